@@ -1,0 +1,21 @@
+/* What this CPU can do. Callers keep the answer, so tests can mask it to reach the portable paths. */
+#ifndef DR_BASE_CPU_H
+#define DR_BASE_CPU_H
+
+#include <stdbool.h>
+
+#if defined(__x86_64__)
+#define DR_ARCH_X86_64 1
+#define DR_TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#else
+#define DR_ARCH_X86_64 0
+#endif
+
+typedef struct dr_cpu_features {
+    bool avx2; /* With BMI1 and BMI2. */
+} dr_cpu_features;
+
+/* DETREC_SIMD=0 in the environment switches every feature off. */
+dr_cpu_features dr_cpu_detect(void);
+
+#endif

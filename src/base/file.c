@@ -1,0 +1,112 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/words.h"
+
+bool dr_is_file(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+bool dr_is_folder(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool dr_path_exists(const char *path) {
+    struct stat info;
+    return lstat(path, &info) == 0;
+}
+
+dr_status dr_file_size(const char *path, uint64_t *size, dr_error *err) {
+    struct stat info;
+    if (stat(path, &info) != 0) return dr_fail_errno(err, path, "open");
+    *size = (uint64_t)info.st_size;
+    return DR_OK;
+}
+
+dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err) {
+    *fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (*fd < 0) return dr_fail_errno(err, path, "open");
+    struct stat info;
+    dr_status st = fstat(*fd, &info) != 0  ? dr_fail_errno(err, path, "open")
+                   : S_ISDIR(info.st_mode) ? dr_fail(err, DR_ERR_IO, "%s: is a folder, not a file", path)
+                                           : DR_OK;
+    if (st != DR_OK) {
+        close(*fd);
+        *fd = -1;
+        return st;
+    }
+    if (size) *size = S_ISREG(info.st_mode) ? (uint64_t)info.st_size : 0;
+    return DR_OK;
+}
+
+dr_status dr_file_read(int fd, const char *path, void *data, size_t size, size_t *got, dr_error *err) {
+    for (*got = 0; *got < size;) {
+        ssize_t count = read(fd, (uint8_t *)data + *got, size - *got);
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) return dr_fail_errno(err, path, "read");
+        if (count > 0) *got += (size_t)count;
+    }
+    return DR_OK;
+}
+
+static dr_status read_to_end(int fd, const char *path, uint64_t size, uint64_t max_bytes, dr_buf *out, dr_error *err) {
+    /* One byte more than expected is asked for, so that a short answer shows the end. */
+    for (size_t wanted = size + 1; size <= max_bytes; wanted = DR_MAX(out->size, 1 << 16), size = out->size) {
+        size_t got;
+        if (!dr_buf_reserve(out, wanted)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
+        DR_TRY(dr_file_read(fd, path, out->data + out->size, wanted, &got, err));
+        out->size += got;
+        if (got < wanted && out->size <= max_bytes) return DR_OK;
+    }
+    return dr_fail(err, DR_ERR_DATA, "%s: the file is larger than the limit of %" PRIu64 " bytes", path, max_bytes);
+}
+
+dr_status dr_file_load(const char *path, uint64_t max_bytes, dr_buf *out, dr_error *err) {
+    int fd;
+    uint64_t size;
+    dr_buf_clear(out);
+    DR_TRY(dr_file_open(path, &fd, &size, err));
+    dr_status st = read_to_end(fd, path, size, max_bytes, out, err);
+    close(fd);
+    return st;
+}
+
+static bool entry_is_folder(DIR *folder, const struct dirent *entry) {
+    if (entry->d_type != DT_UNKNOWN && entry->d_type != DT_LNK) return entry->d_type == DT_DIR;
+    struct stat info;
+    return fstatat(dirfd(folder), entry->d_name, &info, 0) == 0 && S_ISDIR(info.st_mode);
+}
+
+dr_status dr_folder_list(const char *path, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err) {
+    *out = (dr_listing){0};
+    DIR *folder = opendir(path);
+    if (!folder) return dr_fail_errno(err, path, "list");
+    DR_LIST(const char *) names = {0};
+    dr_status st = DR_OK;
+    while (st == DR_OK) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry && errno) st = dr_fail_errno(err, path, "list");
+        if (!entry) break;
+        if (entry->d_name[0] == '.' || entry_is_folder(folder, entry) != (kind == DR_LIST_FOLDERS)) continue;
+        const char **name = DR_PUSH(&names);
+        if (name) *name = dr_arena_strdup(arena, entry->d_name);
+        st = name ? dr_arena_status(arena, err) : dr_fail_nomem(err);
+    }
+    closedir(folder);
+    if (st == DR_OK) {
+        dr_sort_words(names.items, names.count);
+        out->names = dr_arena_copy(arena, names.items, names.count, sizeof *names.items);
+        out->count = out->names ? names.count : 0;
+        if (!out->names) st = dr_fail_nomem(err);
+    }
+    free(names.items);
+    return st;
+}

@@ -1,0 +1,33 @@
+/* Reading files and folders. */
+#ifndef DR_BASE_FILE_H
+#define DR_BASE_FILE_H
+
+#include "base/buffer.h"
+#include "base/path.h"
+
+/* These follow links. */
+bool dr_is_file(const char *path);
+bool dr_is_folder(const char *path);
+/* True for a dangling link too. */
+bool dr_path_exists(const char *path);
+
+dr_status dr_file_size(const char *path, uint64_t *size, dr_error *err);
+
+/* Opens anything but a folder. `size` may be NULL; it is 0 for a pipe. */
+dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err);
+/* Reads until `size` bytes have come or the file ends. */
+dr_status dr_file_read(int fd, const char *path, void *data, size_t size, size_t *got, dr_error *err);
+/* Replaces the contents of `out` with the file. A file over `max_bytes` is DR_ERR_DATA. */
+dr_status dr_file_load(const char *path, uint64_t max_bytes, dr_buf *out, dr_error *err);
+
+typedef enum dr_list_kind { DR_LIST_FILES, DR_LIST_FOLDERS } dr_list_kind;
+typedef struct dr_listing {
+    const char **names;
+    size_t count;
+} dr_listing;
+
+/* A folder's entries, sorted bytewise, without names that start with a dot. A dangling link counts as a file, so that
+ * whoever opens it reports it. The listing lives in `arena`. */
+dr_status dr_folder_list(const char *path, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err);
+
+#endif

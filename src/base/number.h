@@ -1,0 +1,19 @@
+/* Numbers to and from text, the same in every locale. */
+#ifndef DR_BASE_NUMBER_H
+#define DR_BASE_NUMBER_H
+
+#include "base/buffer.h"
+
+/* The whole text as a decimal integer with an optional sign. */
+bool dr_parse_int(const char *text, int64_t *out);
+/* The whole text as a finite decimal number, correctly rounded. NaN, infinity and hexadecimal are refused. */
+bool dr_parse_finite(const char *text, double *out);
+
+/* Append the fewest digits that read back as the same value. */
+void dr_buf_double(dr_buf *buf, double value);
+void dr_buf_float(dr_buf *buf, float value);
+
+/* Appends a size such as "22.9 MB". */
+void dr_buf_byte_size(dr_buf *buf, uint64_t bytes);
+
+#endif

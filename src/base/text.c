@@ -1,0 +1,91 @@
+#include "base/text.h"
+
+#include <iconv.h>
+
+#include "base/file.h"
+#include "base/utf8.h"
+
+#define MAX_TEXT_FILE_BYTES ((uint64_t)1 << 30)
+
+static dr_status convert_utf16(dr_buf *text, const char *name, dr_error *err) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1) return dr_fail_errno(err, name, "convert from UTF-16");
+    dr_buf utf8 = {0};
+    size_t in_left = text->size, out_left = text->size * 2;
+    char *in = (char *)text->data, *out = dr_buf_reset(&utf8, out_left);
+    dr_status st = dr_buf_status(&utf8, err);
+    if (st == DR_OK && iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1)
+        st = dr_fail(err, DR_ERR_DATA, "%s: byte %zu is not valid UTF-16", name, text->size - in_left);
+    iconv_close(converter);
+    if (st == DR_OK) utf8.size -= out_left;
+    dr_buf_free(text);
+    *text = utf8;
+    return st;
+}
+
+static dr_status check_utf8(dr_bytes text, const char *name, dr_error *err) {
+    size_t line = 1;
+    for (size_t at = 0, length; at < text.size; at += length) {
+        uint32_t code_point = text.data[at];
+        length = code_point < 0x80 ? 1 : dr_utf8_decode(text.data + at, text.size - at, &code_point);
+        if (length == 0 || code_point == 0)
+            return dr_fail(err, DR_ERR_DATA, "%s:%zu: byte 0x%02x is not UTF-8 text; save the file as UTF-8", name,
+                           line, text.data[at]);
+        line += code_point == '\n' || (code_point == '\r' && text.data[at + 1] != '\n');
+    }
+    return DR_OK;
+}
+
+static bool starts_with(const dr_buf *text, const char *mark) {
+    return text->size >= strlen(mark) && memcmp(text->data, mark, strlen(mark)) == 0;
+}
+
+dr_status dr_text_load(const char *path, const char *name, dr_buf *out, dr_error *err) {
+    DR_TRY(dr_file_load(path, MAX_TEXT_FILE_BYTES, out, err));
+    if (starts_with(out, "\xff\xfe") || starts_with(out, "\xfe\xff")) DR_TRY(convert_utf16(out, name, err));
+    while (starts_with(out, "\xef\xbb\xbf")) memmove(out->data, out->data + 3, out->size -= 3);
+    /* DOS tools mark the end of a file with Ctrl-Z. */
+    if (out->size > 0 && out->data[out->size - 1] == 0x1a) out->size--;
+    dr_buf_text(out);
+    return check_utf8(dr_buf_bytes(out), name, err);
+}
+
+/* The length of the white space character at `text`, or 0. The wide ones come from pasting and joining files. */
+static size_t space_length(const char *text) {
+    static const char *const wide[] = {"\xc2\xa0", "\xe2\x80\x8b", "\xe2\x80\xaf", "\xe3\x80\x80", "\xef\xbb\xbf"};
+    if ((uint8_t)*text < 0x80) return *text == ' ' || *text == '\t' || *text == '\v' || *text == '\f';
+    for (size_t i = 0; i < DR_COUNT(wide); i++)
+        if (strncmp(text, wide[i], strlen(wide[i])) == 0) return strlen(wide[i]);
+    return 0;
+}
+
+static char *skip_space(char *text) {
+    for (size_t length; (length = space_length(text));) text += length;
+    return text;
+}
+
+static char *skip_field(char *text) {
+    while (*text && !space_length(text)) text++;
+    return text;
+}
+
+char *dr_lines_next(dr_lines *lines) {
+    while (*lines->rest) {
+        char *start = skip_space(lines->rest), *end = start + strcspn(start, "\r\n");
+        lines->rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != 0);
+        lines->number++;
+        *end = 0;
+        if (start == end) continue;
+        for (char *field = start; *field; field = skip_space(end)) end = skip_field(field);
+        *end = 0;
+        return start;
+    }
+    return NULL;
+}
+
+char *dr_field_next(char **line) {
+    char *start = skip_space(*line), *end = skip_field(start);
+    *line = end + space_length(end);
+    *end = 0;
+    return start == end ? NULL : start;
+}

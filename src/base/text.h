@@ -1,0 +1,23 @@
+/* Text files as people save them: with a BOM, in UTF-16, with any line ends and any spacing. */
+#ifndef DR_BASE_TEXT_H
+#define DR_BASE_TEXT_H
+
+#include "base/buffer.h"
+
+/* Loads a file as UTF-8 without a BOM, ready for dr_buf_text(). UTF-16 is converted when it has a BOM. Other bytes
+ * that are not UTF-8, and NUL, are DR_ERR_DATA. Messages call the file `name`. */
+dr_status dr_text_load(const char *path, const char *name, dr_buf *out, dr_error *err);
+
+/* Cuts a loaded text into lines, in place. Start from {.rest = text}. */
+typedef struct dr_lines {
+    char *rest;
+    uint32_t number; /* Of the line last returned, from 1. */
+} dr_lines;
+
+/* The next line that is not blank, without the white space around it; NULL at the end. */
+char *dr_lines_next(dr_lines *lines);
+
+/* Cuts the next field off a line, in place; NULL when none is left. Any run of white space separates fields. */
+char *dr_field_next(char **line);
+
+#endif

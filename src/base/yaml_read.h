@@ -1,0 +1,11 @@
+#ifndef DR_BASE_YAML_READ_H
+#define DR_BASE_YAML_READ_H
+
+#include "base/value.h"
+
+/* Parse one document into `arena`; an empty one is null. Aliases and `<<` are expanded, up to a bound. A repeated key
+ * is an error, since one of its values would be lost. Messages call the text `name`. */
+dr_status dr_yaml_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err);
+dr_status dr_yaml_load(const char *path, dr_arena *arena, dr_value **out, dr_error *err);
+
+#endif
