@@ -1,0 +1,16 @@
+#ifndef DR_RECORD_DEFLATE_H
+#define DR_RECORD_DEFLATE_H
+
+#include <detrec/record.h>
+
+#include "base/buffer.h"
+
+/* A gzip or zlib compressor. End it with free(). */
+typedef struct dr_deflater dr_deflater;
+
+dr_status dr_deflater_new(dr_compression compression, dr_deflater **out, dr_error *err);
+/* Appends compressed bytes to `out`. `finish` ends the member; the next call then starts one that owes nothing to it.
+ */
+dr_status dr_deflate(dr_deflater *deflater, dr_bytes input, bool finish, dr_buf *out, dr_error *err);
+
+#endif

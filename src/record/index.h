@@ -1,0 +1,21 @@
+/* DALI's index: a line `<offset> <size>` per record, where the size includes the framing. For a compressed file both
+ * count uncompressed bytes. */
+#ifndef DR_RECORD_INDEX_H
+#define DR_RECORD_INDEX_H
+
+#include "base/buffer.h"
+#include "base/path.h"
+
+#define DR_INDEX_FOLDER "index"
+
+/* An index being written. Start from {0}, and end with dr_buf_free(&text). */
+typedef struct dr_index_text {
+    dr_buf text;
+    uint64_t records, offset;
+} dr_index_text;
+
+void dr_index_add(dr_index_text *index, uint64_t framed_size);
+/* Where a shard's index belongs: index/<stem>.idx beside it. */
+dr_path dr_index_path(const char *shard_path);
+
+#endif

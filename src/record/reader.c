@@ -1,0 +1,127 @@
+#include <detrec/record.h>
+
+#include "base/limits.h"
+#include "record/framing.h"
+#include "record/stream.h"
+
+enum { READ_AHEAD_BYTES = 128 << 10 };
+
+struct dr_reader {
+    dr_reader_options options;
+    char *path;
+    dr_stream *stream;
+    dr_buf window;   /* Bytes of the stream, of which */
+    size_t consumed; /* this many are used up. */
+    uint64_t record, offset, next_offset;
+    bool ended;
+};
+
+/* A plain file can start with gzip's or zlib's magic bytes, so the header's checksum has the first word. */
+static dr_compression detect_compression(dr_bytes head) {
+    if (head.size >= DR_RECORD_HEADER && dr_record_header_valid(head.data)) return DR_COMPRESSION_NONE;
+    return dr_compression_from_magic(head);
+}
+
+dr_status dr_reader_open(const char *path, const dr_reader_options *options, dr_reader **out, dr_error *err) {
+    *out = NULL;
+    dr_reader *r = calloc(1, sizeof *r);
+    if (!r) return dr_fail_nomem(err);
+    r->path = strdup(path);
+    dr_status st = r->path ? dr_copy_options(&r->options, sizeof r->options, options, err) : dr_fail_nomem(err);
+    if (st == DR_OK && r->options.compression > DR_COMPRESSION_ZLIB)
+        st = dr_fail(err, DR_ERR_ARGUMENT, "%s: unknown compression %" PRIu32, path, r->options.compression);
+    if (st == DR_OK) st = dr_stream_open(path, &r->stream, err);
+    if (st == DR_OK) {
+        if (!r->options.max_record_bytes) r->options.max_record_bytes = (uint64_t)DR_DEFAULT_LIMITS.record_bytes;
+        if (!r->options.compression) r->options.compression = detect_compression(dr_stream_head(r->stream));
+        st = dr_stream_set_compression(r->stream, r->options.compression, err);
+    }
+    if (st != DR_OK) {
+        dr_reader_free(r);
+        return st;
+    }
+    *out = r;
+    return DR_OK;
+}
+
+static size_t available(const dr_reader *r) { return r->window.size - r->consumed; }
+
+/* DR_END if the stream has fewer than `wanted` bytes left. */
+static dr_status fill_window(dr_reader *r, size_t wanted, dr_error *err) {
+    if (available(r) >= wanted) return DR_OK;
+    if (r->consumed) memmove(r->window.data, r->window.data + r->consumed, available(r));
+    r->window.size -= r->consumed;
+    r->consumed = 0;
+    while (r->window.size < wanted) {
+        /* Memory follows the bytes that really come, whatever the header claims. */
+        size_t missing = DR_MIN(wanted - r->window.size + DR_RECORD_HEADER, r->window.size + (8 << 20));
+        size_t piece = DR_MAX(missing, READ_AHEAD_BYTES), got;
+        if (!dr_buf_reserve(&r->window, piece)) return dr_fail_nomem(err);
+        DR_TRY(dr_stream_read(r->stream, r->window.data + r->window.size, piece, &got, err));
+        r->window.size += got;
+    }
+    return DR_OK;
+}
+
+static dr_status fail_header(const dr_reader *r, dr_error *err) {
+    static const char lfs[] = "version https://git-lfs";
+    if (r->offset > 0) return dr_fail(err, DR_ERR_CORRUPT, "corrupted header: the length fails its checksum");
+    if (available(r) >= strlen(lfs) && memcmp(r->window.data, lfs, strlen(lfs)) == 0)
+        return dr_fail(err, DR_ERR_CORRUPT, "this is a Git LFS pointer, not the data; run `git lfs pull`");
+    return dr_fail(err, DR_ERR_CORRUPT, "not a TFRecord file, or a corrupted header: the length fails its checksum");
+}
+
+/* Brings the next record, header and footer included, into the window. */
+static dr_status load_record(dr_reader *r, size_t *payload_size, dr_error *err) {
+    dr_status st = fill_window(r, DR_RECORD_HEADER, err);
+    if (st == DR_END && available(r) > 0)
+        return dr_fail(err, DR_ERR_CORRUPT, "truncated: %zu bytes are left where a header of 12 should be",
+                       available(r));
+    DR_TRY(st);
+    if (!dr_record_header_valid(r->window.data + r->consumed)) return fail_header(r, err);
+    uint64_t size = dr_load_le64(r->window.data + r->consumed);
+    if (size > r->options.max_record_bytes || size > SIZE_MAX / 2)
+        return dr_fail(err, DR_ERR_CORRUPT, "a length of %" PRIu64 " bytes is over the limit of %" PRIu64, size,
+                       r->options.max_record_bytes);
+    *payload_size = size;
+    st = fill_window(r, size + DR_RECORD_OVERHEAD, err);
+    if (st == DR_END)
+        return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %" PRIu64,
+                       available(r), size + DR_RECORD_OVERHEAD);
+    return st;
+}
+
+static dr_status take_payload(dr_reader *r, size_t size, dr_bytes *payload, dr_error *err) {
+    const uint8_t *data = r->window.data + r->consumed + DR_RECORD_HEADER;
+    r->consumed += size + DR_RECORD_OVERHEAD;
+    r->next_offset += size + DR_RECORD_OVERHEAD;
+    if (!r->options.skip_payload_crc && dr_load_le32(data + size) != dr_crc_mask(dr_crc32c(0, data, size)))
+        return dr_fail(err, DR_ERR_CORRUPT, "corrupted payload: it fails its checksum");
+    *payload = (dr_bytes){data, size};
+    return DR_OK;
+}
+
+dr_status dr_reader_next(dr_reader *reader, dr_bytes *payload, dr_error *err) {
+    *payload = (dr_bytes){0};
+    if (reader->ended) return DR_END;
+    reader->offset = reader->next_offset;
+    uint64_t record = reader->record++;
+    size_t size = 0;
+    dr_status st = load_record(reader, &size, err);
+    reader->ended = st != DR_OK;
+    if (st == DR_OK) st = take_payload(reader, size, payload, err);
+    if (st != DR_ERR_CORRUPT) return st;
+    return dr_fail_within(err, st, "%s: record %" PRIu64 " at offset %" PRIu64, reader->path, record, reader->offset);
+}
+
+uint64_t dr_reader_offset(const dr_reader *reader) { return reader->offset; }
+
+dr_compression dr_reader_compression(const dr_reader *reader) { return reader->options.compression; }
+
+void dr_reader_free(dr_reader *reader) {
+    if (!reader) return;
+    dr_stream_free(reader->stream);
+    dr_buf_free(&reader->window);
+    free(reader->path);
+    free(reader);
+}

@@ -1,0 +1,26 @@
+/* A file's bytes in order, through gzip or zlib where it has one. */
+#ifndef DR_RECORD_STREAM_H
+#define DR_RECORD_STREAM_H
+
+#include <detrec/record.h>
+
+#include "base/buffer.h"
+
+typedef struct dr_stream dr_stream;
+
+/* The stream starts out plain. */
+dr_status dr_stream_open(const char *path, dr_stream **out, dr_error *err);
+/* The file's first bytes as they are stored, for choosing a compression. Valid until the first read. */
+dr_bytes dr_stream_head(const dr_stream *stream);
+/* Call before the first read. Concatenated members are read through. */
+dr_status dr_stream_set_compression(dr_stream *stream, dr_compression compression, dr_error *err);
+/* Gives 1 to `size` bytes, or DR_END. All bytes before any damage come first, and then DR_ERR_CORRUPT. */
+dr_status dr_stream_read(dr_stream *stream, uint8_t *data, size_t size, size_t *got, dr_error *err);
+void dr_stream_free(dr_stream *stream); /* Accepts NULL. */
+
+/* What the magic bytes suggest: gzip, zlib or none. */
+dr_compression dr_compression_from_magic(dr_bytes head);
+/* "none", "gzip" or "zlib". */
+const char *dr_compression_name(dr_compression compression);
+
+#endif
