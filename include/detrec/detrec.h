@@ -1,0 +1,10 @@
+/* The whole public API. */
+#ifndef DETREC_DETREC_H
+#define DETREC_DETREC_H
+
+#include <detrec/core.h>
+#include <detrec/example.h>
+#include <detrec/record.h>
+#include <detrec/store.h>
+
+#endif

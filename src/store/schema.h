@@ -1,0 +1,30 @@
+#ifndef DR_STORE_SCHEMA_H
+#define DR_STORE_SCHEMA_H
+
+#include <detrec/store.h>
+
+#include "base/json_write.h"
+#include "base/value.h"
+
+typedef struct dr_schema {
+    const dr_field *fields;
+    size_t count;
+} dr_schema;
+
+/* "bytes", "float", "int64" or "none". */
+const char *dr_feature_kind_name(dr_feature_kind kind);
+/* The type of a list's own values. */
+dr_dtype dr_feature_kind_dtype(dr_feature_kind kind);
+
+static inline bool dr_field_is_raw(const dr_field *field) {
+    return field->stored == DR_FEATURE_BYTES && field->dtype != DR_BYTES;
+}
+const dr_field *dr_schema_find(dr_schema schema, dr_bytes name);
+
+/* The `schema` member of detrec.json. */
+void dr_schema_write(dr_schema schema, dr_json *json);
+dr_status dr_schema_read(const dr_value *map, dr_arena *arena, dr_schema *out, dr_error *err);
+/* Reads a list of dimensions into a field whose dtype is set. */
+dr_status dr_field_read_shape(const dr_value *list, dr_field *field, dr_error *err);
+
+#endif

@@ -1,0 +1,180 @@
+#include "store/store.h"
+
+#include <glob.h>
+
+#include "base/names.h"
+#include "base/words.h"
+#include "store/tfr_config.h"
+
+/* Writers agree on no one ending: a.tfrecord, a.record-00000-of-00004, data_tfrecord-00000-of-00001.gz. */
+static bool looks_like_records(const char *name) {
+    static const char *const others[] = {".idx", ".index", ".tfindex", ".json", ".txt", ".pbtxt", ".csv", ".md", ".py"};
+    for (size_t i = 0; i < DR_COUNT(others); i++)
+        if (dr_ends_with_nocase(name, others[i])) return false;
+    return strcasestr(name, "tfrec") || strcasestr(name, ".record") || strstr(name, "-of-0") ||
+           dr_ends_with_nocase(name, ".tfr");
+}
+
+static dr_status list_records(dr_store *store, const char *folder, dr_error *err) {
+    dr_listing all;
+    DR_TRY(dr_folder_list(folder, DR_LIST_FILES, &store->arena, &all, err));
+    store->files = (dr_listing){all.names, 0};
+    for (size_t i = 0; i < all.count; i++)
+        if (looks_like_records(all.names[i]))
+            all.names[store->files.count++] = dr_arena_strdup(&store->arena, dr_path_join(folder, all.names[i]).text);
+    return dr_arena_status(&store->arena, err);
+}
+
+static dr_status expand_glob(dr_store *store, dr_error *err) {
+    glob_t matches = {0};
+    if (glob(store->path, GLOB_NOSORT, NULL, &matches) == GLOB_NOSPACE) store->arena.failed = true;
+    const char **files = store->files.names = dr_arena_alloc(&store->arena, matches.gl_pathc, sizeof *files);
+    for (size_t i = 0; files && i < matches.gl_pathc; i++)
+        if (!dr_is_folder(matches.gl_pathv[i]))
+            files[store->files.count++] = dr_arena_strdup(&store->arena, matches.gl_pathv[i]);
+    globfree(&matches);
+    DR_TRY(dr_arena_status(&store->arena, err));
+    dr_sort_words(files, store->files.count);
+    if (store->files.count > 0) return DR_OK;
+    return dr_fail(err, DR_ERR_NOT_FOUND, "%s: no such file or folder, and no file matches it as a pattern",
+                   store->path);
+}
+
+/* The folder that holds all the files, or "" if they lie in several. */
+static dr_path common_folder(dr_listing files) {
+    dr_path folder = dr_path_parent(files.names[0]);
+    for (size_t i = 1; i < files.count; i++)
+        if (!dr_streq(folder.text, dr_path_parent(files.names[i]).text)) return dr_path_format("%s", "");
+    return folder;
+}
+
+/* Finds the manifest's entry for each file, in the files' order. `unlisted` gets a file that has none. */
+static dr_status match_shards(dr_store *store, dr_shard_entry *matched, const char **unlisted, dr_error *err) {
+    dr_names listed = {0};
+    dr_status st = DR_OK;
+    uint32_t number = 0;
+    for (size_t i = 0; st == DR_OK && i < store->manifest.shard_count; i++) {
+        st = dr_names_add(&listed, store->manifest.shards[i].name, &number, err);
+        if (st == DR_OK && number != i)
+            st = dr_value_fail(store->manifest.document, err, DR_ERR_DATA, "the shard %s is listed twice",
+                               store->manifest.shards[i].name);
+    }
+    for (size_t i = 0; st == DR_OK && i < store->files.count; i++) {
+        if (dr_names_find(&listed, dr_path_name(store->files.names[i]), &number))
+            matched[i] = store->manifest.shards[number];
+        else
+            *unlisted = store->files.names[i];
+    }
+    dr_names_free(&listed);
+    return st;
+}
+
+static dr_status take_listed_files(dr_store *store, const char *folder, dr_error *err) {
+    const dr_manifest *manifest = &store->manifest;
+    const char **files = dr_arena_alloc(&store->arena, manifest->shard_count, sizeof *files);
+    for (size_t i = 0; files && i < manifest->shard_count; i++)
+        files[i] = dr_arena_strdup(&store->arena, dr_path_join(folder, manifest->shards[i].name).text);
+    store->files = (dr_listing){files, manifest->shard_count};
+    return dr_arena_status(&store->arena, err);
+}
+
+static dr_status use_manifest(dr_store *store, const char *folder, bool whole_folder, dr_error *err) {
+    dr_manifest *manifest = &store->manifest;
+    const char *unlisted = NULL;
+    DR_TRY(dr_manifest_load(folder, &store->arena, manifest, err));
+    dr_shard_entry *matched = dr_arena_alloc(&store->arena, store->files.count, sizeof *matched);
+    if (!matched) return dr_fail_nomem(err);
+    DR_TRY(match_shards(store, matched, &unlisted, err));
+    if (unlisted && whole_folder)
+        return dr_fail(err, DR_ERR_CORRUPT, "%s: is in the folder, but not listed in " DR_MANIFEST_NAME, unlisted);
+    if (unlisted) {
+        *manifest = (dr_manifest){0}; /* It describes other files than the chosen ones. */
+        return DR_OK;
+    }
+    if (whole_folder)
+        DR_TRY(take_listed_files(store, folder, err));
+    else
+        manifest->shards = matched, manifest->shard_count = store->files.count;
+    for (size_t i = 0; i < manifest->shard_count; i++) DR_TRY(dr_shard_entry_check(&manifest->shards[i], folder, err));
+    store->sidecar = manifest->document->file;
+    store->schema = manifest->schema;
+    store->length = (int64_t)dr_manifest_length(manifest);
+    return DR_OK;
+}
+
+static dr_status use_sidecar(dr_store *store, const char *folder, bool whole_folder, dr_error *err) {
+    if (dr_is_file(dr_path_join(folder, DR_MANIFEST_NAME).text)) return use_manifest(store, folder, whole_folder, err);
+    dr_path tfr_config = dr_path_join(folder, DR_TFR_CONFIG_NAME);
+    if (!dr_is_file(tfr_config.text)) return DR_OK;
+    store->sidecar = dr_arena_strdup(&store->arena, tfr_config.text);
+    DR_TRY(dr_tfr_config_load(folder, &store->arena, &store->schema, &store->length, err));
+    if (!whole_folder) store->length = -1;
+    return DR_OK;
+}
+
+static dr_status open_folder(dr_store *store, dr_error *err) {
+    const char *folder = store->path;
+    DR_TRY(list_records(store, folder, err));
+    DR_TRY(use_sidecar(store, folder, true, err));
+    if (store->manifest.document) return DR_OK;
+    if (dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX) || dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX "/"))
+        return dr_fail(err, DR_ERR_DATA, "%s: this is an unfinished build; run the build again to finish it", folder);
+    if (store->files.count > 0) return DR_OK;
+    return dr_fail(err, DR_ERR_NOT_FOUND, "%s: no TFRecord file (*.tfrecord, *.record) is directly in this folder",
+                   folder);
+}
+
+static dr_status open_files(dr_store *store, dr_error *err) {
+    if (dr_path_exists(store->path))
+        store->files = (dr_listing){&store->path, 1};
+    else
+        DR_TRY(expand_glob(store, err));
+    dr_path folder = common_folder(store->files);
+    return folder.text[0] ? use_sidecar(store, folder.text, false, err) : DR_OK;
+}
+
+dr_status dr_store_open(const char *path, dr_store **out, dr_error *err) {
+    *out = NULL;
+    dr_store *store = calloc(1, sizeof *store);
+    if (!store) return dr_fail_nomem(err);
+    store->path = dr_arena_strdup(&store->arena, path);
+    store->length = -1;
+    dr_status st = dr_arena_status(&store->arena, err);
+    if (st == DR_OK) st = dr_is_folder(path) ? open_folder(store, err) : open_files(store, err);
+    if (st == DR_OK) st = dr_arena_status(&store->arena, err);
+    if (st != DR_OK) {
+        dr_store_free(store);
+        return st;
+    }
+    *out = store;
+    return DR_OK;
+}
+
+const char *const *dr_store_files(const dr_store *store, size_t *count) {
+    *count = store->files.count;
+    return store->files.names;
+}
+
+int64_t dr_store_length(const dr_store *store) { return store->length; }
+
+const dr_field *dr_store_schema(const dr_store *store, size_t *count) {
+    *count = store->schema.count;
+    return store->schema.fields;
+}
+
+const char *const *dr_store_classes(const dr_store *store, size_t *count) {
+    *count = store->manifest.class_count;
+    return store->manifest.classes;
+}
+
+dr_status dr_store_check_length(const dr_store *store, uint64_t records, dr_error *err) {
+    if (store->length < 0 || (uint64_t)store->length == records) return DR_OK;
+    return dr_fail(err, DR_ERR_CORRUPT, "%s: says %" PRId64 " records, but the files hold %" PRIu64, store->sidecar,
+                   store->length, records);
+}
+
+void dr_store_free(dr_store *store) {
+    if (!store) return;
+    dr_arena_free(&store->arena);
+    free(store);
+}

@@ -1,0 +1,20 @@
+#ifndef DR_STORE_STORE_H
+#define DR_STORE_STORE_H
+
+#include "base/file.h"
+#include "store/manifest.h"
+
+struct dr_store {
+    dr_arena arena;
+    const char *path;    /* As the caller gave it. */
+    dr_listing files;    /* Paths, in reading order. */
+    const char *sidecar; /* Its path, or NULL. */
+    dr_schema schema;
+    int64_t length;
+    dr_manifest manifest; /* Zero unless the sidecar is detrec.json. Its shards are then exactly `files`. */
+};
+
+/* DR_ERR_CORRUPT if the sidecar promises another number of records than the files turned out to hold. */
+dr_status dr_store_check_length(const dr_store *store, uint64_t records, dr_error *err);
+
+#endif
