@@ -29,7 +29,7 @@ endforeach()
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-set(DETREC_PACKAGES libisal libjpeg libpng yaml-0.1 yajl libxxhash)
+set(DETREC_PACKAGES libisal libjpeg libpng yaml-0.1 yajl libxxhash libwebp expat)
 pkg_check_modules(DETREC_DEPS REQUIRED IMPORTED_TARGET ${DETREC_PACKAGES})
 set(DETREC_LIBRARIES PkgConfig::DETREC_DEPS Threads::Threads m)
 

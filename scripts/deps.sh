@@ -18,6 +18,8 @@ check() {
     library yaml-0.1 libyaml-dev
     library yajl libyajl-dev
     library libxxhash libxxhash-dev
+    library libwebp libwebp-dev
+    library expat libexpat1-dev
     if [ "$1" = test ]; then
         library cmocka libcmocka-dev
         "${PYTHON:-python3}" -c 'import ensurepip, venv' 2>/dev/null || want python3-venv

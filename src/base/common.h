@@ -29,6 +29,9 @@ static inline dr_bytes dr_bytes_of(const char *text) { return (dr_bytes){(const 
 static inline bool dr_bytes_equal(dr_bytes a, dr_bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
+static inline bool dr_bytes_start_with(dr_bytes bytes, const char *prefix) {
+    return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}
 
 static inline uint32_t dr_load_le32(const uint8_t *p) {
     uint32_t value;

@@ -36,9 +36,7 @@ static dr_status check_utf8(dr_bytes text, const char *name, dr_error *err) {
     return DR_OK;
 }
 
-static bool starts_with(const dr_buf *text, const char *mark) {
-    return text->size >= strlen(mark) && memcmp(text->data, mark, strlen(mark)) == 0;
-}
+static bool starts_with(const dr_buf *text, const char *mark) { return dr_bytes_start_with(dr_buf_bytes(text), mark); }
 
 dr_status dr_text_load(const char *path, const char *name, dr_buf *out, dr_error *err) {
     DR_TRY(dr_file_load(path, MAX_TEXT_FILE_BYTES, out, err));

@@ -25,14 +25,13 @@ typedef struct dr_frame_options {
     int64_t size[2]; /* Zeros keep the image's own size. */
     dr_fit fit;
     dr_interpolation interpolation;
+    bool bgr;
     double min_visible;
-    int64_t max_boxes; /* 0: any number, and no padding. */
+    int64_t max_boxes; /* 0: any number. */
     dr_overflow overflow;
-    bool skip_empty;
+    bool skip_empty, drop_crowds, drop_difficult;
     dr_target_options targets;
-    /* By the source's number for a class: its name there, and the class it becomes or DR_CLASS_LEFT_OUT. */
-    const char *const *source_classes;
-    const int32_t *class_map;
+    const int32_t *class_map; /* By the source's number for a class: the class it becomes, or DR_CLASS_LEFT_OUT. */
 } dr_frame_options;
 
 #endif

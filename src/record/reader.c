@@ -64,9 +64,8 @@ static dr_status fill_window(dr_reader *r, size_t wanted, dr_error *err) {
 }
 
 static dr_status fail_header(const dr_reader *r, dr_error *err) {
-    static const char lfs[] = "version https://git-lfs";
     if (r->offset > 0) return dr_fail(err, DR_ERR_CORRUPT, "corrupted header: the length fails its checksum");
-    if (available(r) >= strlen(lfs) && memcmp(r->window.data, lfs, strlen(lfs)) == 0)
+    if (dr_bytes_start_with(dr_buf_bytes(&r->window), "version https://git-lfs"))
         return dr_fail(err, DR_ERR_CORRUPT, "this is a Git LFS pointer, not the data; run `git lfs pull`");
     return dr_fail(err, DR_ERR_CORRUPT, "not a TFRecord file, or a corrupted header: the length fails its checksum");
 }

@@ -1,0 +1,49 @@
+#ifndef DR_FRAME_BOX_H
+#define DR_FRAME_BOX_H
+
+#include "base/common.h"
+
+/* Why a box or a frame was dropped. */
+typedef enum dr_drop {
+    DR_KEPT,
+    DR_DROP_REGION,
+    DR_DROP_CLASS_LEFT_OUT,
+    DR_DROP_CROWD,
+    DR_DROP_DIFFICULT,
+    DR_DROP_REVERSED,
+    DR_DROP_NO_AREA,
+    DR_DROP_OUTSIDE,
+    DR_DROP_DUPLICATE,
+    DR_DROP_CROPPED_OUT,
+    DR_DROP_OVERFLOW,
+    DR_DROP_BAD_FRAME,
+    DR_DROP_EMPTY_FRAME,
+    DR_DROP_COUNT
+} dr_drop;
+
+/* How a box that was kept has been changed. */
+typedef enum dr_repair { DR_REPAIR_CLIPPED, DR_REPAIR_CROPPED, DR_REPAIR_COUNT } dr_repair;
+
+enum {
+    DR_BOX_REGION = 1, /* Marks an area to ignore, not an object. */
+    DR_BOX_CROWD = 2,
+    DR_BOX_DIFFICULT = 4,
+    DR_BOX_COLLIDED = 8, /* Lost its slot in the target maps to another box. */
+};
+
+/* One label. Edges are in source pixels until the scale step makes them fractions of the output. A dropped box stays
+ * in its frame with the reason, so the accounts are drawn up from the boxes themselves. */
+typedef struct dr_box {
+    double top, left, bottom, right;
+    float area;            /* The source's own figure, in square pixels; 0 if it has none. */
+    uint32_t source_class; /* The source's number for the class. */
+    int32_t class_id;      /* Set by the remap step. */
+    uint32_t place;        /* Its line, or the like, in the label file. */
+    uint8_t flags;
+    uint8_t drop;    /* A dr_drop. */
+    uint8_t repairs; /* A bit for each dr_repair. */
+} dr_box;
+
+static inline double dr_box_area(const dr_box *box) { return (box->bottom - box->top) * (box->right - box->left); }
+
+#endif

@@ -1,0 +1,59 @@
+/* An image with its boxes, on its way through the steps. */
+#ifndef DR_FRAME_FRAME_H
+#define DR_FRAME_FRAME_H
+
+#include "base/cpu.h"
+#include "frame/box.h"
+#include "frame/options.h"
+#include "image/image.h"
+
+enum { DR_BOX_ROW = 5, DR_TARGET_ROW = 6 };
+
+/* One thread reuses a frame, with its memory, for image after image. Start from dr_frame_make(). */
+typedef struct dr_frame {
+    size_t source_size[2];
+    dr_box *boxes;
+    size_t box_count;
+    dr_drop drop;
+
+    /* The geometry: the `window` of the source lands on the `place` within an output of `size`. */
+    dr_rect window, place;
+    size_t size[2];
+
+    dr_image image;              /* The caller sets the source's pixels, and the pixel steps leave the output's. */
+    dr_buf rows;                 /* float [max_boxes][DR_BOX_ROW] */
+    dr_buf maps[DR_MAX_STRIDES]; /* float [height][width][anchors][DR_TARGET_ROW] */
+
+    dr_cpu_features cpu;
+    dr_buf box_memory, canvas, scratch;
+} dr_frame;
+
+#define DR_EACH_KEPT(box, frame)                                                                                       \
+    for (dr_box *(box) = (frame)->boxes; (box) != (frame)->boxes + (frame)->box_count; (box)++)                        \
+        if ((box)->drop == DR_KEPT)
+
+dr_frame dr_frame_make(void);
+/* Starts on another image, with a copy of its boxes. */
+dr_status dr_frame_start(dr_frame *frame, const dr_box *boxes, size_t box_count, dr_error *err);
+void dr_frame_free(dr_frame *frame);
+
+/* The steps come in three stages, so that a caller pays only for what it needs. The first needs no pixels: it settles
+ * the geometry and the fate of every box, and may drop the frame. Bad content is DR_ERR_DATA. */
+dr_status dr_frame_settle(dr_frame *frame, const size_t source_size[2], const dr_frame_options *options, dr_error *err);
+dr_status dr_frame_make_pixels(dr_frame *frame, const dr_frame_options *options, dr_error *err);
+dr_status dr_frame_make_arrays(dr_frame *frame, const dr_frame_options *options, dr_error *err);
+
+/* Drops the frame, and with it the boxes that were still kept. */
+void dr_frame_drop(dr_frame *frame, dr_drop reason);
+size_t dr_frame_kept_count(const dr_frame *frame);
+/* The addresses of the kept boxes in the order of `compare`, valid until the next step. NULL without memory. */
+dr_box **dr_frame_sort_kept(dr_frame *frame, int (*compare)(const void *, const void *), size_t *count);
+
+/* Whether the output is anything but the source as it is. */
+bool dr_frame_moved(const dr_frame *frame);
+/* (sy, sx, ty, tx), such that source y = output fraction y * sy + ty. */
+void dr_frame_to_source(const dr_frame *frame, float to_source[4]);
+/* Centre y, centre x, height, width and class, as the records hold them. */
+void dr_box_row(const dr_box *box, float row[DR_BOX_ROW]);
+
+#endif

@@ -1,0 +1,47 @@
+/* One image format behind one interface. Messages give the cause; the caller adds the file. */
+#ifndef DR_IMAGE_CODEC_H
+#define DR_IMAGE_CODEC_H
+
+#include "base/cpu.h"
+#include "image/image.h"
+
+typedef struct dr_image_header {
+    const struct dr_codec *codec;
+    size_t height, width; /* As stored, before any orientation. */
+    int orientation;      /* EXIF's, 1 to 8. */
+} dr_image_header;
+
+/* Memory that one thread reuses from image to image. Start from dr_decoder_make(). */
+typedef struct dr_decoder {
+    dr_cpu_features cpu;
+    dr_buf pixels, scratch;
+} dr_decoder;
+
+typedef struct dr_codec {
+    const char *name;
+    bool (*recognises)(dr_bytes file);
+    /* Sets the size, and the orientation if the file has one. */
+    dr_status (*read_header)(dr_bytes file, dr_image_header *header, dr_error *err);
+    /* Gives RGB pixels, in decoder->pixels. */
+    dr_status (*decode)(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err);
+    /* The last two are NULL for a format that records may not hold. */
+    dr_status (*check_whole)(dr_bytes file, dr_error *err);
+    dr_status (*encode)(dr_image rgb, int quality, dr_buf *out, dr_error *err);
+} dr_codec;
+
+extern const dr_codec dr_png_codec, dr_jpeg_codec, dr_bmp_codec, dr_webp_codec;
+
+/* Finds the format from the content. An image of more than `max_pixels` is DR_ERR_DATA. */
+dr_status dr_image_read_header(dr_bytes file, int64_t max_pixels, dr_image_header *out, dr_error *err);
+/* The size once the orientation is applied, as (height, width). */
+void dr_image_upright_size(const dr_image_header *header, size_t size[2]);
+
+dr_decoder dr_decoder_make(void);
+/* Gives upright RGB pixels, valid until the decoder's next use. */
+dr_status dr_image_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err);
+void dr_decoder_free(dr_decoder *decoder);
+
+/* Whether a file's name says that it is an image. */
+bool dr_is_image_name(const char *name);
+
+#endif

@@ -1,0 +1,29 @@
+#ifndef DR_IMAGE_IMAGE_H
+#define DR_IMAGE_IMAGE_H
+
+#include "base/buffer.h"
+
+/* A view of pixels of three bytes each. They always lie in a dr_buf, so reading a little past a row is safe. */
+typedef struct dr_image {
+    uint8_t *pixels;
+    size_t height, width;
+    size_t stride; /* Bytes from one row to the next. */
+} dr_image;
+
+typedef struct dr_rect {
+    size_t top, left, height, width;
+} dr_rect;
+
+static inline uint8_t *dr_image_row(dr_image image, size_t y) { return image.pixels + y * image.stride; }
+
+static inline dr_image dr_image_part(dr_image image, dr_rect part) {
+    return (dr_image){dr_image_row(image, part.top) + part.left * 3, part.height, part.width, image.stride};
+}
+
+/* Lays an image with no gaps between its rows over `memory`, whose contents are dropped. */
+static inline dr_status dr_image_make(dr_buf *memory, size_t height, size_t width, dr_image *out, dr_error *err) {
+    *out = (dr_image){dr_buf_reset(memory, height * width * 3), height, width, width * 3};
+    return out->pixels ? DR_OK : dr_fail_nomem(err);
+}
+
+#endif

@@ -1,0 +1,65 @@
+#include "image/png.h"
+
+#include <isa-l/igzip_lib.h>
+
+#include "base/words.h"
+
+static bool is_plain_rgb(const dr_png_chunk *header) {
+    /* Bit depth, colour type, compression, filter method, interlace. */
+    return memcmp(header->body.data + 8, (const uint8_t[]){8, 2, 0, 0, 0}, 5) == 0;
+}
+
+static bool can_be_ignored(const dr_png_chunk *chunk) {
+    for (int i = 0; i < 4; i++)
+        if (dr_lower(chunk->type[i]) < 'a' || dr_lower(chunk->type[i]) > 'z') return false;
+    return !dr_png_chunk_is_critical(chunk);
+}
+
+/* Joins the IDAT chunks, since ISA-L is fastest on one unbroken input. */
+static bool gather_data(dr_bytes file, dr_buf *data) {
+    size_t at = DR_PNG_FIRST_CHUNK;
+    dr_png_chunk chunk;
+    if (!dr_png_next_chunk(file, &at, &chunk) || !is_plain_rgb(&chunk)) return false;
+    dr_buf_clear(data);
+    if (!dr_buf_reserve(data, file.size)) return false;
+    for (bool data_ended = false; dr_png_next_chunk(file, &at, &chunk) && dr_png_chunk_intact(&chunk);) {
+        if (dr_png_chunk_is(&chunk, "IEND")) return chunk.body.size == 0;
+        if (dr_png_chunk_is(&chunk, "IDAT") && !data_ended)
+            dr_buf_append(data, chunk.body.data, chunk.body.size);
+        else if (can_be_ignored(&chunk))
+            data_ended = data->size > 0;
+        else
+            break;
+    }
+    return false;
+}
+
+static bool inflate_exactly(dr_bytes data, uint8_t *out, size_t size) {
+    if (data.size < 2 || data.size > INT32_MAX || size > INT32_MAX) return false;
+    bool window_too_large = data.data[0] >> 4 > 7; /* ISA-L does not look. */
+    struct inflate_state state;
+    isal_inflate_init(&state);
+    state.crc_flag = ISAL_ZLIB;
+    state.next_in = (uint8_t *)data.data;
+    state.avail_in = (uint32_t)data.size;
+    state.next_out = out;
+    state.avail_out = (uint32_t)size;
+    return !window_too_large && isal_inflate_stateless(&state) == ISAL_DECOMP_OK && state.total_out == size;
+}
+
+bool dr_png_decode_fast(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out) {
+    /* Each row stays behind its filter byte, and a row of zeros stands above the first. */
+    size_t stride = 1 + header->width * 3, size = header->height * stride;
+    if (!gather_data(file, &decoder->scratch)) return false;
+    uint8_t *rows = dr_buf_reset(&decoder->pixels, stride + size);
+    if (!rows || !inflate_exactly(dr_buf_bytes(&decoder->scratch), rows + stride, size)) return false;
+    memset(rows, 0, stride);
+    *out = (dr_image){rows + stride + 1, header->height, header->width, stride};
+    dr_unfilter_fn unfilter = dr_unfilter_select(decoder->cpu);
+    for (size_t y = 0; y < out->height; y++) {
+        uint8_t *row = dr_image_row(*out, y);
+        if (row[-1] > 4) return false;
+        if (row[-1] > 0) unfilter(row[-1], row, row - stride, stride - 1);
+    }
+    return true;
+}
