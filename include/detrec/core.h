@@ -56,6 +56,9 @@ typedef enum dr_dtype {
 
 #define DR_MAX_RANK 8
 
+/* How a report is written: for people, with users' text made safe for a terminal, or as JSON. */
+typedef enum dr_style { DR_STYLE_TEXT = 0, DR_STYLE_JSON = 1 } dr_style;
+
 /* NumPy's name for the type ("bytes" for DR_BYTES), or NULL if it is not a dr_dtype. */
 DR_API const char *dr_dtype_name(dr_dtype dtype);
 /* The size of one element; for DR_BYTES that of a dr_bytes. 0 if it is not a dr_dtype. */

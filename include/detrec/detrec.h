@@ -2,8 +2,10 @@
 #ifndef DETREC_DETREC_H
 #define DETREC_DETREC_H
 
+#include <detrec/build.h>
 #include <detrec/core.h>
 #include <detrec/example.h>
+#include <detrec/inspect.h>
 #include <detrec/record.h>
 #include <detrec/store.h>
 

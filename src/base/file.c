@@ -78,6 +78,28 @@ dr_status dr_file_load(const char *path, uint64_t max_bytes, dr_buf *out, dr_err
     return st;
 }
 
+/* An absolute path without links or dots in the part of it that exists. */
+static dr_path resolve(const char *path) {
+    dr_path resolved;
+    if (realpath(path, resolved.text)) return resolved;
+    dr_path parent = dr_path_parent(path);
+    if (dr_streq(parent.text, path)) return parent;
+    return dr_path_join(resolve(parent.text).text, dr_path_name(path));
+}
+
+dr_path dr_path_from(const char *folder, const char *path) {
+    dr_path to =
+        dr_is_folder(path) ? resolve(path) : dr_path_join(resolve(dr_path_parent(path).text).text, dr_path_name(path));
+    dr_path from = resolve(folder), way = dr_path_format(".");
+    for (; from.text[0] == '/'; from = dr_path_parent(from.text), way = dr_path_join(way.text, "..")) {
+        size_t length = from.text[1] ? strlen(from.text) : 0;
+        if (strncmp(to.text, from.text, length) != 0) continue;
+        if (to.text[length] == 0) return way;
+        if (to.text[length] == '/') return dr_path_join(way.text, to.text + length + 1);
+    }
+    return to;
+}
+
 static bool entry_is_folder(DIR *folder, const struct dirent *entry) {
     if (entry->d_type != DT_UNKNOWN && entry->d_type != DT_LNK) return entry->d_type == DT_DIR;
     struct stat info;
@@ -108,5 +130,15 @@ dr_status dr_folder_list(const char *path, dr_list_kind kind, dr_arena *arena, d
         if (!out->names) st = dr_fail_nomem(err);
     }
     free(names.items);
+    return st;
+}
+
+dr_status dr_folder_is_empty(const char *path, bool *empty, dr_error *err) {
+    dr_arena arena = {0};
+    dr_listing files = {0}, folders = {0};
+    dr_status st = dr_folder_list(path, DR_LIST_FILES, &arena, &files, err);
+    if (st == DR_OK) st = dr_folder_list(path, DR_LIST_FOLDERS, &arena, &folders, err);
+    dr_arena_free(&arena);
+    *empty = files.count + folders.count == 0;
     return st;
 }

@@ -87,7 +87,7 @@ dr_status dr_json_parse(dr_bytes text, const char *name, dr_arena *arena, dr_val
 
 dr_status dr_json_load(const char *path, dr_arena *arena, dr_value **out, dr_error *err) {
     dr_buf text = {0};
-    dr_status st = dr_text_load(path, path, &text, err);
+    dr_status st = dr_text_load(path, &text, err);
     if (st == DR_OK) st = dr_json_parse(dr_buf_bytes(&text), path, arena, out, err);
     dr_buf_free(&text);
     return st;

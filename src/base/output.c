@@ -31,17 +31,17 @@ dr_status dr_output_open(dr_output *output, const char *path, dr_error *err) {
     return st;
 }
 
-static dr_status write_all(dr_output *output, const uint8_t *data, size_t size, dr_error *err) {
+dr_status dr_file_write(int fd, const char *path, const uint8_t *data, size_t size, dr_error *err) {
     while (size > 0) {
-        ssize_t count = write(output->fd, data, size);
-        if (count < 0 && errno != EINTR) return dr_fail_errno(err, output->path, "write");
+        ssize_t count = write(fd, data, size);
+        if (count < 0 && errno != EINTR) return dr_fail_errno(err, path, "write");
         if (count > 0) data += count, size -= (size_t)count;
     }
     return DR_OK;
 }
 
 static dr_status write_pending(dr_output *output, dr_error *err) {
-    DR_TRY(write_all(output, output->pending.data, output->pending.size, err));
+    DR_TRY(dr_file_write(output->fd, output->path, output->pending.data, output->pending.size, err));
     dr_buf_clear(&output->pending);
     return DR_OK;
 }
@@ -62,7 +62,7 @@ dr_status dr_output_write(dr_output *output, const void *data, size_t size, dr_e
     if (output->pending.size + size > GATHER_BYTES) DR_TRY(write_pending(output, err));
     if (size > GATHER_BYTES / 4) {
         DR_TRY(write_pending(output, err));
-        DR_TRY(write_all(output, data, size, err));
+        DR_TRY(dr_file_write(output->fd, output->path, data, size, err));
     } else {
         dr_buf_append(&output->pending, data, size);
         DR_TRY(dr_buf_status(&output->pending, err));

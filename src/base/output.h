@@ -25,6 +25,8 @@ dr_status dr_output_commit(dr_output *output, dr_error *err);
 /* Removes the unfinished file. Does nothing to an output that is not open. */
 void dr_output_discard(dr_output *output);
 
+/* Writes all the bytes to an open file. */
+dr_status dr_file_write(int fd, const char *path, const uint8_t *data, size_t size, dr_error *err);
 /* Open, write and commit in one call. A `contents` that ran out of memory is reported as that. */
 dr_status dr_file_save(const char *path, const dr_buf *contents, dr_error *err);
 

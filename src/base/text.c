@@ -5,17 +5,15 @@
 #include "base/file.h"
 #include "base/utf8.h"
 
-#define MAX_TEXT_FILE_BYTES ((uint64_t)1 << 30)
-
-static dr_status convert_utf16(dr_buf *text, const char *name, dr_error *err) {
+static dr_status convert_utf16(dr_buf *text, dr_error *err) {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1) return dr_fail_errno(err, name, "convert from UTF-16");
+    if ((intptr_t)converter == -1) return dr_fail(err, DR_ERR_IO, "this system cannot convert from UTF-16");
     dr_buf utf8 = {0};
     size_t in_left = text->size, out_left = text->size * 2;
     char *in = (char *)text->data, *out = dr_buf_reset(&utf8, out_left);
     dr_status st = dr_buf_status(&utf8, err);
     if (st == DR_OK && iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1)
-        st = dr_fail(err, DR_ERR_DATA, "%s: byte %zu is not valid UTF-16", name, text->size - in_left);
+        st = dr_fail(err, DR_ERR_DATA, "byte %zu is not valid UTF-16", text->size - in_left);
     iconv_close(converter);
     if (st == DR_OK) utf8.size -= out_left;
     dr_buf_free(text);
@@ -23,29 +21,34 @@ static dr_status convert_utf16(dr_buf *text, const char *name, dr_error *err) {
     return st;
 }
 
-static dr_status check_utf8(dr_bytes text, const char *name, dr_error *err) {
-    size_t line = 1;
+static dr_status check_utf8(dr_bytes text, uint32_t *line, dr_error *err) {
     for (size_t at = 0, length; at < text.size; at += length) {
         uint32_t code_point = text.data[at];
         length = code_point < 0x80 ? 1 : dr_utf8_decode(text.data + at, text.size - at, &code_point);
         if (length == 0 || code_point == 0)
-            return dr_fail(err, DR_ERR_DATA, "%s:%zu: byte 0x%02x is not UTF-8 text; save the file as UTF-8", name,
-                           line, text.data[at]);
-        line += code_point == '\n' || (code_point == '\r' && text.data[at + 1] != '\n');
+            return dr_fail(err, DR_ERR_DATA, "byte 0x%02x is not UTF-8 text; save the file as UTF-8", text.data[at]);
+        *line += code_point == '\n' || (code_point == '\r' && text.data[at + 1] != '\n');
     }
     return DR_OK;
 }
 
 static bool starts_with(const dr_buf *text, const char *mark) { return dr_bytes_start_with(dr_buf_bytes(text), mark); }
 
-dr_status dr_text_load(const char *path, const char *name, dr_buf *out, dr_error *err) {
-    DR_TRY(dr_file_load(path, MAX_TEXT_FILE_BYTES, out, err));
-    if (starts_with(out, "\xff\xfe") || starts_with(out, "\xfe\xff")) DR_TRY(convert_utf16(out, name, err));
-    while (starts_with(out, "\xef\xbb\xbf")) memmove(out->data, out->data + 3, out->size -= 3);
+dr_status dr_text_decode(dr_buf *text, uint32_t *line, dr_error *err) {
+    *line = 1;
+    if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff")) DR_TRY(convert_utf16(text, err));
+    if (starts_with(text, "\xef\xbb\xbf")) memmove(text->data, text->data + 3, text->size -= 3);
     /* DOS tools mark the end of a file with Ctrl-Z. */
-    if (out->size > 0 && out->data[out->size - 1] == 0x1a) out->size--;
-    dr_buf_text(out);
-    return check_utf8(dr_buf_bytes(out), name, err);
+    if (text->size > 0 && text->data[text->size - 1] == 0x1a) text->size--;
+    dr_buf_text(text);
+    return check_utf8(dr_buf_bytes(text), line, err);
+}
+
+dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err) {
+    uint32_t line;
+    DR_TRY(dr_file_load(path, DR_MAX_TEXT_FILE_BYTES, out, err));
+    dr_status st = dr_text_decode(out, &line, err);
+    return st == DR_OK ? st : dr_fail_within(err, st, "%s:%" PRIu32, path, line);
 }
 
 /* The length of the white space character at `text`, or 0. The wide ones come from pasting and joining files. */

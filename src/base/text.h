@@ -4,9 +4,13 @@
 
 #include "base/buffer.h"
 
-/* Loads a file as UTF-8 without a BOM, ready for dr_buf_text(). UTF-16 is converted when it has a BOM. Other bytes
- * that are not UTF-8, and NUL, are DR_ERR_DATA. Messages call the file `name`. */
-dr_status dr_text_load(const char *path, const char *name, dr_buf *out, dr_error *err);
+#define DR_MAX_TEXT_FILE_BYTES ((uint64_t)1 << 30)
+
+/* Turns a file's bytes into UTF-8 without a BOM, with a NUL after it. UTF-16 is converted when it has a BOM. Other
+ * bytes that are not UTF-8, and NUL, are DR_ERR_DATA; the message has the cause and `line` the place. */
+dr_status dr_text_decode(dr_buf *text, uint32_t *line, dr_error *err);
+/* Loads and decodes a file. */
+dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err);
 
 /* Cuts a loaded text into lines, in place. Start from {.rest = text}. */
 typedef struct dr_lines {

@@ -177,9 +177,20 @@ dr_status dr_yaml_parse(dr_bytes text, const char *name, dr_arena *arena, dr_val
     return st;
 }
 
+static void forget_lines(dr_value *value) {
+    value->line = 0;
+    for (dr_value *child = value->first; child; child = child->next) forget_lines(child);
+}
+
+dr_status dr_yaml_parse_snippet(const char *text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
+    DR_TRY(dr_yaml_parse(dr_bytes_of(text), name, arena, out, err));
+    forget_lines(*out);
+    return DR_OK;
+}
+
 dr_status dr_yaml_load(const char *path, dr_arena *arena, dr_value **out, dr_error *err) {
     dr_buf text = {0};
-    dr_status st = dr_text_load(path, path, &text, err);
+    dr_status st = dr_text_load(path, &text, err);
     if (st == DR_OK) st = dr_yaml_parse(dr_buf_bytes(&text), path, arena, out, err);
     dr_buf_free(&text);
     return st;

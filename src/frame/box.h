@@ -46,4 +46,9 @@ typedef struct dr_box {
 
 static inline double dr_box_area(const dr_box *box) { return (box->bottom - box->top) * (box->right - box->left); }
 
+/* Such boxes are counted by name rather than noted one by one: the user asked for their absence. */
+static inline bool dr_box_left_out(const dr_box *box) {
+    return box->drop == DR_DROP_REGION || box->drop == DR_DROP_CLASS_LEFT_OUT;
+}
+
 #endif

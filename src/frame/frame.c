@@ -10,12 +10,14 @@ static dr_step *const settling_steps[] = {dr_step_remap,      dr_step_check_boxe
 static dr_step *const pixel_steps[] = {dr_step_resize, dr_step_channels};
 static dr_step *const array_steps[] = {dr_step_pad, dr_step_targets};
 
-static dr_status run(dr_step *const *steps, size_t count, dr_frame *frame, const dr_frame_options *options, dr_error *err) {
+static dr_status run(dr_step *const *steps, size_t count, dr_frame *frame, const dr_frame_options *options,
+                     dr_error *err) {
     for (size_t i = 0; i < count && frame->drop == DR_KEPT; i++) DR_TRY(steps[i](frame, options, err));
     return DR_OK;
 }
 
-dr_status dr_frame_settle(dr_frame *frame, const size_t source_size[2], const dr_frame_options *options, dr_error *err) {
+dr_status dr_frame_settle(dr_frame *frame, const size_t source_size[2], const dr_frame_options *options,
+                          dr_error *err) {
     memcpy(frame->source_size, source_size, sizeof frame->source_size);
     frame->window = (dr_rect){0, 0, source_size[0], source_size[1]};
     return run(settling_steps, DR_COUNT(settling_steps), frame, options, err);

@@ -29,7 +29,7 @@ typedef struct dr_frame {
 } dr_frame;
 
 #define DR_EACH_KEPT(box, frame)                                                                                       \
-    for (dr_box *(box) = (frame)->boxes; (box) != (frame)->boxes + (frame)->box_count; (box)++)                        \
+    for (dr_box * (box) = (frame)->boxes; (box) != (frame)->boxes + (frame)->box_count; (box)++)                       \
         if ((box)->drop == DR_KEPT)
 
 dr_frame dr_frame_make(void);

@@ -12,7 +12,8 @@ dr_status dr_step_limit(dr_frame *frame, const dr_frame_options *options, dr_err
     if (count == 0 && options->skip_empty) dr_frame_drop(frame, DR_DROP_EMPTY_FRAME);
     if (most == 0 || count <= most) return DR_OK;
     if (options->overflow == DR_OVERFLOW_FAIL)
-        return dr_fail(err, DR_ERR_DATA, "%zu boxes are more than max_boxes, %zu; raise it, or set `overflow`", count, most);
+        return dr_fail(err, DR_ERR_DATA, "%zu boxes are more than max_boxes, %zu; raise it, or set `overflow`", count,
+                       most);
     if (options->overflow == DR_OVERFLOW_SKIP) {
         dr_frame_drop(frame, DR_DROP_OVERFLOW);
         return DR_OK;

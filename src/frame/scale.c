@@ -1,7 +1,8 @@
 /* Turns edges in source pixels into fractions of the output, each axis by its own factor. */
 #include "frame/steps.h"
 
-static double fraction(double edge, size_t window_start, size_t window_length, size_t start, size_t length, size_t size) {
+static double fraction(double edge, size_t window_start, size_t window_length, size_t start, size_t length,
+                       size_t size) {
     return ((edge - (double)window_start) / (double)window_length * (double)length + (double)start) / (double)size;
 }
 

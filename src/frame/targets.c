@@ -23,7 +23,9 @@ static size_t best_anchor(const dr_target_options *targets, double height, doubl
 }
 
 /* A centre at exactly 1 belongs to the last cell. */
-static size_t cell_of(float centre, size_t cells) { return DR_MIN((size_t)((double)centre * (double)cells), cells - 1); }
+static size_t cell_of(float centre, size_t cells) {
+    return DR_MIN((size_t)((double)centre * (double)cells), cells - 1);
+}
 
 static claim claim_slot(dr_frame *frame, const dr_target_options *targets, dr_box *box) {
     float row[DR_BOX_ROW];
@@ -31,7 +33,8 @@ static claim claim_slot(dr_frame *frame, const dr_target_options *targets, dr_bo
     dr_box_row(box, row);
     size_t anchor = best_anchor(targets, row[2] * (double)frame->size[0], row[3] * (double)frame->size[1], &result.fit);
     size_t slots = targets->anchor_count / targets->stride_count, map = anchor / slots;
-    size_t rows = frame->size[0] / (size_t)targets->strides[map], columns = frame->size[1] / (size_t)targets->strides[map];
+    size_t rows = frame->size[0] / (size_t)targets->strides[map],
+           columns = frame->size[1] / (size_t)targets->strides[map];
     size_t cell = cell_of(row[0], rows) * columns + cell_of(row[1], columns);
     result.slot = (float *)frame->maps[map].data + (cell * slots + anchor % slots) * DR_TARGET_ROW;
     return result;

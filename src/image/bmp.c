@@ -1,4 +1,5 @@
 /* Windows bitmaps: palettes of 1, 4 or 8 bits, plain or run-length coded, and 16, 24 or 32 bits of colour. */
+#include "image/channels.h"
 #include "image/codec.h"
 
 enum { PLAIN, RUNS_OF_8, RUNS_OF_4, MASKED, MASKED_WITH_ALPHA = 6 };
@@ -27,8 +28,13 @@ static dr_status parse(dr_bytes file, bitmap *bmp, dr_error *err) {
     if (!os2 && file.size < FILE_HEADER_BYTES + INFO_HEADER_BYTES) return fail_cut(err);
     int64_t width = os2 ? dr_load_le32(info + 4) & 0xffff : (int64_t)(int32_t)dr_load_le32(info + 4);
     int64_t height = os2 ? dr_load_le32(info + 4) >> 16 : (int64_t)(int32_t)dr_load_le32(info + 8);
-    *bmp = (bitmap){(size_t)llabs(height), (size_t)DR_MAX(width, 0), dr_load_le32(info + (os2 ? 8 : 12)) >> 16,
-                    os2 ? PLAIN : dr_load_le32(info + 16), dr_load_le32(file.data + 10), height < 0, {0xff0000, 0xff00, 0xff}};
+    *bmp = (bitmap){(size_t)llabs(height),
+                    (size_t)DR_MAX(width, 0),
+                    dr_load_le32(info + (os2 ? 8 : 12)) >> 16,
+                    os2 ? PLAIN : dr_load_le32(info + 16),
+                    dr_load_le32(file.data + 10),
+                    height < 0,
+                    {0xff0000, 0xff00, 0xff}};
     size_t bits = bmp->bits, coding = bmp->coding;
     bool masked = (coding == MASKED || coding == MASKED_WITH_ALPHA) && (bits == 16 || bits == 32);
     bool runs = (coding == RUNS_OF_8 && bits == 8) || (coding == RUNS_OF_4 && bits == 4);
@@ -50,14 +56,18 @@ static dr_status read_header(dr_bytes file, dr_image_header *header, dr_error *e
     return DR_OK;
 }
 
-static uint8_t *row_of(const bitmap *bmp, dr_image out, size_t y) { return dr_image_row(out, bmp->top_down ? y : bmp->height - 1 - y); }
+static uint8_t *row_of(const bitmap *bmp, dr_image out, size_t y) {
+    return dr_image_row(out, bmp->top_down ? y : bmp->height - 1 - y);
+}
 
 static const uint8_t *palette_colour(const bitmap *bmp, const uint8_t *indices, size_t x) {
     size_t bit = x * bmp->bits;
     return bmp->palette[indices[bit / 8] >> (8 - bmp->bits - bit % 8) & ((1u << bmp->bits) - 1)];
 }
 
-static uint8_t masked_channel(uint32_t pixel, uint32_t mask) { return mask ? (uint8_t)((uint64_t)(pixel & mask) * 255 / mask) : 0; }
+static uint8_t masked_channel(uint32_t pixel, uint32_t mask) {
+    return mask ? (uint8_t)((uint64_t)(pixel & mask) * 255 / mask) : 0;
+}
 
 static void convert_row(const bitmap *bmp, const uint8_t *in, uint8_t *out) {
     for (size_t x = 0; x < bmp->width; x++, out += 3) {
@@ -83,7 +93,8 @@ static dr_status decode_runs(const bitmap *bmp, dr_bytes data, dr_image out, dr_
         at += 2 + (repeats ? 0 : code[1] == JUMP ? 2 : (count * bmp->bits + 15) / 16 * 2);
         if (at > data.size) return fail_cut(err);
         for (size_t i = 0; i < count && x < out.width; i++, x++)
-            memcpy(row_of(bmp, out, y) + x * 3, repeats ? palette_colour(bmp, code + 1, i % (8 / bmp->bits)) : palette_colour(bmp, code + 2, i), 3);
+            memcpy(row_of(bmp, out, y) + x * 3,
+                   repeats ? palette_colour(bmp, code + 1, i % (8 / bmp->bits)) : palette_colour(bmp, code + 2, i), 3);
         if (count > 0) continue;
         if (code[1] == END_OF_BITMAP) break;
         x = code[1] == JUMP ? x + code[2] : 0;
@@ -92,7 +103,8 @@ static dr_status decode_runs(const bitmap *bmp, dr_bytes data, dr_image out, dr_
     return DR_OK;
 }
 
-static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err) {
+static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
+                        dr_error *err) {
     bitmap bmp;
     DR_TRY(parse(file, &bmp, err));
     if (bmp.pixels_at > file.size) return fail_cut(err);
@@ -103,6 +115,22 @@ static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_heade
     DR_TRY(dr_image_make(&decoder->pixels, header->height, header->width, out, err));
     if (runs) return decode_runs(&bmp, data, *out, err);
     for (size_t y = 0; y < bmp.height; y++) convert_row(&bmp, data.data + y * row_size, row_of(&bmp, *out, y));
+    return DR_OK;
+}
+
+dr_status dr_bmp_encode(const uint8_t *pixels, size_t height, size_t width, dr_buf *out, dr_error *err) {
+    enum { PIXELS_AT = FILE_HEADER_BYTES + INFO_HEADER_BYTES, ONE_PLANE_OF_24_BITS = 24 << 16 | 1 };
+    size_t row_size = (width * 3 + 3) / 4 * 4;
+    uint8_t *file = dr_buf_reset(out, PIXELS_AT + height * row_size);
+    if (!file) return dr_fail_nomem(err);
+    memset(file, 0, out->size);
+    file[0] = 'B', file[1] = 'M';
+    const uint32_t numbers[] = {
+        (uint32_t)out->size, 0, PIXELS_AT, INFO_HEADER_BYTES, (uint32_t)width, -(uint32_t)height, ONE_PLANE_OF_24_BITS};
+    memcpy(file + 2, numbers, sizeof numbers);
+    dr_image rows = {file + PIXELS_AT, height, width, row_size};
+    for (size_t y = 0; y < height; y++) memcpy(dr_image_row(rows, y), pixels + y * width * 3, width * 3);
+    dr_image_swap_red_blue(rows, dr_cpu_detect());
     return DR_OK;
 }
 

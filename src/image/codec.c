@@ -39,7 +39,8 @@ void dr_image_upright_size(const dr_image_header *header, size_t size[2]) {
 
 dr_decoder dr_decoder_make(void) { return (dr_decoder){.cpu = dr_cpu_detect()}; }
 
-dr_status dr_image_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err) {
+dr_status dr_image_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
+                          dr_error *err) {
     DR_TRY(header->codec->decode(decoder, file, header, out, err));
     return header->orientation == 1 ? DR_OK : dr_image_orient(*out, header->orientation, &decoder->scratch, out, err);
 }

@@ -23,7 +23,8 @@ typedef struct dr_codec {
     /* Sets the size, and the orientation if the file has one. */
     dr_status (*read_header)(dr_bytes file, dr_image_header *header, dr_error *err);
     /* Gives RGB pixels, in decoder->pixels. */
-    dr_status (*decode)(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err);
+    dr_status (*decode)(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
+                        dr_error *err);
     /* The last two are NULL for a format that records may not hold. */
     dr_status (*check_whole)(dr_bytes file, dr_error *err);
     dr_status (*encode)(dr_image rgb, int quality, dr_buf *out, dr_error *err);
@@ -38,8 +39,12 @@ void dr_image_upright_size(const dr_image_header *header, size_t size[2]);
 
 dr_decoder dr_decoder_make(void);
 /* Gives upright RGB pixels, valid until the decoder's next use. */
-dr_status dr_image_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err);
+dr_status dr_image_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
+                          dr_error *err);
 void dr_decoder_free(dr_decoder *decoder);
+
+/* Wraps RGB rows that have no gaps in a plain bitmap file. */
+dr_status dr_bmp_encode(const uint8_t *pixels, size_t height, size_t width, dr_buf *out, dr_error *err);
 
 /* Whether a file's name says that it is an image. */
 bool dr_is_image_name(const char *name);

@@ -35,13 +35,16 @@ static dr_status fail_cut(dr_bytes file, dr_error *err) {
     return dr_fail(err, DR_ERR_DATA, "broken JPEG: it is cut short, at %zu bytes", file.size);
 }
 
-static bool starts_frame(uint8_t marker) { return marker >> 4 == 0xc && marker != 0xc4 && marker != 0xc8 && marker != 0xcc; }
+static bool starts_frame(uint8_t marker) {
+    return marker >> 4 == 0xc && marker != 0xc4 && marker != 0xc8 && marker != 0xcc;
+}
 
 static dr_status read_frame_header(segment frame, dr_image_header *header, dr_error *err) {
     if (frame.body.size < 6) return dr_fail(err, DR_ERR_DATA, "broken JPEG: its header is damaged");
     if (frame.body.data[0] != 8)
         return dr_fail(err, DR_ERR_DATA, "a %d-bit JPEG; only 8-bit ones can be decoded", frame.body.data[0]);
-    if ((frame.marker & 7) > 2) return dr_fail(err, DR_ERR_DATA, "a lossless or hierarchical JPEG, which cannot be decoded");
+    if ((frame.marker & 7) > 2)
+        return dr_fail(err, DR_ERR_DATA, "a lossless or hierarchical JPEG, which cannot be decoded");
     header->height = load_be16(frame.body.data + 1);
     header->width = load_be16(frame.body.data + 3);
     return DR_OK;
@@ -53,7 +56,8 @@ static dr_status read_header(dr_bytes file, dr_image_header *header, dr_error *e
         if (part.marker == START_OF_SCAN) return DR_OK;
         if (part.marker == END_OF_IMAGE) return dr_fail(err, DR_ERR_DATA, "broken JPEG: it has no pixel data");
         if (starts_frame(part.marker)) DR_TRY(read_frame_header(part, header, err));
-        if (part.marker == EXIF_SEGMENT && header->orientation == 1) header->orientation = dr_exif_orientation(part.body);
+        if (part.marker == EXIF_SEGMENT && header->orientation == 1)
+            header->orientation = dr_exif_orientation(part.body);
     }
     return fail_cut(file, err);
 }

@@ -20,7 +20,8 @@ typedef struct {
 
 static void give_up(j_common_ptr jpeg, const char *cause) {
     jpeg_session *session = (jpeg_session *)jpeg->err;
-    session->status = cause ? dr_fail(session->err, DR_ERR_DATA, "broken JPEG: %s", cause) : dr_fail_nomem(session->err);
+    session->status =
+        cause ? dr_fail(session->err, DR_ERR_DATA, "broken JPEG: %s", cause) : dr_fail_nomem(session->err);
     longjmp(session->escape, 1);
 }
 
@@ -33,7 +34,8 @@ static void on_error(j_common_ptr jpeg) {
 /* libjpeg only warns when it makes up pixels for missing or damaged data. These warnings alone cost no pixel. */
 static void on_message(j_common_ptr jpeg, int level) {
     int code = jpeg->err->msg_code;
-    bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
+    bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+                    code == JWRN_NOT_SEQUENTIAL;
     if (level < 0 && !harmless) on_error(jpeg);
 }
 
@@ -65,7 +67,8 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, dr_bytes file, dr_ima
     jpeg_read_header(jpeg, TRUE);
     bool cmyk = jpeg->num_components == 4;
     jpeg->out_color_space = cmyk ? JCS_CMYK : JCS_RGB;
-    if (jpeg->image_height != out.height || jpeg->image_width != out.width) give_up((j_common_ptr)jpeg, "it states two sizes");
+    if (jpeg->image_height != out.height || jpeg->image_width != out.width)
+        give_up((j_common_ptr)jpeg, "it states two sizes");
     jpeg_start_decompress(jpeg);
     while (jpeg->output_scanline < out.height) {
         uint8_t *row = dr_image_row(out, jpeg->output_scanline);
@@ -75,7 +78,8 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, dr_bytes file, dr_ima
     jpeg_finish_decompress(jpeg);
 }
 
-dr_status dr_libjpeg_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err) {
+dr_status dr_libjpeg_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
+                            dr_error *err) {
     DR_TRY(dr_image_make(&decoder->pixels, header->height, header->width, out, err));
     if (!dr_buf_reset(&decoder->scratch, header->width * 4)) return dr_fail_nomem(err);
     jpeg_session session;
@@ -107,7 +111,8 @@ static void write_rows(struct jpeg_compress_struct *jpeg, dr_image rgb, int qual
     jpeg_set_defaults(jpeg);
     jpeg_set_quality(jpeg, quality, TRUE);
     jpeg_start_compress(jpeg, TRUE);
-    while (jpeg->next_scanline < rgb.height) jpeg_write_scanlines(jpeg, (JSAMPROW[]){dr_image_row(rgb, jpeg->next_scanline)}, 1);
+    while (jpeg->next_scanline < rgb.height)
+        jpeg_write_scanlines(jpeg, (JSAMPROW[]){dr_image_row(rgb, jpeg->next_scanline)}, 1);
     jpeg_finish_compress(jpeg);
 }
 

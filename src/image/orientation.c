@@ -25,8 +25,10 @@ dr_status dr_image_orient(dr_image stored, int orientation, dr_buf *memory, dr_i
     bool turned = dr_orientation_turns(orientation);
     bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
     bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-    DR_TRY(dr_image_make(memory, turned ? stored.width : stored.height, turned ? stored.height : stored.width, out, err));
-    const uint8_t *corner = dr_image_row(stored, from_bottom ? stored.height - 1 : 0) + (from_right ? stored.width - 1 : 0) * 3;
+    DR_TRY(
+        dr_image_make(memory, turned ? stored.width : stored.height, turned ? stored.height : stored.width, out, err));
+    const uint8_t *corner =
+        dr_image_row(stored, from_bottom ? stored.height - 1 : 0) + (from_right ? stored.width - 1 : 0) * 3;
     ptrdiff_t across = from_right ? -3 : 3, down = (from_bottom ? -1 : 1) * (ptrdiff_t)stored.stride;
     ptrdiff_t x_step = turned ? down : across, y_step = turned ? across : down;
     /* In strips, so that a turn reads each cache line once. */

@@ -42,13 +42,15 @@ static dr_status check_whole(dr_bytes file, dr_error *err) {
     dr_png_chunk chunk;
     for (size_t at = DR_PNG_FIRST_CHUNK; dr_png_next_chunk(file, &at, &chunk);) {
         if (dr_png_chunk_is_critical(&chunk) && !dr_png_chunk_intact(&chunk))
-            return dr_fail(err, DR_ERR_DATA, "broken PNG: the chunk at byte %td fails its checksum", chunk.type - 4 - file.data);
+            return dr_fail(err, DR_ERR_DATA, "broken PNG: the chunk at byte %td fails its checksum",
+                           chunk.type - 4 - file.data);
         if (dr_png_chunk_is(&chunk, "IEND")) return DR_OK;
     }
     return fail_cut(file, err);
 }
 
-static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err) {
+static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
+                        dr_error *err) {
     if (dr_png_decode_fast(decoder, file, header, out)) return DR_OK;
     DR_TRY(check_whole(file, err));
     return dr_libpng_decode(decoder, file, header, out, err);

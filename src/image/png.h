@@ -15,7 +15,9 @@ typedef struct dr_png_chunk {
 /* Reads the chunk at *at and moves past it. False if the file ends first. */
 bool dr_png_next_chunk(dr_bytes file, size_t *at, dr_png_chunk *chunk);
 bool dr_png_chunk_intact(const dr_png_chunk *chunk);
-static inline bool dr_png_chunk_is(const dr_png_chunk *chunk, const char *type) { return memcmp(chunk->type, type, 4) == 0; }
+static inline bool dr_png_chunk_is(const dr_png_chunk *chunk, const char *type) {
+    return memcmp(chunk->type, type, 4) == 0;
+}
 static inline bool dr_png_chunk_is_critical(const dr_png_chunk *chunk) { return !(chunk->type[0] & 0x20); }
 
 /* Decodes a flawless 8-bit RGB file that is not interlaced. False for any other, which libpng then judges. */
@@ -25,7 +27,8 @@ bool dr_png_decode_fast(dr_decoder *decoder, dr_bytes file, const dr_image_heade
 typedef void (*dr_unfilter_fn)(int filter, uint8_t *row, const uint8_t *above, size_t size);
 dr_unfilter_fn dr_unfilter_select(dr_cpu_features cpu);
 
-dr_status dr_libpng_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err);
+dr_status dr_libpng_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
+                           dr_error *err);
 /* Gives the 16-bit samples of a greyscale file, row by row, in `out`. */
 dr_status dr_libpng_decode_grey16(dr_bytes file, const dr_image_header *header, dr_buf *out, dr_error *err);
 dr_status dr_libpng_encode(dr_image rgb, int quality, dr_buf *out, dr_error *err);

@@ -18,7 +18,8 @@ static void on_error(png_structp png, const char *message) {
 
 static void on_warning(png_structp png, const char *message) {
     /* libpng only warns of a wrong Adler-32 when it comes after the last row. */
-    if (strstr(message, "IDAT") && (strstr(message, "ADLER32") || strstr(message, "data check"))) on_error(png, message);
+    if (strstr(message, "IDAT") && (strstr(message, "ADLER32") || strstr(message, "data check")))
+        on_error(png, message);
 }
 
 static void read_bytes(png_structp png, png_bytep data, size_t size) {
@@ -64,7 +65,8 @@ static dr_status decode_rows(dr_bytes file, void (*ask)(png_structp), uint8_t *r
     return session.status;
 }
 
-dr_status dr_libpng_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err) {
+dr_status dr_libpng_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
+                           dr_error *err) {
     DR_TRY(dr_image_make(&decoder->pixels, header->height, header->width, out, err));
     return decode_rows(file, ask_for_rgb, out->pixels, out->stride, err);
 }
@@ -74,7 +76,9 @@ dr_status dr_libpng_decode_grey16(dr_bytes file, const dr_image_header *header, 
     return decode_rows(file, png_set_swap, dr_buf_reset(out, header->height * row_size), row_size, err);
 }
 
-static void write_bytes(png_structp png, png_bytep data, size_t size) { dr_buf_append(png_get_io_ptr(png), data, size); }
+static void write_bytes(png_structp png, png_bytep data, size_t size) {
+    dr_buf_append(png_get_io_ptr(png), data, size);
+}
 static void flush_nothing(png_structp png) { (void)png; }
 
 static void write_rows(png_structp png, png_infop info, dr_image rgb) {

@@ -57,7 +57,8 @@ DR_TARGET_AVX2 static inline __m128i load_pixel(const uint8_t *pixel) {
 
 DR_TARGET_AVX2 static inline __m128i paeth_avx2(__m128i left, __m128i up, __m128i corner) {
     __m128i rise = _mm_sub_epi16(up, corner), run = _mm_sub_epi16(left, corner);
-    __m128i to_left = _mm_abs_epi16(rise), to_up = _mm_abs_epi16(run), to_corner = _mm_abs_epi16(_mm_add_epi16(rise, run));
+    __m128i to_left = _mm_abs_epi16(rise), to_up = _mm_abs_epi16(run),
+            to_corner = _mm_abs_epi16(_mm_add_epi16(rise, run));
     __m128i other = _mm_blendv_epi8(up, corner, _mm_cmpgt_epi16(to_up, to_corner));
     return _mm_blendv_epi8(left, other, _mm_cmpgt_epi16(to_left, _mm_min_epi16(to_up, to_corner)));
 }
@@ -77,7 +78,9 @@ DR_TARGET_AVX2 static size_t by_pixel_avx2(int filter, uint8_t *row, const uint8
 }
 
 static void unfilter_avx2(int filter, uint8_t *row, const uint8_t *above, size_t size) {
-    size_t done = filter == SUB ? sub_avx2(row, size) : filter == UP ? up_avx2(row, above, size) : by_pixel_avx2(filter, row, above, size);
+    size_t done = filter == SUB  ? sub_avx2(row, size)
+                  : filter == UP ? up_avx2(row, above, size)
+                                 : by_pixel_avx2(filter, row, above, size);
     unfilter_from(done, filter, row, above, size);
 }
 #endif

@@ -22,7 +22,8 @@ static void add_row_portable(const uint8_t *row, const span *columns, size_t wid
     for (size_t x = 0; x < width; x++) {
         for (size_t c = 0; c < 3; c++) {
             float sum = 0;
-            for (size_t i = 0; i < columns[x].count; i++) sum += (float)row[(columns[x].first + i) * 3 + c] * columns[x].weights[i];
+            for (size_t i = 0; i < columns[x].count; i++)
+                sum += (float)row[(columns[x].first + i) * 3 + c] * columns[x].weights[i];
             sums[x * LANES + c] += sum * weight;
         }
     }
@@ -36,7 +37,8 @@ static void finish_row_portable(const float *sums, size_t width, float factor, f
 #if DR_ARCH_X86_64
 #include <immintrin.h>
 
-DR_TARGET_AVX2 static void add_row_avx2(const uint8_t *row, const span *columns, size_t width, float weight, float *sums) {
+DR_TARGET_AVX2 static void add_row_avx2(const uint8_t *row, const span *columns, size_t width, float weight,
+                                        float *sums) {
     for (size_t x = 0; x < width; x++, sums += LANES) {
         const span column = columns[x];
         __m128 sum = _mm_setzero_ps();
@@ -70,7 +72,8 @@ static kernels select_kernels(dr_cpu_features cpu) {
 static void lay_spans(size_t from, size_t to, bool plain_sums, span *spans, float *weights) {
     double scale = dr_resize_scale(from, to);
     for (size_t at = 0; at < to; at++) {
-        double start = (double)at * scale, end = start + scale, cell = plain_sums ? 1 : fmin(scale, (double)from - start);
+        double start = (double)at * scale, end = start + scale,
+               cell = plain_sums ? 1 : fmin(scale, (double)from - start);
         double whole_end = fmin(floor(end), (double)from - 1), whole_start = fmin(ceil(start), whole_end);
         bool has_head = whole_start - start > 1e-3;
         spans[at] = (span){(size_t)whole_start - has_head, 0, weights};
@@ -86,7 +89,8 @@ static bool is_whole(double scale) { return fabs(scale - rint(scale)) < DBL_EPSI
 dr_status dr_resize_area(dr_image from, dr_image to, dr_cpu_features cpu, dr_buf *scratch, dr_error *err) {
     if (to.height > from.height || to.width > from.width) return dr_resize_area_growing(from, to, cpu, scratch, err);
     size_t column_weights = from.width + 2 * to.width, row_weights = from.height + 2 * to.height;
-    span *columns = dr_buf_reset(scratch, (to.width + to.height) * sizeof(span) + (to.width * LANES + column_weights + row_weights) * sizeof(float));
+    span *columns = dr_buf_reset(scratch, (to.width + to.height) * sizeof(span) +
+                                              (to.width * LANES + column_weights + row_weights) * sizeof(float));
     if (!columns) return dr_fail_nomem(err);
     span *rows = columns + to.width;
     float *sums = (float *)(rows + to.height), *weights = sums + to.width * LANES;

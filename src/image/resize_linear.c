@@ -20,13 +20,16 @@ static void across_portable(const uint8_t *row, const column_taps *taps, int16_t
     for (size_t x = 0; x < taps->count; x++) {
         const uint8_t *left = row + taps->offsets[x];
         for (size_t c = 0; c < 3; c++)
-            out[x * LANES + c] = (int16_t)((left[c] * taps->weights[2 * x] + left[c + 3] * taps->weights[2 * x + 1]) >> 4);
+            out[x * LANES + c] =
+                (int16_t)((left[c] * taps->weights[2 * x] + left[c + 3] * taps->weights[2 * x + 1]) >> 4);
     }
 }
 
-static void down_portable(const int16_t *upper, const int16_t *lower, const int16_t weights[2], uint8_t *out, size_t width) {
+static void down_portable(const int16_t *upper, const int16_t *lower, const int16_t weights[2], uint8_t *out,
+                          size_t width) {
     for (size_t x = 0; x < width; x++, upper += LANES, lower += LANES)
-        for (size_t c = 0; c < 3; c++) *out++ = (uint8_t)((((weights[0] * upper[c]) >> 16) + ((weights[1] * lower[c]) >> 16) + 2) >> 2);
+        for (size_t c = 0; c < 3; c++)
+            *out++ = (uint8_t)((((weights[0] * upper[c]) >> 16) + ((weights[1] * lower[c]) >> 16) + 2) >> 2);
 }
 
 #if DR_ARCH_X86_64
@@ -38,8 +41,10 @@ DR_TARGET_AVX2 static inline __m128i load_two(const uint8_t *row, const uint32_t
 
 DR_TARGET_AVX2 static void across_avx2(const uint8_t *row, const column_taps *taps, int16_t *out) {
     /* Each half holds the taps of two pixels. These pair a channel's left and right tap as 16-bit numbers. */
-    const __m256i first = _mm256_broadcastsi128_si256(_mm_setr_epi8(0, -1, 3, -1, 1, -1, 4, -1, 2, -1, 5, -1, -1, -1, -1, -1));
-    const __m256i second = _mm256_broadcastsi128_si256(_mm_setr_epi8(8, -1, 11, -1, 9, -1, 12, -1, 10, -1, 13, -1, -1, -1, -1, -1));
+    const __m256i first =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, -1, 3, -1, 1, -1, 4, -1, 2, -1, 5, -1, -1, -1, -1, -1));
+    const __m256i second =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(8, -1, 11, -1, 9, -1, 12, -1, 10, -1, 13, -1, -1, -1, -1, -1));
     const __m256i even = _mm256_setr_epi32(0, 0, 0, 0, 2, 2, 2, 2), odd = _mm256_setr_epi32(1, 1, 1, 1, 3, 3, 3, 3);
     const column_taps t = *taps;
     for (size_t x = 0; x < t.count; x += 4) {
@@ -47,7 +52,8 @@ DR_TARGET_AVX2 static void across_avx2(const uint8_t *row, const column_taps *ta
         __m256i weights = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)(t.weights + 2 * x)));
         __m256i a = _mm256_madd_epi16(_mm256_shuffle_epi8(bytes, first), _mm256_permutevar8x32_epi32(weights, even));
         __m256i b = _mm256_madd_epi16(_mm256_shuffle_epi8(bytes, second), _mm256_permutevar8x32_epi32(weights, odd));
-        _mm256_storeu_si256((__m256i *)(out + x * LANES), _mm256_packs_epi32(_mm256_srai_epi32(a, 4), _mm256_srai_epi32(b, 4)));
+        _mm256_storeu_si256((__m256i *)(out + x * LANES),
+                            _mm256_packs_epi32(_mm256_srai_epi32(a, 4), _mm256_srai_epi32(b, 4)));
     }
 }
 
@@ -57,12 +63,15 @@ DR_TARGET_AVX2 static inline __m256i blend(const int16_t *upper, const int16_t *
     return _mm256_srai_epi16(_mm256_add_epi16(sum, _mm256_set1_epi16(2)), 2);
 }
 
-DR_TARGET_AVX2 static void down_avx2(const int16_t *upper, const int16_t *lower, const int16_t weights[2], uint8_t *out, size_t width) {
+DR_TARGET_AVX2 static void down_avx2(const int16_t *upper, const int16_t *lower, const int16_t weights[2], uint8_t *out,
+                                     size_t width) {
     const __m256i above = _mm256_set1_epi16(weights[0]), below = _mm256_set1_epi16(weights[1]);
-    const __m256i drop_fourth = _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
+    const __m256i drop_fourth =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
     const __m256i join_halves = _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 7, 7);
     for (; width >= GROUP; width -= GROUP, upper += GROUP * LANES, lower += GROUP * LANES, out += GROUP * 3) {
-        __m256i bytes = _mm256_packus_epi16(blend(upper, lower, above, below), blend(upper + 16, lower + 16, above, below));
+        __m256i bytes =
+            _mm256_packus_epi16(blend(upper, lower, above, below), blend(upper + 16, lower + 16, above, below));
         bytes = _mm256_permute4x64_epi64(bytes, 0xd8); /* Packing interleaves the halves. */
         bytes = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(bytes, drop_fourth), join_halves);
         _mm_storeu_si128((__m128i *)out, _mm256_castsi256_si128(bytes));

@@ -10,7 +10,8 @@ static bool recognises(dr_bytes file) {
 
 static dr_status fail_webp(VP8StatusCode code, dr_error *err) {
     if (code == VP8_STATUS_OUT_OF_MEMORY) return dr_fail_nomem(err);
-    return dr_fail(err, DR_ERR_DATA, "broken WebP: it is %s", code == VP8_STATUS_NOT_ENOUGH_DATA ? "cut short" : "damaged");
+    return dr_fail(err, DR_ERR_DATA, "broken WebP: it is %s",
+                   code == VP8_STATUS_NOT_ENOUGH_DATA ? "cut short" : "damaged");
 }
 
 static dr_status read_header(dr_bytes file, dr_image_header *header, dr_error *err) {
@@ -25,15 +26,18 @@ static dr_status read_header(dr_bytes file, dr_image_header *header, dr_error *e
     if (end > file.size) return fail_webp(VP8_STATUS_NOT_ENOUGH_DATA, err);
     for (size_t at = 12, size; at + 8 <= end; at += 8 + size + size % 2) {
         size = DR_MIN(dr_load_le32(file.data + at + 4), end - at - 8);
-        if (memcmp(file.data + at, "EXIF", 4) == 0) header->orientation = dr_exif_orientation((dr_bytes){file.data + at + 8, size});
+        if (memcmp(file.data + at, "EXIF", 4) == 0)
+            header->orientation = dr_exif_orientation((dr_bytes){file.data + at + 8, size});
     }
     return DR_OK;
 }
 
-static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out, dr_error *err) {
+static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
+                        dr_error *err) {
     DR_TRY(dr_image_make(&decoder->pixels, header->height, header->width, out, err));
     WebPDecoderConfig config;
-    if (!WebPInitDecoderConfig(&config)) return dr_fail(err, DR_ERR_IO, "libwebp is not the version that was built against");
+    if (!WebPInitDecoderConfig(&config))
+        return dr_fail(err, DR_ERR_IO, "libwebp is not the version that was built against");
     config.output.colorspace = MODE_RGB;
     config.output.is_external_memory = 1;
     config.output.u.RGBA = (WebPRGBABuffer){out->pixels, (int)out->stride, decoder->pixels.size};

@@ -11,15 +11,19 @@ uint64_t dr_manifest_length(const dr_manifest *manifest) {
     return length;
 }
 
+void dr_manifest_write_frames(const dr_manifest *manifest, dr_json *json) {
+    if (manifest->classes) dr_json_texts(json, "classes", manifest->classes, manifest->class_count);
+    if (manifest->size[0]) dr_json_ints(json, "size", manifest->size, 2);
+    if (manifest->channels) dr_json_text(json, "channels", manifest->channels);
+    if (manifest->targets.stride_count) dr_target_options_write(&manifest->targets, json);
+}
+
 void dr_manifest_write(const dr_manifest *manifest, dr_json *json) {
     dr_json_int(json, "format", DR_MANIFEST_FORMAT);
     dr_json_text(json, "layout", manifest->layout);
     dr_json_count(json, "length", dr_manifest_length(manifest));
     dr_json_text(json, "compression", dr_compression_name(manifest->compression));
-    if (manifest->classes) dr_json_texts(json, "classes", manifest->classes, manifest->class_count);
-    if (manifest->size[0]) dr_json_ints(json, "size", manifest->size, 2);
-    if (manifest->channels) dr_json_text(json, "channels", manifest->channels);
-    if (manifest->targets.stride_count) dr_target_options_write(&manifest->targets, json);
+    dr_manifest_write_frames(manifest, json);
     dr_schema_write(manifest->schema, json);
     dr_json_list_block(json, "shards");
     for (size_t i = 0; i < manifest->shard_count; i++) {

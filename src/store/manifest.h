@@ -37,6 +37,8 @@ uint64_t dr_manifest_length(const dr_manifest *manifest);
 
 /* Writes the members into an open map, to which the caller may add its own. */
 void dr_manifest_write(const dr_manifest *manifest, dr_json *json);
+/* Only those that describe frames. */
+void dr_manifest_write_frames(const dr_manifest *manifest, dr_json *json);
 dr_status dr_manifest_load(const char *folder, dr_arena *arena, dr_manifest *out, dr_error *err);
 /* DR_ERR_CORRUPT unless the shard is in `folder` with its stated size. */
 dr_status dr_shard_entry_check(const dr_shard_entry *shard, const char *folder, dr_error *err);

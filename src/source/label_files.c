@@ -1,0 +1,140 @@
+#include "source/label_files.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/number.h"
+
+void dr_sheet_fault(dr_label_sheet *sheet, uint32_t place, const char *format, ...) {
+    if (sheet->faulty) return;
+    char cause[sizeof sheet->fault.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    dr_error_set(&sheet->fault, DR_ERR_DATA, "%s", cause);
+    sheet->faulty = true;
+    sheet->fault_place = place;
+}
+
+void dr_sheet_clear(dr_label_sheet *sheet) {
+    sheet->boxes.count = 0;
+    sheet->declared_size[0] = sheet->declared_size[1] = 0;
+    sheet->faulty = sheet->missing = false;
+    dr_buf_clear(&sheet->class_names);
+    dr_buf_clear(&sheet->image_name);
+}
+
+dr_status dr_sheet_load(dr_label_sheet *sheet, const char *file, dr_error *err) {
+    dr_sheet_clear(sheet);
+    dr_status st = dr_file_load(dr_source_path(sheet->source, file).text, DR_MAX_TEXT_FILE_BYTES, &sheet->text, err);
+    sheet->missing = st == DR_ERR_NOT_FOUND;
+    if (st != DR_ERR_NOT_FOUND && st != DR_ERR_DATA) return st;
+    dr_sheet_fault(sheet, 0, sheet->missing ? "the label file is missing" : "the label file is larger than 1 GiB");
+    return dr_buf_reset(&sheet->text, 0) ? DR_OK : dr_fail_nomem(err);
+}
+
+static void check_line_lengths(dr_label_sheet *sheet) {
+    size_t limit = (size_t)sheet->source->options.limits.line_bytes;
+    const char *text = dr_buf_text(&sheet->text);
+    for (uint32_t line = 1; sheet->text.size > limit && *text; line++) {
+        size_t length = strcspn(text, "\r\n");
+        if (length > limit)
+            dr_sheet_fault(sheet, line, "the line is longer than the limit of %zu bytes (limits.line_bytes)", limit);
+        text += length;
+        text += text[0] == '\r' && text[1] == '\n' ? 2 : text[0] != 0;
+    }
+}
+
+dr_status dr_sheet_lines(dr_label_sheet *sheet, dr_lines *lines, dr_error *err) {
+    dr_error cause;
+    uint32_t line;
+    dr_status st = dr_text_decode(&sheet->text, &line, &cause);
+    if (st == DR_ERR_DATA) dr_sheet_fault(sheet, line, "%s", cause.message);
+    if (st != DR_OK && st != DR_ERR_DATA) return dr_fail(err, st, "%s", cause.message);
+    check_line_lengths(sheet);
+    *lines = (dr_lines){(char *)dr_buf_text(&sheet->text)};
+    return DR_OK;
+}
+
+dr_status dr_sheet_add(dr_label_sheet *sheet, const char *class_name, dr_box box, dr_error *err) {
+    dr_box *slot = DR_PUSH(&sheet->boxes);
+    if (!slot) return dr_fail_nomem(err);
+    *slot = box;
+    if (!class_name) class_name = "";
+    dr_buf_append(&sheet->class_names, class_name, strlen(class_name) + 1);
+    return dr_buf_status(&sheet->class_names, err);
+}
+
+bool dr_sheet_number(dr_label_sheet *sheet, uint32_t place, const char *what, const char *text, double *out) {
+    if (dr_parse_finite(text, out)) return true;
+    dr_sheet_fault(sheet, place, "%s is '%.80s', which is not a finite number%s", what, text,
+                   strchr(text, ',') ? "; the decimal mark is a point" : "");
+    return false;
+}
+
+dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_label_sheet *sheet, dr_error *err) {
+    frame->boxes = dr_arena_copy(&source->arena, sheet->boxes.items, sheet->boxes.count, sizeof(dr_box));
+    if (!frame->boxes) return dr_fail_nomem(err);
+    frame->box_count = (uint32_t)sheet->boxes.count;
+    memcpy(frame->declared_size, sheet->declared_size, sizeof frame->declared_size);
+    if (sheet->faulty)
+        dr_source_set_fault(source, frame, (dr_fault){frame->labels, sheet->fault_place, sheet->fault.message});
+    /* Nothing in a bad file is trusted, so its names do not become classes. */
+    const char *name = (const char *)sheet->class_names.data;
+    for (dr_box *box = frame->boxes; !sheet->faulty && box < frame->boxes + frame->box_count;
+         box++, name += strlen(name) + 1) {
+        DR_TRY(dr_source_class(source, name, &box->source_class, err));
+        source->class_details.items[box->source_class].region |= (box->flags & DR_BOX_REGION) != 0;
+    }
+    return DR_OK;
+}
+
+void dr_sheet_free(dr_label_sheet *sheet) {
+    free(sheet->boxes.items);
+    dr_buf_free(&sheet->text);
+    dr_buf_free(&sheet->class_names);
+    dr_buf_free(&sheet->image_name);
+    dr_buf_free(&sheet->scratch);
+}
+
+typedef struct {
+    dr_source *source;
+    dr_source_frame *frames;
+    const dr_label_reader *reader;
+    dr_label_sheet *sheets;
+} label_job;
+
+static dr_status parse_file(void *context, size_t index, size_t worker, size_t slot, dr_error *err) {
+    (void)worker;
+    const label_job *job = context;
+    dr_label_sheet *sheet = &job->sheets[slot];
+    sheet->source = job->source;
+    sheet->frame = &job->frames[index];
+    if (!sheet->frame->labels) return DR_OK;
+    DR_TRY(dr_sheet_load(sheet, sheet->frame->labels, err));
+    if (sheet->missing && job->reader->missing_is_empty) sheet->faulty = false;
+    return sheet->faulty ? DR_OK : job->reader->parse(sheet, job->reader->context, err);
+}
+
+static dr_status enter_file(void *context, size_t index, size_t slot, dr_error *err) {
+    const label_job *job = context;
+    dr_source_frame *frame = &job->frames[index];
+    if (!frame->labels) return DR_OK;
+    DR_TRY(dr_sheet_enter(job->source, frame, &job->sheets[slot], err));
+    if (job->reader->finish) job->reader->finish(job->source, frame, &job->sheets[slot], job->reader->finish_context);
+    return DR_OK;
+}
+
+dr_status dr_split_read_labels(dr_source *source, dr_source_split *split, const dr_label_reader *reader,
+                               dr_error *err) {
+    size_t threads = source->options.threads, slots = dr_ordered_slots(threads);
+    DR_TRY(dr_arena_status(&source->arena, err));
+    label_job job = {source, split->frames.items, reader, calloc(slots, sizeof(dr_label_sheet))};
+    if (!job.sheets) return dr_fail_nomem(err);
+    dr_status st = dr_ordered_run(
+        &(dr_ordered_job){split->frames.count, threads, parse_file, enter_file, &job, source->options.poll}, err);
+    for (size_t i = 0; i < slots; i++) dr_sheet_free(&job.sheets[i]);
+    free(job.sheets);
+    return st;
+}

@@ -1,0 +1,121 @@
+/* Building up a source, for the formats. */
+#include "source/format.h"
+
+#include "source/spool.h"
+
+dr_status dr_source_new(const char *path, const dr_source_options *options, dr_source **out, dr_error *err) {
+    dr_source *source = *out = calloc(1, sizeof *source);
+    if (!source) return dr_fail_nomem(err);
+    bool names_file = dr_is_file(path);
+    source->options = *options;
+    source->root = dr_arena_strdup(&source->arena, names_file ? dr_path_parent(path).text : path);
+    if (names_file) source->entry = dr_arena_strdup(&source->arena, dr_path_name(path));
+    return dr_arena_status(&source->arena, err);
+}
+
+dr_status dr_source_load(dr_source *source, dr_source_split *split, dr_error *err) {
+    if (split->loaded) return DR_OK;
+    split->loaded = true;
+    if (source->format->load_split) DR_TRY(source->format->load_split(source, split, err));
+    for (size_t i = 0; i < split->frames.count; i++) {
+        dr_source_frame *frame = &split->frames.items[i];
+        if (frame->box_count <= source->options.limits.boxes) continue;
+        dr_path cause =
+            dr_path_format("%" PRIu32 " boxes in one frame are over the limit of %" PRId64 " (limits.boxes)",
+                           frame->box_count, source->options.limits.boxes);
+        dr_source_set_fault(source, frame, (dr_fault){frame->labels, 0, cause.text});
+    }
+    return dr_arena_status(&source->arena, err);
+}
+
+dr_status dr_source_load_labelled(dr_source *source, dr_error *err) {
+    for (size_t i = 0; i < source->splits.count; i++)
+        if (source->splits.items[i].labelled) DR_TRY(dr_source_load(source, &source->splits.items[i], err));
+    return DR_OK;
+}
+
+void dr_source_free(dr_source *source) {
+    if (!source) return;
+    for (size_t i = 0; i < source->splits.count; i++) {
+        free(source->splits.items[i].frames.items);
+        free((void *)source->splits.items[i].drives.items);
+        free(source->splits.items[i].unmatched.items);
+    }
+    free(source->splits.items);
+    free(source->class_details.items);
+    free((void *)source->remarks.items);
+    dr_names_free(&source->classes);
+    dr_spool_free(source->spool);
+    dr_arena_free(&source->arena);
+    free(source);
+}
+
+dr_status dr_source_fail(const dr_source *source, const dr_fault *fault, dr_error *err) {
+    const char *word = source->format->place_word;
+    dr_path path = dr_source_path(source, fault->file);
+    if (!fault->place) return dr_fail(err, DR_ERR_DATA, "%s: %s", path.text, fault->cause);
+    if (dr_streq(word, "line"))
+        return dr_fail(err, DR_ERR_DATA, "%s:%" PRIu32 ": %s", path.text, fault->place, fault->cause);
+    return dr_fail(err, DR_ERR_DATA, "%s: %s %" PRIu32 ": %s", path.text, word, fault->place, fault->cause);
+}
+
+dr_status dr_source_add_split(dr_source *source, const char *name, const void *location, bool labelled, dr_error *err) {
+    for (size_t i = 0; i < source->splits.count; i++)
+        if (dr_streq(source->splits.items[i].name, name))
+            return dr_fail(err, DR_ERR_DATA, "%s: two splits would be named '%s'; give the path of one of them",
+                           source->root, name);
+    dr_source_split *split = DR_PUSH(&source->splits);
+    if (split) *split = (dr_source_split){name, location, labelled};
+    return split ? dr_arena_status(&source->arena, err) : dr_fail_nomem(err);
+}
+
+dr_status dr_split_add_frame(dr_source_split *split, const char *id, const char *image, const char *labels,
+                             dr_error *err) {
+    dr_source_frame *frame = split->frames.count < UINT32_MAX ? DR_PUSH(&split->frames) : NULL;
+    if (!frame) return dr_fail_nomem(err);
+    *frame = (dr_source_frame){
+        .id = id, .image = image, .labels = labels, .drive = (uint32_t)DR_MAX(split->drives.count, 1) - 1};
+    return DR_OK;
+}
+
+dr_status dr_split_add_drive(dr_source_split *split, const char *name, dr_error *err) {
+    const char **drive = DR_PUSH(&split->drives);
+    if (drive) *drive = name;
+    return drive ? DR_OK : dr_fail_nomem(err);
+}
+
+dr_status dr_split_add_unmatched(dr_source_split *split, const char *reason, uint64_t amount, dr_fault where,
+                                 dr_error *err) {
+    dr_unmatched *unmatched = DR_PUSH(&split->unmatched);
+    if (unmatched) *unmatched = (dr_unmatched){reason, amount, where};
+    return unmatched ? DR_OK : dr_fail_nomem(err);
+}
+
+dr_status dr_source_remark(dr_source *source, const char *remark, dr_error *err) {
+    const char **slot = DR_PUSH(&source->remarks);
+    if (slot) *slot = dr_arena_strdup(&source->arena, remark);
+    return slot ? DR_OK : dr_fail_nomem(err);
+}
+
+void dr_source_set_fault(dr_source *source, dr_source_frame *frame, dr_fault fault) {
+    if (frame->fault) return;
+    fault.cause = dr_arena_strdup(&source->arena, fault.cause);
+    frame->fault = dr_arena_copy(&source->arena, &fault, 1, sizeof fault);
+}
+
+dr_status dr_source_class(dr_source *source, const char *name, uint32_t *number, dr_error *err) {
+    DR_TRY(dr_names_add(&source->classes, name, number, err));
+    if (*number < source->class_details.count) return DR_OK;
+    struct dr_source_class *details = DR_PUSH(&source->class_details);
+    if (details) details->id = -1;
+    return details ? DR_OK : dr_fail_nomem(err);
+}
+
+dr_status dr_source_declare_class(dr_source *source, const char *name, int64_t id, uint32_t *number, dr_error *err) {
+    DR_TRY(dr_source_class(source, name, number, err));
+    struct dr_source_class *details = &source->class_details.items[*number];
+    /* A name with two ids has none of its own. */
+    details->id = !details->declared || details->id == id ? id : -1;
+    details->declared = true;
+    return DR_OK;
+}

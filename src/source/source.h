@@ -1,0 +1,106 @@
+/* A dataset as its format has it: splits, their drives, and their frames. A source reads labels, but no pixels.
+ * Every file name in it starts at the source's root, so that no output tells where the data lay. */
+#ifndef DR_SOURCE_SOURCE_H
+#define DR_SOURCE_SOURCE_H
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/names.h"
+#include "base/ordered.h"
+#include "frame/box.h"
+
+/* What makes a frame bad. */
+typedef struct dr_fault {
+    const char *file;
+    uint32_t place; /* 0: the file as a whole. */
+    const char *cause;
+} dr_fault;
+
+typedef struct dr_source_frame {
+    const char *id;          /* Names the frame within its split. */
+    const char *original_id; /* The format's own id, where it has one; else NULL. */
+    const char *image, *labels;
+    const dr_fault *fault; /* NULL for a good frame. A bad one has a box for each label row, to be counted. */
+    dr_box *boxes;
+    uint32_t box_count;
+    uint32_t drive;            /* An index into the split's drives, if it has any. Frames come drive by drive. */
+    uint32_t declared_size[2]; /* What the labels say of the image; 0 if nothing. */
+    bool in_fractions;         /* The boxes' edges are in 0..1 rather than pixels. */
+    const struct dr_embedded_image *embedded; /* NULL when `image` is a file of its own. */
+} dr_source_frame;
+
+/* Something that belongs to no frame. */
+typedef struct dr_unmatched {
+    const char *reason;
+    uint64_t amount;
+    dr_fault where;
+} dr_unmatched;
+
+typedef struct dr_source_split {
+    const char *name;
+    const void *location; /* For the format's own use. */
+    bool labelled, loaded;
+    DR_LIST(dr_source_frame) frames;
+    DR_LIST(const char *) drives; /* None: the split is one drive, named after the dataset. */
+    DR_LIST(dr_unmatched) unmatched;
+} dr_source_split;
+
+typedef struct dr_source_options {
+    dr_limits limits;
+    int64_t origin; /* Where pixel numbers start: 0, 1, or -1 for the format's own rule. */
+    size_t threads;
+    dr_poll poll;
+} dr_source_options;
+
+typedef struct dr_source {
+    const struct dr_source_format *format;
+    const char *root;
+    const char *entry; /* The file in the root that the user named, or NULL if they named the folder. */
+    dr_source_options options;
+    DR_LIST(dr_source_split) splits;
+    /* Every class name met so far. A box's source_class is a number in it. */
+    dr_names classes;
+    DR_LIST(struct dr_source_class {
+        bool declared; /* In a list of the format's own, whose order counts. */
+        bool region;   /* Never a class of the output. */
+        int64_t id;    /* The format's own number, or -1. */
+    })
+    class_details;
+    DR_LIST(const char *) remarks; /* Choices made on the user's behalf, to be told. */
+    struct dr_spool *spool;
+    dr_arena arena;
+} dr_source;
+
+typedef struct dr_source_format {
+    const char *name;
+    const char *signs;      /* What marks a folder as this format, for messages. */
+    const char *place_word; /* What a box's place counts: "line", "annotation". */
+    /* Adds the splits, cheaply. Finding none is no error: the folder is then of another format. */
+    dr_status (*find_splits)(dr_source *source, dr_error *err);
+    /* NULL if the frames come with the splits. */
+    dr_status (*load_split)(dr_source *source, dr_source_split *split, dr_error *err);
+} dr_source_format;
+
+/* `path` is a folder, or the main file of a format that has one. A NULL format is found from the files. */
+dr_status dr_source_open(const char *path, const char *format, const dr_source_options *options, dr_source **out,
+                         dr_error *err);
+/* Reads a split's labels, unless that is done. A bad frame gets a fault, and fails nothing here. */
+dr_status dr_source_load(dr_source *source, dr_source_split *split, dr_error *err);
+/* Loads every split that has labels. */
+dr_status dr_source_load_labelled(dr_source *source, dr_error *err);
+void dr_source_free(dr_source *source); /* Accepts NULL. */
+
+/* Ends with NULL. */
+const char *const *dr_source_format_names(void);
+/* A fault as a message, with the path as the user would type it. Gives DR_ERR_DATA. */
+dr_status dr_source_fail(const dr_source *source, const dr_fault *fault, dr_error *err);
+
+/* A number that changes when the image does, as far as can be told cheaply, and the image's size in bytes. Both are 0
+ * for a missing image. */
+dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *frame, uint64_t *stamp, uint64_t *size,
+                                dr_error *err);
+/* Reads the image's first `most` bytes. Any thread may call it. A missing image is DR_ERR_DATA, with the cause only. */
+dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, size_t most, dr_buf *out,
+                               dr_error *err);
+
+#endif

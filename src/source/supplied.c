@@ -1,0 +1,86 @@
+#include "source/supplied.h"
+
+#include <math.h>
+
+#include "base/utf8.h"
+#include "image/codec.h"
+#include "source/label_files.h"
+#include "source/spool.h"
+
+static const dr_source_format supplied_format = {"frames", NULL, "box"};
+
+static dr_status split_named(dr_source *source, const char *name, dr_source_split **out, dr_error *err) {
+    size_t i = 0;
+    while (i < source->splits.count && !dr_streq(source->splits.items[i].name, name)) i++;
+    if (i == source->splits.count)
+        DR_TRY(dr_source_add_split(source, dr_arena_strdup(&source->arena, name), NULL, true, err));
+    *out = &source->splits.items[i];
+    return DR_OK;
+}
+
+static dr_status add_boxes(dr_label_sheet *sheet, const dr_input_frame *input, dr_error *err) {
+    dr_sheet_clear(sheet);
+    for (uint32_t place = 1; place <= input->box_count; place++) {
+        const dr_input_box *in = &input->boxes[place - 1];
+        if (!isfinite(in->top) || !isfinite(in->left) || !isfinite(in->bottom) || !isfinite(in->right))
+            dr_sheet_fault(sheet, place, "an edge is not a finite number");
+        if (!in->class_name || !in->class_name[0] || !dr_utf8_valid(dr_bytes_of(in->class_name)))
+            dr_sheet_fault(sheet, place, "the class name is missing, or not UTF-8");
+        dr_box box = {in->top,        in->left,
+                      in->bottom,     in->right,
+                      .place = place, .flags = (in->crowd ? DR_BOX_CROWD : 0) | (in->difficult ? DR_BOX_DIFFICULT : 0)};
+        DR_TRY(dr_sheet_add(sheet, in->class_name, box, err));
+    }
+    return DR_OK;
+}
+
+static dr_status add_image(dr_source *source, dr_source_frame *frame, const dr_input_frame *input, dr_buf *scratch,
+                           dr_error *err) {
+    if (input->image_path) {
+        const char *path = input->image_path;
+        frame->image = dr_arena_strdup(&source->arena, path[0] == '/' ? dr_path_from(".", path).text : path);
+        return DR_OK;
+    }
+    if (!input->pixels) return dr_source_embed(source, frame, input->image_file, NULL, 0, err);
+    /* As a bitmap, pixels take the same path as any file, at the cost of a copy. */
+    DR_TRY(dr_bmp_encode(input->pixels, input->height, input->width, scratch, err));
+    return dr_source_embed(source, frame, dr_buf_bytes(scratch), NULL, 0, err);
+}
+
+static dr_status add_frame(dr_source *source, const dr_input_frame *input, size_t number, dr_label_sheet *sheet,
+                           dr_error *err) {
+    if ((input->image_path != NULL) + (input->image_file.data != NULL) + (input->pixels != NULL) != 1)
+        return dr_fail(err, DR_ERR_ARGUMENT, "frame %zu: give it exactly one of a path, a file's bytes and pixels",
+                       number);
+    if (input->box_count > INT32_MAX || (input->pixels && (input->height > INT32_MAX || input->width > INT32_MAX)))
+        return dr_fail(err, DR_ERR_ARGUMENT, "frame %zu: its size or its number of boxes is out of range", number);
+    const char *id = input->id           ? dr_arena_strdup(&source->arena, input->id)
+                     : input->image_path ? dr_source_stem(source, dr_path_name(input->image_path))
+                                         : dr_arena_printf(&source->arena, "%zu", number);
+    dr_source_split *split;
+    DR_TRY(split_named(source, input->split ? input->split : "train", &split, err));
+    DR_TRY(dr_split_add_frame(split, id, id, dr_arena_printf(&source->arena, "frame %s", id), err));
+    dr_source_frame *frame = &split->frames.items[split->frames.count - 1];
+    DR_TRY(add_image(source, frame, input, &sheet->scratch, err));
+    DR_TRY(add_boxes(sheet, input, err));
+    return dr_sheet_enter(source, frame, sheet, err);
+}
+
+dr_status dr_source_from_callback(const dr_build_options *build, const dr_source_options *options, dr_source **out,
+                                  dr_error *err) {
+    DR_TRY(dr_source_new(".", options, out, err));
+    (*out)->format = &supplied_format;
+    dr_label_sheet sheet = {*out};
+    dr_status st = DR_OK;
+    for (size_t number = 0; st == DR_OK; number++) {
+        dr_input_frame input = {0};
+        dr_error cause = {.message = "the frame callback failed"};
+        st = build->next_frame(build->context, &input, &cause);
+        if (st > DR_END) dr_error_set(err, st, "%.*s", (int)sizeof cause.message, cause.message);
+        if (st == DR_OK) st = add_frame(*out, &input, number, &sheet, err);
+        if (st == DR_OK) st = dr_poll_check(options->poll, err);
+    }
+    dr_sheet_free(&sheet);
+    if (st != DR_END) return st;
+    return (*out)->splits.count ? DR_OK : dr_fail(err, DR_ERR_DATA, "no frames were supplied");
+}
