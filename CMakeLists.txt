@@ -50,12 +50,11 @@ foreach(library detrec detrec_static)
 endforeach()
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-if(command_sources)
 add_executable(detrec_command ${command_sources})
 set_target_properties(detrec_command PROPERTIES OUTPUT_NAME detrec)
 target_link_libraries(detrec_command PRIVATE detrec_static)
+
 include(cmake/Install.cmake)
-endif()
 
 if(DETREC_TESTS)
   enable_testing()

@@ -1,0 +1,26 @@
+/* The folder <name>__ in which a build works, and its way to the final name. A kill at any moment leaves a state that
+ * the next run can carry on from. */
+#ifndef DR_BUILD_WORKSPACE_H
+#define DR_BUILD_WORKSPACE_H
+
+#include "build/plan.h"
+
+typedef struct dr_workspace {
+    dr_path final, work, replaced;
+    int lock; /* The open work folder, or -1. */
+} dr_workspace;
+
+dr_workspace dr_workspace_at(const char *output, const char *name);
+/* Makes the work folder if need be, and locks it against other builds. */
+dr_status dr_workspace_claim(dr_workspace *space, dr_error *err);
+/* Whether a forced build is under way here, so that a rerun may replace the final folder. */
+bool dr_workspace_is_replacing(const dr_workspace *space);
+/* Marks the shards that an earlier run has finished, unless `afresh`, and removes everything else. */
+dr_status dr_workspace_prepare(const dr_workspace *space, const dr_plan *plan, const dr_folder_plan *folder,
+                               bool afresh, bool *finished, dr_error *err);
+/* Gives a whole work folder the final name, replacing what is there. */
+dr_status dr_workspace_publish(const dr_workspace *space, dr_error *err);
+/* Unlocks. A work folder with nothing finished in it is removed. */
+void dr_workspace_release(dr_workspace *space);
+
+#endif
