@@ -1,0 +1,63 @@
+#include "cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern const cli_command cli_init, cli_build, cli_sample, cli_info, cli_cat;
+static const cli_command *const commands[] = {&cli_init, &cli_build, &cli_sample, &cli_info, &cli_cat};
+enum { COMMAND_COUNT = sizeof commands / sizeof(const cli_command *) };
+
+static void print_overview(FILE *out) {
+    fputs("usage: detrec COMMAND [flags]\n\nObject-detection datasets to TFRecords, without TensorFlow.\n\n", out);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(out, "  %-7s %-15s %.*s\n", commands[i]->name, commands[i]->operand,
+                (int)strcspn(commands[i]->summary, "\n"), commands[i]->summary);
+    fputs("\n`detrec COMMAND --help` lists a command's flags, and `detrec --version` gives the version.\n", out);
+}
+
+static dr_status run_command(const cli_command *command, int count, char **words, dr_error *err) {
+    cli_arguments arguments = {.given = calloc((size_t)count + 1, sizeof *arguments.given)};
+    if (!arguments.given) return cli_out_of_memory(err);
+    dr_status st = cli_parse(command, count, words, &arguments, err);
+    if (st == DR_OK && cli_value(&arguments, "--help"))
+        cli_print_help(command);
+    else if (st == DR_OK)
+        st = command->run(&arguments, err);
+    free(arguments.given);
+    return st;
+}
+
+static dr_status dispatch(const char *name, int count, char **words, dr_error *err) {
+    bool asks_help = strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
+    if (asks_help && count > 0) return dispatch(words[0], 1, (char *[]){"--help"}, err);
+    if (asks_help) print_overview(stdout);
+    if (asks_help || (strcmp(name, "--version") == 0 && printf("detrec %s\n", dr_version()))) return DR_OK;
+    const char *names[COMMAND_COUNT];
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(name, commands[i]->name) == 0) return run_command(commands[i], count, words, err);
+        names[i] = commands[i]->name;
+    }
+    const char *nearest = dr_nearest_word(name, names, COMMAND_COUNT);
+    if (nearest) return cli_usage_error(err, "unknown command '%s'; did you mean '%s'?", name, nearest);
+    return cli_usage_error(err, "unknown command '%s'; `detrec --help` lists them", name);
+}
+
+int main(int count, char **words) {
+    if (count < 2) {
+        print_overview(stderr);
+        return EXIT_BAD_USAGE;
+    }
+    /* Going over `ulimit -f` then fails the write, which is reported and cleaned up like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    dr_error err;
+    dr_status st = dispatch(words[1], count - 2, words + 2, &err);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && st == DR_OK) {
+        snprintf(err.message, sizeof err.message, "cannot write to standard output: %s", strerror(errno));
+        st = DR_ERR_IO;
+    }
+    if (st != DR_OK) cli_complain("error", err.message);
+    return st == DR_OK ? EXIT_DONE : st == DR_ERR_ARGUMENT ? EXIT_BAD_USAGE : EXIT_BAD_DATA;
+}

@@ -1,0 +1,23 @@
+#include "cli.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool cli_stderr_is_terminal(void) {
+    const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void cli_complain(const char *label, const char *text) {
+    const char *no_colour = getenv("NO_COLOR");
+    bool colour = cli_stderr_is_terminal() && !(no_colour && no_colour[0]);
+    const char *start = !colour ? "" : strcmp(label, "error") == 0 ? "\033[1;31m" : "\033[1;33m";
+    fprintf(stderr, "detrec: %s%s%s: %s\n", start, label, colour ? "\033[0m" : "", text);
+}
+
+void cli_print_summary(const cli_arguments *arguments, char *report) {
+    if (report && (cli_value(arguments, "--json") || !cli_value(arguments, "--quiet"))) fputs(report, stdout);
+    dr_free(report);
+}
