@@ -46,6 +46,7 @@ lint format: test-tools
 	scripts/$@.sh
 
 bench: all test-tools
+	@scripts/deps.sh bench
 	@scripts/venv.sh interop
 	.venv/interop/bin/python bench/build_kitti.py
 

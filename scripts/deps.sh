@@ -1,5 +1,5 @@
 #!/bin/sh
-# Checks for the system packages that a job needs: `deps.sh build` or `deps.sh test`.
+# Checks for the system packages that a job needs: `deps.sh build`, `test` or `bench`.
 # Debian and Ubuntu get the missing ones installed; other systems get their names.
 set -eu
 missing=""
@@ -20,6 +20,7 @@ check() {
     library libxxhash libxxhash-dev
     library libwebp libwebp-dev
     library expat libexpat1-dev
+    [ "$1" != bench ] || [ -x /usr/bin/time ] || want time
     if [ "$1" = test ]; then
         library cmocka libcmocka-dev
         "${PYTHON:-python3}" -c 'import ensurepip, venv' 2>/dev/null || want python3-venv

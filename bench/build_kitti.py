@@ -1,0 +1,152 @@
+"""Builds 1,000 real KITTI frames with the detlec preset: detrec, against the same work in Python.
+
+The baselines use OpenCV, NumPy and TensorFlow's writer, and sync each shard as detrec does. Their imports and the start
+of their processes are not timed; detrec's start-up is. Their records are compared with detrec's before any figure is
+printed.
+"""
+
+import itertools
+import multiprocessing
+import os
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+import cv2
+import harness
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+FRAMES, ROUNDS, POOL_SHARD_FRAMES = 1000, 3, 50
+HEIGHT, WIDTH, MAX_BOXES = 256, 832, 20
+CLASSES = {"Pedestrian": 0, "Car": 1, "Van": 2, "Cyclist": 3}
+MAPS = {"feature_s": 8, "feature_m": 16, "feature_l": 32}
+ANCHORS = np.array([[13, 10], [30, 16], [23, 33], [61, 30], [45, 62], [119, 59], [90, 116], [198, 156], [326, 373]])
+ANCHOR_FRACTIONS = ANCHORS / [375, 1242]
+
+
+def read_boxes(label_file: Path, margin: int, height: int, width: int) -> NDArray[np.float32]:
+    rows = []
+    for fields in map(str.split, label_file.read_text().splitlines()):
+        if fields[0] in CLASSES:
+            left, top, right, bottom = map(float, fields[4:8])
+            start, end = max(left - margin, 0), min(right - margin, width)
+            if end - start >= 0.5 * (right - left):
+                centre = (top + bottom) / 2 / height, (start + end) / 2 / width
+                rows.append((*centre, (bottom - top) / height, (end - start) / width, CLASSES[fields[0]]))
+    return np.array(rows, np.float32).reshape(-1, 5)
+
+
+def target_maps(boxes: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
+    maps = [np.zeros((HEIGHT // stride, WIDTH // stride, 3, 6), np.float32) for stride in MAPS.values()]
+    sizes = boxes[:, None, 2:4]
+    overlap = np.minimum(sizes, ANCHOR_FRACTIONS).prod(2)
+    fit = overlap / (sizes.prod(2) + ANCHOR_FRACTIONS.prod(1) - overlap)
+    for i in np.argsort(fit.max(1)):  # The best fit is written last, and so stays.
+        anchor = int(fit[i].argmax())
+        grid = maps[anchor // 3]
+        cell = int(boxes[i, 0] * grid.shape[0]), int(boxes[i, 1] * grid.shape[1])
+        grid[*cell, anchor % 3] = *boxes[i, :4], 1, boxes[i, 4]
+    return dict(zip(MAPS, maps, strict=True))
+
+
+def make_record(image_file: Path) -> bytes:
+    image: Any = cv2.imread(str(image_file))
+    height = image.shape[0]
+    margin = (image.shape[1] - height * WIDTH // HEIGHT) // 2
+    image = image[:, margin : image.shape[1] - margin]
+    boxes = read_boxes(image_file.parent.parent / "label_2" / f"{image_file.stem}.txt", margin, height, image.shape[1])
+    padded = np.zeros((MAX_BOXES, 5), np.float32)
+    padded[: len(boxes)] = boxes
+    arrays: dict[str, Any] = {
+        "image": cv2.resize(image, (WIDTH, HEIGHT)),
+        "bboxes": padded,
+        "num_boxes": np.int32(len(boxes)),
+        "to_source": np.array([height, image.shape[1], 0, margin], np.float32),
+        **target_maps(boxes),
+    }
+    example = tf.train.Example()
+    for name, array in arrays.items():
+        example.features.feature[name].bytes_list.value.append(array.tobytes())
+    example.features.feature["frame_id"].bytes_list.value.append(image_file.stem.encode())
+    return bytes(example.SerializeToString())
+
+
+def write_shard(image_files: list[Path], shard: Path) -> None:
+    with tf.io.TFRecordWriter(str(shard)) as writer:
+        for image_file in image_files:
+            writer.write(make_record(image_file))
+    with shard.open("rb") as written:
+        os.fsync(written.fileno())
+
+
+def timed(out: Path, work: Callable[[], object]) -> float:
+    harness.clear(out)
+    out.mkdir()
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def start_worker(started: Any) -> None:
+    cv2.setNumThreads(1)
+    started.wait()
+
+
+def time_pool(image_files: list[Path], out: Path, processes: int) -> float:
+    """Workers write small shards of their own, so no pixel crosses a pipe and syncs overlap with decoding."""
+    context = multiprocessing.get_context("spawn")
+    started = context.Barrier(processes + 1)
+    starts = range(0, len(image_files), POOL_SHARD_FRAMES)
+    tasks = [(image_files[start : start + POOL_SHARD_FRAMES], out / f"{start:06}.tfrecord") for start in starts]
+    with context.Pool(processes, start_worker, [started]) as pool:
+        started.wait()
+        return timed(out, lambda: pool.starmap(write_shard, tasks, chunksize=1))
+
+
+def check_same_records(ours: Path, theirs: Path) -> None:
+    shards = [sorted(map(str, folder.glob("*.tfrecord"))) for folder in (ours, theirs)]
+    readers = [tf.data.TFRecordDataset(files).as_numpy_iterator() for files in shards]
+    for pair in itertools.islice(zip(*readers, strict=True), 48):
+        first, second = (tf.train.Example.FromString(record).features.feature for record in pair)
+        assert set(first) == set(second)
+        for name in first:
+            a, b = first[name].bytes_list.value[0], second[name].bytes_list.value[0]
+            assert a == b or (name in ("bboxes", *MAPS) and np.allclose(*(np.frombuffer(x, "f4") for x in (a, b))))
+
+
+def main() -> None:
+    with harness.scratch_folder() as scratch:
+        source = harness.link_kitti(scratch / "kitti", FRAMES)
+        image_files = sorted((source / "training/image_2").iterdir())
+        ours, theirs = scratch / "ours", scratch / "theirs"
+        command = "build", source, "-o", ours, "--preset", "detlec", "--set", "datasets.kitti.splits=null"
+        seconds: dict[str, list[float]] = {}
+        peak_mb = 0.0
+        for _ in range(ROUNDS):
+            harness.clear(ours)
+            usage = harness.run_detrec(*command)
+            peak_mb = max(peak_mb, usage.peak_mb)
+            seconds.setdefault("detrec", []).append(usage.seconds)
+            alone = timed(theirs, lambda: write_shard(image_files, theirs / "0.tfrecord"))
+            seconds.setdefault("one Python process", []).append(alone)
+            for processes in (harness.CORES, harness.CORES + 1):
+                seconds.setdefault(f"pool of {processes}", []).append(time_pool(image_files, theirs, processes))
+            check_same_records(ours / "kitti_training", theirs)
+    rates = {way: FRAMES / statistics.median(times) for way, times in seconds.items()}
+    print(f"\nBuilding {FRAMES} KITTI frames on {harness.CORES} cores, median of {ROUNDS} rounds")
+    for way, rate in rates.items():
+        print(f"  {way:20} {rate:6.0f} frames/s")
+    best_pool = max(rate for way, rate in rates.items() if way.startswith("pool"))
+    harness.verdict("against one Python process", rates["detrec"] / rates["one Python process"], 4)
+    harness.verdict("against the better pool", rates["detrec"] / best_pool, 2)
+    harness.verdict("peak memory", peak_mb, 64, " MB", at_most=True)
+
+
+if __name__ == "__main__":
+    main()
