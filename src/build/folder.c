@@ -104,6 +104,8 @@ static dr_status build_in(const dr_plan *plan, const dr_folder_plan *folder, dr_
         DR_TRY(dr_workspace_claim(space, err));
         st = judge_final(plan, folder, space, result, err); /* Another build may have finished in between. */
     }
+    /* A forced build that was killed at its very start leaves an empty work folder, which releasing removes. */
+    if (st == DR_OK && space->lock < 0 && dr_is_folder(space->work.text)) dr_workspace_claim(space, NULL);
     result->outcome = st == DR_OK ? DR_OUTCOME_CURRENT : DR_OUTCOME_BUILT;
     if (st != DR_END) return st == DR_OK ? dr_remove(space->replaced.text, err) : st;
     /* A run that was killed while it published has left a whole folder. */

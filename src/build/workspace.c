@@ -126,6 +126,7 @@ void dr_workspace_release(dr_workspace *space) {
     if (fstat(space->lock, &locked) == 0 && stat(space->work.text, &named) == 0 && locked.st_ino == named.st_ino &&
         (rmdir(inside(space, DR_INDEX_FOLDER).text) == 0 || errno == ENOENT)) {
         unlink(inside(space, REPLACING_MARK).text);
+        dr_folder_remove_temporaries(inside(space, DR_RECEIPT_FOLDER).text, NULL);
         rmdir(inside(space, DR_RECEIPT_FOLDER).text);
         if (rmdir(space->work.text) != 0)
             mkdir(inside(space, DR_RECEIPT_FOLDER).text, 0777); /* It still marks the folder as ours. */

@@ -2,6 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_support STATIC support.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(test_support PUBLIC -Wno-shadow) # The tests share one `err`, named like the parameters.
 target_link_libraries(test_support PUBLIC detrec_static PkgConfig::CMOCKA ${DETREC_LIBRARIES})
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)

@@ -40,6 +40,19 @@ dr_path scratch_file(const char *name, const void *data, size_t size) {
 
 dr_path scratch_text(const char *name, const char *text) { return scratch_file(name, text, strlen(text)); }
 
+dr_image noise_image(dr_buf *memory, size_t height, size_t width, uint64_t seed) {
+    dr_image image;
+    dr_random random = dr_random_make(seed, 0);
+    assert_ok(dr_image_make(memory, height, width, &image, &err));
+    for (size_t i = 0; i < memory->size; i++) memory->data[i] = (uint8_t)dr_random_next(&random);
+    return image;
+}
+
+void assert_same_image(dr_image a, dr_image b) {
+    assert_true(a.height == b.height && a.width == b.width);
+    for (size_t y = 0; y < a.height; y++) assert_memory_equal(dr_image_row(a, y), dr_image_row(b, y), a.width * 3);
+}
+
 dr_path real_data(const char *name) {
     const char *root = getenv("DETREC_TEST_DATA");
     if (root && root[0]) return dr_path_join(root, name);

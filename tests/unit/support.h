@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "base/file.h"
+#include "image/image.h"
 
 /* The error that the two macros below look at. */
 extern dr_error err;
@@ -22,6 +23,9 @@ dr_path scratch(const char *name);
 /* Writes a scratch file and gives its path. */
 dr_path scratch_file(const char *name, const void *data, size_t size);
 dr_path scratch_text(const char *name, const char *text);
+
+dr_image noise_image(dr_buf *memory, size_t height, size_t width, uint64_t seed);
+void assert_same_image(dr_image a, dr_image b);
 
 /* A path under DETREC_TEST_DATA, which holds data/ and golden/. Without that the test is skipped, and says so. */
 dr_path real_data(const char *name);
