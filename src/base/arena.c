@@ -61,6 +61,14 @@ const char *dr_arena_printf(dr_arena *arena, const char *format, ...) {
     return text;
 }
 
+void dr_arena_reset(dr_arena *arena) {
+    if (!arena->block) return;
+    dr_arena_free(&(dr_arena){arena->block->previous});
+    arena->block->previous = NULL;
+    memset(arena->block->words, 0, arena->used);
+    arena->used = 0;
+}
+
 void dr_arena_free(dr_arena *arena) {
     while (arena->block) {
         struct dr_arena_block *previous = arena->block->previous;

@@ -22,6 +22,8 @@ const char *dr_arena_printf(dr_arena *arena, const char *format, ...) DR_PRINTF(
 static inline dr_status dr_arena_status(const dr_arena *arena, dr_error *err) {
     return arena->failed ? dr_fail_nomem(err) : DR_OK;
 }
+/* Ends all allocations, and keeps the newest block for the next ones. */
+void dr_arena_reset(dr_arena *arena);
 void dr_arena_free(dr_arena *arena);
 
 #endif

@@ -1,87 +1,137 @@
 #include "base/json_read.h"
 
+#include <unistd.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
 
-typedef struct {
-    dr_arena *arena;
-    const char *name, *key;
-    dr_value *root, *open;
-    int64_t depth;
-} tree_builder;
+enum { ITEM_DEPTH = 2, PIECE_BYTES = 256 << 10 };
 
-static dr_value *add(tree_builder *tree, dr_value_kind kind) {
-    dr_value *value = dr_value_add(tree->arena, tree->open, tree->key, kind);
-    if (value) value->file = tree->name;
-    if (!tree->root) tree->root = value;
-    tree->key = NULL;
+typedef struct {
+    yajl_handle parser;
+    const char *name, *key;
+    dr_arena *arena;
+    dr_value *root, *open;
+    int64_t depth, max_depth;
+    size_t line, offset; /* Where the bytes that are being fed start. */
+    dr_status status;
+    dr_error *err;
+    /* When streaming, each item is a tree of its own, and nothing is kept of what lies around the items. */
+    const dr_json_items *items;
+    dr_buf section;
+    size_t item_number;
+} json_reader;
+
+static bool finish_item(json_reader *r) {
+    if (r->arena->failed) return false;
+    if (!r->items || r->depth != ITEM_DEPTH) return true;
+    if (!r->root->key)
+        r->status = r->items->take(r->items->context, dr_buf_text(&r->section), ++r->item_number, r->root, r->err);
+    r->root = NULL;
+    dr_arena_reset(r->arena);
+    return r->status == DR_OK;
+}
+
+static bool around_items(const json_reader *r) { return r->items && r->depth < ITEM_DEPTH; }
+
+static dr_value *add(json_reader *r, dr_value_kind kind) {
+    dr_value *value = dr_value_add(r->arena, r->open, r->key, kind);
+    if (value) value->file = r->name;
+    if (!r->root) r->root = value;
+    r->key = NULL;
     return value;
 }
 
-static int on_null(void *tree) { return add(tree, DR_VALUE_NULL) != NULL; }
+static int on_null(void *r) { return around_items(r) || (add(r, DR_VALUE_NULL) && finish_item(r)); }
 
 static int on_number(void *context, const char *text, size_t length) {
-    tree_builder *tree = context;
-    dr_value *value = add(tree, DR_VALUE_SCALAR);
-    if (value) value->text = dr_arena_strndup(tree->arena, text, length);
-    return !tree->arena->failed;
+    json_reader *r = context;
+    if (around_items(r)) return true;
+    dr_value *value = add(r, DR_VALUE_SCALAR);
+    if (value) value->text = dr_arena_strndup(r->arena, text, length);
+    return value && finish_item(r);
 }
 
-static int on_boolean(void *tree, int truth) { return on_number(tree, truth ? "true" : "false", truth ? 4 : 5); }
-static int on_string(void *tree, const uint8_t *text, size_t length) {
-    return on_number(tree, (const char *)text, length);
-}
+static int on_boolean(void *r, int truth) { return on_number(r, truth ? "true" : "false", truth ? 4 : 5); }
+static int on_string(void *r, const uint8_t *text, size_t length) { return on_number(r, (const char *)text, length); }
 
 static int on_key(void *context, const uint8_t *text, size_t length) {
-    tree_builder *tree = context;
-    tree->key = dr_arena_strndup(tree->arena, (const char *)text, length);
-    return !tree->arena->failed;
+    json_reader *r = context;
+    if (around_items(r)) {
+        dr_buf_clear(&r->section);
+        dr_buf_append(&r->section, text, length);
+        r->item_number = 0;
+        r->arena->failed |= r->section.failed;
+    } else {
+        r->key = dr_arena_strndup(r->arena, (const char *)text, length);
+    }
+    return !r->arena->failed;
 }
 
-static int open_container(tree_builder *tree, dr_value_kind kind) {
-    tree->open = add(tree, kind);
-    return tree->open && ++tree->depth <= DR_DEFAULT_LIMITS.depth;
+static int open_container(json_reader *r, dr_value_kind kind) {
+    if (!around_items(r)) r->open = add(r, kind);
+    return ++r->depth <= r->max_depth && !r->arena->failed;
 }
 
-static int on_map(void *tree) { return open_container(tree, DR_VALUE_MAP); }
-static int on_list(void *tree) { return open_container(tree, DR_VALUE_LIST); }
+static int on_map(void *r) { return open_container(r, DR_VALUE_MAP); }
+static int on_list(void *r) { return open_container(r, DR_VALUE_LIST); }
 
 static int on_close(void *context) {
-    tree_builder *tree = context;
-    tree->open = tree->open->parent;
-    tree->depth--;
-    return 1;
+    json_reader *r = context;
+    r->depth--;
+    if (around_items(r)) return true;
+    r->open = r->open->parent;
+    return finish_item(r);
 }
 
-static dr_status fail_syntax(yajl_handle parser, dr_bytes text, size_t at, const tree_builder *tree, dr_error *err) {
-    DR_TRY(dr_arena_status(tree->arena, err));
-    size_t line = 1;
-    for (size_t i = 0; i < DR_MIN(at, text.size); i++) line += text.data[i] == '\n';
-    if (tree->depth > DR_DEFAULT_LIMITS.depth)
-        return dr_fail(err, DR_ERR_DATA, "%s:%zu: nested deeper than the limit of %" PRId64, tree->name, line,
-                       DR_DEFAULT_LIMITS.depth);
-    uint8_t *message = yajl_get_error(parser, 0, NULL, 0);
+static void pass(json_reader *r, const uint8_t *data, size_t size) {
+    r->offset += size;
+    for (const uint8_t *end = data + size; data < end && (data = memchr(data, '\n', (size_t)(end - data))); data++)
+        r->line++;
+}
+
+static dr_status fail_parse(json_reader *r) {
+    DR_TRY(r->status);
+    DR_TRY(dr_arena_status(r->arena, r->err));
+    if (r->depth > r->max_depth)
+        return dr_fail(r->err, DR_ERR_DATA, "%s:%zu: nested deeper than the limit of %" PRId64, r->name, r->line,
+                       r->max_depth);
+    uint8_t *message = yajl_get_error(r->parser, 0, NULL, 0);
     const char *cause = message ? (const char *)message : "";
-    dr_error_set(err, DR_ERR_DATA, "%s:%zu: not valid JSON: %.*s", tree->name, line, (int)strcspn(cause, "\n"), cause);
-    yajl_free_error(parser, message);
+    dr_error_set(r->err, DR_ERR_DATA, "%s:%zu: not valid JSON at byte %zu: %.*s", r->name, r->line, r->offset,
+                 (int)strcspn(cause, "\n"), cause);
+    yajl_free_error(r->parser, message);
     return DR_ERR_DATA;
 }
 
-dr_status dr_json_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
+static dr_status feed(json_reader *r, const uint8_t *data, size_t size) {
+    bool parsed = yajl_parse(r->parser, data, size) == yajl_status_ok;
+    pass(r, data, parsed ? size : DR_MIN(size, yajl_get_bytes_consumed(r->parser)));
+    return parsed ? DR_OK : fail_parse(r);
+}
+
+static dr_status start(json_reader *r) {
     static const yajl_callbacks callbacks = {on_null, on_boolean, NULL,     NULL,    on_number, on_string,
                                              on_map,  on_key,     on_close, on_list, on_close};
-    tree_builder tree = {arena, dr_arena_strdup(arena, name)};
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, &tree);
-    if (!parser) return dr_fail_nomem(err);
-    dr_status st = DR_OK;
-    if (yajl_parse(parser, text.data, text.size) != yajl_status_ok)
-        st = fail_syntax(parser, text, yajl_get_bytes_consumed(parser), &tree, err);
-    else if (yajl_complete_parse(parser) != yajl_status_ok)
-        st = fail_syntax(parser, text, text.size, &tree, err);
-    yajl_free(parser);
-    *out = tree.root;
+    r->line = 1;
+    r->parser = yajl_alloc(&callbacks, NULL, r);
+    return r->parser ? DR_OK : dr_fail_nomem(r->err);
+}
+
+static dr_status finish(json_reader *r, dr_status st) {
+    if (st == DR_OK && yajl_complete_parse(r->parser) != yajl_status_ok) st = fail_parse(r);
+    if (r->parser) yajl_free(r->parser);
+    return st;
+}
+
+dr_status dr_json_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
+    json_reader r = {
+        .name = dr_arena_strdup(arena, name), .arena = arena, .max_depth = DR_DEFAULT_LIMITS.depth, .err = err};
+    DR_TRY(start(&r));
+    dr_status st = finish(&r, feed(&r, text.data, text.size));
+    *out = r.root;
     return st;
 }
 
@@ -90,5 +140,72 @@ dr_status dr_json_load(const char *path, dr_arena *arena, dr_value **out, dr_err
     dr_status st = dr_text_load(path, &text, err);
     if (st == DR_OK) st = dr_json_parse(dr_buf_bytes(&text), path, arena, out, err);
     dr_buf_free(&text);
+    return st;
+}
+
+/* The length of `: [...]` or `: {...}` at the start of a text that ends with a NUL; 0 if it is not all there. */
+static size_t bulky_value_length(const char *text) {
+    const char *at = text + strspn(text, ": \t\r\n");
+    if (*at != '[' && *at != '{') return 0;
+    for (size_t depth = 0; *(at += strcspn(at, "[]{}\"")); at++) {
+        if (*at == '"') {
+            for (at++; *(at += strcspn(at, "\"\\")) == '\\' && at[1];) at += 2;
+            if (*at != '"') break;
+        } else if (*at == '[' || *at == '{') {
+            depth++;
+        } else if (--depth == 0) {
+            return (size_t)(at + 1 - text);
+        }
+    }
+    return 0;
+}
+
+/* Feeds a piece that ends with a NUL. A bulky value that lies wholly in it is replaced by null, since finding its end
+ * is several times faster than parsing it. The parser confirms each key, so text inside a string cannot pass for one.
+ */
+static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t size) {
+    dr_path quoted = dr_path_format("\"%s\"", r->items->bulky_key);
+    const uint8_t *end = data + size;
+    for (const char *key; (key = strstr((const char *)data, quoted.text));) {
+        const uint8_t *after_key = (const uint8_t *)key + strlen(quoted.text);
+        DR_TRY(feed(r, data, (size_t)(after_key - data)));
+        size_t length =
+            r->key && dr_streq(r->key, r->items->bulky_key) ? bulky_value_length((const char *)after_key) : 0;
+        if (length && yajl_parse(r->parser, (const uint8_t *)":null", 5) != yajl_status_ok) return fail_parse(r);
+        pass(r, after_key, length);
+        data = after_key + length;
+    }
+    return feed(r, data, (size_t)(end - data));
+}
+
+static dr_status feed_file(json_reader *r, int fd, dr_buf *piece) {
+    for (size_t got = PIECE_BYTES; got == PIECE_BYTES;) {
+        if (!dr_buf_reset(piece, PIECE_BYTES)) return dr_fail_nomem(r->err);
+        DR_TRY(dr_file_read(fd, r->name, piece->data, PIECE_BYTES, &got, r->err));
+        piece->size = got;
+        dr_bytes first = {piece->data, r->offset == 0 ? got : 0};
+        /* Only small files come in UTF-16, so those are converted whole. */
+        if (dr_is_utf16(first)) {
+            DR_TRY(dr_text_load(r->name, piece, r->err));
+            return feed_without_bulk(r, piece->data, piece->size);
+        }
+        size_t mark = dr_bytes_start_with(first, DR_UTF8_BOM) ? 3 : 0;
+        DR_TRY(feed_without_bulk(r, (const uint8_t *)dr_buf_text(piece) + mark, got - mark));
+    }
+    return DR_OK;
+}
+
+dr_status dr_json_stream(const char *path, const dr_json_items *items, dr_error *err) {
+    int fd;
+    DR_TRY(dr_file_open(path, &fd, NULL, err));
+    dr_arena arena = {0};
+    dr_buf piece = {0};
+    json_reader r = {.name = path, .arena = &arena, .max_depth = items->max_depth, .err = err, .items = items};
+    dr_status st = start(&r);
+    if (st == DR_OK) st = finish(&r, feed_file(&r, fd, &piece));
+    close(fd);
+    dr_buf_free(&piece);
+    dr_buf_free(&r.section);
+    dr_arena_free(&arena);
     return st;
 }

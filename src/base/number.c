@@ -57,6 +57,14 @@ bool dr_parse_finite(const char *text, double *out) {
     return end != text && *end == 0 && isfinite(*out);
 }
 
+bool dr_parse_whole(const char *text, int64_t *out) {
+    double real;
+    if (dr_parse_int(text, out)) return true;
+    if (!dr_parse_finite(text, &real) || fabs(real) >= 0x1p53 || real != floor(real)) return false;
+    *out = (int64_t)real;
+    return true;
+}
+
 static void append_shortest(dr_buf *buf, double value, bool single) {
     char text[32];
     locale_t previous = uselocale(c_locale());

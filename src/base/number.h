@@ -9,6 +9,9 @@ bool dr_parse_int(const char *text, int64_t *out);
 /* The whole text as a finite decimal number, correctly rounded. NaN, infinity and hexadecimal are refused. */
 bool dr_parse_finite(const char *text, double *out);
 
+/* An integer, or a number such as 256.0 from a program that holds every number as a float. */
+bool dr_parse_whole(const char *text, int64_t *out);
+
 /* Append the fewest digits that read back as the same value. */
 void dr_buf_double(dr_buf *buf, double value);
 void dr_buf_float(dr_buf *buf, float value);

@@ -35,3 +35,9 @@ size_t dr_path_stem_length(const char *path) {
     const char *name = dr_path_name(path), *dot = strrchr(name, '.');
     return dot && dot != name ? (size_t)(dot - path) : strlen(path);
 }
+
+dr_path dr_forward_slashes(const char *path) {
+    dr_path turned = dr_path_format("%s", path);
+    for (char *slash = turned.text; (slash = strchr(slash, '\\'));) *slash = '/';
+    return turned;
+}

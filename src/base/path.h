@@ -14,9 +14,14 @@ dr_path dr_path_format(const char *format, ...) DR_PRINTF(1, 2);
 dr_path dr_path_join(const char *folder, const char *name);
 /* The folder that holds `path`; "." for a bare name. */
 dr_path dr_path_parent(const char *path);
+/* A path from a user's file, with Windows' separators turned. */
+dr_path dr_forward_slashes(const char *path);
 /* What follows the last slash. */
 const char *dr_path_name(const char *path);
 /* The length of `path` without its extension. */
 size_t dr_path_stem_length(const char *path);
+static inline dr_path dr_path_stem(const char *path) {
+    return dr_path_format("%.*s", (int)dr_path_stem_length(path), path);
+}
 
 #endif

@@ -32,12 +32,10 @@ static dr_status check_utf8(dr_bytes text, uint32_t *line, dr_error *err) {
     return DR_OK;
 }
 
-static bool starts_with(const dr_buf *text, const char *mark) { return dr_bytes_start_with(dr_buf_bytes(text), mark); }
-
 dr_status dr_text_decode(dr_buf *text, uint32_t *line, dr_error *err) {
     *line = 1;
-    if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff")) DR_TRY(convert_utf16(text, err));
-    if (starts_with(text, "\xef\xbb\xbf")) memmove(text->data, text->data + 3, text->size -= 3);
+    if (dr_is_utf16(dr_buf_bytes(text))) DR_TRY(convert_utf16(text, err));
+    if (dr_bytes_start_with(dr_buf_bytes(text), DR_UTF8_BOM)) memmove(text->data, text->data + 3, text->size -= 3);
     /* DOS tools mark the end of a file with Ctrl-Z. */
     if (text->size > 0 && text->data[text->size - 1] == 0x1a) text->size--;
     dr_buf_text(text);
@@ -54,7 +52,7 @@ dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err) {
 /* The length of the white space character at `text`, or 0. The wide ones come from pasting and joining files. */
 static size_t space_length(const char *text) {
     static const char *const wide[] = {"\xc2\xa0", "\xe2\x80\x8b", "\xe2\x80\xaf", "\xe3\x80\x80", "\xef\xbb\xbf"};
-    if ((uint8_t)*text < 0x80) return *text == ' ' || *text == '\t' || *text == '\v' || *text == '\f';
+    if ((uint8_t)*text < 0x80) return *text == ' ' || (*text >= '\t' && *text <= '\r');
     for (size_t i = 0; i < DR_COUNT(wide); i++)
         if (strncmp(text, wide[i], strlen(wide[i])) == 0) return strlen(wide[i]);
     return 0;
@@ -70,16 +68,20 @@ static char *skip_field(char *text) {
     return text;
 }
 
+char *dr_trim(char *text) {
+    char *start = skip_space(text), *end = start;
+    for (char *field = start; *field; field = skip_space(end)) end = skip_field(field);
+    if (*end) *end = 0;
+    return start;
+}
+
 char *dr_lines_next(dr_lines *lines) {
     while (*lines->rest) {
-        char *start = skip_space(lines->rest), *end = start + strcspn(start, "\r\n");
+        char *line = lines->rest, *end = line + strcspn(line, "\r\n");
         lines->rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != 0);
         lines->number++;
         *end = 0;
-        if (start == end) continue;
-        for (char *field = start; *field; field = skip_space(end)) end = skip_field(field);
-        *end = 0;
-        return start;
+        if (*(line = dr_trim(line))) return line;
     }
     return NULL;
 }

@@ -6,11 +6,20 @@
 
 #define DR_MAX_TEXT_FILE_BYTES ((uint64_t)1 << 30)
 
+#define DR_UTF8_BOM "\xef\xbb\xbf"
+
+static inline bool dr_is_utf16(dr_bytes text) {
+    return dr_bytes_start_with(text, "\xff\xfe") || dr_bytes_start_with(text, "\xfe\xff");
+}
+
 /* Turns a file's bytes into UTF-8 without a BOM, with a NUL after it. UTF-16 is converted when it has a BOM. Other
  * bytes that are not UTF-8, and NUL, are DR_ERR_DATA; the message has the cause and `line` the place. */
 dr_status dr_text_decode(dr_buf *text, uint32_t *line, dr_error *err);
 /* Loads and decodes a file. */
 dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err);
+
+/* Takes the white space off both ends, in place. */
+char *dr_trim(char *text);
 
 /* Cuts a loaded text into lines, in place. Start from {.rest = text}. */
 typedef struct dr_lines {

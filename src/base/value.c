@@ -41,6 +41,11 @@ const dr_value *dr_value_get(const dr_value *map, const char *key) {
     return child && child->kind != DR_VALUE_NULL ? child : NULL;
 }
 
+const char *dr_value_text_of(const dr_value *map, const char *key) {
+    const dr_value *member = find(map, key);
+    return member ? member->text : "";
+}
+
 dr_status dr_value_merge(dr_arena *arena, dr_value *base, const dr_value *layer, dr_error *err) {
     DR_EACH(over, layer) {
         dr_value *under = find(base, over->key);
@@ -97,12 +102,7 @@ dr_status dr_value_text(const dr_value *value, const char **out, dr_error *err) 
 }
 
 dr_status dr_value_int(const dr_value *value, int64_t lowest, int64_t highest, int64_t *out, dr_error *err) {
-    double real;
-    bool whole = dr_parse_int(value->text, out);
-    /* Programs that hold every number as a float write 256 as 256.0. */
-    if (!whole && dr_parse_finite(value->text, &real) && real > -0x1p53 && real < 0x1p53)
-        *out = (int64_t)real, whole = (double)*out == real;
-    if (whole && *out >= lowest && *out <= highest) return DR_OK;
+    if (dr_parse_whole(value->text, out) && *out >= lowest && *out <= highest) return DR_OK;
     char expected[96] = "a whole number";
     if (highest < INT64_MAX)
         snprintf(expected, sizeof expected, "a whole number from %" PRId64 " to %" PRId64, lowest, highest);

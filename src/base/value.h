@@ -27,6 +27,9 @@ dr_value *dr_value_copy(dr_arena *arena, dr_value *parent, const char *key, cons
 /* NULL if `map` is NULL or no map, or if the key is absent or null. */
 const dr_value *dr_value_get(const dr_value *map, const char *key);
 
+/* A scalar member's text, or "". */
+const char *dr_value_text_of(const dr_value *map, const char *key);
+
 /* Lays `layer` over the map `base`: maps merge by key, null removes a key, and anything else replaces. */
 dr_status dr_value_merge(dr_arena *arena, dr_value *base, const dr_value *layer, dr_error *err);
 

@@ -20,6 +20,9 @@ dr_converter dr_converter_make(const dr_plan *plan, const dr_folder_plan *folder
     return (dr_converter){plan, folder, dr_frame_make(), dr_decoder_make()};
 }
 
+/* An image that is no file of its own is known by where its labels are. */
+static const char *image_name(const dr_source_frame *input) { return input->embedded ? input->labels : input->image; }
+
 static dr_status read_image(dr_converter *c, job *j, size_t most) {
     DR_TRY(dr_source_read_image(c->folder->dataset->source, j->input, most, &c->file, &j->cause));
     dr_status st =
@@ -93,7 +96,7 @@ static dr_status make_record(dr_converter *c, job *j, dr_buf *record) {
     DR_TRY(reconcile_size(c, j, size));
     if (j->input->labels) j->blamed = j->input->labels;
     DR_TRY(dr_frame_settle(&c->frame, size, &dataset->frame, &j->cause));
-    j->blamed = j->input->image;
+    j->blamed = image_name(j->input);
     if (tensors) DR_TRY(dr_frame_make_arrays(&c->frame, &dataset->frame, &j->cause));
     if (dry_run || c->frame.drop != DR_KEPT) return DR_OK;
     if (tensors) DR_TRY(make_pixels(c, j));
@@ -107,7 +110,7 @@ static dr_status make_record(dr_converter *c, job *j, dr_buf *record) {
 static void note_repair(const dr_converter *c, const job *j, const char *reason, dr_converted *out) {
     dr_counts_add(&out->counts, DR_FRAMES_REPAIRED, reason, 1);
     dr_note_write(c->folder->dataset->source,
-                  &(dr_note){"frame", "repaired", reason, j->input->id, NULL, {j->input->image}}, &out->notes);
+                  &(dr_note){"frame", "repaired", reason, j->input->id, NULL, {image_name(j->input)}}, &out->notes);
 }
 
 static dr_status account(const dr_converter *c, const job *j, const dr_fault *fault, dr_converted *out, dr_error *err) {
@@ -143,7 +146,7 @@ dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out
     dr_buf_clear(&out->bytes);
     DR_TRY(dr_frame_start(&converter->frame, input->boxes, input->box_count, err));
 
-    job j = {position, input, .blamed = input->image};
+    job j = {position, input, .blamed = image_name(input)};
     dr_status st = input->fault ? DR_ERR_DATA : make_record(converter, &j, record);
     if (st != DR_OK && st != DR_ERR_DATA) return dr_fail(err, st, "%s", j.cause.message);
     dr_fault fault = input->fault ? *input->fault : (dr_fault){j.blamed, 0, j.cause.message};

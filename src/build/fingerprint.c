@@ -96,13 +96,12 @@ void dr_fingerprint_write(const dr_plan *plan, const dr_folder_plan *folder, dr_
     dr_json_close(json);
 }
 
-static bool has_text(const dr_value *map, const char *key, const char *text) {
-    const dr_value *value = dr_value_get(map, key);
-    return value && dr_streq(value->text, text);
+static bool has_hash(const dr_value *map, const char *key, uint64_t hash) {
+    return dr_streq(dr_value_text_of(map, key), dr_hex_of(hash).text);
 }
 
 bool dr_fingerprint_matches(const dr_value *map, uint64_t fingerprint) {
-    return has_text(map, "fingerprint", dr_hex_of(fingerprint).text);
+    return has_hash(map, "fingerprint", fingerprint);
 }
 
 static void spell(const dr_value *value, dr_buf *out) {
@@ -146,7 +145,7 @@ static void explain(const dr_folder_plan *folder, const dr_value *manifest, cons
         if (!dr_value_get(now, setting->key)) explain_setting(setting->key, setting, NULL, out);
     }
     for (size_t i = 0; i < DR_INPUT_COUNT; i++) {
-        if (has_text(inputs, input_names[i], dr_hex_of(folder->inputs[i]).text)) continue;
+        if (has_hash(inputs, input_names[i], folder->inputs[i])) continue;
         dr_buf_printf(out, "%s%s", out->size ? "; " : "", input_changes[i]);
         if (i != DR_INPUT_FRAMES) continue;
         /* Other frames have other labels and images, which would be no news. */

@@ -25,15 +25,12 @@ static dr_status survey(findings *found, dr_error *err) {
             found->bad_frames += frame->fault != NULL;
         }
     }
+    const uint32_t *order = dr_source_class_order(source);
     found->classes = dr_arena_alloc(&source->arena, source->classes.list.count, sizeof *found->classes);
-    if (!found->classes) return dr_fail_nomem(err);
-    for (int declared = 1; declared >= 0; declared--) {
-        size_t first = found->class_count;
-        for (size_t i = 0; i < source->classes.list.count; i++)
-            if (source->class_details.items[i].declared == declared && !source->class_details.items[i].region)
-                found->classes[found->class_count++] = source->classes.list.items[i];
-        if (!declared) dr_sort_words(found->classes + first, found->class_count - first);
-    }
+    if (!order || !found->classes) return dr_fail_nomem(err);
+    for (size_t i = 0; i < source->classes.list.count; i++)
+        if (!source->class_details.items[order[i]].region)
+            found->classes[found->class_count++] = source->classes.list.items[order[i]];
     return DR_OK;
 }
 

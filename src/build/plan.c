@@ -132,6 +132,9 @@ dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err) {
     dr_status st = list_folders(plan, &known_splits, err);
     dr_names_free(&known_splits);
     DR_TRY(st);
+    /* To find the classes every split is read, wanted or not, so that folders built in separate runs agree on them. */
+    for (size_t i = 0; !plan->settings.classes && i < plan->settings.dataset_count; i++)
+        DR_TRY(dr_source_load_labelled(plan->datasets[i].source, err));
     for (dr_folder_plan *folder = plan->folders.items; folder < plan->folders.items + plan->folders.count; folder++) {
         DR_TRY(dr_source_load(folder->dataset->source, folder->split, err));
         DR_TRY(dr_plan_select_frames(plan, folder, err));

@@ -15,10 +15,12 @@ static const char *wanted_name(const dr_dataset_plan *dataset, size_t number) {
 static dr_status gather_names(const dr_plan *plan, bool declared, dr_names *names, dr_error *err) {
     for (const dr_dataset_plan *dataset = plan->datasets; dataset < plan->datasets + plan->settings.dataset_count;
          dataset++) {
+        const uint32_t *order = dr_source_class_order(dataset->source);
+        if (!order) return dr_fail_nomem(err);
         for (size_t i = 0; i < dataset->source->classes.list.count; i++) {
-            const char *name = wanted_name(dataset, i);
+            const char *name = wanted_name(dataset, order[i]);
             uint32_t number;
-            if (name && dataset->source->class_details.items[i].declared == declared)
+            if (name && dataset->source->class_details.items[order[i]].declared == declared)
                 DR_TRY(dr_names_add(names, name, &number, err));
         }
     }
@@ -26,9 +28,6 @@ static dr_status gather_names(const dr_plan *plan, bool declared, dr_names *name
 }
 
 static dr_status gather_classes(dr_plan *plan, dr_names *names, dr_error *err) {
-    /* Every split is read, wanted or not, so that folders built in separate runs agree on the classes. */
-    for (size_t i = 0; i < plan->settings.dataset_count; i++)
-        DR_TRY(dr_source_load_labelled(plan->datasets[i].source, err));
     DR_TRY(gather_names(plan, true, names, err));
     size_t declared_count = names->list.count;
     DR_TRY(gather_names(plan, false, names, err));
@@ -61,7 +60,8 @@ static void warn_of_unknown(const dr_plan *plan, const dr_dataset_plan *dataset,
 static dr_status take_source_id(dr_label *label, const dr_dataset_plan *dataset, size_t number, dr_error *err) {
     int64_t id = dataset->source->class_details.items[number].id;
     const char *name = dataset->source->classes.list.items[number], *from = dataset->settings->name;
-    if (id < 0) return dr_fail(err, DR_ERR_ARGUMENT, "ids: source: %s gives the class '%s' no one id", from, name);
+    if (id < 0 || dataset->source->class_details.items[number].has_other_ids)
+        return dr_fail(err, DR_ERR_ARGUMENT, "ids: source: %s gives the class '%s' no one id", from, name);
     if (id == 0)
         return dr_fail(err, DR_ERR_ARGUMENT,
                        "ids: source: %s gives the class '%s' the id 0, which is kept for the background", from, name);

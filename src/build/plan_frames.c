@@ -15,9 +15,8 @@ static dr_status add_unmatched(dr_folder_plan *folder, dr_unmatched unmatched, d
 
 /* A line is a frame's id, or a path that ends in the id, with or without an image's ending. */
 static bool find_listed(const dr_names *ids, const char *line, uint32_t *number) {
-    dr_path path =
-        dr_path_format("%.*s", (int)(dr_is_image_name(line) ? dr_path_stem_length(line) : strlen(line)), line);
-    for (char *slash; (slash = strchr(path.text, '\\'));) *slash = '/';
+    dr_path path = dr_forward_slashes(line);
+    if (dr_is_image_name(path.text)) path.text[dr_path_stem_length(path.text)] = 0;
     for (const char *tail = path.text; !dr_names_find(ids, tail, number); tail++)
         if (!(tail = strchr(tail, '/'))) return false;
     return true;
@@ -81,6 +80,7 @@ static dr_status fail_empty(const dr_folder_plan *folder, size_t before_slice, d
 }
 
 dr_status dr_plan_select_frames(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
+    if (folder->split->problem) return dr_fail(err, DR_ERR_DATA, "%s", folder->split->problem);
     folder->frame_count = folder->split->frames.count;
     folder->order = dr_arena_alloc(&plan->arena, folder->frame_count, sizeof *folder->order);
     if (!folder->order) return dr_fail_nomem(err);

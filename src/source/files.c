@@ -1,6 +1,8 @@
 /* Finding and pairing a source's files. */
 #include "source/format.h"
 
+#include <unistd.h>
+
 #include "image/codec.h"
 
 const char *dr_source_join(dr_source *source, const char *folder, const char *name) {
@@ -33,6 +35,52 @@ dr_status dr_source_list_files(dr_source *source, const char *folder, const char
     return DR_OK;
 }
 
+typedef DR_LIST(const char *) name_list;
+
+static dr_status walk(dr_source *source, const char *top, const char *below, const char *ending, name_list *found,
+                      dr_error *err) {
+    enum { DEEPEST = 1024 }; /* In characters. Only a link that leads in a circle gets there. */
+    const char *folder = dr_source_join(source, top, below);
+    dr_listing files, folders;
+    if (strlen(below) > DEEPEST)
+        return dr_fail(err, DR_ERR_DATA, "%s: folders are nested without end", dr_source_path(source, top).text);
+    DR_TRY(dr_source_list_files(source, folder, ending, &files, err));
+    for (size_t i = 0; i < files.count; i++) {
+        const char **name = DR_PUSH(found);
+        if (!name) return dr_fail_nomem(err);
+        *name = below[0] ? dr_source_join(source, below, files.names[i]) : files.names[i];
+    }
+    DR_TRY(dr_source_list(source, folder, DR_LIST_FOLDERS, &folders, err));
+    for (size_t i = 0; i < folders.count; i++)
+        DR_TRY(walk(source, top, dr_source_join(source, below, folders.names[i]), ending, found, err));
+    return dr_arena_status(&source->arena, err);
+}
+
+dr_status dr_source_list_tree(dr_source *source, const char *folder, const char *ending, dr_listing *out,
+                              dr_error *err) {
+    name_list found = {0};
+    dr_status st = walk(source, folder, "", ending, &found, err);
+    *out = (dr_listing){dr_arena_copy(&source->arena, (const void *)found.items, found.count, sizeof *found.items),
+                        found.count};
+    free((void *)found.items);
+    return st == DR_OK && !out->names ? dr_fail_nomem(err) : st;
+}
+
+bool dr_source_file_has(dr_source *source, const char *file, const char *const *marks) {
+    char start[32 << 10];
+    size_t size = 0, kept = 0;
+    int fd;
+    dr_path path = dr_source_path(source, file);
+    if (dr_file_open(path.text, &fd, NULL, NULL) != DR_OK) return false;
+    dr_file_read(fd, path.text, start, sizeof start - 1, &size, NULL);
+    close(fd);
+    for (size_t i = 0; i < size; i++)
+        if ((uint8_t)start[i] > ' ') start[kept++] = start[i];
+    start[kept] = 0;
+    while (*marks && !strcasestr(start, *marks)) marks++;
+    return *marks != NULL;
+}
+
 const char *dr_source_subfolder(dr_source *source, const char *folder, const char *const *names) {
     dr_listing present;
     dr_status st = dr_source_list(source, folder, DR_LIST_FOLDERS, &present, NULL);
@@ -44,18 +92,10 @@ const char *dr_source_subfolder(dr_source *source, const char *folder, const cha
     return NULL;
 }
 
-static dr_path stem_of(const char *path) {
-    const char *name = dr_path_name(path);
-    return dr_path_format("%.*s", (int)dr_path_stem_length(name), name);
-}
-
-dr_status dr_stems_add_folder(dr_stems *stems, dr_source *source, const char *folder, const char *ending,
-                              dr_error *err) {
-    dr_listing files;
-    DR_TRY(dr_source_list_files(source, folder, ending, &files, err));
+dr_status dr_stems_add(dr_stems *stems, dr_source *source, const char *folder, dr_listing files, dr_error *err) {
     for (size_t i = 0; i < files.count; i++) {
         uint32_t number;
-        DR_TRY(dr_names_add(&stems->stems, stem_of(files.names[i]).text, &number, err));
+        DR_TRY(dr_names_add(&stems->stems, dr_path_stem(files.names[i]).text, &number, err));
         if (number < stems->files.count) {
             stems->files.items[number].shared = true;
             continue;
@@ -67,9 +107,9 @@ dr_status dr_stems_add_folder(dr_stems *stems, dr_source *source, const char *fo
     return DR_OK;
 }
 
-const struct dr_stem_file *dr_stems_claim(dr_stems *stems, const char *name) {
+const struct dr_stem_file *dr_stems_claim(dr_stems *stems, const char *stem) {
     uint32_t number;
-    if (!dr_names_find(&stems->stems, stem_of(name).text, &number)) return NULL;
+    if (!dr_names_find(&stems->stems, stem, &number)) return NULL;
     stems->files.items[number].claimed = true;
     return &stems->files.items[number];
 }

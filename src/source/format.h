@@ -20,6 +20,11 @@ dr_status dr_source_list(dr_source *source, const char *folder, dr_list_kind kin
 /* Lists the files with the given ending, in any case; with NULL, the images. */
 dr_status dr_source_list_files(dr_source *source, const char *folder, const char *ending, dr_listing *out,
                                dr_error *err);
+/* The same for the folder and all below it. The names start at `folder`. */
+dr_status dr_source_list_tree(dr_source *source, const char *folder, const char *ending, dr_listing *out,
+                              dr_error *err);
+/* Whether a file's start holds one of the `marks` (ended by NULL), once white space and NULs are taken out. */
+bool dr_source_file_has(dr_source *source, const char *file, const char *const *marks);
 /* The subfolder with the first of these names to exist, in any case; else NULL. `names` ends with NULL. */
 const char *dr_source_subfolder(dr_source *source, const char *folder, const char *const *names);
 
@@ -51,10 +56,10 @@ typedef struct dr_stems {
     files;
 } dr_stems;
 
-dr_status dr_stems_add_folder(dr_stems *stems, dr_source *source, const char *folder, const char *ending,
-                              dr_error *err);
-/* The file with the stem of `name`, marked as claimed; or NULL. */
-const struct dr_stem_file *dr_stems_claim(dr_stems *stems, const char *name);
+/* The names in `files` start at `folder`. */
+dr_status dr_stems_add(dr_stems *stems, dr_source *source, const char *folder, dr_listing files, dr_error *err);
+/* The file with this stem, marked as claimed; or NULL. */
+const struct dr_stem_file *dr_stems_claim(dr_stems *stems, const char *stem);
 /* Enters each file that nobody claimed as unmatched. */
 dr_status dr_stems_report_unclaimed(const dr_stems *stems, dr_source_split *split, const char *reason,
                                     const char *cause, dr_error *err);

@@ -1,7 +1,7 @@
 /* The table of formats, and finding which one a folder has. */
 #include "source/format.h"
 
-#define EACH_FORMAT(X) X(kitti) X(kitti_tracking)
+#define EACH_FORMAT(X) X(kitti) X(kitti_tracking) X(coco) X(voc) X(yolo) X(cityscapes) X(tfrecord)
 
 #define DECLARE(name) extern const dr_source_format dr_##name##_format;
 #define ADDRESS(name) &dr_##name##_format,
@@ -73,7 +73,7 @@ dr_status dr_source_open(const char *path, const char *format, const dr_source_o
     uint64_t size;
     dr_status st = dr_file_size(path, &size, err);
     for (size_t i = 0; st == DR_OK && i < DR_COUNT(formats); i++) {
-        if (format && !dr_streq(format, formats[i]->name)) continue;
+        if (format ? !dr_streq(format, formats[i]->name) : *out && formats[i]->last_resort) continue;
         dr_source *candidate;
         st = dr_source_new(path, options, &candidate, err);
         if (st != DR_OK) {

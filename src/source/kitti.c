@@ -22,6 +22,12 @@ dr_status dr_kitti_find_splits(dr_source *source, const char *images, const char
     return DR_OK;
 }
 
+dr_status dr_kitti_list_labels(dr_source *source, const dr_kitti_folders *folders, dr_stems *labels, dr_error *err) {
+    dr_listing files = {0};
+    if (folders->labels) DR_TRY(dr_source_list_files(source, folders->labels, ".txt", &files, err));
+    return dr_stems_add(labels, source, folders->labels, files, err);
+}
+
 static const char *usual_spelling(const char *name) {
     static const char *const names[] = {"Car",     "Van",  "Truck", "Pedestrian", "Person_sitting",
                                         "Cyclist", "Tram", "Misc",  "DontCare"};

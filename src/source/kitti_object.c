@@ -17,10 +17,10 @@ static dr_status add_frames(dr_source *source, dr_source_split *split, dr_stems 
     const dr_kitti_folders *folders = split->location;
     dr_listing images;
     DR_TRY(dr_source_list_files(source, folders->images, NULL, &images, err));
-    if (folders->labels) DR_TRY(dr_stems_add_folder(labels, source, folders->labels, ".txt", err));
+    DR_TRY(dr_kitti_list_labels(source, folders, labels, err));
     for (size_t i = 0; i < images.count; i++) {
         const char *id = dr_source_stem(source, images.names[i]);
-        const struct dr_stem_file *found = dr_stems_claim(labels, images.names[i]);
+        const struct dr_stem_file *found = dr_stems_claim(labels, id);
         const char *label_file = found             ? found->path
                                  : folders->labels ? dr_arena_printf(&source->arena, "%s/%s.txt", folders->labels, id)
                                                    : NULL;

@@ -104,11 +104,11 @@ static dr_status load_sequences(dr_source *source, dr_source_split *split, dr_st
     const dr_kitti_folders *folders = split->location;
     dr_listing sequences;
     DR_TRY(dr_source_list(source, folders->images, DR_LIST_FOLDERS, &sequences, err));
-    if (folders->labels) DR_TRY(dr_stems_add_folder(labels, source, folders->labels, ".txt", err));
+    DR_TRY(dr_kitti_list_labels(source, folders, labels, err));
     for (size_t i = 0; i < sequences.count; i++) {
         const char *file =
             folders->labels ? dr_arena_printf(&source->arena, "%s/%s.txt", folders->labels, sequences.names[i]) : NULL;
-        const struct dr_stem_file *found = file ? dr_stems_claim(labels, file) : NULL;
+        const struct dr_stem_file *found = dr_stems_claim(labels, sequences.names[i]);
         DR_TRY(load_sequence(source, split, sequences.names[i], found ? found->path : file, reader, err));
     }
     return dr_stems_report_unclaimed(labels, split, "label_files_without_image", "no sequence of images has this name",

@@ -20,7 +20,7 @@ void dr_sheet_fault(dr_label_sheet *sheet, uint32_t place, const char *format, .
 void dr_sheet_clear(dr_label_sheet *sheet) {
     sheet->boxes.count = 0;
     sheet->declared_size[0] = sheet->declared_size[1] = 0;
-    sheet->faulty = sheet->missing = false;
+    sheet->faulty = false;
     dr_buf_clear(&sheet->class_names);
     dr_buf_clear(&sheet->image_name);
 }
@@ -28,9 +28,10 @@ void dr_sheet_clear(dr_label_sheet *sheet) {
 dr_status dr_sheet_load(dr_label_sheet *sheet, const char *file, dr_error *err) {
     dr_sheet_clear(sheet);
     dr_status st = dr_file_load(dr_source_path(sheet->source, file).text, DR_MAX_TEXT_FILE_BYTES, &sheet->text, err);
-    sheet->missing = st == DR_ERR_NOT_FOUND;
+
     if (st != DR_ERR_NOT_FOUND && st != DR_ERR_DATA) return st;
-    dr_sheet_fault(sheet, 0, sheet->missing ? "the label file is missing" : "the label file is larger than 1 GiB");
+    dr_sheet_fault(sheet, 0,
+                   st == DR_ERR_NOT_FOUND ? "the label file is missing" : "the label file is larger than 1 GiB");
     return dr_buf_reset(&sheet->text, 0) ? DR_OK : dr_fail_nomem(err);
 }
 
@@ -73,6 +74,18 @@ bool dr_sheet_number(dr_label_sheet *sheet, uint32_t place, const char *what, co
     return false;
 }
 
+bool dr_parse_side(const char *text, uint32_t *out) {
+    int64_t side = 0;
+    if (text[0] && (!dr_parse_whole(text, &side) || side > UINT32_MAX)) return false;
+    *out = (uint32_t)DR_MAX(side, 0);
+    return true;
+}
+
+bool dr_is_set(const char *text) {
+    double number;
+    return dr_parse_finite(text, &number) ? number != 0 : dr_equal_nocase(text, "true") || dr_equal_nocase(text, "yes");
+}
+
 dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_label_sheet *sheet, dr_error *err) {
     frame->boxes = dr_arena_copy(&source->arena, sheet->boxes.items, sheet->boxes.count, sizeof(dr_box));
     if (!frame->boxes) return dr_fail_nomem(err);
@@ -113,7 +126,7 @@ static dr_status parse_file(void *context, size_t index, size_t worker, size_t s
     sheet->frame = &job->frames[index];
     if (!sheet->frame->labels) return DR_OK;
     DR_TRY(dr_sheet_load(sheet, sheet->frame->labels, err));
-    if (sheet->missing && job->reader->missing_is_empty) sheet->faulty = false;
+
     return sheet->faulty ? DR_OK : job->reader->parse(sheet, job->reader->context, err);
 }
 

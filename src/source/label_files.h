@@ -15,7 +15,7 @@ typedef struct dr_label_sheet {
     uint32_t declared_size[2];
     dr_buf image_name; /* If the file names its image. */
     dr_buf scratch;
-    bool faulty, missing;
+    bool faulty;
     uint32_t fault_place;
     dr_error fault;
 } dr_label_sheet;
@@ -26,7 +26,7 @@ typedef dr_status (*dr_label_parser)(dr_label_sheet *sheet, const void *context,
 typedef struct dr_label_reader {
     dr_label_parser parse;
     const void *context;
-    bool missing_is_empty;
+
     /* May be NULL. Called for each frame in turn, on one thread at a time, once its labels are entered. */
     void (*finish)(dr_source *source, dr_source_frame *frame, dr_label_sheet *sheet, void *context);
     void *finish_context;
@@ -47,6 +47,10 @@ dr_status dr_sheet_add(dr_label_sheet *sheet, const char *class_name, dr_box box
 void dr_sheet_fault(dr_label_sheet *sheet, uint32_t place, const char *format, ...) DR_PRINTF(3, 4);
 /* Reads a coordinate. A text that is none is a fault, which names it as `what`. */
 bool dr_sheet_number(dr_label_sheet *sheet, uint32_t place, const char *what, const char *text, double *out);
+/* Reads an image's stated height or width, where nothing, like 0, means that it is not known. */
+bool dr_parse_side(const char *text, uint32_t *out);
+/* Whether a flag's text means yes. */
+bool dr_is_set(const char *text);
 /* Gives the frame the sheet's boxes, size and fault. */
 dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_label_sheet *sheet, dr_error *err);
 void dr_sheet_free(dr_label_sheet *sheet);

@@ -114,8 +114,33 @@ dr_status dr_source_class(dr_source *source, const char *name, uint32_t *number,
 dr_status dr_source_declare_class(dr_source *source, const char *name, int64_t id, uint32_t *number, dr_error *err) {
     DR_TRY(dr_source_class(source, name, number, err));
     struct dr_source_class *details = &source->class_details.items[*number];
-    /* A name with two ids has none of its own. */
-    details->id = !details->declared || details->id == id ? id : -1;
+    if (!details->declared) details->id = id;
+    details->has_other_ids |= details->id != id;
     details->declared = true;
     return DR_OK;
+}
+
+typedef struct {
+    const struct dr_source_class *details;
+    const char *name;
+} ranked_class;
+
+static int in_source_order(const void *first, const void *second) {
+    const struct dr_source_class *a = ((const ranked_class *)first)->details,
+                                 *b = ((const ranked_class *)second)->details;
+    if (a->declared != b->declared) return a->declared ? -1 : 1;
+    if (!a->declared) return strcmp(((const ranked_class *)first)->name, ((const ranked_class *)second)->name);
+    return a->id != b->id ? (a->id < b->id ? -1 : 1) : (a > b) - (a < b);
+}
+
+uint32_t *dr_source_class_order(dr_source *source) {
+    size_t count = source->class_details.count;
+    ranked_class *ranked = dr_arena_alloc(&source->arena, count, sizeof *ranked);
+    uint32_t *order = dr_arena_alloc(&source->arena, count, sizeof *order);
+    if (!ranked || !order) return NULL;
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = (ranked_class){&source->class_details.items[i], source->classes.list.items[i]};
+    qsort(ranked, count, sizeof *ranked, in_source_order);
+    for (size_t i = 0; i < count; i++) order[i] = (uint32_t)(ranked[i].details - source->class_details.items);
+    return order;
 }

@@ -40,6 +40,7 @@ typedef struct dr_source_split {
     const char *name;
     const void *location; /* For the format's own use. */
     bool labelled, loaded;
+    const char *problem; /* Why it cannot be built, as a message. Its classes count all the same. */
     DR_LIST(dr_source_frame) frames;
     DR_LIST(const char *) drives; /* None: the split is one drive, named after the dataset. */
     DR_LIST(dr_unmatched) unmatched;
@@ -64,6 +65,7 @@ typedef struct dr_source {
         bool declared; /* In a list of the format's own, whose order counts. */
         bool region;   /* Never a class of the output. */
         int64_t id;    /* The format's own number, or -1. */
+        bool has_other_ids;
     })
     class_details;
     DR_LIST(const char *) remarks; /* Choices made on the user's behalf, to be told. */
@@ -79,6 +81,7 @@ typedef struct dr_source_format {
     dr_status (*find_splits)(dr_source *source, dr_error *err);
     /* NULL if the frames come with the splits. */
     dr_status (*load_split)(dr_source *source, dr_source_split *split, dr_error *err);
+    bool last_resort; /* Its files often lie beside the ones they were made from, which then win. */
 } dr_source_format;
 
 /* `path` is a folder, or the main file of a format that has one. A NULL format is found from the files. */
@@ -89,6 +92,9 @@ dr_status dr_source_load(dr_source *source, dr_source_split *split, dr_error *er
 /* Loads every split that has labels. */
 dr_status dr_source_load_labelled(dr_source *source, dr_error *err);
 void dr_source_free(dr_source *source); /* Accepts NULL. */
+
+/* The classes' numbers: the declared ones by id, then the rest by name. In the source's arena; NULL without memory. */
+uint32_t *dr_source_class_order(dr_source *source);
 
 /* Ends with NULL. */
 const char *const *dr_source_format_names(void);

@@ -90,3 +90,65 @@ dr_status dr_encoded_record(dr_frame *frame, const dr_encoded_image *image, cons
     }
     return dr_record_of_example(features, dr_frame_moved(frame) ? FIELD_COUNT : TO_SOURCE, out, err);
 }
+
+/* Gives each field's values, or NULL where it has none. */
+static dr_status find_values(const dr_example *example, const void *values[FIELD_COUNT], size_t *box_count,
+                             dr_error *err) {
+    for (size_t i = 0; i < TO_SOURCE; i++) {
+        const dr_feature *feature = dr_example_find(example, fields[i].name);
+        size_t count = feature ? feature->count : 0;
+        /* Some writers store the id as a number. It is only a name, so it can be done without. */
+        if (count && i == SOURCE_ID && feature->kind != DR_FEATURE_BYTES) count = 0;
+        if (count && feature->kind != fields[i].stored)
+            return dr_fail(err, DR_ERR_DATA, "%s holds %s, not %s", fields[i].name, dr_feature_kind_name(feature->kind),
+                           dr_feature_kind_name(fields[i].stored));
+        if (i == XMIN) *box_count = count;
+        if (i > XMIN && count != *box_count && (count || i <= YMAX))
+            return dr_fail(err, DR_ERR_DATA, "%s has %zu values, but %s has %zu", fields[i].name, count,
+                           fields[XMIN].name, *box_count);
+        values[i] = count ? feature->values : NULL;
+    }
+    return DR_OK;
+}
+
+static dr_bytes first_text(const dr_bytes *values) { return values ? values[0] : (dr_bytes){0}; }
+static uint32_t first_side(const int64_t *values) {
+    return values ? (uint32_t)DR_MIN(DR_MAX(values[0], 0), UINT32_MAX) : 0;
+}
+
+dr_status dr_encoded_view_of(const dr_example *example, dr_encoded_view *out, dr_error *err) {
+    const void *values[FIELD_COUNT] = {0};
+    size_t box_count = 0;
+    DR_TRY(find_values(example, values, &box_count, err));
+    if (!values[ENCODED])
+        return dr_fail(err, DR_ERR_DATA, "it has no %s, so it is not in the Object Detection API's layout",
+                       fields[ENCODED].name);
+    *out = (dr_encoded_view){
+        .encoded = first_text(values[ENCODED]),
+        .filename = first_text(values[FILENAME]),
+        .original_id = first_text(values[ORIGINAL_ID] ? values[ORIGINAL_ID] : values[SOURCE_ID]),
+        .size = {first_side(values[HEIGHT]), first_side(values[WIDTH])},
+        .box_count = box_count,
+        .top = values[YMIN],
+        .left = values[XMIN],
+        .bottom = values[YMAX],
+        .right = values[XMAX],
+        .areas = values[AREA],
+        .labels = values[LABEL],
+        .crowds = values[IS_CROWD],
+        .difficult = values[DIFFICULT],
+        .texts = values[TEXT],
+    };
+    return DR_OK;
+}
+
+dr_box dr_encoded_box(const dr_encoded_view *view, size_t index) {
+    bool crowd = view->crowds && view->crowds[index], difficult = view->difficult && view->difficult[index];
+    return (dr_box){view->top[index],
+                    view->left[index],
+                    view->bottom[index],
+                    view->right[index],
+                    view->areas ? view->areas[index] : 0,
+                    .place = (uint32_t)index + 1,
+                    .flags = (crowd ? DR_BOX_CROWD : 0) | (difficult ? DR_BOX_DIFFICULT : 0)};
+}

@@ -7,7 +7,7 @@
 #include "store/tfr_config.h"
 
 /* Writers agree on no one ending: a.tfrecord, a.record-00000-of-00004, data_tfrecord-00000-of-00001.gz. */
-static bool looks_like_records(const char *name) {
+bool dr_looks_like_records(const char *name) {
     static const char *const others[] = {".idx", ".index", ".tfindex", ".json", ".txt", ".pbtxt", ".csv", ".md", ".py"};
     for (size_t i = 0; i < DR_COUNT(others); i++)
         if (dr_ends_with_nocase(name, others[i])) return false;
@@ -20,7 +20,7 @@ static dr_status list_records(dr_store *store, const char *folder, dr_error *err
     DR_TRY(dr_folder_list(folder, DR_LIST_FILES, &store->arena, &all, err));
     store->files = (dr_listing){all.names, 0};
     for (size_t i = 0; i < all.count; i++)
-        if (looks_like_records(all.names[i]))
+        if (dr_looks_like_records(all.names[i]))
             all.names[store->files.count++] = dr_arena_strdup(&store->arena, dr_path_join(folder, all.names[i]).text);
     return dr_arena_status(&store->arena, err);
 }

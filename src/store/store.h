@@ -14,6 +14,9 @@ struct dr_store {
     dr_manifest manifest; /* Zero unless the sidecar is detrec.json. Its shards are then exactly `files`. */
 };
 
+/* Whether a file's name says that it holds TFRecords. */
+bool dr_looks_like_records(const char *name);
+
 /* DR_ERR_CORRUPT if the sidecar promises another number of records than the files turned out to hold. */
 dr_status dr_store_check_length(const dr_store *store, uint64_t records, dr_error *err);
 
