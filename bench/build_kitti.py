@@ -5,17 +5,13 @@ of their processes are not timed; detrec's start-up is. Their records are compar
 printed.
 """
 
-import itertools
-import multiprocessing
 import os
-import statistics
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
+import build_peers as peers
 import cv2
 import harness
 import numpy as np
@@ -78,43 +74,11 @@ def make_record(image_file: Path) -> bytes:
 
 
 def write_shard(image_files: list[Path], shard: Path) -> None:
-    with tf.io.TFRecordWriter(str(shard)) as writer:
-        for image_file in image_files:
-            writer.write(make_record(image_file))
-    with shard.open("rb") as written:
-        os.fsync(written.fileno())
-
-
-def timed(out: Path, work: Callable[[], object]) -> float:
-    harness.clear(out)
-    out.mkdir()
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def start_worker(started: Any) -> None:
-    cv2.setNumThreads(1)
-    started.wait()
-
-
-def time_pool(image_files: list[Path], out: Path, processes: int) -> float:
-    """Workers write small shards of their own, so no pixel crosses a pipe and syncs overlap with decoding."""
-    context = multiprocessing.get_context("spawn")
-    started = context.Barrier(processes + 1)
-    starts = range(0, len(image_files), POOL_SHARD_FRAMES)
-    tasks = [(image_files[start : start + POOL_SHARD_FRAMES], out / f"{start:06}.tfrecord") for start in starts]
-    with context.Pool(processes, start_worker, [started]) as pool:
-        started.wait()
-        return timed(out, lambda: pool.starmap(write_shard, tasks, chunksize=1))
+    peers.write_synced(map(make_record, image_files), shard)
 
 
 def check_same_records(ours: Path, theirs: Path) -> None:
-    shards = [sorted(map(str, folder.glob("*.tfrecord"))) for folder in (ours, theirs)]
-    readers = [tf.data.TFRecordDataset(files).as_numpy_iterator() for files in shards]
-    for pair in itertools.islice(zip(*readers, strict=True), 48):
-        first, second = (tf.train.Example.FromString(record).features.feature for record in pair)
-        assert set(first) == set(second)
+    for first, second in peers.record_pairs(ours, theirs, 48):
         for name in first:
             a, b = first[name].bytes_list.value[0], second[name].bytes_list.value[0]
             assert a == b or (name in ("bboxes", *MAPS) and np.allclose(*(np.frombuffer(x, "f4") for x in (a, b))))
@@ -133,18 +97,15 @@ def main() -> None:
             usage = harness.run_detrec(*command)
             peak_mb = max(peak_mb, usage.peak_mb)
             seconds.setdefault("detrec", []).append(usage.seconds)
-            alone = timed(theirs, lambda: write_shard(image_files, theirs / "0.tfrecord"))
+            alone = peers.timed(theirs, lambda: write_shard(image_files, theirs / "0.tfrecord"))
             seconds.setdefault("one Python process", []).append(alone)
             for processes in (harness.CORES, harness.CORES + 1):
-                seconds.setdefault(f"pool of {processes}", []).append(time_pool(image_files, theirs, processes))
+                pooled = peers.time_pool(write_shard, lambda: image_files, POOL_SHARD_FRAMES, theirs, processes)
+                seconds.setdefault(f"pool of {processes}", []).append(pooled)
             check_same_records(ours / "kitti_training", theirs)
-    rates = {way: FRAMES / statistics.median(times) for way, times in seconds.items()}
-    print(f"\nBuilding {FRAMES} KITTI frames on {harness.CORES} cores, median of {ROUNDS} rounds")
-    for way, rate in rates.items():
-        print(f"  {way:20} {rate:6.0f} frames/s")
-    best_pool = max(rate for way, rate in rates.items() if way.startswith("pool"))
+    rates = peers.print_rates(f"{FRAMES} KITTI frames to tensors", FRAMES, seconds)
     harness.verdict("against one Python process", rates["detrec"] / rates["one Python process"], 4)
-    harness.verdict("against the better pool", rates["detrec"] / best_pool, 2)
+    harness.verdict("against the better pool", rates["detrec"] / peers.best_pool(rates), 2)
     harness.verdict("peak memory", peak_mb, 64, " MB", at_most=True)
 
 

@@ -158,3 +158,13 @@ def records(folder):
             found.append(record)
     assert len(found) == described["length"]
     return found
+
+
+def objects(record):
+    """An encoded record's boxes as (class, left, top, right, bottom) in pixels, to a thousandth."""
+    sides = {"x": record["image/width"], "y": record["image/height"]}
+    edges = [
+        [round(v * sides[key[0]], 3) for v in record[f"image/object/bbox/{key}"]]
+        for key in ("xmin", "ymin", "xmax", "ymax")
+    ]
+    return list(zip(map(bytes.decode, record["image/object/class/text"]), *edges, strict=True))

@@ -88,8 +88,7 @@ static void finish_object(xml_reader *r) {
         if (needed != DIFFICULT && !(r->seen >> needed & 1))
             dr_sheet_fault(r->sheet, r->box.place, "the object has no <%s>", elements[needed].tag);
     /* Pixels count from 1 and the maxima are inclusive, so only the minima move. */
-    if (r->sheet->source->options.origin != 0 )
-        r->box.left -= 1, r->box.top -= 1;
+    if (r->sheet->source->options.origin != 0) r->box.left -= 1, r->box.top -= 1;
     if (r->status == DR_OK) r->status = dr_buf_status(&r->name, r->err);
     if (r->status == DR_OK) r->status = dr_sheet_add(r->sheet, dr_buf_text(&r->name), r->box, r->err);
 }
