@@ -3,9 +3,11 @@
 The data is the 50 real images with their real annotations, repeated under new ids, with links for the image files.
 """
 
+import functools
 import io
 import itertools
 import json
+import mmap
 import os
 import statistics
 import subprocess
@@ -133,14 +135,15 @@ def build(source: Path, out: Path) -> harness.Usage:
     return harness.run_detrec("build", source, "-o", out)
 
 
-def write_zeros(out: Path, size: int) -> None:
-    """What the disk allows: the same number of bytes, with write-back started as early as detrec starts it."""
-    piece = bytes(4 << 20)
-    with (out / "zeros").open("wb", buffering=0) as file:
-        for offset in range(0, size, len(piece)):
-            file.write(piece)
-            os.posix_fadvise(file.fileno(), offset, len(piece), os.POSIX_FADV_DONTNEED)
-        os.fsync(file.fileno())
+def write_bare(out: Path, size: int) -> None:
+    """What the disk allows: as many bytes, straight from one buffer, past the page cache."""
+    piece = mmap.mmap(-1, 4 << 20)
+    piece.write(os.urandom(len(piece)))
+    file = os.open(out / "bare", os.O_WRONLY | os.O_CREAT | os.O_DIRECT)
+    for _ in range(size // len(piece)):
+        os.write(file, piece)
+    os.fsync(file)
+    os.close(file)
 
 
 def measure_building(scratch: Path) -> None:
@@ -153,14 +156,14 @@ def measure_building(scratch: Path) -> None:
         large.append(build(source, ours))
         seconds["detrec"].append(large[-1].seconds)
         size = sum(shard.stat().st_size for shard in ours.glob("*/*.tfrecord"))
-        seconds["the disk alone"].append(peers.timed(theirs, lambda: write_zeros(theirs, size)))  # noqa: B023
+        seconds["the disk alone"].append(peers.timed(theirs, functools.partial(write_bare, theirs, size)))
         for processes in (harness.CORES, harness.CORES + 1):
             pooled = peers.time_pool(write_shard, lambda: list_frames(source), POOL_SHARD_FRAMES, theirs, processes)
             seconds[f"pool of {processes}"].append(pooled)
         check_same_records(ours / "coco_train2017", theirs)
     rates = peers.print_rates(f"{FRAMES} COCO frames to encoded records", FRAMES, seconds)
     harness.verdict("against the better pool", rates["detrec"] / peers.best_pool(rates), 3)
-    for what in ("seconds", "peak_mb"):
+    for what in ("seconds", "cpu_seconds", "peak_mb"):
         before, after = (statistics.median(getattr(usage, what) for usage in runs) for runs in (small, large))
         harness.verdict(
             f"{what} at ten times the frames ({before:.2f} to {after:.2f})", after / before, 10, at_most=True

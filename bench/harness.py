@@ -52,6 +52,7 @@ def clear(folder: Path) -> None:
 @dataclass(frozen=True)
 class Usage:
     seconds: float
+    cpu_seconds: float
     peak_mb: float
 
 
@@ -62,8 +63,12 @@ def run_detrec(*arguments: object) -> Usage:
     """
     with tempfile.NamedTemporaryFile("r") as report:
         start = time.perf_counter()
-        subprocess.run(["time", "-o", report.name, "-f", "%M", COMMAND, *map(str, arguments), "--quiet"], check=True)
-        return Usage(time.perf_counter() - start, int(report.read()) * 1024 / 1e6)
+        subprocess.run(
+            ["time", "-o", report.name, "-f", "%U %S %M", COMMAND, *map(str, arguments), "--quiet"], check=True
+        )
+        seconds = time.perf_counter() - start
+        user, system, peak_kib = map(float, report.read().split())
+        return Usage(seconds, user + system, peak_kib * 1024 / 1e6)
 
 
 def verdict(what: str, measured: float, target: float, unit: str = "x", at_most: bool = False) -> None:

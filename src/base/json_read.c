@@ -92,7 +92,8 @@ static void pass(json_reader *r, const uint8_t *data, size_t size) {
         r->line++;
 }
 
-static dr_status fail_parse(json_reader *r) {
+/* `near` is the text around the fault. */
+static dr_status fail_parse(json_reader *r, dr_bytes near) {
     DR_TRY(r->status);
     DR_TRY(dr_arena_status(r->arena, r->err));
     if (r->depth > r->max_depth)
@@ -100,16 +101,19 @@ static dr_status fail_parse(json_reader *r) {
                        r->max_depth);
     uint8_t *message = yajl_get_error(r->parser, 0, NULL, 0);
     const char *cause = message ? (const char *)message : "";
-    dr_error_set(r->err, DR_ERR_DATA, "%s:%zu: not valid JSON at byte %zu: %.*s", r->name, r->line, r->offset,
-                 (int)strcspn(cause, "\n"), cause);
+    dr_error_set(r->err, DR_ERR_DATA, "%s:%zu: not valid JSON at byte %zu, near `%.*s`: %.*s", r->name, r->line,
+                 r->offset, (int)near.size, (const char *)near.data, (int)strcspn(cause, "\n"), cause);
     yajl_free_error(r->parser, message);
     return DR_ERR_DATA;
 }
 
 static dr_status feed(json_reader *r, const uint8_t *data, size_t size) {
+    enum { SHOWN_BYTES = 16 };
     bool parsed = yajl_parse(r->parser, data, size) == yajl_status_ok;
-    pass(r, data, parsed ? size : DR_MIN(size, yajl_get_bytes_consumed(r->parser)));
-    return parsed ? DR_OK : fail_parse(r);
+    size_t used = parsed ? size : DR_MIN(size, yajl_get_bytes_consumed(r->parser)),
+           first = used - DR_MIN(used, SHOWN_BYTES);
+    pass(r, data, used);
+    return parsed ? DR_OK : fail_parse(r, (dr_bytes){data + first, DR_MIN(size, used + SHOWN_BYTES) - first});
 }
 
 static dr_status start(json_reader *r) {
@@ -121,7 +125,7 @@ static dr_status start(json_reader *r) {
 }
 
 static dr_status finish(json_reader *r, dr_status st) {
-    if (st == DR_OK && yajl_complete_parse(r->parser) != yajl_status_ok) st = fail_parse(r);
+    if (st == DR_OK && yajl_complete_parse(r->parser) != yajl_status_ok) st = fail_parse(r, dr_bytes_of("the end"));
     if (r->parser) yajl_free(r->parser);
     return st;
 }
@@ -171,7 +175,8 @@ static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t s
         DR_TRY(feed(r, data, (size_t)(after_key - data)));
         size_t length =
             r->key && dr_streq(r->key, r->items->bulky_key) ? bulky_value_length((const char *)after_key) : 0;
-        if (length && yajl_parse(r->parser, (const uint8_t *)":null", 5) != yajl_status_ok) return fail_parse(r);
+        if (length && yajl_parse(r->parser, (const uint8_t *)":null", 5) != yajl_status_ok)
+            return fail_parse(r, dr_bytes_of(quoted.text));
         pass(r, after_key, length);
         data = after_key + length;
     }

@@ -92,3 +92,13 @@ char *dr_field_next(char **line) {
     *end = 0;
     return start == end ? NULL : start;
 }
+
+char *dr_tidy_spaces(char *text) {
+    char *rest = text, *end = text;
+    for (const char *field; (field = dr_field_next(&rest)); end += strlen(end)) {
+        if (end > text) *end++ = ' ';
+        memmove(end, field, strlen(field) + 1);
+    }
+    *end = 0;
+    return text;
+}

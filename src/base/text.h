@@ -21,6 +21,9 @@ dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err);
 /* Takes the white space off both ends, in place. */
 char *dr_trim(char *text);
 
+/* The same, and each run of white space inside becomes one plain space. */
+char *dr_tidy_spaces(char *text);
+
 /* Cuts a loaded text into lines, in place. Start from {.rest = text}. */
 typedef struct dr_lines {
     char *rest;

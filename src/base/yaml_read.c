@@ -31,9 +31,12 @@ static dr_status advance(yaml_reader *r, dr_error *err) {
     yaml_event_delete(&r->event);
     if (yaml_parser_parse(&r->parser, &r->event)) return DR_OK;
     if (r->parser.error == YAML_MEMORY_ERROR) return dr_fail_nomem(err);
-    bool tabs = memmem(r->text.data, r->text.size, "\n\t", 2) != NULL;
-    return dr_fail(err, DR_ERR_DATA, "%s:%zu: not valid YAML: %s%s", r->name, r->parser.problem_mark.line + 1,
-                   r->parser.problem, tabs ? " (YAML is indented with spaces, not tabs)" : "");
+    const char *hint = memmem(r->text.data, r->text.size, "\n\t", 2) ? " (YAML is indented with spaces, not tabs)"
+                       : memmem(r->text.data, r->text.size, "\xc2\xa0", 2)
+                           ? " (the file has a no-break space, which YAML does not take for a space)"
+                           : "";
+    return dr_fail(err, DR_ERR_DATA, "%s:%zu: not valid YAML at column %zu: %s%s", r->name,
+                   r->parser.problem_mark.line + 1, r->parser.problem_mark.column + 1, r->parser.problem, hint);
 }
 
 static dr_status remember_anchor(yaml_reader *r, const char *anchor, const dr_value *value, dr_error *err) {

@@ -1,6 +1,7 @@
 /* Building up a source, for the formats. */
 #include "source/format.h"
 
+#include "base/text.h"
 #include "source/spool.h"
 
 dr_status dr_source_new(const char *path, const dr_source_options *options, dr_source **out, dr_error *err) {
@@ -104,7 +105,13 @@ void dr_source_set_fault(dr_source *source, dr_source_frame *frame, dr_fault fau
 }
 
 dr_status dr_source_class(dr_source *source, const char *name, uint32_t *number, dr_error *err) {
-    DR_TRY(dr_names_add(&source->classes, name, number, err));
+    /* Spacing that nobody can see must not make a second class. */
+    if (!dr_names_find(&source->classes, name, number)) {
+        char *copy = strdup(name);
+        dr_status st = copy ? dr_names_add(&source->classes, dr_tidy_spaces(copy), number, err) : dr_fail_nomem(err);
+        free(copy);
+        DR_TRY(st);
+    }
     if (*number < source->class_details.count) return DR_OK;
     struct dr_source_class *details = DR_PUSH(&source->class_details);
     if (details) details->id = -1;

@@ -94,6 +94,9 @@ static dr_status find_files(dr_source *source, const char *top, voc_folders *fol
     if (folders->files.count == 0)
         DR_TRY(dr_source_list_files(source, folders->annotations = top, ".xml", &folders->files, err));
     static const char *const marks[] = {"<annotation>", "<annotationverified", "<bndbox>", NULL};
+    if (folders->annotations != top && dr_streq(dr_path_name(folders->annotations), "Annotations") && images &&
+        dr_streq(dr_path_name(images), "JPEGImages"))
+        return DR_OK;
     for (size_t i = 0; i < DR_MIN(folders->files.count, 8); i++)
         if (dr_source_file_has(source, dr_path_join(folders->annotations, folders->files.names[i]).text, marks))
             return DR_OK;

@@ -138,7 +138,8 @@ static dr_status read_description(dr_source *source, const dr_value *top, dr_yol
     for (size_t i = 0; i < DR_COUNT(split_keys); i++)
         if (dr_value_get(top, split_keys[i]))
             DR_TRY(add_split(source, set, split_keys[i], dr_value_get(top, split_keys[i]), err));
-    return DR_OK;
+    return source->splits.count ? DR_OK
+                                : dr_value_fail(top, err, DR_ERR_DATA, "it names no `train`, `val` or `test` images");
 }
 
 /* Darknet's `key = value` lines, as the map that a YAML file would give. */
@@ -163,9 +164,11 @@ static bool describes_a_set(dr_source *source, const char *file) {
     if (dr_ends_with_nocase(file, ".data"))
         return dr_source_file_has(source, file, (const char *[]){"train=", "valid=", NULL});
     if (!dr_ends_with_nocase(file, ".yaml") && !dr_ends_with_nocase(file, ".yml")) return false;
-    return dr_source_file_has(source, file, (const char *[]){"names:", "names\":", "nc:", NULL}) &&
-           dr_source_file_has(source, file, (const char *[]){"train", "val", NULL}) &&
-           !dr_source_file_has(source, file, (const char *[]){"datasets:", "datasets\":", "backbone:", NULL});
+    if (dr_source_file_has(source, file, (const char *[]){"datasets:", "datasets\":", "backbone:", NULL}))
+        return false; /* A config, or a model. */
+    return dr_streq(file, "data.yaml") ||
+           (dr_source_file_has(source, file, (const char *[]){"names:", "names\":", "nc:", NULL}) &&
+            dr_source_file_has(source, file, (const char *[]){"train", "val", NULL}));
 }
 
 static dr_status find_descriptor(dr_source *source, const char **found, dr_error *err) {
@@ -227,14 +230,22 @@ static dr_status find_plain_splits(dr_source *source, dr_yolo_set *set, dr_error
     return declare_names(source, set, err);
 }
 
-dr_status dr_yolo_find_splits(dr_source *source, dr_error *err) {
-    dr_yolo_set *set = dr_arena_alloc(&source->arena, 1, sizeof *set);
-    if (!set) return dr_fail_nomem(err);
-    DR_TRY(find_descriptor(source, &set->descriptor, err));
-    if (!set->descriptor) return source->entry ? DR_OK : find_plain_splits(source, set, err);
+static dr_status read_descriptor(dr_source *source, dr_yolo_set *set, dr_error *err) {
     dr_path path = dr_source_path(source, set->descriptor);
     dr_value *top;
     DR_TRY(dr_ends_with_nocase(path.text, ".data") ? load_darknet(source, path.text, &top, err)
                                                    : dr_yaml_load(path.text, &source->arena, &top, err));
     return read_description(source, top, set, err);
+}
+
+dr_status dr_yolo_find_splits(dr_source *source, dr_error *err) {
+    dr_yolo_set *set = dr_arena_alloc(&source->arena, 1, sizeof *set);
+    if (!set) return dr_fail_nomem(err);
+    DR_TRY(find_descriptor(source, &set->descriptor, err));
+    if (!set->descriptor && source->entry) return DR_OK;
+    DR_TRY(set->descriptor ? read_descriptor(source, set, err) : find_plain_splits(source, set, err));
+    return set->names
+               ? DR_OK
+               : dr_source_remark(
+                     source, "no class names were found (`names`, or classes.txt), so the numbers are the names", err);
 }

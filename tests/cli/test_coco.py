@@ -89,8 +89,9 @@ def test_layouts(tmp_path, file, images, path, split):
         .replace('"b.jpg"', r'"C:\\old\\b.jpg"')
         .replace('"file_name": "\\', '"file_name": "/old/\\'),
         json.dumps(document()).replace("[1.5, ", "[" + "1.5, " * 200_000),
+        json.dumps(document()).replace('"bus"', r'" bus\u00a0"'),
     ],
-    ids=["bom", "order", "ids", "utf-16", "paths", "long polygon"],
+    ids=["bom", "order", "ids", "utf-16", "paths", "long polygon", "spaces"],
 )
 def test_the_way_it_is_saved_changes_nothing(tmp_path, saved):
     assert tree(build(make(tmp_path / "a", saved), tmp_path / "out a")) == tree(
@@ -140,7 +141,7 @@ def test_source_ids(tmp_path):
         ("[10, 5, 20.5, 10]", "[10, 5, null, 10]", "annotation 1: its `bbox` is not four finite numbers"),
         ('"category_id": 0', '"category_id": 4', "annotation 2: no category has the id '4'"),
         ('"id": 3', '"id": 7', "two images have the id 7"),
-        ("20.5", "NaN", "instances_train.json:1: not valid JSON at byte"),
+        ("20.5", "NaN", 'near `bbox": [10, 5, NaN, 10]'),
         ('"bus"}]}', '"bus"', "premature EOF"),
         ("b.jpg", "c.jpg", "c.jpg: the image is missing"),
         (".jpg", ".png", "are in none of: "),

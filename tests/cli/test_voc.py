@@ -81,11 +81,12 @@ def test_the_way_it_is_saved_changes_nothing(tmp_path, saved):
         (CAT.replace("30.5", "30,5"), "a.xml:3: xmax is '30,5'"),
         (CAT.replace("</bndbox>", "</bndbox><bndbox/>"), "a second <bndbox>"),
         (CAT.replace("<object>", "<all><object>").replace("</object>", "</object></all>"), "not directly inside"),
+        ("", "a.xml:1: not valid XML: no element found"),
         (CAT[:-10], "a.xml:4: not valid XML"),
         ("<!DOCTYPE a [<!ENTITY x SYSTEM 'secret.txt'>]>" + CAT.replace("café", "&x;"), "entities is not read"),
         (xml("<a>" * 200 + "</a>" * 200), "limits.depth"),
     ],
-    ids=["edge", "comma", "two boxes", "wrapped", "cut", "entity", "deep"],
+    ids=["edge", "comma", "two boxes", "wrapped", "empty", "cut", "entity", "deep"],
 )
 def test_faults_are_named(tmp_path, contents, message):
     assert message in refusal(make(tmp_path / "data", contents), tmp_path / "out")

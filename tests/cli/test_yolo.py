@@ -75,6 +75,7 @@ def test_layouts(tmp_path, files):
 def test_unnamed_classes_keep_their_numbers(tmp_path):
     source = make(tmp_path / "data", {"images/val/x.jpg": JPEG, "labels/val/x.txt": "10" + ROW[1:] + "2" + ROW[1:]})
     folder = build(source, tmp_path / "out", layout="tensors", size=[8, 8])
+    assert "the numbers are the names" in run("build", source, "--dry-run").stderr
     assert manifest(folder)["classes"] == [str(number) for number in range(11)]
     assert records(folder)[0]["bboxes"][:2, 4].tolist() == [10, 2]
 
@@ -87,6 +88,8 @@ def test_unnamed_classes_keep_their_numbers(tmp_path):
         ("1 0.2 0.5 0.2", YAML, "the row has 4 fields"),
         ("1 0.2 0.5 0.2 0.5 0.9 0.9 2", YAML, "key points need `kpt_shape`"),
         ("1 20 20 20 20", YAML, "not pixels"),
+        (ROW, "", "data.yaml: it names no `train`"),
+        (ROW, YAML.replace("names: ", "names:\u00a0"), "no-break space"),
         (ROW, YAML + "nc: 3", "data.yaml:3: nc: it is 3, but there are 2 names"),
         (ROW, YAML.replace("images/", "../pictures/"), "tried '../pictures/train', 'pictures/train'"),
     ],
