@@ -81,7 +81,7 @@ def check_same_records(ours: Path, theirs: Path) -> None:
     for first, second in peers.record_pairs(ours, theirs, 48):
         for name in first:
             a, b = first[name].bytes_list.value[0], second[name].bytes_list.value[0]
-            assert a == b or (name in ("bboxes", *MAPS) and np.allclose(*(np.frombuffer(x, "f4") for x in (a, b))))
+            assert a == b or (name in ("bboxes", *MAPS) and np.allclose(np.frombuffer(a, "f4"), np.frombuffer(b, "f4")))
 
 
 def main() -> None:

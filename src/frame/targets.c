@@ -32,11 +32,12 @@ static claim claim_slot(dr_frame *frame, const dr_target_options *targets, dr_bo
     claim result = {box};
     dr_box_row(box, row);
     size_t anchor = best_anchor(targets, row[2] * (double)frame->size[0], row[3] * (double)frame->size[1], &result.fit);
-    size_t slots = targets->anchor_count / targets->stride_count, map = anchor / slots;
+    size_t slots = targets->anchor_count / targets->stride_count,
+           map = anchor * targets->stride_count / targets->anchor_count;
     size_t rows = frame->size[0] / (size_t)targets->strides[map],
            columns = frame->size[1] / (size_t)targets->strides[map];
     size_t cell = cell_of(row[0], rows) * columns + cell_of(row[1], columns);
-    result.slot = (float *)frame->maps[map].data + (cell * slots + anchor % slots) * DR_TARGET_ROW;
+    result.slot = (float *)frame->maps[map].data + (cell * slots + anchor - map * slots) * DR_TARGET_ROW;
     return result;
 }
 
@@ -57,7 +58,7 @@ static dr_status clear_maps(dr_frame *frame, const dr_target_options *targets, d
 
 dr_status dr_step_targets(dr_frame *frame, const dr_frame_options *options, dr_error *err) {
     enum { OBJECTNESS = 4, CLASS = 5 };
-    if (options->targets.stride_count == 0) return DR_OK;
+    if (options->targets.stride_count == 0 || options->targets.anchor_count == 0) return DR_OK;
     DR_TRY(clear_maps(frame, &options->targets, err));
     claim *claims = dr_buf_reset(&frame->scratch, frame->box_count * sizeof *claims);
     if (!claims) return dr_fail_nomem(err);

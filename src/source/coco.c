@@ -100,7 +100,7 @@ static dr_status take_category(coco_reader *r, size_t place, const dr_value *ite
 }
 
 static bool read_bbox(const dr_value *list, dr_box *box) {
-    double numbers[4], *number = numbers;
+    double numbers[4] = {0}, *number = numbers;
     if (!list || list->kind != DR_VALUE_LIST || list->count != 4) return false;
     DR_EACH(item, list) {
         if (!dr_parse_finite(item->text, number++)) return false;

@@ -18,7 +18,8 @@ def frame_numbers(folder):
 
 
 def test_layers_and_relative_paths(tmp_path, source):
-    text = "output: ../built\nmax_boxes: 7\nsize: [32, 64]\ndatasets:\n  mine:\n    path: ../data\n    splits: {train: null}\n"
+    text = "output: ../built\nmax_boxes: 7\nsize: [32, 64]\n"
+    text += "datasets:\n  mine:\n    path: ../data\n    splits: {train: null}\n"
     config = write(tmp_path / "configs/a.yaml", text)
     run("build", config, "--set", "size=[64, 96]", "--set", "targets=null", "--preset", "detlec", cwd="/")
     assert [path.name for path in (tmp_path / "built").iterdir()] == ["mine_val"]

@@ -43,7 +43,8 @@ def test_a_git_lfs_pointer_is_called_what_it_is(tmp_path):
 
 
 def test_label_maps_as_people_write_them(tmp_path, built):
-    text = "# c\nitem: { id: 7, name: '/m/01' display_name: \"Van\" keypoints { id: 1 } ids: [1, 2] }\nitem <name: 'C\\141r'; id: 3>\nitem {id: 9 name: 'it\\'s'}"
+    text = "# c\nitem: { id: 7, name: '/m/01' display_name: \"Van\" keypoints { id: 1 } ids: [1, 2] }\n"
+    text += "item <name: 'C\\141r'; id: 3>\nitem {id: 9 name: 'it\\'s'}"
     write(tmp_path / "records/map.pbtxt", text)
     shutil.copy(built / SHARD, tmp_path / "records")
     folder = build(tmp_path / "records", tmp_path / "out", ids="source")
