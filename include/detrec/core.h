@@ -23,6 +23,7 @@ typedef enum dr_status {
     DR_ERR_NOMEM = 7,
     DR_ERR_CANCELLED = 8, /* The caller asked to stop. */
     DR_ERR_CONFLICT = 9,  /* The output exists and is stale, foreign or in use. */
+    DR_ERR_CALLBACK = 10, /* One of the caller's own functions failed. */
 } dr_status;
 
 /* A failing call fills this in; every `dr_error *` parameter may be NULL. The message names the file, the place and

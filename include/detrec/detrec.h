@@ -4,9 +4,15 @@
 
 #include <detrec/build.h>
 #include <detrec/core.h>
+#include <detrec/dataset.h>
+#include <detrec/element.h>
 #include <detrec/example.h>
 #include <detrec/inspect.h>
+#include <detrec/iterator.h>
+#include <detrec/load.h>
+#include <detrec/parse.h>
 #include <detrec/record.h>
 #include <detrec/store.h>
+#include <detrec/store_writer.h>
 
 #endif

@@ -25,6 +25,11 @@ bool dr_record_header_valid(const uint8_t header[DR_RECORD_HEADER]) {
     return dr_load_le32(header + 8) == dr_crc_mask(dr_crc32c(0, header, 8));
 }
 
+dr_status dr_payload_check(const uint8_t *payload, size_t size, dr_error *err) {
+    if (dr_load_le32(payload + size) == dr_crc_mask(dr_crc32c(0, payload, size))) return DR_OK;
+    return dr_fail(err, DR_ERR_CORRUPT, "corrupted payload: it fails its checksum");
+}
+
 dr_status dr_record_of_example(const dr_feature *features, size_t count, dr_buf *out, dr_error *err) {
     size_t size = dr_example_size(features, count);
     uint8_t *record = dr_buf_reset(out, size + DR_RECORD_OVERHEAD);

@@ -15,6 +15,8 @@ static inline uint32_t dr_crc_mask(uint32_t crc) { return (crc >> 15 | crc << 17
 void dr_record_header(uint64_t payload_size, uint8_t header[DR_RECORD_HEADER]);
 void dr_record_footer(dr_bytes payload, uint8_t footer[DR_RECORD_FOOTER]);
 bool dr_record_header_valid(const uint8_t header[DR_RECORD_HEADER]);
+/* Checks a payload against the footer that follows it in memory. */
+dr_status dr_payload_check(const uint8_t *payload, size_t size, dr_error *err);
 
 /* Replaces the contents of `out` with a whole record that holds an Example. */
 dr_status dr_record_of_example(const dr_feature *features, size_t count, dr_buf *out, dr_error *err);

@@ -1,4 +1,4 @@
-#include <detrec/record.h>
+#include "record/reader.h"
 
 #include "base/limits.h"
 #include "record/framing.h"
@@ -14,6 +14,7 @@ struct dr_reader {
     size_t consumed; /* this many are used up. */
     uint64_t record, offset, next_offset;
     bool ended;
+    bool passed_over; /* The last payload was left unread, so the next may be too. */
 };
 
 /* A plain file can start with gzip's or zlib's magic bytes, so the header's checksum has the first word. */
@@ -55,7 +56,7 @@ static dr_status fill_window(dr_reader *r, size_t wanted, dr_error *err) {
     while (r->window.size < wanted) {
         /* Memory follows the bytes that really come, whatever the header claims. */
         size_t missing = DR_MIN(wanted - r->window.size + DR_RECORD_HEADER, r->window.size + (8 << 20));
-        size_t piece = DR_MAX(missing, READ_AHEAD_BYTES), got;
+        size_t piece = r->passed_over ? missing : DR_MAX(missing, READ_AHEAD_BYTES), got;
         if (!dr_buf_reserve(&r->window, piece)) return dr_fail_nomem(err);
         DR_TRY(dr_stream_read(r->stream, r->window.data + r->window.size, piece, &got, err));
         r->window.size += got;
@@ -70,8 +71,7 @@ static dr_status fail_header(const dr_reader *r, dr_error *err) {
     return dr_fail(err, DR_ERR_CORRUPT, "not a TFRecord file, or a corrupted header: the length fails its checksum");
 }
 
-/* Brings the next record, header and footer included, into the window. */
-static dr_status load_record(dr_reader *r, size_t *payload_size, dr_error *err) {
+static dr_status load_header(dr_reader *r, size_t *payload_size, dr_error *err) {
     dr_status st = fill_window(r, DR_RECORD_HEADER, err);
     if (st == DR_END && available(r) > 0)
         return dr_fail(err, DR_ERR_CORRUPT, "truncated: %zu bytes are left where a header of 12 should be",
@@ -83,35 +83,62 @@ static dr_status load_record(dr_reader *r, size_t *payload_size, dr_error *err) 
         return dr_fail(err, DR_ERR_CORRUPT, "a length of %" PRIu64 " bytes is over the limit of %" PRIu64, size,
                        r->options.max_record_bytes);
     *payload_size = size;
-    st = fill_window(r, size + DR_RECORD_OVERHEAD, err);
+    return DR_OK;
+}
+
+static dr_status load_payload(dr_reader *r, size_t size, dr_error *err) {
+    r->passed_over = false;
+    dr_status st = fill_window(r, size + DR_RECORD_OVERHEAD, err);
     if (st == DR_END)
-        return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %" PRIu64,
+        return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %zu",
                        available(r), size + DR_RECORD_OVERHEAD);
     return st;
 }
 
-static dr_status take_payload(dr_reader *r, size_t size, dr_bytes *payload, dr_error *err) {
-    const uint8_t *data = r->window.data + r->consumed + DR_RECORD_HEADER;
-    r->consumed += size + DR_RECORD_OVERHEAD;
+static dr_status pass_over_payload(dr_reader *r, size_t size, dr_error *err) {
     r->next_offset += size + DR_RECORD_OVERHEAD;
-    if (!r->options.skip_payload_crc && dr_load_le32(data + size) != dr_crc_mask(dr_crc32c(0, data, size)))
-        return dr_fail(err, DR_ERR_CORRUPT, "corrupted payload: it fails its checksum");
-    *payload = (dr_bytes){data, size};
+    if (available(r) >= size + DR_RECORD_OVERHEAD) {
+        r->consumed += size + DR_RECORD_OVERHEAD;
+        return DR_OK;
+    }
+    r->consumed = r->window.size = 0;
+    r->passed_over = size >= DR_LARGE_RECORD;
+    return dr_stream_seek(r->stream, r->next_offset, err);
+}
+
+static dr_status take_payload(dr_reader *r, dr_record *record, dr_error *err) {
+    const uint8_t *data = r->window.data + r->consumed + DR_RECORD_HEADER;
+    r->consumed += record->size + DR_RECORD_OVERHEAD;
+    r->next_offset += record->size + DR_RECORD_OVERHEAD;
+    if (record->check_crc) DR_TRY(dr_payload_check(data, record->size, err));
+    record->payload = data;
     return DR_OK;
 }
 
-dr_status dr_reader_next(dr_reader *reader, dr_bytes *payload, dr_error *err) {
-    *payload = (dr_bytes){0};
+dr_status dr_reader_locate(dr_reader *reader, size_t unread_from, dr_record *record, dr_error *err) {
+    *record = (dr_record){reader->path, reader->record, reader->next_offset,
+                          .check_crc = !reader->options.skip_payload_crc};
     if (reader->ended) return DR_END;
     reader->offset = reader->next_offset;
-    uint64_t record = reader->record++;
-    size_t size = 0;
-    dr_status st = load_record(reader, &size, err);
+    reader->record++;
+    dr_status st = load_header(reader, &record->size, err);
+    /* A record that the file cuts short is read, so that it is reported here. */
+    bool unread = st == DR_OK && record->size >= unread_from &&
+                  record->offset + record->size + DR_RECORD_OVERHEAD <= dr_stream_seekable_size(reader->stream);
+    if (st == DR_OK) st = unread ? pass_over_payload(reader, record->size, err) : load_payload(reader, record->size, err);
     reader->ended = st != DR_OK;
-    if (st == DR_OK) st = take_payload(reader, size, payload, err);
-    if (st != DR_ERR_CORRUPT) return st;
-    return dr_fail_within(err, st, "%s: record %" PRIu64 " at offset %" PRIu64, reader->path, record, reader->offset);
+    if (st == DR_OK && !unread) st = take_payload(reader, record, err);
+    return st == DR_ERR_CORRUPT ? dr_record_fail(record, st, err) : st;
 }
+
+dr_status dr_reader_next(dr_reader *reader, dr_bytes *payload, dr_error *err) {
+    dr_record record;
+    dr_status st = dr_reader_locate(reader, SIZE_MAX, &record, err);
+    *payload = (dr_bytes){record.payload, st == DR_OK ? record.size : 0};
+    return st;
+}
+
+bool dr_reader_ended(const dr_reader *reader) { return reader->ended; }
 
 uint64_t dr_reader_offset(const dr_reader *reader) { return reader->offset; }
 

@@ -17,6 +17,7 @@ enum {
 struct dr_stream {
     char *path;
     int fd;
+    uint64_t size; /* 0 for a pipe. */
     dr_compression compression;
     struct inflate_state *inflater; /* NULL when plain. */
     uint8_t *next, *end;            /* The unread input. */
@@ -45,7 +46,7 @@ dr_status dr_stream_open(const char *path, dr_stream **out, dr_error *err) {
     memset(s, 0, offsetof(dr_stream, input) + LOOK_BACK_BYTES);
     s->next = s->end = s->input + LOOK_BACK_BYTES;
     s->path = strdup(path);
-    dr_status st = dr_file_open(path, &s->fd, NULL, err);
+    dr_status st = dr_file_open(path, &s->fd, &s->size, err);
     if (st == DR_OK) st = s->path ? fill(s, HEAD_BYTES, err) : dr_fail_nomem(err);
     if (st != DR_OK) {
         dr_stream_free(s);
@@ -115,6 +116,13 @@ dr_status dr_stream_read(dr_stream *stream, uint8_t *data, size_t size, size_t *
             inflate_some(stream, data, size, got);
     }
     return DR_OK;
+}
+
+uint64_t dr_stream_seekable_size(const dr_stream *stream) { return stream->inflater ? 0 : stream->size; }
+
+dr_status dr_stream_seek(dr_stream *stream, uint64_t offset, dr_error *err) {
+    stream->next = stream->end;
+    return lseek(stream->fd, (off_t)offset, SEEK_SET) < 0 ? dr_fail_errno(err, stream->path, "seek") : DR_OK;
 }
 
 void dr_stream_free(dr_stream *stream) {

@@ -16,6 +16,10 @@ dr_bytes dr_stream_head(const dr_stream *stream);
 dr_status dr_stream_set_compression(dr_stream *stream, dr_compression compression, dr_error *err);
 /* Gives 1 to `size` bytes, or DR_END. All bytes before any damage come first, and then DR_ERR_CORRUPT. */
 dr_status dr_stream_read(dr_stream *stream, uint8_t *data, size_t size, size_t *got, dr_error *err);
+/* The size of a plain file that can be read at any offset; 0 for any other stream. */
+uint64_t dr_stream_seekable_size(const dr_stream *stream);
+/* Only for such a file. */
+dr_status dr_stream_seek(dr_stream *stream, uint64_t offset, dr_error *err);
 void dr_stream_free(dr_stream *stream); /* Accepts NULL. */
 
 /* What the magic bytes suggest: gzip, zlib or none. */

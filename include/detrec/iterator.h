@@ -1,0 +1,30 @@
+/* One pass over a dataset. */
+#ifndef DETREC_ITERATOR_H
+#define DETREC_ITERATOR_H
+
+#include <detrec/dataset.h>
+
+typedef struct dr_iterator dr_iterator;
+
+typedef struct dr_iterator_options {
+    uint64_t struct_size; /* Set to sizeof(dr_iterator_options). */
+    /* Asked about every 20 ms while dr_iterator_next() works or waits, on its caller's thread. True cancels. */
+    bool (*should_cancel)(void *data);
+    void *data;
+} dr_iterator_options;
+
+/* Retains the dataset. `options` may be NULL. The caller ends *out with dr_iterator_free(). One thread per iterator at
+ * a time. Threads start at the first read, and an iterator that has them does not work across fork(). */
+DR_API dr_status dr_iterator_open(dr_dataset *dataset, const dr_iterator_options *options, dr_iterator **out,
+                                  dr_error *err);
+/* Gives an element or DR_END. The caller frees the element, and may keep it, or write to it, for as long as it likes.
+ * After a failure the caller may go on with the next element. */
+DR_API dr_status dr_iterator_next(dr_iterator *iterator, dr_element **out, dr_error *err);
+/* How many failed reads were passed over so far, by dr_dataset_ignore_errors() or by a load that skips. */
+DR_API uint64_t dr_iterator_skipped(const dr_iterator *iterator);
+/* Makes this and every later read DR_ERR_CANCELLED. Any thread, and a signal handler, may call it. */
+DR_API void dr_iterator_cancel(dr_iterator *iterator);
+/* Stops the threads and waits for them, so one of the iterator's own callbacks must not call it. Accepts NULL. */
+DR_API void dr_iterator_free(dr_iterator *iterator);
+
+#endif

@@ -1,0 +1,53 @@
+/* Datasets over a store, which know their own keys, types and shapes. */
+#ifndef DETREC_LOAD_H
+#define DETREC_LOAD_H
+
+#include <detrec/dataset.h>
+#include <detrec/store.h>
+
+/* A store with its index and its schema. It counts its references and never changes, so threads may share it. */
+typedef struct dr_catalog dr_catalog;
+
+/* `path` is what dr_store_open() takes. A missing or stale index is made in memory, and without a sidecar the schema
+ * is taken from the first records. A sidecar that disagrees with the files is DR_ERR_CORRUPT. Of `options`, which may
+ * be NULL, the limit and the CRC switch hold for every later read. `should_cancel` may be NULL; it is asked now and
+ * then while files are scanned. The caller ends *out with dr_catalog_free(). */
+DR_API dr_status dr_catalog_open(const char *path, const dr_reader_options *options, bool (*should_cancel)(void *data),
+                                 void *data, dr_catalog **out, dr_error *err);
+DR_API const dr_store *dr_catalog_store(const dr_catalog *catalog);
+/* The sidecar's schema, or the one that was found: a 1-D array for each feature, and a 2-D one for a feature list. */
+DR_API const dr_field *dr_catalog_schema(const dr_catalog *catalog, size_t *count);
+/* One record as a dict, for the caller to free. A compressed file is read from its start each time. */
+DR_API dr_status dr_catalog_get(dr_catalog *catalog, uint64_t index, dr_element **out, dr_error *err);
+DR_API void dr_catalog_free(dr_catalog *catalog); /* Accepts NULL. */
+
+/* Every record as a dict, in order. The dataset does not need the catalog afterwards. */
+DR_API dr_status dr_dataset_open(dr_catalog *catalog, dr_dataset **out, dr_error *err);
+
+typedef enum dr_image_values {
+    DR_IMAGE_SIGNED = 0, /* float32 in -1..1 */
+    DR_IMAGE_UNIT = 1,   /* float32 in 0..1 */
+    DR_IMAGE_UINT8 = 2,
+} dr_image_values;
+
+typedef struct dr_load_options {
+    uint64_t struct_size; /* Set to sizeof(dr_load_options). In later fields, 0 picks the default. */
+    int64_t batch_size;   /* Default: 1. */
+    int64_t epochs;       /* Default: 1. Negative is endless. */
+    int64_t threads;      /* Default: one for each core. */
+    uint64_t seed;
+    uint32_t shuffle;        /* 1 permutes all records, in an order that follows from the seed and the epoch. */
+    uint32_t drop_remainder; /* 1 leaves out each epoch's last batch if it is short. */
+    uint32_t image;          /* A dr_image_values, for the uint8 feature called "image". */
+    uint32_t channels_first; /* 1 turns that feature's (H, W, C) into (C, H, W). */
+    uint64_t skip_damaged;   /* 1 puts a row of zeros, not valid, in the place of a damaged record. */
+} dr_load_options;
+
+/* Batches for training: dicts of the schema's features and a bool array "valid". No batch spans two epochs. Features
+ * that vary in length are padded with zeros. The catalog is retained, and `options` may be NULL. */
+DR_API dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, dr_dataset **out, dr_error *err);
+/* Names the epoch at which the next iterator starts; otherwise epochs count on. Only for what dr_dataset_load() made.
+ */
+DR_API dr_status dr_dataset_set_epoch(dr_dataset *dataset, uint64_t epoch, dr_error *err);
+
+#endif

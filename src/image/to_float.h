@@ -1,0 +1,15 @@
+/* 8-bit samples as the floats that a model is fed. */
+#ifndef DR_IMAGE_TO_FLOAT_H
+#define DR_IMAGE_TO_FLOAT_H
+
+#include "base/common.h"
+#include "base/cpu.h"
+
+/* out = in * (1 / 255), and where `is_signed`, that * 2 - 1: each step rounded to float, as detlec's reader has it. */
+typedef void (*dr_to_float_fn)(const uint8_t *in, size_t count, bool is_signed, float *out);
+dr_to_float_fn dr_to_float_select(dr_cpu_features features);
+
+/* (H, W, C) to (C, H, W), for `pixels` = H * W. */
+void dr_to_planes(const uint8_t *in, size_t pixels, size_t channels, uint8_t *out);
+
+#endif

@@ -1,0 +1,201 @@
+#include "pipeline/decode.h"
+
+#include "base/stack.h"
+#include "store/guess.h"
+
+static dr_status prepare_picker(dr_picker *picker, const dr_parser *parser, dr_error *err) {
+    picker->features = calloc(parser->feature_count + 1, sizeof *picker->features);
+    if (!picker->features) return dr_fail_nomem(err);
+    picker->count = parser->feature_count;
+    for (size_t i = 0; i < picker->count; i++) picker->features[i].name = dr_bytes_of(parser->keys[i]);
+    return DR_OK;
+}
+
+static dr_status parse_in_full(dr_decoder *decoder, const dr_parser *parser, dr_bytes payload, dr_error *err) {
+    if (!decoder->example) DR_TRY(dr_example_new(&decoder->example, err));
+    DR_TRY(dr_example_parse(decoder->example, payload, err));
+    for (size_t i = 0; i < parser->feature_count; i++) {
+        const dr_feature *found = dr_example_find(decoder->example, parser->keys[i]);
+        dr_feature *own = &decoder->picker.features[i];
+        *own = found ? (dr_feature){own->name, found->kind, found->count, found->values} : (dr_feature){own->name};
+    }
+    return DR_OK;
+}
+
+dr_status dr_decode_start(dr_decoder *decoder, const dr_parser *parser, const dr_record *record, dr_error *err) {
+    dr_bytes payload = {record->payload, record->size};
+    if (!decoder->picker.features) DR_TRY(prepare_picker(&decoder->picker, parser, err));
+    if (!record->payload) DR_TRY(dr_fetch(&decoder->fetcher, record, &payload, err));
+    decoder->parsed_in_full =
+        !dr_example_pick(&decoder->picker, payload) || (parser->is_guess && decoder->picker.saw_others);
+    dr_status st = decoder->parsed_in_full ? parse_in_full(decoder, parser, payload, err) : DR_OK;
+    return st == DR_OK ? st : dr_record_fail(record, st, err);
+}
+
+static dr_status fail_count(const dr_column *column, size_t count, const char *unit, dr_error *err) {
+    const dr_field *field = &column->field;
+    return dr_fail(err, DR_ERR_DATA, "feature '%s' has %zu %s, which do not make %s", field->name, count, unit,
+                   dr_describe_array(field->dtype, field->rank, field->shape).text);
+}
+
+/* The feature's values in the column's own type, and how many they are. */
+static dr_status find_values(const dr_column *column, const dr_feature *feature, const void **values, size_t *count,
+                             dr_error *err) {
+    const dr_field *field = &column->field;
+    *values = feature->values, *count = feature->count;
+    if (feature->kind == DR_FEATURE_NONE) {
+        *count = 0;
+        if (column->varying >= 0 && column->flags & DR_PARSE_ALLOW_MISSING) return DR_OK;
+        if (!column->default_value || column->varying >= 0 || column->flags & DR_PARSE_STEPS)
+            return dr_fail(err, DR_ERR_DATA, "feature '%s' is missing", field->name);
+        *values = column->default_value->array.data, *count = column->values;
+        return DR_OK;
+    }
+    if (feature->kind != field->stored)
+        return dr_fail(err, DR_ERR_DATA, "feature '%s' is a list of %s, not of %s", field->name,
+                       dr_feature_kind_name(feature->kind), dr_feature_kind_name(field->stored));
+    size_t unit = 1;
+    if (dr_field_is_raw(field)) {
+        if (feature->count != 1) return fail_count(column, feature->count, "byte strings", err);
+        const dr_bytes *raw = feature->values;
+        *values = raw->data, *count = raw->size, unit = dr_dtype_size(field->dtype);
+    }
+    size_t whole = column->values * unit;
+    if (column->varying >= 0 && whole ? *count % whole != 0 : *count != whole)
+        return fail_count(column, *count, dr_field_is_raw(field) ? "bytes" : "values", err);
+    if (unit > 1) *count /= unit;
+    return DR_OK;
+}
+
+dr_status dr_decode_direct(dr_decoder *decoder, const dr_parser *parser, size_t column, void *row, dr_error *err) {
+    const dr_column *c = &parser->columns[column];
+    const void *values;
+    size_t count;
+    DR_TRY(find_values(c, &decoder->picker.features[column], &values, &count, err));
+    if (count == 0) return DR_OK;
+    if (c->to_planes) {
+        uint8_t *planes = c->to_float ? dr_buf_reset(&decoder->planes, count) : row;
+        if (!planes) return dr_fail_nomem(err);
+        dr_to_planes(values, count / (size_t)c->field.shape[2], (size_t)c->field.shape[2], planes);
+        values = planes;
+    }
+    if (c->to_float)
+        parser->to_float(values, count, c->is_signed, row);
+    else if (!c->to_planes)
+        memcpy(row, values, c->row_bytes);
+    return DR_OK;
+}
+
+static dr_status make_array(const dr_column *column, const void *values, size_t count, dr_element **out, dr_error *err) {
+    dr_array array = column->row;
+    if (column->varying >= 0) array.shape[column->varying] = column->values ? (int64_t)(count / column->values) : 0;
+    DR_TRY(dr_element_new_array(array.dtype, array.rank, array.shape, values, out, err));
+    (*out)->var_len = column->flags & DR_PARSE_VAR_LEN;
+    return DR_OK;
+}
+
+static dr_status decode_feature(const dr_column *column, const dr_feature *feature, dr_element **out, dr_error *err) {
+    const void *values;
+    size_t count;
+    DR_TRY(find_values(column, feature, &values, &count, err));
+    return make_array(column, values, count, out, err);
+}
+
+static dr_status no_steps(const dr_column *column, dr_element **out, dr_error *err) {
+    int64_t shape[DR_MAX_RANK + 1] = {0};
+    for (size_t axis = 0; axis < column->row.rank; axis++) shape[axis + 1] = DR_MAX(column->row.shape[axis], 0);
+    if (!(column->flags & DR_PARSE_VAR_LEN))
+        return dr_element_new_array(column->row.dtype, column->row.rank + 1, shape, NULL, out, err);
+    dr_element *splits;
+    DR_TRY(make_array(column, NULL, 0, out, err));
+    dr_status st = dr_element_new_array(DR_INT64, 1, (int64_t[]){1}, NULL, &splits, err);
+    if (st == DR_OK) return dr_element_new_ragged(*out, splits, out, err);
+    dr_elements_free(out, 1);
+    return st;
+}
+
+static dr_status decode_steps(const dr_column *column, const dr_feature_list *list, dr_element **out, dr_error *err) {
+    if (!list && !(column->flags & DR_PARSE_ALLOW_MISSING))
+        return dr_fail(err, DR_ERR_DATA, "feature list '%s' is missing", column->field.name);
+    if (!list || list->count == 0) return no_steps(column, out, err);
+    dr_element **steps = calloc(list->count, sizeof(dr_element *));
+    if (!steps) return dr_fail_nomem(err);
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < list->count; i++)
+        if ((st = decode_feature(column, &list->steps[i], &steps[i], err)) != DR_OK) dr_error_prefix(err, "step %zu", i);
+    if (st == DR_OK) st = dr_stack(steps, list->count, NULL, NULL, out, err);
+    dr_elements_free(steps, list->count);
+    free(steps);
+    return st;
+}
+
+dr_status dr_decode_column(dr_decoder *decoder, const dr_parser *parser, size_t column, dr_element **out,
+                           dr_error *err) {
+    const dr_column *c = &parser->columns[column];
+    if (column < parser->feature_count) return decode_feature(c, &decoder->picker.features[column], out, err);
+    return decode_steps(c, decoder->parsed_in_full ? dr_example_find_list(decoder->example, c->field.name) : NULL, out, err);
+}
+
+dr_status dr_blank_column(const dr_column *column, dr_element **out, dr_error *err) {
+    return column->flags & DR_PARSE_STEPS ? no_steps(column, out, err) : make_array(column, NULL, 0, out, err);
+}
+
+static bool has_column(const dr_parser *parser, size_t from, size_t to, dr_bytes name) {
+    while (from < to && !dr_bytes_equal(dr_bytes_of(parser->keys[from]), name)) from++;
+    return from < to;
+}
+
+const dr_bytes *dr_decode_stranger(const dr_decoder *decoder, const dr_parser *parser) {
+    if (!parser->is_guess || !decoder->parsed_in_full) return NULL;
+    size_t count;
+    const dr_feature *features = dr_example_features(decoder->example, &count);
+    for (size_t i = 0; i < count; i++)
+        if (features[i].kind && !has_column(parser, 0, parser->feature_count, features[i].name)) return &features[i].name;
+    const dr_feature_list *lists = dr_example_lists(decoder->example, &count);
+    for (size_t i = 0; i < count; i++)
+        if (dr_list_kind_of(&lists[i]) && !has_column(parser, parser->feature_count, parser->count, lists[i].name))
+            return &lists[i].name;
+    return NULL;
+}
+
+/* Reads the record again, with a parser that has a column for everything in it. */
+static dr_status decode_with_strangers(const dr_decoder *decoder, const dr_parser *parser, const dr_record *record,
+                                       dr_element **out, dr_error *err) {
+    dr_guess guess = {0};
+    dr_decoder own = {0};
+    dr_parser *wider = NULL;
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < parser->count; i++)
+        st = dr_guess_add(&guess, dr_bytes_of(parser->keys[i]), parser->columns[i].field.stored,
+                          i >= parser->feature_count, err);
+    if (st == DR_OK) st = dr_guess_from(&guess, decoder->example, err);
+    if (st != DR_OK) dr_record_blame(record, err);
+    if (st == DR_OK) st = dr_parser_of_schema(dr_guess_schema(&guess), true, &wider, err);
+    if (st == DR_OK) st = dr_decode_record(&own, wider, record, out, err);
+    dr_decoder_free(&own);
+    dr_parser_free(wider);
+    dr_guess_free(&guess);
+    return st;
+}
+
+dr_status dr_decode_record(dr_decoder *decoder, const dr_parser *parser, const dr_record *record, dr_element **out,
+                           dr_error *err) {
+    DR_TRY(dr_decode_start(decoder, parser, record, err));
+    if (dr_decode_stranger(decoder, parser)) return decode_with_strangers(decoder, parser, record, out, err);
+    dr_element **parts = calloc(parser->count + 1, sizeof(dr_element *));
+    if (!parts) return dr_fail_nomem(err);
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < parser->count; i++) st = dr_decode_column(decoder, parser, i, &parts[i], err);
+    if (st == DR_OK) st = dr_parser_assemble(parser, parts, out, err);
+    dr_elements_free(parts, parser->count);
+    free(parts);
+    return st == DR_OK ? st : dr_record_fail(record, st, err);
+}
+
+void dr_decoder_free(dr_decoder *decoder) {
+    dr_fetcher_free(&decoder->fetcher);
+    free(decoder->picker.features);
+    dr_buf_free(&decoder->picker.values);
+    dr_example_free(decoder->example);
+    dr_buf_free(&decoder->planes);
+}

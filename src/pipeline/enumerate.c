@@ -1,0 +1,36 @@
+#include "pipeline/operation.h"
+
+typedef struct {
+    dr_dataset base;
+    int64_t start;
+} enumerate_dataset;
+
+typedef struct {
+    dr_stage base;
+    uint64_t reads;
+} enumerate_stage;
+
+static dr_status enumerate_next(dr_stage *stage, dr_element **out, dr_error *err) {
+    /* A failed read uses up its number, as it does in TensorFlow. */
+    uint64_t number = (uint64_t)((const enumerate_dataset *)stage->dataset)->start + ((enumerate_stage *)stage)->reads++;
+    dr_element *parts[2];
+    DR_TRY(dr_stage_next(stage->input, out, err));
+    DR_TRY(dr_scalar_new(DR_INT64, &number, &parts[0], err));
+    parts[1] = *out;
+    return dr_element_new_tuple(parts, 2, out, err);
+}
+
+static dr_status enumerate_spec(const dr_dataset *dataset, dr_element *const *inputs, dr_element **out, dr_error *err) {
+    (void)dataset;
+    dr_element *number;
+    DR_TRY(dr_element_new_spec(DR_INT64, 0, NULL, &number, err));
+    return dr_element_new_tuple((dr_element *[]){number, dr_element_retain(inputs[0])}, 2, out, err);
+}
+
+static const dr_operation enumerate_operation = {sizeof(enumerate_dataset), sizeof(enumerate_stage),
+                                                 .spec = enumerate_spec, .next = enumerate_next};
+
+dr_status dr_dataset_enumerate(dr_dataset **dataset, int64_t start, dr_error *err) {
+    enumerate_dataset draft = {{&enumerate_operation, (*dataset)->cardinality}, start};
+    return dr_dataset_extend(dataset, &draft.base, err);
+}

@@ -1,0 +1,24 @@
+#include "pipeline/operation.h"
+
+typedef struct {
+    dr_dataset base;
+    dr_notice_fn notice;
+} ignore_dataset;
+
+static dr_status ignore_next(dr_stage *stage, dr_element **out, dr_error *err) {
+    const ignore_dataset *d = (const ignore_dataset *)stage->dataset;
+    dr_status st;
+    while (dr_is_skippable(st = dr_stage_next(stage->input, out, err))) {
+        atomic_fetch_add(&stage->scope->pass->skipped, 1);
+        if (d->notice) d->notice(d->base.closure.data, err);
+    }
+    return st;
+}
+
+/* Records do not pass unread, since their damage would then come to light behind this stage. */
+static const dr_operation ignore_operation = {sizeof(ignore_dataset), sizeof(dr_stage), .next = ignore_next};
+
+dr_status dr_dataset_ignore_errors(dr_dataset **dataset, dr_notice_fn notice, dr_closure closure, dr_error *err) {
+    ignore_dataset draft = {{&ignore_operation, DR_CARDINALITY_UNKNOWN, .closure = closure}, notice};
+    return dr_dataset_extend(dataset, &draft.base, err);
+}

@@ -1,0 +1,55 @@
+#include <glob.h>
+
+#include "base/words.h"
+#include "pipeline/operation.h"
+
+static size_t count_dot_names(const char *path) {
+    size_t count = 0;
+    for (size_t length; *(path += strspn(path, "/")); path += length) {
+        length = strcspn(path, "/");
+        count += length <= 2 && strspn(path, ".") == length;
+    }
+    return count;
+}
+
+typedef DR_LIST(const char *) path_list;
+
+static void add_matches(const char *pattern, dr_arena *arena, path_list *paths) {
+    glob_t matches = {0};
+    if (glob(pattern, GLOB_NOSORT | GLOB_PERIOD, NULL, &matches) == GLOB_NOSPACE) arena->failed = true;
+    for (size_t i = 0; i < matches.gl_pathc; i++) {
+        /* GLOB_PERIOD lets a wildcard match hidden files, but "." and ".." as well. */
+        if (count_dot_names(matches.gl_pathv[i]) > count_dot_names(pattern)) continue;
+        const char **path = DR_PUSH(paths);
+        if (path) *path = dr_arena_strdup(arena, matches.gl_pathv[i]);
+        arena->failed |= !path;
+    }
+    globfree(&matches);
+}
+
+static dr_status to_dataset(const path_list *paths, dr_arena *arena, dr_dataset **out, dr_error *err) {
+    dr_bytes *strings = dr_arena_alloc(arena, paths->count, sizeof *strings);
+    if (!strings) return dr_fail_nomem(err);
+    dr_sort_words(paths->items, paths->count);
+    for (size_t i = 0; i < paths->count; i++) strings[i] = dr_bytes_of(paths->items[i]);
+    dr_element *all;
+    DR_TRY(dr_element_new_array(DR_BYTES, 1, (int64_t[]){(int64_t)paths->count}, strings, &all, err));
+    dr_status st = dr_dataset_from_tensor_slices(all, out, err);
+    dr_element_free(all);
+    return st;
+}
+
+dr_status dr_dataset_list_files(const char *const *patterns, size_t count, dr_dataset **out, dr_error *err) {
+    dr_arena arena = {0};
+    path_list paths = {0};
+    *out = NULL;
+    for (size_t i = 0; i < count; i++) add_matches(patterns[i], &arena, &paths);
+    dr_status st = dr_arena_status(&arena, err);
+    if (st == DR_OK && paths.count == 0)
+        st = dr_fail(err, DR_ERR_ARGUMENT, "list_files: no file matches '%s'%s", count ? patterns[0] : "",
+                     count > 1 ? " or the other patterns" : "");
+    if (st == DR_OK) st = to_dataset(&paths, &arena, out, err);
+    free(paths.items);
+    dr_arena_free(&arena);
+    return st;
+}

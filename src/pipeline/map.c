@@ -1,0 +1,51 @@
+#include "pipeline/workers.h"
+
+typedef struct {
+    dr_dataset base;
+    dr_map_fn map;
+    size_t threads;
+} map_dataset;
+
+typedef struct {
+    dr_stage base;
+    dr_workers workers;
+} map_stage;
+
+static dr_status take_input(void *stage, dr_job *job, dr_error *err) {
+    job->tasks = 1;
+    return dr_next_of_input(stage, &job->element, err);
+}
+
+static dr_status call_map(void *stage, dr_job *job, size_t task, size_t worker, dr_error *err) {
+    (void)task, (void)worker;
+    const map_dataset *d = (const map_dataset *)((dr_stage *)stage)->dataset;
+    dr_element *input = job->element;
+    job->element = NULL;
+    dr_status st = d->map(d->base.closure.data, input, &job->element, err);
+    dr_element_free(input);
+    return dr_callback_result(st, job->element != NULL, err);
+}
+
+static dr_status map_open(dr_stage *stage, dr_error *err) {
+    static const dr_work work = {sizeof(dr_job), take_input, call_map};
+    dr_workers *workers = &((map_stage *)stage)->workers;
+    size_t threads = stage->scope->pass->is_probe ? 0 : ((const map_dataset *)stage->dataset)->threads;
+    dr_workers_init(workers, &work, stage, stage->scope, threads, threads * 2 + 1);
+    return dr_stage_open(stage->dataset->inputs[0], workers->scope, false, &stage->input, err);
+}
+
+static dr_status map_next(dr_stage *stage, dr_element **out, dr_error *err) {
+    return dr_workers_next(&((map_stage *)stage)->workers, out, err);
+}
+
+static void map_close(dr_stage *stage) { dr_workers_stop(&((map_stage *)stage)->workers); }
+
+static const dr_operation map_operation = {sizeof(map_dataset), sizeof(map_stage), .opaque = true,
+                                           .open = map_open,    .next = map_next,  .close = map_close};
+
+dr_status dr_dataset_map(dr_dataset **dataset, dr_map_fn map, dr_closure closure, int64_t threads, dr_error *err) {
+    map_dataset draft = {{&map_operation, (*dataset)->cardinality, .closure = closure}, map};
+    if (!dr_thread_count(threads, &draft.threads))
+        return dr_draft_fail(&draft.base, err, "map: cannot run on %" PRId64 " threads", threads);
+    return dr_dataset_extend(dataset, &draft.base, err);
+}

@@ -1,0 +1,86 @@
+/* The contract of an operation. A dataset is its recipe, and a stage is its state during one pass. Each operation's
+ * file has a struct for both that starts with the base below, and one dr_operation that ties them together. */
+#ifndef DR_PIPELINE_OPERATION_H
+#define DR_PIPELINE_OPERATION_H
+
+#include <detrec/dataset.h>
+
+#include "base/element.h"
+#include "pipeline/pass.h"
+#include "record/position.h"
+
+typedef struct dr_stage dr_stage;
+
+/* Only the sizes and `next` are required. */
+typedef struct dr_operation {
+    size_t dataset_size, stage_size;
+    /* It hands on its input's elements without looking at them, so records may pass through unread. */
+    bool passes_records;
+    /* More than that, it only chooses and orders them, so it may as well come before a parse. */
+    bool only_orders;
+    /* Only making an element tells what they are like. */
+    bool opaque;
+    /* The spec, given those of the inputs. Without this it is the first input's. */
+    dr_status (*spec)(const dr_dataset *dataset, dr_element *const *inputs, dr_element **out, dr_error *err);
+    void (*destroy)(dr_dataset *dataset);
+
+    /* Without this the first input, if there is one, is opened. The stage starts zeroed. */
+    dr_status (*open)(dr_stage *stage, dr_error *err);
+    /* It is not called again after DR_END, but may be after a failure. */
+    dr_status (*next)(dr_stage *stage, dr_element **out, dr_error *err);
+    /* For a source of records: `next` without making an element. The payload is valid until the next call. */
+    dr_status (*next_record)(dr_stage *stage, dr_record *out, dr_error *err);
+    /* Also after a failed `open`. The input is closed afterwards. */
+    void (*close)(dr_stage *stage);
+} dr_operation;
+
+struct dr_dataset {
+    const dr_operation *operation;
+    int64_t cardinality;
+    dr_element *spec; /* NULL where it cannot be known without making an element. */
+    dr_closure closure;
+    bool is_shuffle; /* As the caller wrote it, whatever was moved since. */
+    dr_dataset **inputs;
+    size_t input_count;
+    atomic_size_t references;
+};
+
+struct dr_stage {
+    dr_dataset *dataset;
+    dr_scope *scope;
+    dr_stage *input; /* Owned. May be NULL. */
+    bool wants_records; /* Whoever reads this stage can take records in place of byte strings. */
+    bool ended;
+    dr_fetcher fetcher; /* For when it cannot. */
+};
+
+/* Makes a dataset from a draft on the caller's stack, and retains the inputs. All that the draft owns is taken over,
+ * even on failure. */
+dr_status dr_dataset_make(dr_dataset *draft, dr_dataset *const *inputs, size_t count, dr_dataset **out, dr_error *err);
+/* The same with *dataset as the only input, which the result replaces. */
+dr_status dr_dataset_extend(dr_dataset **dataset, dr_dataset *draft, dr_error *err);
+/* Ends what a draft owns. */
+void dr_draft_discard(dr_dataset *draft);
+#define dr_draft_fail(draft, err, ...) (dr_draft_discard(draft), dr_fail(err, DR_ERR_ARGUMENT, __VA_ARGS__))
+
+/* Turns DR_AUTOTUNE into a number, and bounds any other. False if it is neither that nor at least 0. */
+bool dr_thread_count(int64_t asked, size_t *out);
+
+dr_status dr_stage_open(dr_dataset *dataset, dr_scope *scope, bool wants_records, dr_stage **out, dr_error *err);
+/* Opens the stage's input number `index`, after closing the one before. */
+dr_status dr_stage_open_input(dr_stage *stage, size_t index, dr_error *err);
+/* *out is NULL unless it gives DR_OK. A NULL stage is at its end. */
+dr_status dr_stage_next(dr_stage *stage, dr_element **out, dr_error *err);
+/* Reads and drops elements, counting *remaining down to 0. */
+dr_status dr_stage_skip(dr_stage *stage, int64_t *remaining, dr_error *err);
+/* Leaves NULL behind, and accepts that too. */
+void dr_stage_close(dr_stage **stage);
+
+/* The `next` of an operation that changes nothing, and the `open` of one that opens its input later. */
+dr_status dr_next_of_input(dr_stage *stage, dr_element **out, dr_error *err);
+dr_status dr_open_nothing(dr_stage *stage, dr_error *err);
+
+/* Vets what a callback returned: DR_END or an empty result would otherwise end the pass in silence. */
+dr_status dr_callback_result(dr_status status, bool has_result, dr_error *err);
+
+#endif

@@ -1,0 +1,55 @@
+/* What the stages of one iterator share. */
+#ifndef DR_PIPELINE_PASS_H
+#define DR_PIPELINE_PASS_H
+
+#include <stdatomic.h>
+
+#include <detrec/iterator.h>
+
+#include "base/names.h"
+#include "base/pool.h"
+#include "base/threads.h"
+
+enum { DR_POLL_MILLISECONDS = 20 };
+
+typedef struct dr_pass {
+    dr_iterator_options options;
+    bool is_probe; /* It only looks at one element, and must leave no trace in any dataset. */
+    dr_pool *pool;
+    atomic_uint_fast64_t skipped;
+    atomic_bool has_threads;
+    int64_t last_poll;
+    pthread_mutex_t lock; /* Guards the paths. */
+    dr_names paths;
+} dr_pass;
+
+/* Stages that can be stopped together. The outermost scope runs on the reader's thread, and the input of each stage
+ * with threads runs in a scope of its own. */
+typedef struct dr_scope {
+    dr_pass *pass;
+    const struct dr_scope *parent;
+    atomic_bool stopped;
+    unsigned reads;
+} dr_scope;
+
+/* DR_ERR_CANCELLED if this scope or one around it was stopped. The outermost one asks the caller when that is due. */
+dr_status dr_scope_check(dr_scope *scope, dr_error *err);
+/* The same for every read: cheap, and so only now and then. */
+static inline dr_status dr_scope_tick(dr_scope *scope, dr_error *err) {
+    return ++scope->reads % 16 && !atomic_load_explicit(&scope->stopped, memory_order_relaxed)
+               ? DR_OK
+               : dr_scope_check(scope, err);
+}
+
+/* A copy of the path that lasts as long as the pass, for records that outlive their source. */
+dr_status dr_pass_keep_path(dr_pass *pass, const char *path, const char **out, dr_error *err);
+
+/* Whether a failure is one element's, so that skipping it makes sense. */
+static inline bool dr_is_skippable(dr_status status) {
+    return status > DR_END && status != DR_ERR_CANCELLED && status != DR_ERR_NOMEM;
+}
+
+/* The dataset's first element, from a pass that is a probe. */
+dr_status dr_probe(dr_dataset *dataset, dr_element **out, dr_error *err);
+
+#endif

@@ -1,0 +1,42 @@
+#include "pipeline/workers.h"
+
+/* One element being made while another waits is enough to hide the input's time, and elements can be large. */
+enum { AUTOMATIC_DEPTH = 2 };
+
+typedef struct {
+    dr_dataset base;
+    size_t depth;
+} prefetch_dataset;
+
+typedef struct {
+    dr_stage base;
+    dr_workers workers;
+} prefetch_stage;
+
+static dr_status read_input(void *stage, dr_job *job, dr_error *err) {
+    return dr_next_of_input(stage, &job->element, err);
+}
+
+static dr_status prefetch_open(dr_stage *stage, dr_error *err) {
+    static const dr_work work = {sizeof(dr_job), read_input};
+    dr_workers *workers = &((prefetch_stage *)stage)->workers;
+    size_t depth = stage->scope->pass->is_probe ? 0 : ((const prefetch_dataset *)stage->dataset)->depth;
+    dr_workers_init(workers, &work, stage, stage->scope, depth > 0, DR_MAX(depth, 1));
+    return dr_stage_open(stage->dataset->inputs[0], workers->scope, stage->wants_records, &stage->input, err);
+}
+
+static dr_status prefetch_next(dr_stage *stage, dr_element **out, dr_error *err) {
+    return dr_workers_next(&((prefetch_stage *)stage)->workers, out, err);
+}
+
+static void prefetch_close(dr_stage *stage) { dr_workers_stop(&((prefetch_stage *)stage)->workers); }
+
+static const dr_operation prefetch_operation = {sizeof(prefetch_dataset), sizeof(prefetch_stage), .open = prefetch_open,
+                                                .next = prefetch_next, .close = prefetch_close};
+
+dr_status dr_dataset_prefetch(dr_dataset **dataset, int64_t depth, dr_error *err) {
+    if (depth < DR_AUTOTUNE) return dr_fail(err, DR_ERR_ARGUMENT, "prefetch: cannot hold %" PRId64 " elements", depth);
+    prefetch_dataset draft = {{&prefetch_operation, (*dataset)->cardinality},
+                              depth == DR_AUTOTUNE ? AUTOMATIC_DEPTH : (size_t)depth};
+    return dr_dataset_extend(dataset, &draft.base, err);
+}

@@ -1,0 +1,35 @@
+/* Records inside a pipeline. Between stages that can take them, a record travels as its place in a file, with its
+ * payload only if that is small or cannot be read again. Nobody outside ever sees one. */
+#ifndef DR_PIPELINE_RECORDS_H
+#define DR_PIPELINE_RECORDS_H
+
+#include "pipeline/operation.h"
+
+/* The `next` of a source that has `next_record`. */
+dr_status dr_next_from_record(dr_stage *stage, dr_element **out, dr_error *err);
+/* Replaces a record with its payload as a byte string, or on failure with NULL. */
+dr_status dr_record_to_bytes(dr_fetcher *fetcher, dr_element **element, dr_error *err);
+/* Fails unless the element or spec is a single byte string. */
+dr_status dr_expect_string(const dr_element *element, dr_error *err);
+static inline dr_record dr_record_of_bytes(dr_bytes bytes) {
+    return (dr_record){.size = bytes.size, .payload = bytes.size ? bytes.data : (const uint8_t *)""};
+}
+/* A view of a record or of a single byte string. */
+dr_status dr_record_of(const dr_element *element, dr_record *out, dr_error *err);
+
+/* The records of one batch. Start from {0}. */
+typedef struct dr_block {
+    DR_LIST(dr_record) records;
+    dr_buf payloads; /* Of those that came with theirs. */
+    size_t bytes;    /* Of all payloads, read or not. */
+} dr_block;
+
+/* A damaged record's stand-in. */
+static inline bool dr_record_is_lost(const dr_record *record) { return !record->path && !record->payload; }
+static inline bool dr_is_damage(dr_status status) { return status == DR_ERR_CORRUPT || status == DR_ERR_DATA; }
+
+/* Refills the block with the stage's next `count` records, or as many as it has left. */
+dr_status dr_block_fill(dr_block *block, dr_stage *stage, size_t count, bool skip_damaged, dr_error *err);
+void dr_block_free(dr_block *block);
+
+#endif

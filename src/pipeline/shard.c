@@ -1,0 +1,38 @@
+#include "pipeline/operation.h"
+
+typedef struct {
+    dr_dataset base;
+    int64_t shard_count, index;
+} shard_dataset;
+
+typedef struct {
+    dr_stage base;
+    int64_t before_next;
+} shard_stage;
+
+static dr_status shard_open(dr_stage *stage, dr_error *err) {
+    ((shard_stage *)stage)->before_next = ((const shard_dataset *)stage->dataset)->index;
+    return dr_stage_open_input(stage, 0, err);
+}
+
+static dr_status shard_next(dr_stage *stage, dr_element **out, dr_error *err) {
+    shard_stage *s = (shard_stage *)stage;
+    DR_TRY(dr_stage_skip(stage->input, &s->before_next, err));
+    DR_TRY(dr_stage_next(stage->input, out, err));
+    s->before_next = ((const shard_dataset *)stage->dataset)->shard_count - 1;
+    return DR_OK;
+}
+
+static const dr_operation shard_operation = {sizeof(shard_dataset), sizeof(shard_stage), .passes_records = true,
+                                             .only_orders = true,   .open = shard_open,  .next = shard_next};
+
+dr_status dr_dataset_shard(dr_dataset **dataset, int64_t shard_count, int64_t index, dr_error *err) {
+    if (index < 0 || index >= shard_count)
+        return dr_fail(err, DR_ERR_ARGUMENT, "shard: the index %" PRId64 " is outside [0, %" PRId64 ")", index,
+                       shard_count);
+    if (shard_count == 1) return DR_OK;
+    int64_t input = (*dataset)->cardinality;
+    shard_dataset draft = {
+        {&shard_operation, input < 0 ? input : input / shard_count + (index < input % shard_count)}, shard_count, index};
+    return dr_dataset_extend(dataset, &draft.base, err);
+}

@@ -1,0 +1,31 @@
+#include "pipeline/operation.h"
+
+typedef struct {
+    dr_dataset base;
+    int64_t count;
+} skip_dataset;
+
+typedef struct {
+    dr_stage base;
+    int64_t remaining;
+} skip_stage;
+
+static dr_status skip_open(dr_stage *stage, dr_error *err) {
+    int64_t count = ((skip_stage *)stage)->remaining = ((const skip_dataset *)stage->dataset)->count;
+    return count < 0 ? DR_OK : dr_stage_open_input(stage, 0, err);
+}
+
+static dr_status skip_next(dr_stage *stage, dr_element **out, dr_error *err) {
+    DR_TRY(dr_stage_skip(stage->input, &((skip_stage *)stage)->remaining, err));
+    return dr_stage_next(stage->input, out, err);
+}
+
+static const dr_operation skip_operation = {sizeof(skip_dataset), sizeof(skip_stage), .passes_records = true,
+                                            .only_orders = true,  .open = skip_open,  .next = skip_next};
+
+dr_status dr_dataset_skip(dr_dataset **dataset, int64_t count, dr_error *err) {
+    if (count == 0) return DR_OK;
+    int64_t input = (*dataset)->cardinality;
+    skip_dataset draft = {{&skip_operation, input < 0 ? input : count < 0 ? 0 : DR_MAX(input - count, 0)}, count};
+    return dr_dataset_extend(dataset, &draft.base, err);
+}

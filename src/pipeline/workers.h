@@ -1,0 +1,58 @@
+/* Threads that make elements ahead of their reader, and deliver them in order. Jobs are prepared one at a time, and
+ * the tasks of each run in parallel, the oldest job's first. */
+#ifndef DR_PIPELINE_WORKERS_H
+#define DR_PIPELINE_WORKERS_H
+
+#include "pipeline/operation.h"
+
+/* The work for one element. A job starts zeroed and is reused, so the struct that extends it can keep its memory. */
+typedef struct dr_job {
+    dr_element *element; /* The result. Any step may set it. */
+    size_t tasks;
+    uint64_t skipped; /* Counted when the element is delivered. */
+
+    struct dr_job *next;
+    size_t claimed, finished, failed_task;
+    bool done;
+    dr_status status;
+    dr_error error;
+} dr_job;
+
+/* Only the size and `prepare` are required. */
+typedef struct dr_work {
+    size_t job_size;
+    /* Takes the next input and sets the number of tasks, or gives DR_END. */
+    dr_status (*prepare)(void *context, dr_job *job, dr_error *err);
+    /* `worker` is below the number of threads, or 0. Of several failures, the lowest task's is reported. */
+    dr_status (*task)(void *context, dr_job *job, size_t task, size_t worker, dr_error *err);
+    /* Runs once every task has succeeded. */
+    dr_status (*finish)(void *context, dr_job *job, dr_error *err);
+    void (*destroy_job)(dr_job *job);
+} dr_work;
+
+typedef struct dr_workers {
+    const dr_work *work;
+    void *context;
+    dr_scope *outer, *scope; /* The reader's, and the one to open the input in. */
+    dr_scope own_scope;
+    size_t thread_count, depth;
+
+    pthread_t *threads;
+    size_t started;
+    atomic_size_t numbered;
+    pthread_mutex_t lock; /* Guards all below, and the jobs' counters. */
+    pthread_cond_t has_work, has_result;
+    dr_job *first, *last, *unclaimed, *spare;
+    size_t in_flight;
+    bool preparing, input_ended, stopping;
+} dr_workers;
+
+/* At most `depth` elements are under way or waiting. Threads start at the first read; with 0 of them, the reader does
+ * the work. The struct must stay where it is. */
+void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_scope *outer, size_t threads,
+                     size_t depth);
+dr_status dr_workers_next(dr_workers *workers, dr_element **out, dr_error *err);
+/* Waits for the threads and frees the jobs. Accepts a zeroed struct. */
+void dr_workers_stop(dr_workers *workers);
+
+#endif

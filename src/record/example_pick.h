@@ -1,0 +1,24 @@
+/* The quick way to chosen features, for Examples in the form that all known writers use. */
+#ifndef DR_RECORD_EXAMPLE_PICK_H
+#define DR_RECORD_EXAMPLE_PICK_H
+
+#include <detrec/example.h>
+
+#include "base/buffer.h"
+
+enum { DR_PICK_REMEMBERED = 64 };
+
+/* The caller fills in `features` with distinct names and zeroes the rest, and ends with dr_buf_free(&values). */
+typedef struct dr_picker {
+    dr_feature *features;
+    size_t count;
+    bool saw_others;                     /* Whether the last message had features that were not asked for. */
+    uint32_t usual[DR_PICK_REMEMBERED]; /* Which feature each entry was the last time, to be tried first. */
+    dr_buf values;
+} dr_picker;
+
+/* Sets the kind and values of each feature to what dr_example_parse() would find, except that floats may be unaligned.
+ * An absent feature gets no kind. False for a message in any other form, valid or not, which needs the full parser. */
+bool dr_example_pick(dr_picker *picker, dr_bytes payload);
+
+#endif

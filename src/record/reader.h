@@ -1,0 +1,17 @@
+#ifndef DR_RECORD_READER_H
+#define DR_RECORD_READER_H
+
+#include <detrec/record.h>
+
+#include "record/position.h"
+
+/* From this size on, a read of its own costs a payload little, so it pays to move its position around instead. */
+enum { DR_LARGE_RECORD = 4096 };
+
+/* As dr_reader_next(), but where the file can be read at any offset, a payload of `unread_from` bytes or more is left
+ * unread and unchecked. The record's path lives as long as the reader. */
+dr_status dr_reader_locate(dr_reader *reader, size_t unread_from, dr_record *record, dr_error *err);
+/* After a failure: whether it cost the rest of the file, and not just one payload. */
+bool dr_reader_ended(const dr_reader *reader);
+
+#endif

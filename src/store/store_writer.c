@@ -1,0 +1,176 @@
+#include <detrec/store_writer.h>
+
+#include <dirent.h>
+
+#include "base/file.h"
+#include "base/output.h"
+#include "base/random.h"
+#include "record/framing.h"
+#include "record/index.h"
+#include "store/dict_example.h"
+#include "store/manifest.h"
+#include "store/tfr_config.h"
+
+enum { SHARD_BYTES = 256 << 20 };
+
+struct dr_store_writer {
+    dr_store_writer_options options;
+    dr_path path, unfinished;
+    bool is_open;
+    dr_arena arena;
+    dr_schema schema; /* From the first record. */
+    uint64_t records;
+    DR_LIST(dr_shard_entry) shards;
+    dr_writer *shard; /* The last of those, while it is being written. */
+    dr_index_text index;
+    dr_buf payload;
+};
+
+static dr_status check_vacant(const char *path, dr_error *err) {
+    if (!dr_path_exists(path)) return DR_OK;
+    DIR *folder = opendir(path);
+    size_t entries = 0;
+    while (folder && entries <= 2 && readdir(folder)) entries++;
+    if (folder) closedir(folder);
+    return folder && entries <= 2 ? DR_OK : dr_fail(err, DR_ERR_CONFLICT, "%s: exists, and is not an empty folder", path);
+}
+
+static dr_status start_folder(dr_store_writer *w, const char *path, dr_error *err) {
+    if (w->options.compression > DR_COMPRESSION_ZLIB)
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: unknown compression %" PRIu64, path, w->options.compression);
+    if (!w->options.compression) w->options.compression = DR_COMPRESSION_NONE;
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/') length--;
+    w->path = dr_path_format("%.*s", (int)length, path);
+    DR_TRY(check_vacant(w->path.text, err));
+    w->unfinished = dr_path_format("%s.%08" PRIx32 DR_UNFINISHED_SUFFIX, w->path.text, (uint32_t)dr_entropy());
+    w->is_open = true;
+    return dr_folder_make(dr_path_join(w->unfinished.text, DR_INDEX_FOLDER).text, err);
+}
+
+dr_status dr_store_writer_open(const char *path, const dr_store_writer_options *options, dr_store_writer **out,
+                               dr_error *err) {
+    dr_store_writer *writer = *out = calloc(1, sizeof *writer);
+    if (!writer) return dr_fail_nomem(err);
+    dr_status st = dr_copy_options(&writer->options, sizeof writer->options, options, err);
+    if (st == DR_OK) st = start_folder(writer, path, err);
+    if (st != DR_OK) dr_store_writer_free(writer), *out = NULL;
+    return st;
+}
+
+static dr_status adopt_schema(dr_store_writer *w, const dr_element *dict, dr_error *err) {
+    dr_field *fields = dr_arena_alloc(&w->arena, dict->part_count, sizeof *fields);
+    for (size_t i = 0; fields && i < dict->part_count; i++) {
+        const dr_array *array = &dict->parts[i]->array;
+        fields[i] = (dr_field){dr_arena_strdup(&w->arena, dict->keys[i]), dr_stored_as(array, true), array->dtype, array->rank};
+        memcpy(fields[i].shape, array->shape, sizeof array->shape);
+    }
+    w->schema = (dr_schema){fields, fields ? dict->part_count : 0};
+    return dr_arena_status(&w->arena, err);
+}
+
+static dr_status check_schema(dr_schema schema, const dr_element *dict, dr_error *err) {
+    for (size_t i = 0; i < dict->part_count; i++) {
+        const dr_field *field = dr_schema_find(schema, dr_bytes_of(dict->keys[i]));
+        const dr_array *array = &dict->parts[i]->array;
+        if (!field) return dr_fail(err, DR_ERR_ARGUMENT, "'%s' was not in the first record", dict->keys[i]);
+        if (array->dtype != field->dtype || array->rank != field->rank ||
+            memcmp(array->shape, field->shape, array->rank * sizeof *array->shape) != 0)
+            return dr_fail(err, DR_ERR_ARGUMENT, "'%s' is %s, but was %s in the first record", field->name,
+                           dr_describe(dict->parts[i]).text, dr_describe_array(field->dtype, field->rank, field->shape).text);
+    }
+    for (size_t i = 0; dict->part_count < schema.count && i < schema.count; i++)
+        if (!dr_element_find(dict, schema.fields[i].name))
+            return dr_fail(err, DR_ERR_ARGUMENT, "'%s' is missing, but was in the first record", schema.fields[i].name);
+    return DR_OK;
+}
+
+static dr_path last_shard_path(const dr_store_writer *w) {
+    return dr_path_join(w->unfinished.text, w->shards.items[w->shards.count - 1].name);
+}
+
+static dr_status start_shard(dr_store_writer *w, dr_error *err) {
+    dr_shard_entry *entry = DR_PUSH(&w->shards);
+    if (!entry) return dr_fail_nomem(err);
+    entry->name = dr_arena_printf(&w->arena, "data_shard_%05zu.tfrecord", w->shards.count - 1);
+    DR_TRY(dr_arena_status(&w->arena, err));
+    dr_buf_clear(&w->index.text);
+    w->index.records = w->index.offset = 0;
+    return dr_writer_open(last_shard_path(w).text, w->options.compression, &w->shard, err);
+}
+
+static dr_status finish_shard(dr_store_writer *w, dr_error *err) {
+    dr_shard_entry *entry = &w->shards.items[w->shards.count - 1];
+    DR_TRY(dr_writer_commit(w->shard, err));
+    dr_writer_free(w->shard);
+    w->shard = NULL;
+    entry->records = w->index.records;
+    DR_TRY(dr_file_size(last_shard_path(w).text, &entry->bytes, err));
+    return dr_file_save(dr_index_path(last_shard_path(w).text).text, &w->index.text, err);
+}
+
+static dr_status append(dr_store_writer *w, const dr_element *dict, dr_error *err) {
+    if (w->records++ == 0) DR_TRY(adopt_schema(w, dict, err));
+    DR_TRY(dr_encode_dict(dict, true, &w->payload, err));
+    if (!w->shard) DR_TRY(start_shard(w, err));
+    DR_TRY(dr_writer_write(w->shard, w->payload.data, w->payload.size, err));
+    dr_index_add(&w->index, w->payload.size + DR_RECORD_OVERHEAD);
+    bool full = w->options.shard_records ? w->index.records == w->options.shard_records : w->index.offset >= SHARD_BYTES;
+    return full ? finish_shard(w, err) : DR_OK;
+}
+
+static void abandon(dr_store_writer *w) {
+    dr_writer_free(w->shard);
+    w->shard = NULL;
+    if (w->is_open) dr_remove(w->unfinished.text, NULL);
+    w->is_open = false;
+}
+
+static dr_status check_open(const dr_store_writer *w, dr_error *err) {
+    return w->is_open ? DR_OK : dr_fail(err, DR_ERR_ARGUMENT, "the writer is committed already, or has failed");
+}
+
+dr_status dr_store_writer_write(dr_store_writer *writer, const dr_element *dict, dr_error *err) {
+    DR_TRY(check_open(writer, err));
+    dr_status st = dr_check_dict(dict, err);
+    if (st == DR_OK && writer->records > 0) st = check_schema(writer->schema, dict, err);
+    if (st != DR_OK) return dr_fail_within(err, st, "%s: record %" PRIu64, writer->path.text, writer->records);
+    st = append(writer, dict, err);
+    if (st != DR_OK) abandon(writer);
+    return st;
+}
+
+static dr_status publish(dr_store_writer *w, dr_error *err) {
+    if (w->shard) DR_TRY(finish_shard(w, err));
+    dr_json json = {&w->payload};
+    dr_buf_clear(&w->payload);
+    dr_json_map_block(&json, NULL);
+    dr_manifest_write(&(dr_manifest){"arrays", w->options.compression, w->schema, w->shards.items, w->shards.count}, &json);
+    dr_json_close(&json);
+    DR_TRY(dr_file_save(dr_path_join(w->unfinished.text, DR_MANIFEST_NAME).text, &w->payload, err));
+    dr_buf_clear(&w->payload);
+    dr_tfr_config_write(w->schema, w->records, &w->payload);
+    DR_TRY(dr_file_save(dr_path_join(w->unfinished.text, DR_TFR_CONFIG_NAME).text, &w->payload, err));
+    DR_TRY(dr_folder_sync(dr_path_join(w->unfinished.text, DR_INDEX_FOLDER).text, err));
+    DR_TRY(dr_folder_sync(w->unfinished.text, err));
+    DR_TRY(check_vacant(w->path.text, err));
+    DR_TRY(dr_rename(w->unfinished.text, w->path.text, err));
+    return dr_folder_sync(dr_path_parent(w->path.text).text, err);
+}
+
+dr_status dr_store_writer_commit(dr_store_writer *writer, dr_error *err) {
+    DR_TRY(check_open(writer, err));
+    dr_status st = publish(writer, err);
+    abandon(writer);
+    return st;
+}
+
+void dr_store_writer_free(dr_store_writer *writer) {
+    if (!writer) return;
+    abandon(writer);
+    free(writer->shards.items);
+    dr_buf_free(&writer->index.text);
+    dr_buf_free(&writer->payload);
+    dr_arena_free(&writer->arena);
+    free(writer);
+}
