@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(detrec VERSION 0.1.0 LANGUAGES C DESCRIPTION "Object-detection datasets to TFRecords, without TensorFlow")
 
 option(DETREC_TESTS "Build the unit tests" OFF)
+option(DETREC_PYTHON "Build the Python extension" OFF)
 option(DETREC_WERROR "Treat warnings as errors" OFF)
 set(DETREC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address;undefined")
 if(NOT CMAKE_BUILD_TYPE)
@@ -56,7 +57,12 @@ target_link_libraries(detrec_command PRIVATE detrec_static)
 
 include(cmake/Install.cmake)
 
+if(DETREC_PYTHON)
+  add_subdirectory(python)
+endif()
+
 if(DETREC_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(examples)
 endif()

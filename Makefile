@@ -6,11 +6,18 @@ MAKEFLAGS += --no-print-directory
 # $(call compile,NAME,CMAKE OPTIONS) builds into build/NAME.
 compile = cmake -S . -B build/$(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) \
 	&& cmake --build build/$(1) -j $(JOBS)
-# $(call check,NAME) runs the unit tests and the command's tests on that build.
+# $(call check,NAME) runs the tests of the library, the command and the Python package on that build.
 check = (cd build/$(1) && ctest --output-on-failure -j $(JOBS)) \
-	&& DETREC_BUILD=build/$(1) .venv/test/bin/pytest tests/cli
+	&& DETREC_BUILD=build/$(1) .venv/test/bin/pytest tests/cli \
+	&& DETREC_BUILD=build/$(1) $(PRELOAD_$(1)) .venv/test/bin/python -m pytest --capture=sys tests/python
+# Python itself is not built with a sanitizer, so it is given the runtime. It keeps memory at exit on purpose.
+PRELOAD_asan = LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+PRELOAD_tsan = LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THREADS=1 \
+	TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1
+WITH_PYTHON = -DDETREC_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/test/bin/python
+WITH_TESTS = -DDETREC_TESTS=ON $(WITH_PYTHON)
 
-.PHONY: all demo test test-tools sanitize interop lint format bench install clean
+.PHONY: all python wheel demo test test-tools sanitize interop lint format bench install clean
 
 all:
 	@scripts/deps.sh build
@@ -27,17 +34,26 @@ test-tools:
 	@scripts/deps.sh test
 	@scripts/venv.sh test
 
+# Leaves the package in build/release/python, which works as a PYTHONPATH.
+python: test-tools
+	@$(call compile,release,$(WITH_PYTHON) $(CMAKE_OPTIONS))
+
+# Leaves a wheel in dist/, with the libraries that it needs inside.
+wheel: test-tools
+	@scripts/venv.sh wheel
+	scripts/wheel.sh
+
 test: test-tools
-	@$(call compile,release,-DDETREC_TESTS=ON $(CMAKE_OPTIONS))
+	@$(call compile,release,$(WITH_TESTS) $(CMAKE_OPTIONS))
 	$(call check,release)
 
 sanitize: test-tools
-	@$(call compile,asan,-DDETREC_TESTS=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DDETREC_SANITIZE=address;undefined;float-cast-overflow')
+	@$(call compile,asan,$(WITH_TESTS) -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DDETREC_SANITIZE=address;undefined;float-cast-overflow')
 	$(call check,asan)
-	@$(call compile,tsan,-DDETREC_TESTS=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDETREC_SANITIZE=thread)
+	@$(call compile,tsan,$(WITH_TESTS) -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDETREC_SANITIZE=thread)
 	$(call check,tsan)
 
-interop: all test-tools
+interop: python
 	@scripts/venv.sh interop
 	.venv/interop/bin/pytest tests/interop
 
@@ -45,10 +61,12 @@ lint format: test-tools
 	@scripts/venv.sh lint
 	scripts/$@.sh
 
-bench: all test-tools
+bench: python
 	@scripts/deps.sh bench
 	@scripts/venv.sh interop
 	.venv/interop/bin/python bench/build_kitti.py
+	.venv/interop/bin/python bench/load_kitti.py
+	.venv/interop/bin/python bench/load_examples.py
 
 install: all
 	cmake --install build/release --prefix $(PREFIX)

@@ -1,3 +1,7 @@
+if(SKBUILD)
+  return() # A wheel holds the extension and the command, which python/ installs.
+endif()
+
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/detrec)
 

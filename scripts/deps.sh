@@ -24,6 +24,8 @@ check() {
     if [ "$1" = test ]; then
         library cmocka libcmocka-dev
         "${PYTHON:-python3}" -c 'import ensurepip, venv' 2>/dev/null || want python3-venv
+        [ -f "$("${PYTHON:-python3}" -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)/Python.h" ] ||
+            want python3-dev
     fi
 }
 

@@ -117,6 +117,8 @@ DR_API int64_t dr_dataset_cardinality(const dr_dataset *dataset);
 /* The structure, types and shapes of the elements, for the caller to free. What a callback returns is learnt by making
  * one element, which disturbs no shuffle or cache, and all its lengths count as varying. */
 DR_API dr_status dr_dataset_spec(dr_dataset *dataset, dr_element **out, dr_error *err);
+/* The same spec if it is known without making an element, else NULL. It lives as long as the dataset. */
+DR_API dr_element *dr_dataset_known_spec(const dr_dataset *dataset);
 /* Adds a reference and returns its argument. Both accept NULL. */
 DR_API dr_dataset *dr_dataset_retain(dr_dataset *dataset);
 DR_API void dr_dataset_free(dr_dataset *dataset);

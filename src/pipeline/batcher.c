@@ -10,8 +10,8 @@ enum {
 };
 
 /* Each is written to for every record, so no two may share a cache line. */
-struct dr_lone_decoder {
-    dr_decoder decoder;
+struct dr_lone_unpacker {
+    dr_unpacker unpacker;
     uint8_t gap[128];
 };
 
@@ -58,39 +58,39 @@ static dr_status prepare_batch(void *context, dr_job *base, dr_error *err) {
     return allocate_parts(batcher, job, rows, err);
 }
 
-/* With no decoder, the row is blanked. */
-static inline dr_status fill_row(const dr_parser *parser, batch_job *job, size_t row, dr_decoder *decoder,
+/* With no unpacker, the row is blanked. */
+static inline dr_status fill_row(const dr_parser *parser, batch_job *job, size_t row, dr_unpacker *unpacker,
                                  dr_error *err) {
     for (size_t i = 0, cell = row; i < parser->count; i++) {
         const dr_column *column = &parser->columns[i];
         if (column->is_direct) {
             uint8_t *data = (uint8_t *)job->parts[i]->array.data + row * column->row_bytes;
-            if (decoder)
-                DR_TRY(dr_decode_direct(decoder, parser, i, data, err));
+            if (unpacker)
+                DR_TRY(dr_unpack_direct(unpacker, parser, i, data, err));
             else
                 memset(data, 0, column->row_bytes);
             continue;
         }
         dr_element **out = &job->cells.items[cell];
         dr_elements_free(out, 1);
-        DR_TRY(decoder ? dr_decode_column(decoder, parser, i, out, err) : dr_blank_column(column, out, err));
+        DR_TRY(unpacker ? dr_unpack_column(unpacker, parser, i, out, err) : dr_blank_column(column, out, err));
         cell += job->block.records.count;
     }
     return DR_OK;
 }
 
-static dr_status decode_row(const dr_parser *parser, batch_job *job, size_t row, dr_decoder *decoder, dr_error *err) {
+static dr_status unpack_row(const dr_parser *parser, batch_job *job, size_t row, dr_unpacker *unpacker, dr_error *err) {
     const dr_record *record = &job->block.records.items[row];
-    DR_TRY(dr_decode_start(decoder, parser, record, err));
-    const dr_bytes *stranger = parser->is_guess ? dr_decode_stranger(decoder, parser) : NULL;
+    DR_TRY(dr_unpack_start(unpacker, parser, record, err));
+    const dr_bytes *stranger = parser->is_guess ? dr_unpack_stranger(unpacker, parser) : NULL;
     dr_status st = stranger ? dr_fail(err, DR_ERR_ARGUMENT,
                                       "feature '%.*s' is not in the first records; name the features with parse",
                                       (int)DR_MIN(stranger->size, 200), (const char *)stranger->data)
-                            : fill_row(parser, job, row, decoder, err);
+                            : fill_row(parser, job, row, unpacker, err);
     return st == DR_OK ? st : dr_record_fail(record, st, err);
 }
 
-static dr_status decode_rows(void *context, dr_job *base, size_t task, size_t worker, dr_error *err) {
+static dr_status unpack_rows(void *context, dr_job *base, size_t task, size_t worker, dr_error *err) {
     const dr_batcher *batcher = context;
     const dr_parser *parser = batcher->options.parser;
     batch_job *job = (batch_job *)base;
@@ -99,7 +99,7 @@ static dr_status decode_rows(void *context, dr_job *base, size_t task, size_t wo
     for (size_t row = task * job->rows_per_task; row < end; row++) {
         dr_status st = dr_record_is_lost(&job->block.records.items[row])
                            ? DR_ERR_CORRUPT
-                           : decode_row(parser, job, row, &batcher->decoders[worker].decoder, err);
+                           : unpack_row(parser, job, row, &batcher->unpackers[worker].unpacker, err);
         if (valid) valid[row] = st == DR_OK;
         DR_TRY(batcher->options.skip_damaged && dr_is_damage(st) ? fill_row(parser, job, row, NULL, err) : st);
     }
@@ -161,20 +161,20 @@ static size_t choose_depth(const dr_batcher_options *options) {
 }
 
 dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_scope *scope, dr_error *err) {
-    static const dr_work work = {sizeof(batch_job), prepare_batch, decode_rows, finish_batch, destroy_job};
+    static const dr_work work = {sizeof(batch_job), prepare_batch, unpack_rows, finish_batch, destroy_job};
     if (scope->pass->is_probe) options.threads = 0;
     batcher->options = options;
-    batcher->decoders = calloc(options.threads + 1, sizeof *batcher->decoders);
-    if (!batcher->decoders) return dr_fail_nomem(err);
+    batcher->unpackers = calloc(options.threads + 1, sizeof *batcher->unpackers);
+    if (!batcher->unpackers) return dr_fail_nomem(err);
     dr_workers_init(&batcher->workers, &work, batcher, scope, options.threads, choose_depth(&options));
     return DR_OK;
 }
 
 void dr_batcher_close(dr_batcher *batcher) {
     dr_workers_stop(&batcher->workers);
-    for (size_t i = 0; batcher->decoders && i <= batcher->options.threads; i++)
-        dr_decoder_free(&batcher->decoders[i].decoder);
-    free(batcher->decoders);
+    for (size_t i = 0; batcher->unpackers && i <= batcher->options.threads; i++)
+        dr_unpacker_free(&batcher->unpackers[i].unpacker);
+    free(batcher->unpackers);
 }
 
 dr_status dr_batcher_spec(dr_batcher_options options, int64_t rows, dr_element **out, dr_error *err) {

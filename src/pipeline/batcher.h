@@ -2,7 +2,7 @@
 #ifndef DR_PIPELINE_BATCHER_H
 #define DR_PIPELINE_BATCHER_H
 
-#include "pipeline/decode.h"
+#include "pipeline/unpack.h"
 #include "pipeline/records.h"
 #include "pipeline/workers.h"
 
@@ -24,7 +24,7 @@ typedef struct dr_batcher_options {
 typedef struct dr_batcher {
     dr_batcher_options options;
     dr_workers workers;
-    struct dr_lone_decoder *decoders;
+    struct dr_lone_unpacker *unpackers;
 } dr_batcher;
 
 dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_scope *scope, dr_error *err);

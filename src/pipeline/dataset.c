@@ -50,6 +50,8 @@ dr_status dr_dataset_spec(dr_dataset *dataset, dr_element **out, dr_error *err) 
     return find_spec(dataset, true, out, err);
 }
 
+dr_element *dr_dataset_known_spec(const dr_dataset *dataset) { return dataset->spec; }
+
 dr_status dr_dataset_make(dr_dataset *draft, dr_dataset *const *inputs, size_t count, dr_dataset **out, dr_error *err) {
     size_t size = draft->operation->dataset_size;
     *out = NULL;

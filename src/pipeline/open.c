@@ -1,5 +1,5 @@
 /* A catalog's records as dicts: all in order, or one by its number. */
-#include "pipeline/decode.h"
+#include "pipeline/unpack.h"
 #include "pipeline/parse.h"
 #include "pipeline/tfrecords.h"
 
@@ -28,7 +28,7 @@ dr_status dr_catalog_get(dr_catalog *catalog, uint64_t index, dr_element **out, 
     if (index >= catalog->length)
         return dr_fail(err, DR_ERR_ARGUMENT, "no record %" PRIu64 " among %" PRIu64, index, catalog->length);
     const dr_shard *shard = dr_catalog_shard_of(catalog, index);
-    dr_decoder decoder = {0};
+    dr_unpacker unpacker = {0};
     dr_reader *reader = NULL;
     dr_parser *parser;
     dr_record record;
@@ -36,8 +36,8 @@ dr_status dr_catalog_get(dr_catalog *catalog, uint64_t index, dr_element **out, 
     if (!shard->is_compressed) record = dr_catalog_record(catalog, index);
     if (st == DR_OK && shard->is_compressed) st = dr_reader_open(shard->path, &catalog->options, &reader, err);
     if (reader) st = read_up_to(reader, index - shard->first, &record, err);
-    if (st == DR_OK) st = dr_decode_record(&decoder, parser, &record, out, err);
-    dr_decoder_free(&decoder);
+    if (st == DR_OK) st = dr_unpack_record(&unpacker, parser, &record, out, err);
+    dr_unpacker_free(&unpacker);
     dr_reader_free(reader);
     dr_parser_free(parser);
     return st;

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     dr_stage base;
-    dr_decoder decoder;
+    dr_unpacker unpacker;
     dr_batcher batcher;      /* For elements that are batches already, */
     const dr_array *strings; /* such as this one. */
 } parse_stage;
@@ -46,14 +46,14 @@ static dr_status parse_next(dr_stage *stage, dr_element **out, dr_error *err) {
     if (is_batch_of_strings(s->strings) && s->strings->count > 0)
         st = dr_workers_next(&s->batcher.workers, out, err);
     else if ((st = dr_record_of(input, &record, err)) == DR_OK)
-        st = dr_decode_record(&s->decoder, ((const parse_dataset *)stage->dataset)->parser, &record, out, err);
+        st = dr_unpack_record(&s->unpacker, ((const parse_dataset *)stage->dataset)->parser, &record, out, err);
     dr_element_free(input);
     return st;
 }
 
 static void parse_close(dr_stage *stage) {
     dr_batcher_close(&((parse_stage *)stage)->batcher);
-    dr_decoder_free(&((parse_stage *)stage)->decoder);
+    dr_unpacker_free(&((parse_stage *)stage)->unpacker);
 }
 
 static dr_status parse_spec(const dr_dataset *dataset, dr_element *const *inputs, dr_element **out, dr_error *err) {

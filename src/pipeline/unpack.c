@@ -1,4 +1,4 @@
-#include "pipeline/decode.h"
+#include "pipeline/unpack.h"
 
 #include "base/stack.h"
 #include "store/guess.h"
@@ -11,24 +11,24 @@ static dr_status prepare_picker(dr_picker *picker, const dr_parser *parser, dr_e
     return DR_OK;
 }
 
-static dr_status parse_in_full(dr_decoder *decoder, const dr_parser *parser, dr_bytes payload, dr_error *err) {
-    if (!decoder->example) DR_TRY(dr_example_new(&decoder->example, err));
-    DR_TRY(dr_example_parse(decoder->example, payload, err));
+static dr_status parse_in_full(dr_unpacker *unpacker, const dr_parser *parser, dr_bytes payload, dr_error *err) {
+    if (!unpacker->example) DR_TRY(dr_example_new(&unpacker->example, err));
+    DR_TRY(dr_example_parse(unpacker->example, payload, err));
     for (size_t i = 0; i < parser->feature_count; i++) {
-        const dr_feature *found = dr_example_find(decoder->example, parser->keys[i]);
-        dr_feature *own = &decoder->picker.features[i];
+        const dr_feature *found = dr_example_find(unpacker->example, parser->keys[i]);
+        dr_feature *own = &unpacker->picker.features[i];
         *own = found ? (dr_feature){own->name, found->kind, found->count, found->values} : (dr_feature){own->name};
     }
     return DR_OK;
 }
 
-dr_status dr_decode_start(dr_decoder *decoder, const dr_parser *parser, const dr_record *record, dr_error *err) {
+dr_status dr_unpack_start(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_error *err) {
     dr_bytes payload = {record->payload, record->size};
-    if (!decoder->picker.features) DR_TRY(prepare_picker(&decoder->picker, parser, err));
-    if (!record->payload) DR_TRY(dr_fetch(&decoder->fetcher, record, &payload, err));
-    decoder->parsed_in_full =
-        !dr_example_pick(&decoder->picker, payload) || (parser->is_guess && decoder->picker.saw_others);
-    dr_status st = decoder->parsed_in_full ? parse_in_full(decoder, parser, payload, err) : DR_OK;
+    if (!unpacker->picker.features) DR_TRY(prepare_picker(&unpacker->picker, parser, err));
+    if (!record->payload) DR_TRY(dr_fetch(&unpacker->fetcher, record, &payload, err));
+    unpacker->parsed_in_full =
+        !dr_example_pick(&unpacker->picker, payload) || (parser->is_guess && unpacker->picker.saw_others);
+    dr_status st = unpacker->parsed_in_full ? parse_in_full(unpacker, parser, payload, err) : DR_OK;
     return st == DR_OK ? st : dr_record_fail(record, st, err);
 }
 
@@ -67,14 +67,14 @@ static dr_status find_values(const dr_column *column, const dr_feature *feature,
     return DR_OK;
 }
 
-dr_status dr_decode_direct(dr_decoder *decoder, const dr_parser *parser, size_t column, void *row, dr_error *err) {
+dr_status dr_unpack_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row, dr_error *err) {
     const dr_column *c = &parser->columns[column];
     const void *values;
     size_t count;
-    DR_TRY(find_values(c, &decoder->picker.features[column], &values, &count, err));
+    DR_TRY(find_values(c, &unpacker->picker.features[column], &values, &count, err));
     if (count == 0) return DR_OK;
     if (c->to_planes) {
-        uint8_t *planes = c->to_float ? dr_buf_reset(&decoder->planes, count) : row;
+        uint8_t *planes = c->to_float ? dr_buf_reset(&unpacker->planes, count) : row;
         if (!planes) return dr_fail_nomem(err);
         dr_to_planes(values, count / (size_t)c->field.shape[2], (size_t)c->field.shape[2], planes);
         values = planes;
@@ -94,7 +94,7 @@ static dr_status make_array(const dr_column *column, const void *values, size_t 
     return DR_OK;
 }
 
-static dr_status decode_feature(const dr_column *column, const dr_feature *feature, dr_element **out, dr_error *err) {
+static dr_status unpack_feature(const dr_column *column, const dr_feature *feature, dr_element **out, dr_error *err) {
     const void *values;
     size_t count;
     DR_TRY(find_values(column, feature, &values, &count, err));
@@ -114,7 +114,7 @@ static dr_status no_steps(const dr_column *column, dr_element **out, dr_error *e
     return st;
 }
 
-static dr_status decode_steps(const dr_column *column, const dr_feature_list *list, dr_element **out, dr_error *err) {
+static dr_status unpack_steps(const dr_column *column, const dr_feature_list *list, dr_element **out, dr_error *err) {
     if (!list && !(column->flags & DR_PARSE_ALLOW_MISSING))
         return dr_fail(err, DR_ERR_DATA, "feature list '%s' is missing", column->field.name);
     if (!list || list->count == 0) return no_steps(column, out, err);
@@ -122,18 +122,18 @@ static dr_status decode_steps(const dr_column *column, const dr_feature_list *li
     if (!steps) return dr_fail_nomem(err);
     dr_status st = DR_OK;
     for (size_t i = 0; st == DR_OK && i < list->count; i++)
-        if ((st = decode_feature(column, &list->steps[i], &steps[i], err)) != DR_OK) dr_error_prefix(err, "step %zu", i);
+        if ((st = unpack_feature(column, &list->steps[i], &steps[i], err)) != DR_OK) dr_error_prefix(err, "step %zu", i);
     if (st == DR_OK) st = dr_stack(steps, list->count, NULL, NULL, out, err);
     dr_elements_free(steps, list->count);
     free(steps);
     return st;
 }
 
-dr_status dr_decode_column(dr_decoder *decoder, const dr_parser *parser, size_t column, dr_element **out,
+dr_status dr_unpack_column(dr_unpacker *unpacker, const dr_parser *parser, size_t column, dr_element **out,
                            dr_error *err) {
     const dr_column *c = &parser->columns[column];
-    if (column < parser->feature_count) return decode_feature(c, &decoder->picker.features[column], out, err);
-    return decode_steps(c, decoder->parsed_in_full ? dr_example_find_list(decoder->example, c->field.name) : NULL, out, err);
+    if (column < parser->feature_count) return unpack_feature(c, &unpacker->picker.features[column], out, err);
+    return unpack_steps(c, unpacker->parsed_in_full ? dr_example_find_list(unpacker->example, c->field.name) : NULL, out, err);
 }
 
 dr_status dr_blank_column(const dr_column *column, dr_element **out, dr_error *err) {
@@ -145,13 +145,13 @@ static bool has_column(const dr_parser *parser, size_t from, size_t to, dr_bytes
     return from < to;
 }
 
-const dr_bytes *dr_decode_stranger(const dr_decoder *decoder, const dr_parser *parser) {
-    if (!parser->is_guess || !decoder->parsed_in_full) return NULL;
+const dr_bytes *dr_unpack_stranger(const dr_unpacker *unpacker, const dr_parser *parser) {
+    if (!parser->is_guess || !unpacker->parsed_in_full) return NULL;
     size_t count;
-    const dr_feature *features = dr_example_features(decoder->example, &count);
+    const dr_feature *features = dr_example_features(unpacker->example, &count);
     for (size_t i = 0; i < count; i++)
         if (features[i].kind && !has_column(parser, 0, parser->feature_count, features[i].name)) return &features[i].name;
-    const dr_feature_list *lists = dr_example_lists(decoder->example, &count);
+    const dr_feature_list *lists = dr_example_lists(unpacker->example, &count);
     for (size_t i = 0; i < count; i++)
         if (dr_list_kind_of(&lists[i]) && !has_column(parser, parser->feature_count, parser->count, lists[i].name))
             return &lists[i].name;
@@ -159,43 +159,43 @@ const dr_bytes *dr_decode_stranger(const dr_decoder *decoder, const dr_parser *p
 }
 
 /* Reads the record again, with a parser that has a column for everything in it. */
-static dr_status decode_with_strangers(const dr_decoder *decoder, const dr_parser *parser, const dr_record *record,
+static dr_status unpack_with_strangers(const dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record,
                                        dr_element **out, dr_error *err) {
     dr_guess guess = {0};
-    dr_decoder own = {0};
+    dr_unpacker own = {0};
     dr_parser *wider = NULL;
     dr_status st = DR_OK;
     for (size_t i = 0; st == DR_OK && i < parser->count; i++)
         st = dr_guess_add(&guess, dr_bytes_of(parser->keys[i]), parser->columns[i].field.stored,
                           i >= parser->feature_count, err);
-    if (st == DR_OK) st = dr_guess_from(&guess, decoder->example, err);
+    if (st == DR_OK) st = dr_guess_from(&guess, unpacker->example, err);
     if (st != DR_OK) dr_record_blame(record, err);
     if (st == DR_OK) st = dr_parser_of_schema(dr_guess_schema(&guess), true, &wider, err);
-    if (st == DR_OK) st = dr_decode_record(&own, wider, record, out, err);
-    dr_decoder_free(&own);
+    if (st == DR_OK) st = dr_unpack_record(&own, wider, record, out, err);
+    dr_unpacker_free(&own);
     dr_parser_free(wider);
     dr_guess_free(&guess);
     return st;
 }
 
-dr_status dr_decode_record(dr_decoder *decoder, const dr_parser *parser, const dr_record *record, dr_element **out,
+dr_status dr_unpack_record(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_element **out,
                            dr_error *err) {
-    DR_TRY(dr_decode_start(decoder, parser, record, err));
-    if (dr_decode_stranger(decoder, parser)) return decode_with_strangers(decoder, parser, record, out, err);
+    DR_TRY(dr_unpack_start(unpacker, parser, record, err));
+    if (dr_unpack_stranger(unpacker, parser)) return unpack_with_strangers(unpacker, parser, record, out, err);
     dr_element **parts = calloc(parser->count + 1, sizeof(dr_element *));
     if (!parts) return dr_fail_nomem(err);
     dr_status st = DR_OK;
-    for (size_t i = 0; st == DR_OK && i < parser->count; i++) st = dr_decode_column(decoder, parser, i, &parts[i], err);
+    for (size_t i = 0; st == DR_OK && i < parser->count; i++) st = dr_unpack_column(unpacker, parser, i, &parts[i], err);
     if (st == DR_OK) st = dr_parser_assemble(parser, parts, out, err);
     dr_elements_free(parts, parser->count);
     free(parts);
     return st == DR_OK ? st : dr_record_fail(record, st, err);
 }
 
-void dr_decoder_free(dr_decoder *decoder) {
-    dr_fetcher_free(&decoder->fetcher);
-    free(decoder->picker.features);
-    dr_buf_free(&decoder->picker.values);
-    dr_example_free(decoder->example);
-    dr_buf_free(&decoder->planes);
+void dr_unpacker_free(dr_unpacker *unpacker) {
+    dr_fetcher_free(&unpacker->fetcher);
+    free(unpacker->picker.features);
+    dr_buf_free(&unpacker->picker.values);
+    dr_example_free(unpacker->example);
+    dr_buf_free(&unpacker->planes);
 }

@@ -1,35 +1,35 @@
 /* Reading one record's features as a parser's columns. */
-#ifndef DR_PIPELINE_DECODE_H
-#define DR_PIPELINE_DECODE_H
+#ifndef DR_PIPELINE_UNPACK_H
+#define DR_PIPELINE_UNPACK_H
 
 #include "pipeline/parser.h"
 #include "record/example_pick.h"
 #include "record/position.h"
 
 /* One thread's working memory, for one parser. Start from {0}. */
-typedef struct dr_decoder {
+typedef struct dr_unpacker {
     dr_fetcher fetcher;
     dr_picker picker;
     dr_example *example;
     bool parsed_in_full; /* The last record is in `example`. */
     dr_buf planes;
-} dr_decoder;
+} dr_unpacker;
 
 /* Reads, checks and parses a record, for the calls below. A failure names the record, where theirs do not. */
-dr_status dr_decode_start(dr_decoder *decoder, const dr_parser *parser, const dr_record *record, dr_error *err);
+dr_status dr_unpack_start(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_error *err);
 /* Writes a direct column to `row`. */
-dr_status dr_decode_direct(dr_decoder *decoder, const dr_parser *parser, size_t column, void *row, dr_error *err);
+dr_status dr_unpack_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row, dr_error *err);
 /* Any column as an element of its own. */
-dr_status dr_decode_column(dr_decoder *decoder, const dr_parser *parser, size_t column, dr_element **out,
+dr_status dr_unpack_column(dr_unpacker *unpacker, const dr_parser *parser, size_t column, dr_element **out,
                            dr_error *err);
 /* What fills a column in the place of a damaged record: zeros, or nothing where the length may vary. */
 dr_status dr_blank_column(const dr_column *column, dr_element **out, dr_error *err);
 /* For a parser that is a guess: the name of a feature in the record that it has no column for, or NULL. */
-const dr_bytes *dr_decode_stranger(const dr_decoder *decoder, const dr_parser *parser);
+const dr_bytes *dr_unpack_stranger(const dr_unpacker *unpacker, const dr_parser *parser);
 
 /* All of the above for one record. Strangers are added to the dict. */
-dr_status dr_decode_record(dr_decoder *decoder, const dr_parser *parser, const dr_record *record, dr_element **out,
+dr_status dr_unpack_record(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_element **out,
                            dr_error *err);
-void dr_decoder_free(dr_decoder *decoder);
+void dr_unpacker_free(dr_unpacker *unpacker);
 
 #endif

@@ -1,0 +1,59 @@
+"""TFRecords and tf.data-style pipelines, without TensorFlow."""
+
+from detrec import _native
+from detrec._dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
+from detrec._errors import (
+    CancelledError,
+    ConflictError,
+    DataError,
+    DataLossError,
+    Error,
+    FileError,
+    InvalidArgumentError,
+    NotFoundError,
+    OutOfMemoryError,
+    OutOfRangeError,
+    UnknownLengthError,
+)
+from detrec._features import FixedLenFeature, FixedLenSequenceFeature, RawFeature, VarLenFeature
+from detrec._files import TextLineDataset, TFRecordDataset
+from detrec._iterator import Iterator
+from detrec._load import Batches, Records, load, open
+from detrec._seed import set_seed
+from detrec._values import Ragged, TensorSpec
+from detrec._writer import TFRecordWriter
+
+__version__ = _native.version
+
+__all__ = [
+    "AUTOTUNE",
+    "INFINITE_CARDINALITY",
+    "UNKNOWN_CARDINALITY",
+    "Batches",
+    "CancelledError",
+    "ConflictError",
+    "DataError",
+    "DataLossError",
+    "Dataset",
+    "Error",
+    "FileError",
+    "FixedLenFeature",
+    "FixedLenSequenceFeature",
+    "InvalidArgumentError",
+    "Iterator",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "OutOfRangeError",
+    "Ragged",
+    "RawFeature",
+    "Records",
+    "TFRecordDataset",
+    "TFRecordWriter",
+    "TensorSpec",
+    "TextLineDataset",
+    "UnknownLengthError",
+    "VarLenFeature",
+    "load",
+    "open",
+    "set_seed",
+]

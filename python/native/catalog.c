@@ -1,0 +1,105 @@
+#include "native.h"
+
+static const char CATALOG[] = "detrec.catalog";
+
+static void free_catalog(PyObject *capsule) { dr_catalog_free(PyCapsule_GetPointer(capsule, CATALOG)); }
+
+static int catalog_arg(PyObject *capsule, void *catalog) {
+    return (*(dr_catalog **)catalog = PyCapsule_GetPointer(capsule, CATALOG)) != NULL;
+}
+
+static PyObject *open_catalog(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *path;
+    unsigned long long limit;
+    int check_crc;
+    if (!PyArg_ParseTuple(args, "yKp", &path, &limit, &check_crc)) return NULL;
+    dr_reader_options options = {sizeof options, limit, .skip_payload_crc = !check_crc};
+    signal_watch watch = {0};
+    dr_catalog *catalog;
+    dr_error err;
+    dr_status st;
+    WITHOUT_GIL(st = dr_catalog_open(path, &options, signal_arrived, &watch, &catalog, &err));
+    if (st != DR_OK) return raise_signal(&watch) ? NULL : raise_error(st, &err);
+    PyObject *capsule = PyCapsule_New(catalog, CATALOG, free_catalog);
+    if (!capsule) dr_catalog_free(catalog);
+    return capsule;
+}
+
+/* Takes over the item, which may be NULL after a failure. */
+static void append(PyObject **list, PyObject *item) {
+    if (!item || PyList_Append(*list, item) < 0) Py_CLEAR(*list);
+    Py_XDECREF(item);
+}
+
+static PyObject *catalog_schema(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    dr_catalog *catalog;
+    size_t count;
+    if (!catalog_arg(capsule, &catalog)) return NULL;
+    const dr_field *fields = dr_catalog_schema(catalog, &count);
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++)
+        append(&list, Py_BuildValue("siN", fields[i].name, (int)fields[i].dtype, shape_to_python(fields[i].shape, fields[i].rank)));
+    return list;
+}
+
+static PyObject *catalog_classes(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    dr_catalog *catalog;
+    size_t count;
+    if (!catalog_arg(capsule, &catalog)) return NULL;
+    const char *const *classes = dr_store_classes(dr_catalog_store(catalog), &count);
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++) append(&list, PyUnicode_FromString(classes[i]));
+    return list;
+}
+
+static PyObject *catalog_get(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_catalog *catalog;
+    unsigned long long index;
+    dr_element *element;
+    dr_error err;
+    dr_status st;
+    if (!PyArg_ParseTuple(args, "O&K", catalog_arg, &catalog, &index)) return NULL;
+    WITHOUT_GIL(st = dr_catalog_get(catalog, index, &element, &err));
+    return element_or_raise(st, element, &err);
+}
+
+static PyObject *catalog_records(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    dr_catalog *catalog;
+    dr_dataset *out;
+    dr_error err;
+    return catalog_arg(capsule, &catalog) ? dataset_or_raise(dr_dataset_open(catalog, &out, &err), &out, &err) : NULL;
+}
+
+static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_catalog *catalog;
+    long long batch_size, epochs, threads;
+    unsigned long long seed;
+    int shuffle, drop_remainder, image, channels_first, skip_damaged;
+    if (!PyArg_ParseTuple(args, "O&LLLKppipp", catalog_arg, &catalog, &batch_size, &epochs, &threads, &seed, &shuffle,
+                          &drop_remainder, &image, &channels_first, &skip_damaged))
+        return NULL;
+    dr_load_options options = {sizeof options, batch_size, epochs,         threads,     seed, shuffle,
+                               drop_remainder, image,      channels_first, skip_damaged};
+    dr_dataset *out;
+    dr_error err;
+    return dataset_or_raise(dr_dataset_load(catalog, &options, &out, &err), &out, &err);
+}
+
+static PyObject *set_epoch(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_dataset *dataset;
+    unsigned long long epoch;
+    dr_error err;
+    if (!PyArg_ParseTuple(args, "O&K", dataset_arg, &dataset, &epoch)) return NULL;
+    return none_or_raise(dr_dataset_set_epoch(dataset, epoch, &err), &err);
+}
+
+PyMethodDef catalog_functions[] = {
+    {"open_catalog", open_catalog, METH_VARARGS},
+    {"catalog_schema", catalog_schema, METH_O},
+    {"catalog_classes", catalog_classes, METH_O},
+    {"catalog_get", catalog_get, METH_VARARGS},
+    {"catalog_records", catalog_records, METH_O},
+    {"load", load, METH_VARARGS},
+    {"set_epoch", set_epoch, METH_VARARGS},
+    {0},
+};

@@ -1,0 +1,40 @@
+#include "native.h"
+
+struct imports imports;
+
+static PyMethodDef *const function_tables[] = {catalog_functions, iterator_functions, operation_functions,
+                                               source_functions, writer_functions};
+
+static bool import_all(void) {
+    const struct {
+        const char *module, *name;
+        PyObject **slot;
+    } wanted[] = {
+        {"numpy", "ndarray", &imports.ndarray},
+        {"numpy", "empty", &imports.empty},
+        {"detrec._values", "DTYPES", &imports.dtypes},
+        {"detrec._values", "simplify", &imports.simplify},
+        {"detrec._values", "make_spec", &imports.make_spec},
+        {"detrec._values", "make_ragged", &imports.make_ragged},
+        {"detrec._errors", "make_error", &imports.make_error},
+        {"detrec._errors", "remember", &imports.remember},
+    };
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
+        PyObject *module = PyImport_ImportModule(wanted[i].module);
+        *wanted[i].slot = module ? PyObject_GetAttrString(module, wanted[i].name) : NULL;
+        Py_XDECREF(module);
+        if (!*wanted[i].slot) return false;
+    }
+    imports.memory_type = new_memory_type();
+    return imports.memory_type != NULL;
+}
+
+PyMODINIT_FUNC PyInit__native(void);
+PyMODINIT_FUNC PyInit__native(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "detrec._native", "The detrec library.", -1};
+    PyObject *module = import_all() ? PyModule_Create(&definition) : NULL;
+    for (size_t i = 0; module && i < sizeof function_tables / sizeof(PyMethodDef *); i++)
+        if (PyModule_AddFunctions(module, function_tables[i]) < 0) Py_CLEAR(module);
+    if (module && PyModule_AddStringConstant(module, "version", dr_version()) < 0) Py_CLEAR(module);
+    return module;
+}

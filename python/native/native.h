@@ -1,0 +1,92 @@
+/* What the files of the extension share. Each file ends in a table of functions, which module.c lists. Objects of the
+ * library reach Python as capsules, and the classes around them are in ../detrec. */
+#ifndef DETREC_NATIVE_H
+#define DETREC_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <detrec/detrec.h>
+
+extern PyMethodDef catalog_functions[], iterator_functions[], operation_functions[], source_functions[],
+    writer_functions[];
+
+/* What the extension uses of NumPy and of the package, found when it is imported. */
+extern struct imports {
+    PyObject *ndarray, *empty, *dtypes;
+    PyObject *simplify, *make_spec, *make_ragged, *make_error, *remember;
+    PyObject *memory_type;
+} imports;
+
+/* Runs a statement that may take long while other Python threads go on. */
+#define WITHOUT_GIL(statement)                                                                                         \
+    do {                                                                                                               \
+        PyThreadState *saved_thread = PyEval_SaveThread();                                                             \
+        statement;                                                                                                     \
+        PyEval_RestoreThread(saved_thread);                                                                            \
+    } while (0)
+
+/* ---- errors.c */
+
+/* Raises the failure as its Python exception, and gives NULL. */
+PyObject *raise_error(dr_status status, const dr_error *err);
+/* None, or that exception. */
+PyObject *none_or_raise(dr_status status, const dr_error *err);
+/* Turns the exception being raised into a failure, from which raise_error() gets it back on any thread. */
+dr_status failure_from_exception(dr_error *err);
+
+/* Lets signal handlers run during a call made without the GIL: pass signal_arrived and a zeroed watch as its
+ * should_cancel. Afterwards, raise_signal() raises what a handler raised, and says whether one did. */
+typedef struct signal_watch {
+    PyObject *type, *value, *traceback;
+} signal_watch;
+bool signal_arrived(void *watch);
+bool raise_signal(signal_watch *watch);
+
+/* ---- to_python.c */
+
+/* Arrays share the element's memory, and keep it alive. */
+PyObject *to_python(dr_element *element);
+/* The same for the outcome of a call, which frees the element or raises the failure. */
+PyObject *element_or_raise(dr_status status, dr_element *element, const dr_error *err);
+PyObject *shape_to_python(const int64_t *shape, size_t rank);
+PyObject *new_memory_type(void);
+/* The element whose memory an array was made over, or NULL. */
+dr_element *element_behind(PyObject *array);
+
+/* ---- from_python.c. The *_arg functions are converters for "O&"; each cleans up if a later argument is bad. */
+
+/* Copies the value. With `may_share`, an array that came from to_python() goes back as it is. NULL with an exception.
+ */
+dr_element *from_python(PyObject *value, bool may_share);
+/* To a dr_element * to free. None gives NULL. */
+int element_arg(PyObject *value, void *element);
+/* A tuple of integers to the rank and shape of a dr_array. */
+int shape_arg(PyObject *value, void *array);
+/* A tuple of bytes to a string_list, whose items are to be freed and whose strings are the tuple's. */
+typedef struct string_list {
+    const char **items;
+    size_t count;
+} string_list;
+int strings_arg(PyObject *value, void *list);
+
+/* ---- callbacks.c */
+
+/* Holds the function weakly, so that the garbage collector still sees every cycle. Its Dataset keeps it alive. */
+bool weak_closure(PyObject *function, dr_closure *out);
+dr_status call_map(void *function, dr_element *element, dr_element **out, dr_error *err);
+dr_status call_filter(void *function, dr_element *element, bool *keep, dr_error *err);
+dr_status call_expand(void *function, dr_element *element, dr_dataset **out, dr_error *err);
+void call_notice(void *function, const dr_error *error);
+extern const dr_generator python_generator;
+/* Whether this thread is one that a pipeline started. */
+bool on_pipeline_thread(void);
+
+/* ---- operations.c */
+
+/* To a borrowed dr_dataset *. */
+int dataset_arg(PyObject *capsule, void *dataset);
+/* A capsule that takes the dataset over; or, after a failure, frees it and raises. */
+PyObject *dataset_or_raise(dr_status status, dr_dataset *const *dataset, const dr_error *err);
+
+#endif

@@ -1,0 +1,8 @@
+#!/bin/sh
+# Builds a wheel into dist/, and bundles the shared libraries that it needs.
+set -eu
+cd "$(dirname "$0")/.."
+PATH=$PWD/.venv/wheel/bin:$PATH
+rm -rf build/wheel dist
+pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel .
+auditwheel repair --wheel-dir dist build/wheel/*.whl

@@ -1,0 +1,9 @@
+"""Makes `import detrec` find the build under test, here and in child processes."""
+
+import os
+import sys
+from pathlib import Path
+
+package = Path(__file__).parent.parent / os.environ.get("DETREC_BUILD", "build/release") / "python"
+sys.path.insert(0, str(package))
+os.environ["PYTHONPATH"] = str(package)
