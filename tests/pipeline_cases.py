@@ -49,12 +49,16 @@ def extend(api, dataset, step):
         case "batch":
             return dataset.batch(step["size"], step["drop_remainder"])
         case "padded_batch":
-            return dataset.padded_batch(step["size"], [step["pad_to"]], np.int64(step["pad_value"]), step["drop_remainder"])
+            return dataset.padded_batch(
+                step["size"], [step["pad_to"]], np.int64(step["pad_value"]), step["drop_remainder"]
+            )
         case "map":
             function = (lambda x: x * step["value"]) if step["fn"] == "mul" else (lambda x: x + step["value"])
             return dataset.map(each_number(function), step.get("threads"))
         case "filter":
-            return dataset.filter(lambda x: x < step["value"] if step["fn"] == "lt" else x % step["value"] == step["equals"])
+            return dataset.filter(
+                lambda x: x < step["value"] if step["fn"] == "lt" else x % step["value"] == step["equals"]
+            )
         case "shuffle":
             return dataset.shuffle(step["buffer_size"], step["seed"], step["reshuffle"])
         case "zip":

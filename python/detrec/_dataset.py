@@ -172,7 +172,9 @@ class Dataset:
 
         Next to `batch`, on either side, threads parse ahead and straight into the batches.
         """
-        handle = _native.parse(self._handle, to_requests(features, sequence_features or {}), _threads(num_parallel_calls))
+        handle = _native.parse(
+            self._handle, to_requests(features, sequence_features or {}), _threads(num_parallel_calls)
+        )
         return self._then(handle, f"parse({', '.join([*features, *(sequence_features or ())]):.200})", name)
 
     def take(self, count: int, name: str | None = None) -> Dataset:
@@ -196,7 +198,11 @@ class Dataset:
         return self._then(handle, f"concatenate({dataset._description})", name, dataset)
 
     def shuffle(
-        self, buffer_size: int, seed: int | None = None, reshuffle_each_iteration: bool | None = True, name: str | None = None
+        self,
+        buffer_size: int,
+        seed: int | None = None,
+        reshuffle_each_iteration: bool | None = True,
+        name: str | None = None,
     ) -> Dataset:
         """With a seed, in TensorFlow's order. Of large records in plain files the buffer holds only positions."""
         reshuffle = reshuffle_each_iteration is None or reshuffle_each_iteration

@@ -134,7 +134,11 @@ def simplify(value: Any) -> object:
             return "ragged", values, TensorSpec([None if rows is None else rows + 1], np.int64)
         return "spec", DTYPES.index(value.dtype), to_lengths(value.shape)
     if isinstance(value, Ragged):
-        return "ragged", value.values if isinstance(value.values, Ragged) else to_array(value.values), to_array(value.row_splits)
+        return (
+            "ragged",
+            value.values if isinstance(value.values, Ragged) else to_array(value.values),
+            to_array(value.row_splits),
+        )
     return dict(value) if isinstance(value, Mapping) else to_array(value)
 
 

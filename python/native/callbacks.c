@@ -63,7 +63,8 @@ dr_status call_filter(void *function, dr_element *element, bool *keep, dr_error 
 /* The function gives a Dataset, which must live as long as its handle is read, since it keeps its callables alive. */
 dr_status call_expand(void *function, dr_element *element, dr_dataset **out, dr_error *err) {
     PyGILState_STATE gil = enter_python();
-    PyObject *result = call_with(function, element), *handle = result ? PyObject_GetAttrString(result, "_handle") : NULL;
+    PyObject *result = call_with(function, element),
+             *handle = result ? PyObject_GetAttrString(result, "_handle") : NULL;
     dr_status st = DR_OK;
     if (handle && dataset_arg(handle, out)) {
         dr_dataset_retain(*out);

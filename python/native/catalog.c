@@ -38,7 +38,8 @@ static PyObject *catalog_schema(PyObject *Py_UNUSED(module), PyObject *capsule) 
     const dr_field *fields = dr_catalog_schema(catalog, &count);
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < count; i++)
-        append(&list, Py_BuildValue("siN", fields[i].name, (int)fields[i].dtype, shape_to_python(fields[i].shape, fields[i].rank)));
+        append(&list, Py_BuildValue("siN", fields[i].name, (int)fields[i].dtype,
+                                    shape_to_python(fields[i].shape, fields[i].rank)));
     return list;
 }
 
@@ -78,8 +79,8 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&LLLKppipp", catalog_arg, &catalog, &batch_size, &epochs, &threads, &seed, &shuffle,
                           &drop_remainder, &image, &channels_first, &skip_damaged))
         return NULL;
-    dr_load_options options = {sizeof options, batch_size, epochs,         threads,     seed, shuffle,
-                               drop_remainder, image,      channels_first, skip_damaged};
+    dr_load_options options = {sizeof options, batch_size,     epochs, threads,        seed,
+                               shuffle,        drop_remainder, image,  channels_first, skip_damaged};
     dr_dataset *out;
     dr_error err;
     return dataset_or_raise(dr_dataset_load(catalog, &options, &out, &err), &out, &err);
@@ -94,12 +95,8 @@ static PyObject *set_epoch(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef catalog_functions[] = {
-    {"open_catalog", open_catalog, METH_VARARGS},
-    {"catalog_schema", catalog_schema, METH_O},
-    {"catalog_classes", catalog_classes, METH_O},
-    {"catalog_get", catalog_get, METH_VARARGS},
-    {"catalog_records", catalog_records, METH_O},
-    {"load", load, METH_VARARGS},
-    {"set_epoch", set_epoch, METH_VARARGS},
-    {0},
+    {"open_catalog", open_catalog, METH_VARARGS}, {"catalog_schema", catalog_schema, METH_O},
+    {"catalog_classes", catalog_classes, METH_O}, {"catalog_get", catalog_get, METH_VARARGS},
+    {"catalog_records", catalog_records, METH_O}, {"load", load, METH_VARARGS},
+    {"set_epoch", set_epoch, METH_VARARGS},       {0},
 };

@@ -62,7 +62,8 @@ static dr_element *from_ndarray(PyObject *value, bool may_share) {
         else if (is_same_array(dr_element_array(original), &array))
             element = dr_element_retain(original);
         else
-            made(dr_element_new_array(array.dtype, array.rank, array.shape, array.data, &element, &err), &element, &err);
+            made(dr_element_new_array(array.dtype, array.rank, array.shape, array.data, &element, &err), &element,
+                 &err);
     }
     PyBuffer_Release(&view);
     return element;
@@ -127,7 +128,8 @@ static dr_element *from_any(PyObject *value, bool may_share) {
     dr_element *element = NULL;
     dr_bytes bytes;
     dr_error err;
-    if (bytes_of(value, &bytes)) return made(dr_element_new_array(DR_BYTES, 0, NULL, &bytes, &element, &err), &element, &err);
+    if (bytes_of(value, &bytes))
+        return made(dr_element_new_array(DR_BYTES, 0, NULL, &bytes, &element, &err), &element, &err);
     if (PyTuple_Check(value)) return from_items(value, false, may_share);
     if (PyDict_Check(value)) return from_dict(value, may_share);
     if ((PyObject *)Py_TYPE(value) == imports.ndarray) element = from_ndarray(value, may_share);
@@ -135,7 +137,8 @@ static dr_element *from_any(PyObject *value, bool may_share) {
     PyObject *simple = PyObject_CallFunctionObjArgs(imports.simplify, value, NULL);
     if (simple) element = from_simplified(simple, may_share);
     Py_XDECREF(simple);
-    if (!element && !PyErr_Occurred()) raise_error(DR_ERR_ARGUMENT, &(dr_error){.message = "an array has at most 8 dimensions"});
+    if (!element && !PyErr_Occurred())
+        raise_error(DR_ERR_ARGUMENT, &(dr_error){.message = "an array has at most 8 dimensions"});
     return element;
 }
 
@@ -169,7 +172,8 @@ int strings_arg(PyObject *value, void *list) {
     if (value) *out = (string_list){count < 0 ? NULL : calloc((size_t)count + 1, sizeof *out->items)};
     if (count >= 0 && !out->items) PyErr_NoMemory();
     for (; value && out->items && out->count < (size_t)count; out->count++)
-        if (PyBytes_AsStringAndSize(PyTuple_GetItem(value, (Py_ssize_t)out->count), (char **)&out->items[out->count], NULL) < 0)
+        if (PyBytes_AsStringAndSize(PyTuple_GetItem(value, (Py_ssize_t)out->count), (char **)&out->items[out->count],
+                                    NULL) < 0)
             break;
     if (value && !PyErr_Occurred()) return Py_CLEANUP_SUPPORTED;
     free(out->items);

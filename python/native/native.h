@@ -6,6 +6,9 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <stdlib.h>
+#include <string.h>
+
 #include <detrec/detrec.h>
 
 extern PyMethodDef catalog_functions[], iterator_functions[], operation_functions[], source_functions[],

@@ -30,8 +30,12 @@ static PyObject *with_number(PyObject *args, dr_status (*operation)(dr_dataset *
 static PyObject *take(PyObject *Py_UNUSED(module), PyObject *args) { return with_number(args, dr_dataset_take); }
 static PyObject *skip(PyObject *Py_UNUSED(module), PyObject *args) { return with_number(args, dr_dataset_skip); }
 static PyObject *repeat(PyObject *Py_UNUSED(module), PyObject *args) { return with_number(args, dr_dataset_repeat); }
-static PyObject *prefetch(PyObject *Py_UNUSED(module), PyObject *args) { return with_number(args, dr_dataset_prefetch); }
-static PyObject *enumerate(PyObject *Py_UNUSED(module), PyObject *args) { return with_number(args, dr_dataset_enumerate); }
+static PyObject *prefetch(PyObject *Py_UNUSED(module), PyObject *args) {
+    return with_number(args, dr_dataset_prefetch);
+}
+static PyObject *enumerate(PyObject *Py_UNUSED(module), PyObject *args) {
+    return with_number(args, dr_dataset_enumerate);
+}
 
 static PyObject *with_nothing(PyObject *handle, dr_status (*operation)(dr_dataset **, dr_error *)) {
     dr_dataset *dataset;
@@ -40,7 +44,9 @@ static PyObject *with_nothing(PyObject *handle, dr_status (*operation)(dr_datase
 }
 
 static PyObject *cache(PyObject *Py_UNUSED(module), PyObject *handle) { return with_nothing(handle, dr_dataset_cache); }
-static PyObject *unbatch(PyObject *Py_UNUSED(module), PyObject *handle) { return with_nothing(handle, dr_dataset_unbatch); }
+static PyObject *unbatch(PyObject *Py_UNUSED(module), PyObject *handle) {
+    return with_nothing(handle, dr_dataset_unbatch);
+}
 
 static PyObject *shard(PyObject *Py_UNUSED(module), PyObject *args) {
     dr_dataset *dataset;
@@ -88,8 +94,8 @@ static PyObject *shuffle(PyObject *Py_UNUSED(module), PyObject *args) {
     int reshuffle;
     dr_error err;
     if (!PyArg_ParseTuple(args, "O&LOOp", dataset_arg, &dataset, &size, &seed, &global_seed, &reshuffle)) return NULL;
-    dr_shuffle_options options = {sizeof options, .has_seed = seed != Py_None, .has_global_seed = global_seed != Py_None,
-                                  .same_each_pass = !reshuffle};
+    dr_shuffle_options options = {sizeof options, .has_seed = seed != Py_None,
+                                  .has_global_seed = global_seed != Py_None, .same_each_pass = !reshuffle};
     if (options.has_seed) options.seed = PyLong_AsLongLong(seed);
     if (options.has_global_seed && !PyErr_Occurred()) options.global_seed = PyLong_AsLongLong(global_seed);
     return PyErr_Occurred() ? NULL : EXTEND(dr_dataset_shuffle, dataset, size, &options, &err);
@@ -113,7 +119,8 @@ static bool parse_callable_args(PyObject *args, callable_args *out) {
 static PyObject *map(PyObject *Py_UNUSED(module), PyObject *args) {
     callable_args a;
     dr_error err;
-    return parse_callable_args(args, &a) ? EXTEND(dr_dataset_map, a.dataset, call_map, a.closure, a.numbers[0], &err) : NULL;
+    return parse_callable_args(args, &a) ? EXTEND(dr_dataset_map, a.dataset, call_map, a.closure, a.numbers[0], &err)
+                                         : NULL;
 }
 
 static PyObject *filter(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -126,13 +133,15 @@ static PyObject *interleave(PyObject *Py_UNUSED(module), PyObject *args) {
     callable_args a;
     dr_error err;
     if (!parse_callable_args(args, &a)) return NULL;
-    return EXTEND(dr_dataset_interleave, a.dataset, call_expand, a.closure, a.numbers[0], a.numbers[1], a.numbers[2], &err);
+    return EXTEND(dr_dataset_interleave, a.dataset, call_expand, a.closure, a.numbers[0], a.numbers[1], a.numbers[2],
+                  &err);
 }
 
 static PyObject *ignore_errors(PyObject *Py_UNUSED(module), PyObject *args) {
     callable_args a;
     dr_error err;
-    return parse_callable_args(args, &a) ? EXTEND(dr_dataset_ignore_errors, a.dataset, call_notice, a.closure, &err) : NULL;
+    return parse_callable_args(args, &a) ? EXTEND(dr_dataset_ignore_errors, a.dataset, call_notice, a.closure, &err)
+                                         : NULL;
 }
 
 static bool read_request(PyObject *item, dr_feature_request *out) {

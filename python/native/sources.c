@@ -89,7 +89,8 @@ static PyObject *zip(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!inputs)
         PyErr_NoMemory();
     else if (done == count)
-        result = dataset_or_raise(dr_dataset_zip(inputs, keys.count == count ? keys.items : NULL, count, &out, &err), &out, &err);
+        result = dataset_or_raise(dr_dataset_zip(inputs, keys.count == count ? keys.items : NULL, count, &out, &err),
+                                  &out, &err);
     free(inputs);
     free(keys.items);
     return result;

@@ -8,7 +8,8 @@ typedef struct {
 
 static int memory_get_buffer(PyObject *self, Py_buffer *view, int flags) {
     const dr_array *array = dr_element_array(((memory_object *)self)->element);
-    return PyBuffer_FillInfo(view, self, array->data, (Py_ssize_t)(array->count * dr_dtype_size(array->dtype)), 0, flags);
+    return PyBuffer_FillInfo(view, self, array->data, (Py_ssize_t)(array->count * dr_dtype_size(array->dtype)), 0,
+                             flags);
 }
 
 static void memory_dealloc(PyObject *self) {
@@ -28,7 +29,8 @@ PyObject *new_memory_type(void) {
 dr_element *element_behind(PyObject *array) {
     PyObject *base = PyObject_GetAttrString(array, "base");
     if (!base) PyErr_Clear();
-    dr_element *element = base && (PyObject *)Py_TYPE(base) == imports.memory_type ? ((memory_object *)base)->element : NULL;
+    dr_element *element =
+        base && (PyObject *)Py_TYPE(base) == imports.memory_type ? ((memory_object *)base)->element : NULL;
     Py_XDECREF(base);
     return element;
 }
@@ -47,7 +49,8 @@ static PyObject *bytes_to_python(dr_bytes bytes) {
 }
 
 static PyObject *strings_to_python(const dr_array *array, PyObject *shape) {
-    PyObject *result = PyObject_CallFunctionObjArgs(imports.empty, shape, PyTuple_GetItem(imports.dtypes, DR_BYTES), NULL);
+    PyObject *result =
+        PyObject_CallFunctionObjArgs(imports.empty, shape, PyTuple_GetItem(imports.dtypes, DR_BYTES), NULL);
     Py_buffer view;
     if (!result || PyObject_GetBuffer(result, &view, PyBUF_CONTIG | PyBUF_FORMAT) < 0) {
         Py_XDECREF(result);
@@ -68,8 +71,8 @@ static PyObject *numbers_to_python(dr_element *element, const dr_array *array, P
     memory_object *memory = PyObject_New(memory_object, (PyTypeObject *)imports.memory_type);
     if (!memory) return NULL;
     memory->element = dr_element_retain(element);
-    PyObject *result =
-        PyObject_CallFunctionObjArgs(imports.ndarray, shape, PyTuple_GetItem(imports.dtypes, array->dtype), memory, NULL);
+    PyObject *result = PyObject_CallFunctionObjArgs(imports.ndarray, shape,
+                                                    PyTuple_GetItem(imports.dtypes, array->dtype), memory, NULL);
     Py_DECREF(&memory->base);
     if (!result || array->rank > 0) return result;
     PyObject *scalar = PyObject_GetItem(result, shape);
@@ -78,10 +81,11 @@ static PyObject *numbers_to_python(dr_element *element, const dr_array *array, P
 }
 
 static PyObject *array_to_python(dr_element *element, const dr_array *array) {
-    if (array->data && array->rank == 0 && array->dtype == DR_BYTES) return bytes_to_python(*(const dr_bytes *)array->data);
+    if (array->data && array->rank == 0 && array->dtype == DR_BYTES)
+        return bytes_to_python(*(const dr_bytes *)array->data);
     PyObject *shape = shape_to_python(array->shape, array->rank);
     if (!shape) return NULL;
-    PyObject *result = !array->data               ? PyObject_CallFunction(imports.make_spec, "iO", (int)array->dtype, shape)
+    PyObject *result = !array->data ? PyObject_CallFunction(imports.make_spec, "iO", (int)array->dtype, shape)
                        : array->dtype == DR_BYTES ? strings_to_python(array, shape)
                                                   : numbers_to_python(element, array, shape);
     Py_DECREF(shape);

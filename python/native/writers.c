@@ -61,7 +61,8 @@ static PyObject *write_record(PyObject *Py_UNUSED(module), PyObject *args) {
     }
     dr_element *dict = from_python(record, true);
     if (!dict) return NULL;
-    WITHOUT_GIL(st = h->file ? dr_writer_write_dict(h->file, dict, &err) : dr_store_writer_write(h->folder, dict, &err));
+    WITHOUT_GIL(st =
+                    h->file ? dr_writer_write_dict(h->file, dict, &err) : dr_store_writer_write(h->folder, dict, &err));
     dr_element_free(dict);
     return none_or_raise(st, &err);
 }

@@ -136,7 +136,8 @@ static bool splits_fit(const dr_element *values, const dr_array *splits) {
 dr_status dr_element_new_ragged(dr_element *values, dr_element *splits, dr_element **out, dr_error *err) {
     dr_element *parts[] = {values, splits};
     *out = NULL;
-    if (splits_fit(values, dr_element_array(splits))) return dr_element_wrap(DR_ELEMENT_RAGGED, NULL, parts, 2, out, err);
+    if (splits_fit(values, dr_element_array(splits)))
+        return dr_element_wrap(DR_ELEMENT_RAGGED, NULL, parts, 2, out, err);
     free_parts(parts, 2);
     return dr_fail(err, DR_ERR_ARGUMENT, "row splits must be int64, and rise from 0 to the number of values");
 }

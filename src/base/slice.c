@@ -50,7 +50,8 @@ static dr_status row_of_leaf(void *context, const dr_element *const *leaves, siz
     (void)count, (void)place;
     int64_t index = *(const int64_t *)context;
     const dr_array *array = dr_element_array(leaves[0]);
-    if (array) return dr_element_new_array(array->dtype, array->rank - 1, array->shape + 1, row_data(array, index), out, err);
+    if (array)
+        return dr_element_new_array(array->dtype, array->rank - 1, array->shape + 1, row_data(array, index), out, err);
     const int64_t *ends = leaves[0]->parts[1]->array.data;
     return copy_rows(leaves[0]->parts[0], ends[index], ends[index + 1], out, err);
 }

@@ -15,7 +15,8 @@ static dr_status check_alike(const dr_element *const *leaves, size_t count, size
         const dr_array *array = &leaves[i]->array;
         bool alike = leaves[i]->kind == leaves[0]->kind && array->dtype == first->dtype && array->rank == first->rank;
         bool same_type = alike;
-        for (size_t axis = same_from; alike && axis < first->rank; axis++) alike = array->shape[axis] == first->shape[axis];
+        for (size_t axis = same_from; alike && axis < first->rank; axis++)
+            alike = array->shape[axis] == first->shape[axis];
         if (!alike)
             return dr_fail(err, DR_ERR_ARGUMENT, "cannot batch %s (row 0) with %s (row %zu)%s",
                            dr_describe(leaves[0]).text, dr_describe(leaves[i]).text, i,
@@ -192,5 +193,6 @@ static dr_status stack_leaves(void *context, const dr_element *const *leaves, si
 
 dr_status dr_stack(dr_element *const *rows, size_t count, const dr_padding *padding, dr_pool *pool, dr_element **out,
                    dr_error *err) {
-    return dr_combine_leaves((const dr_element *const *)rows, count, stack_leaves, &(stacking){padding, pool}, out, err);
+    return dr_combine_leaves((const dr_element *const *)rows, count, stack_leaves, &(stacking){padding, pool}, out,
+                             err);
 }

@@ -66,7 +66,8 @@ int64_t dr_batch_count(dr_batching batching, int64_t input_cardinality) {
 
 static dr_status add_batch(dr_dataset **dataset, batch_dataset *draft, dr_error *err) {
     if (draft->batching.size < 1)
-        return dr_draft_fail(&draft->base, err, "the batch size must be at least 1, not %" PRId64, draft->batching.size);
+        return dr_draft_fail(&draft->base, err, "the batch size must be at least 1, not %" PRId64,
+                             draft->batching.size);
     if (!draft->padded && dr_parse_can_batch(*dataset)) return dr_parse_in_batches(dataset, draft->batching, err);
     draft->base.cardinality = dr_batch_count(draft->batching, (*dataset)->cardinality);
     return dr_dataset_extend(dataset, &draft->base, err);

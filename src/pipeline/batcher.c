@@ -44,7 +44,8 @@ static dr_status allocate_parts(const dr_batcher *batcher, batch_job *job, size_
         for (size_t row = 0; !column->is_direct && row < rows; row++)
             if (!DR_PUSH(&job->cells)) return dr_fail_nomem(err);
     }
-    return batcher->options.marks_valid ? dr_array_alloc(DR_BOOL, 1, shape, NULL, &job->parts[parser->count], err) : DR_OK;
+    return batcher->options.marks_valid ? dr_array_alloc(DR_BOOL, 1, shape, NULL, &job->parts[parser->count], err)
+                                        : DR_OK;
 }
 
 static dr_status prepare_batch(void *context, dr_job *base, dr_error *err) {
@@ -116,7 +117,8 @@ static dr_status assemble(const dr_batcher_options *options, dr_element **parts,
 }
 
 static bool is_padded(const dr_batcher_options *options, const dr_column *column) {
-    return options->pads && !(column->flags & DR_PARSE_VAR_LEN) && (column->varying >= 0 || column->flags & DR_PARSE_STEPS);
+    return options->pads && !(column->flags & DR_PARSE_VAR_LEN) &&
+           (column->varying >= 0 || column->flags & DR_PARSE_STEPS);
 }
 
 static dr_status finish_batch(void *context, dr_job *base, dr_error *err) {

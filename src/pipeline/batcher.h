@@ -2,8 +2,8 @@
 #ifndef DR_PIPELINE_BATCHER_H
 #define DR_PIPELINE_BATCHER_H
 
-#include "pipeline/unpack.h"
 #include "pipeline/records.h"
+#include "pipeline/unpack.h"
 #include "pipeline/workers.h"
 
 typedef struct dr_batcher_options {

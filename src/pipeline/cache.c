@@ -40,7 +40,8 @@ static void end_recording(cache_stage *s, bool complete) {
 static dr_status cache_next(dr_stage *stage, dr_element **out, dr_error *err) {
     cache_stage *s = (cache_stage *)stage;
     if (s->replaying)
-        return s->position < s->replaying->count ? dr_element_copy(s->replaying->items[s->position++], out, err) : DR_END;
+        return s->position < s->replaying->count ? dr_element_copy(s->replaying->items[s->position++], out, err)
+                                                 : DR_END;
     dr_status st = dr_stage_next(stage->input, out, err);
     if (!s->recording) return st;
     if (st == DR_OK) {

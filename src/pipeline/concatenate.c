@@ -22,8 +22,9 @@ static dr_status concatenate_spec(const dr_dataset *dataset, dr_element *const *
     return st == DR_OK ? st : dr_fail_within(err, st, "concatenate");
 }
 
-static const dr_operation concatenate_operation = {sizeof(dr_dataset), sizeof(concatenate_stage), .passes_records = true,
-                                                   .spec = concatenate_spec, .next = concatenate_next};
+static const dr_operation concatenate_operation = {sizeof(dr_dataset), sizeof(concatenate_stage),
+                                                   .passes_records = true, .spec = concatenate_spec,
+                                                   .next = concatenate_next};
 
 static int64_t added(int64_t a, int64_t b) {
     int64_t total;

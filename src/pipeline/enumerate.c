@@ -12,7 +12,8 @@ typedef struct {
 
 static dr_status enumerate_next(dr_stage *stage, dr_element **out, dr_error *err) {
     /* A failed read uses up its number, as it does in TensorFlow. */
-    uint64_t number = (uint64_t)((const enumerate_dataset *)stage->dataset)->start + ((enumerate_stage *)stage)->reads++;
+    uint64_t number =
+        (uint64_t)((const enumerate_dataset *)stage->dataset)->start + ((enumerate_stage *)stage)->reads++;
     dr_element *parts[2];
     DR_TRY(dr_stage_next(stage->input, out, err));
     DR_TRY(dr_scalar_new(DR_INT64, &number, &parts[0], err));

@@ -46,7 +46,8 @@ static dr_status interleave_next(dr_stage *stage, dr_element **out, dr_error *er
         if (!*slot && stage->input) DR_TRY(fill_slot(s, d, err));
         dr_status st = dr_stage_next(*slot, out, err);
         if (st > DR_END) return st;
-        if (st == DR_END || ++s->taken == d->block_length) s->current = (s->current + 1) % d->cycle_length, s->taken = 0;
+        if (st == DR_END || ++s->taken == d->block_length)
+            s->current = (s->current + 1) % d->cycle_length, s->taken = 0;
         if (st == DR_OK) return st;
         s->open_slots -= *slot != NULL;
         dr_stage_close(slot);

@@ -76,7 +76,8 @@ static dr_status read_options(const dr_load_options *given, dr_load_options *own
         return dr_fail(err, DR_ERR_ARGUMENT, "load: the batch size must be at least 1, not %" PRId64, own->batch_size);
     if (own->threads < DR_AUTOTUNE)
         return dr_fail(err, DR_ERR_ARGUMENT, "load: cannot run on %" PRId64 " threads", own->threads);
-    if (own->image > DR_IMAGE_UINT8) return dr_fail(err, DR_ERR_ARGUMENT, "load: unknown image values %" PRIu32, own->image);
+    if (own->image > DR_IMAGE_UINT8)
+        return dr_fail(err, DR_ERR_ARGUMENT, "load: unknown image values %" PRIu32, own->image);
     if (!own->batch_size) own->batch_size = 1;
     if (!own->epochs) own->epochs = 1;
     if (!own->threads) own->threads = DR_AUTOTUNE;
@@ -95,7 +96,8 @@ dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, d
     DR_TRY(read_options(options, &draft.options, err));
     if (catalog->damage && !draft.options.skip_damaged) return dr_fail(err, DR_ERR_CORRUPT, "%s", catalog->damage);
     if (dr_schema_find(catalog->schema, dr_bytes_of(DR_VALID_KEY)))
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: load needs the key '" DR_VALID_KEY "', which the records use; open them",
+        return dr_fail(err, DR_ERR_ARGUMENT,
+                       "%s: load needs the key '" DR_VALID_KEY "', which the records use; open them",
                        catalog->store->path);
     DR_TRY(dr_parser_of_schema(catalog->schema, catalog->schema_is_guess, &draft.parser, err));
     dr_parser_convert_image(draft.parser, draft.options.image, draft.options.channels_first);
@@ -103,8 +105,9 @@ dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, d
     draft.catalog = dr_catalog_retain(catalog);
     draft.batching = (dr_batching){draft.options.batch_size, draft.options.drop_remainder};
     draft.base.cardinality = count_batches(&draft);
-    draft.batcher = (dr_batcher_options){draft.parser, .usual_rows = draft.batching.size, .pads = true, .marks_valid = true,
-                                         .skip_damaged = draft.options.skip_damaged, .gather = gather_records};
+    draft.batcher =
+        (dr_batcher_options){draft.parser,        .usual_rows = draft.batching.size,          .pads = true,
+                             .marks_valid = true, .skip_damaged = draft.options.skip_damaged, .gather = gather_records};
     dr_thread_count(draft.options.threads, &draft.batcher.threads);
     dr_status st = dr_batcher_spec(draft.batcher, dr_batch_rows(draft.batching), &draft.base.spec, err);
     if (st == DR_OK) return dr_dataset_make(&draft.base, NULL, 0, out, err);

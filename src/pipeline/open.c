@@ -1,7 +1,7 @@
 /* A catalog's records as dicts: all in order, or one by its number. */
-#include "pipeline/unpack.h"
 #include "pipeline/parse.h"
 #include "pipeline/tfrecords.h"
+#include "pipeline/unpack.h"
 
 dr_status dr_dataset_open(dr_catalog *catalog, dr_dataset **out, dr_error *err) {
     dr_parser *parser;

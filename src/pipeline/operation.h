@@ -48,7 +48,7 @@ struct dr_dataset {
 struct dr_stage {
     dr_dataset *dataset;
     dr_scope *scope;
-    dr_stage *input; /* Owned. May be NULL. */
+    dr_stage *input;    /* Owned. May be NULL. */
     bool wants_records; /* Whoever reads this stage can take records in place of byte strings. */
     bool ended;
     dr_fetcher fetcher; /* For when it cannot. */

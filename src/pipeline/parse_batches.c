@@ -37,8 +37,9 @@ static void batches_close(dr_stage *stage) { dr_batcher_close(&((batches_stage *
 
 static void batches_destroy(dr_dataset *dataset) { dr_parser_free(((batches_dataset *)dataset)->parser); }
 
-static const dr_operation batches_operation = {sizeof(batches_dataset), sizeof(batches_stage), .destroy = batches_destroy,
-                                               .open = batches_open,    .next = batches_next,  .close = batches_close};
+static const dr_operation batches_operation = {sizeof(batches_dataset),    sizeof(batches_stage),
+                                               .destroy = batches_destroy, .open = batches_open,
+                                               .next = batches_next,       .close = batches_close};
 
 dr_status dr_parse_batches(dr_dataset **dataset, dr_dataset *records, dr_parser *parser, size_t threads,
                            dr_batching batching, bool pads, dr_error *err) {

@@ -45,7 +45,8 @@ static dr_status make_column(const dr_feature_request *request, dr_column *colum
     if (given && given->data && given->dtype == column->field.dtype &&
         (pads ? given->rank == 0 : given->count == column->values))
         return DR_OK;
-    return dr_fail(err, DR_ERR_ARGUMENT, "the default is %s, where %s is needed", dr_describe(column->default_value).text,
+    return dr_fail(err, DR_ERR_ARGUMENT, "the default is %s, where %s is needed",
+                   dr_describe(column->default_value).text,
                    dr_describe_array(column->field.dtype, pads ? 0 : column->field.rank, column->field.shape).text);
 }
 

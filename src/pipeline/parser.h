@@ -30,8 +30,8 @@ typedef struct dr_parser {
     dr_column *columns; /* Features first, and then feature lists. */
     const char **keys;  /* The columns' names, with room for one more. */
     size_t count, feature_count;
-    bool is_flat;   /* Feature lists share the one dict with the features. */
-    bool is_guess;  /* The columns came from a sample, so other features must not be passed over in silence. */
+    bool is_flat;  /* Feature lists share the one dict with the features. */
+    bool is_guess; /* The columns came from a sample, so other features must not be passed over in silence. */
     dr_to_float_fn to_float;
 } dr_parser;
 

@@ -32,7 +32,8 @@ dr_status dr_dataset_shard(dr_dataset **dataset, int64_t shard_count, int64_t in
                        shard_count);
     if (shard_count == 1) return DR_OK;
     int64_t input = (*dataset)->cardinality;
-    shard_dataset draft = {
-        {&shard_operation, input < 0 ? input : input / shard_count + (index < input % shard_count)}, shard_count, index};
+    shard_dataset draft = {{&shard_operation, input < 0 ? input : input / shard_count + (index < input % shard_count)},
+                           shard_count,
+                           index};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

@@ -72,9 +72,9 @@ static void shuffle_close(dr_stage *stage) {
     free(s->queue.items);
 }
 
-static const dr_operation shuffle_operation = {
-    sizeof(shuffle_dataset), sizeof(shuffle_stage), .passes_records = true, .only_orders = true,
-    .open = shuffle_open,    .next = shuffle_next,  .close = shuffle_close};
+static const dr_operation shuffle_operation = {sizeof(shuffle_dataset), sizeof(shuffle_stage), .passes_records = true,
+                                               .only_orders = true,     .open = shuffle_open,  .next = shuffle_next,
+                                               .close = shuffle_close};
 
 static uint64_t reduced(int64_t seed) { return (uint64_t)((seed % SEED_MODULUS + SEED_MODULUS) % SEED_MODULUS); }
 

@@ -48,9 +48,12 @@ static dr_status tfrecords_next_record(dr_stage *stage, dr_record *out, dr_error
 
 static void tfrecords_close(dr_stage *stage) { dr_reader_free(((tfrecords_stage *)stage)->reader); }
 
-static const dr_operation tfrecords_operation = {sizeof(tfrecords_dataset),   sizeof(tfrecords_stage),
-                                                 .destroy = dr_files_destroy, .next = dr_next_from_record,
-                                                 .next_record = tfrecords_next_record, .close = tfrecords_close};
+static const dr_operation tfrecords_operation = {sizeof(tfrecords_dataset),
+                                                 sizeof(tfrecords_stage),
+                                                 .destroy = dr_files_destroy,
+                                                 .next = dr_next_from_record,
+                                                 .next_record = tfrecords_next_record,
+                                                 .close = tfrecords_close};
 
 dr_status dr_dataset_tfrecords(const char *const *paths, size_t count, const dr_reader_options *options,
                                dr_dataset **out, dr_error *err) {

@@ -86,7 +86,8 @@ dr_status dr_unpack_direct(dr_unpacker *unpacker, const dr_parser *parser, size_
     return DR_OK;
 }
 
-static dr_status make_array(const dr_column *column, const void *values, size_t count, dr_element **out, dr_error *err) {
+static dr_status make_array(const dr_column *column, const void *values, size_t count, dr_element **out,
+                            dr_error *err) {
     dr_array array = column->row;
     if (column->varying >= 0) array.shape[column->varying] = column->values ? (int64_t)(count / column->values) : 0;
     DR_TRY(dr_element_new_array(array.dtype, array.rank, array.shape, values, out, err));
@@ -122,7 +123,8 @@ static dr_status unpack_steps(const dr_column *column, const dr_feature_list *li
     if (!steps) return dr_fail_nomem(err);
     dr_status st = DR_OK;
     for (size_t i = 0; st == DR_OK && i < list->count; i++)
-        if ((st = unpack_feature(column, &list->steps[i], &steps[i], err)) != DR_OK) dr_error_prefix(err, "step %zu", i);
+        if ((st = unpack_feature(column, &list->steps[i], &steps[i], err)) != DR_OK)
+            dr_error_prefix(err, "step %zu", i);
     if (st == DR_OK) st = dr_stack(steps, list->count, NULL, NULL, out, err);
     dr_elements_free(steps, list->count);
     free(steps);
@@ -133,7 +135,8 @@ dr_status dr_unpack_column(dr_unpacker *unpacker, const dr_parser *parser, size_
                            dr_error *err) {
     const dr_column *c = &parser->columns[column];
     if (column < parser->feature_count) return unpack_feature(c, &unpacker->picker.features[column], out, err);
-    return unpack_steps(c, unpacker->parsed_in_full ? dr_example_find_list(unpacker->example, c->field.name) : NULL, out, err);
+    return unpack_steps(c, unpacker->parsed_in_full ? dr_example_find_list(unpacker->example, c->field.name) : NULL,
+                        out, err);
 }
 
 dr_status dr_blank_column(const dr_column *column, dr_element **out, dr_error *err) {
@@ -150,7 +153,8 @@ const dr_bytes *dr_unpack_stranger(const dr_unpacker *unpacker, const dr_parser 
     size_t count;
     const dr_feature *features = dr_example_features(unpacker->example, &count);
     for (size_t i = 0; i < count; i++)
-        if (features[i].kind && !has_column(parser, 0, parser->feature_count, features[i].name)) return &features[i].name;
+        if (features[i].kind && !has_column(parser, 0, parser->feature_count, features[i].name))
+            return &features[i].name;
     const dr_feature_list *lists = dr_example_lists(unpacker->example, &count);
     for (size_t i = 0; i < count; i++)
         if (dr_list_kind_of(&lists[i]) && !has_column(parser, parser->feature_count, parser->count, lists[i].name))
@@ -185,7 +189,8 @@ dr_status dr_unpack_record(dr_unpacker *unpacker, const dr_parser *parser, const
     dr_element **parts = calloc(parser->count + 1, sizeof(dr_element *));
     if (!parts) return dr_fail_nomem(err);
     dr_status st = DR_OK;
-    for (size_t i = 0; st == DR_OK && i < parser->count; i++) st = dr_unpack_column(unpacker, parser, i, &parts[i], err);
+    for (size_t i = 0; st == DR_OK && i < parser->count; i++)
+        st = dr_unpack_column(unpacker, parser, i, &parts[i], err);
     if (st == DR_OK) st = dr_parser_assemble(parser, parts, out, err);
     dr_elements_free(parts, parser->count);
     free(parts);

@@ -7,8 +7,15 @@ enum { DEEP_QUEUE = 16 };
 
 void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_scope *outer, size_t threads,
                      size_t depth) {
-    *workers = (dr_workers){work,    context, outer, threads ? &workers->own_scope : outer, {outer->pass, outer},
-                            threads, depth,   .lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
+    *workers = (dr_workers){work,
+                            context,
+                            outer,
+                            threads ? &workers->own_scope : outer,
+                            {outer->pass, outer},
+                            threads,
+                            depth,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .has_work = PTHREAD_COND_INITIALIZER};
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);

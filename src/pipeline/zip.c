@@ -35,8 +35,8 @@ static dr_status zip_next(dr_stage *stage, dr_element **out, dr_error *err) {
         if (own == DR_ERR_CANCELLED || st == DR_OK) st = own;
     }
     if (st == DR_OK)
-        return dr_element_wrap(d->keys ? DR_ELEMENT_DICT : DR_ELEMENT_TUPLE, d->keys, s->parts, d->base.input_count, out,
-                               err);
+        return dr_element_wrap(d->keys ? DR_ELEMENT_DICT : DR_ELEMENT_TUPLE, d->keys, s->parts, d->base.input_count,
+                               out, err);
     dr_elements_free(s->parts, d->base.input_count);
     return st;
 }
@@ -57,8 +57,8 @@ static dr_status zip_spec(const dr_dataset *dataset, dr_element *const *inputs, 
 
 static void zip_destroy(dr_dataset *dataset) { dr_arena_free(&((zip_dataset *)dataset)->arena); }
 
-static const dr_operation zip_operation = {sizeof(zip_dataset), sizeof(zip_stage), .spec = zip_spec,
-                                           .destroy = zip_destroy, .open = zip_open, .next = zip_next,
+static const dr_operation zip_operation = {sizeof(zip_dataset),    sizeof(zip_stage), .spec = zip_spec,
+                                           .destroy = zip_destroy, .open = zip_open,  .next = zip_next,
                                            .close = zip_close};
 
 static int64_t shorter(int64_t a, int64_t b) {

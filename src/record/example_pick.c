@@ -65,7 +65,8 @@ bool dr_example_pick(dr_picker *picker, dr_bytes payload) {
     dr_buf_clear(&picker->values);
     picker->saw_others = false;
     if (!picker->values.data && !dr_buf_reserve(&picker->values, 4096)) return false;
-    for (size_t i = 0; i < picker->count; i++) picker->features[i].kind = DR_FEATURE_NONE, picker->features[i].count = 0;
+    for (size_t i = 0; i < picker->count; i++)
+        picker->features[i].kind = DR_FEATURE_NONE, picker->features[i].count = 0;
     if (!take_last_field(dr_wire_of(payload), 1, &entries)) return false;
     for (size_t i = 0; entries.at != entries.end; i++) {
         if (!take_field(&entries, 1, &entry) || !take_field(&entry, 1, &key) || !take_last_field(entry, 2, &value))

@@ -12,7 +12,7 @@ enum { DR_PICK_REMEMBERED = 64 };
 typedef struct dr_picker {
     dr_feature *features;
     size_t count;
-    bool saw_others;                     /* Whether the last message had features that were not asked for. */
+    bool saw_others;                    /* Whether the last message had features that were not asked for. */
     uint32_t usual[DR_PICK_REMEMBERED]; /* Which feature each entry was the last time, to be tried first. */
     dr_buf values;
 } dr_picker;

@@ -90,8 +90,8 @@ static dr_status load_payload(dr_reader *r, size_t size, dr_error *err) {
     r->passed_over = false;
     dr_status st = fill_window(r, size + DR_RECORD_OVERHEAD, err);
     if (st == DR_END)
-        return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %zu",
-                       available(r), size + DR_RECORD_OVERHEAD);
+        return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %zu", available(r),
+                       size + DR_RECORD_OVERHEAD);
     return st;
 }
 
@@ -116,8 +116,8 @@ static dr_status take_payload(dr_reader *r, dr_record *record, dr_error *err) {
 }
 
 dr_status dr_reader_locate(dr_reader *reader, size_t unread_from, dr_record *record, dr_error *err) {
-    *record = (dr_record){reader->path, reader->record, reader->next_offset,
-                          .check_crc = !reader->options.skip_payload_crc};
+    *record =
+        (dr_record){reader->path, reader->record, reader->next_offset, .check_crc = !reader->options.skip_payload_crc};
     if (reader->ended) return DR_END;
     reader->offset = reader->next_offset;
     reader->record++;
@@ -125,7 +125,8 @@ dr_status dr_reader_locate(dr_reader *reader, size_t unread_from, dr_record *rec
     /* A record that the file cuts short is read, so that it is reported here. */
     bool unread = st == DR_OK && record->size >= unread_from &&
                   record->offset + record->size + DR_RECORD_OVERHEAD <= dr_stream_seekable_size(reader->stream);
-    if (st == DR_OK) st = unread ? pass_over_payload(reader, record->size, err) : load_payload(reader, record->size, err);
+    if (st == DR_OK)
+        st = unread ? pass_over_payload(reader, record->size, err) : load_payload(reader, record->size, err);
     reader->ended = st != DR_OK;
     if (st == DR_OK && !unread) st = take_payload(reader, record, err);
     return st == DR_ERR_CORRUPT ? dr_record_fail(record, st, err) : st;

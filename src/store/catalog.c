@@ -27,7 +27,8 @@ static dr_status count_records(const opening *o, const dr_shard_entry *listed, d
     uint64_t size;
     DR_TRY(dr_file_size(shard->path, &size, err));
     if (!dr_is_file(shard->path))
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: only a regular file can be indexed; read it as a stream", shard->path);
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: only a regular file can be indexed; read it as a stream",
+                       shard->path);
     DR_TRY(dr_reader_open(shard->path, &c->options, &reader, err));
     shard->is_compressed = dr_reader_compression(reader) != DR_COMPRESSION_NONE;
     dr_status st = DR_OK;
@@ -61,11 +62,13 @@ static dr_status add_shard(const opening *o, const dr_shard_entry *listed, dr_sh
 static dr_status sample_records(dr_catalog *c, dr_example *example, dr_error *err) {
     size_t records = 0, bytes = 0;
     dr_status st = DR_OK;
-    for (size_t i = 0; st != DR_ERR_NOMEM && i < c->shard_count && records < SAMPLE_RECORDS && bytes < SAMPLE_BYTES; i++) {
+    for (size_t i = 0; st != DR_ERR_NOMEM && i < c->shard_count && records < SAMPLE_RECORDS && bytes < SAMPLE_BYTES;
+         i++) {
         dr_reader *reader;
         dr_bytes payload;
         DR_TRY(dr_reader_open(c->shards[i].path, &c->options, &reader, err));
-        while (records < SAMPLE_RECORDS && bytes < SAMPLE_BYTES && (st = dr_reader_next(reader, &payload, err)) != DR_END) {
+        while (records < SAMPLE_RECORDS && bytes < SAMPLE_BYTES &&
+               (st = dr_reader_next(reader, &payload, err)) != DR_END) {
             records++, bytes += payload.size;
             c->largest_seen = DR_MAX(c->largest_seen, payload.size);
             if (st == DR_OK && c->schema_is_guess && (st = dr_example_parse(example, payload, err)) == DR_OK)

@@ -20,7 +20,9 @@ dr_status dr_check_dict(const dr_element *dict, dr_error *err) {
 
 dr_feature_kind dr_stored_as(const dr_array *array, bool raw_arrays) {
     if (raw_arrays && array->rank > 0) return DR_FEATURE_BYTES;
-    return array->dtype == DR_FLOAT32 ? DR_FEATURE_FLOAT : array->dtype == DR_INT64 ? DR_FEATURE_INT64 : DR_FEATURE_BYTES;
+    return array->dtype == DR_FLOAT32 ? DR_FEATURE_FLOAT
+           : array->dtype == DR_INT64 ? DR_FEATURE_INT64
+                                      : DR_FEATURE_BYTES;
 }
 
 dr_status dr_encode_dict(const dr_element *dict, bool raw_arrays, dr_buf *out, dr_error *err) {
@@ -30,7 +32,8 @@ dr_status dr_encode_dict(const dr_element *dict, bool raw_arrays, dr_buf *out, d
     dr_bytes *raw = (dr_bytes *)(features + count);
     for (size_t i = 0; i < count; i++) {
         const dr_array *array = &dict->parts[i]->array;
-        features[i] = (dr_feature){dr_bytes_of(dict->keys[i]), dr_stored_as(array, raw_arrays), array->count, array->data};
+        features[i] =
+            (dr_feature){dr_bytes_of(dict->keys[i]), dr_stored_as(array, raw_arrays), array->count, array->data};
         raw[i] = (dr_bytes){array->data, array->count * dr_dtype_size(array->dtype)};
         if (features[i].kind == DR_FEATURE_BYTES && array->dtype != DR_BYTES)
             features[i].count = 1, features[i].values = &raw[i];

@@ -32,7 +32,8 @@ static dr_status check_vacant(const char *path, dr_error *err) {
     size_t entries = 0;
     while (folder && entries <= 2 && readdir(folder)) entries++;
     if (folder) closedir(folder);
-    return folder && entries <= 2 ? DR_OK : dr_fail(err, DR_ERR_CONFLICT, "%s: exists, and is not an empty folder", path);
+    return folder && entries <= 2 ? DR_OK
+                                  : dr_fail(err, DR_ERR_CONFLICT, "%s: exists, and is not an empty folder", path);
 }
 
 static dr_status start_folder(dr_store_writer *w, const char *path, dr_error *err) {
@@ -62,7 +63,8 @@ static dr_status adopt_schema(dr_store_writer *w, const dr_element *dict, dr_err
     dr_field *fields = dr_arena_alloc(&w->arena, dict->part_count, sizeof *fields);
     for (size_t i = 0; fields && i < dict->part_count; i++) {
         const dr_array *array = &dict->parts[i]->array;
-        fields[i] = (dr_field){dr_arena_strdup(&w->arena, dict->keys[i]), dr_stored_as(array, true), array->dtype, array->rank};
+        fields[i] =
+            (dr_field){dr_arena_strdup(&w->arena, dict->keys[i]), dr_stored_as(array, true), array->dtype, array->rank};
         memcpy(fields[i].shape, array->shape, sizeof array->shape);
     }
     w->schema = (dr_schema){fields, fields ? dict->part_count : 0};
@@ -77,7 +79,8 @@ static dr_status check_schema(dr_schema schema, const dr_element *dict, dr_error
         if (array->dtype != field->dtype || array->rank != field->rank ||
             memcmp(array->shape, field->shape, array->rank * sizeof *array->shape) != 0)
             return dr_fail(err, DR_ERR_ARGUMENT, "'%s' is %s, but was %s in the first record", field->name,
-                           dr_describe(dict->parts[i]).text, dr_describe_array(field->dtype, field->rank, field->shape).text);
+                           dr_describe(dict->parts[i]).text,
+                           dr_describe_array(field->dtype, field->rank, field->shape).text);
     }
     for (size_t i = 0; dict->part_count < schema.count && i < schema.count; i++)
         if (!dr_element_find(dict, schema.fields[i].name))
@@ -115,7 +118,8 @@ static dr_status append(dr_store_writer *w, const dr_element *dict, dr_error *er
     if (!w->shard) DR_TRY(start_shard(w, err));
     DR_TRY(dr_writer_write(w->shard, w->payload.data, w->payload.size, err));
     dr_index_add(&w->index, w->payload.size + DR_RECORD_OVERHEAD);
-    bool full = w->options.shard_records ? w->index.records == w->options.shard_records : w->index.offset >= SHARD_BYTES;
+    bool full =
+        w->options.shard_records ? w->index.records == w->options.shard_records : w->index.offset >= SHARD_BYTES;
     return full ? finish_shard(w, err) : DR_OK;
 }
 
@@ -145,7 +149,8 @@ static dr_status publish(dr_store_writer *w, dr_error *err) {
     dr_json json = {&w->payload};
     dr_buf_clear(&w->payload);
     dr_json_map_block(&json, NULL);
-    dr_manifest_write(&(dr_manifest){"arrays", w->options.compression, w->schema, w->shards.items, w->shards.count}, &json);
+    dr_manifest_write(&(dr_manifest){"arrays", w->options.compression, w->schema, w->shards.items, w->shards.count},
+                      &json);
     dr_json_close(&json);
     DR_TRY(dr_file_save(dr_path_join(w->unfinished.text, DR_MANIFEST_NAME).text, &w->payload, err));
     dr_buf_clear(&w->payload);

@@ -8,7 +8,11 @@ from support import real_data
 
 import detrec
 
-ERRORS = {"InvalidArgument": detrec.InvalidArgumentError, "DataLoss": detrec.DataLossError, "NotFound": detrec.NotFoundError}
+ERRORS = {
+    "InvalidArgument": detrec.InvalidArgumentError,
+    "DataLoss": detrec.DataLossError,
+    "NotFound": detrec.NotFoundError,
+}
 DIFFERENCES = {"lines-lone-cr": ["a\rb", "c", "\r"], "lines-bom": ["a", "b"]}
 
 

@@ -61,4 +61,6 @@ def test_detlecs_folder_gives_its_readers_floats():
     rows = list(detrec.load(folder, 2).unbatch())
     assert [hashlib.sha256(row["image"]).hexdigest() for row in rows] == [f["image_float_sha256"] for f in frames]
     assert [row["bboxes"].tolist() for row in rows] == [f["bboxes"] for f in frames]
-    assert [hashlib.sha256(row["image"]).hexdigest() for row in detrec.open(folder)] == [f["image_sha256"] for f in frames]
+    assert [hashlib.sha256(row["image"]).hexdigest() for row in detrec.open(folder)] == [
+        f["image_sha256"] for f in frames
+    ]
