@@ -15,7 +15,7 @@ static void to_float_portable(const uint8_t *in, size_t count, bool is_signed, f
 #if DR_ARCH_X86_64
 DR_TARGET_AVX2 static void to_float_avx2(const uint8_t *in, size_t count, bool is_signed, float *out) {
     __m256 step = _mm256_set1_ps(is_signed ? 2 * STEP : STEP), shift = _mm256_set1_ps(is_signed ? 1 : 0);
-    size_t i = DR_MIN(count, (-(uintptr_t)out & 31) / sizeof *out);
+    size_t i = DR_MIN(count, (-(uintptr_t)out & 63) / sizeof *out);
     to_float_portable(in, i, is_signed, out);
     for (; i + 8 <= count; i += 8) {
         __m256 samples = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(in + i))));

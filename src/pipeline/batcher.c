@@ -3,7 +3,7 @@
 #include "base/spec.h"
 
 enum {
-    TASK_BYTES = 256 << 10,      /* Enough work to be worth handing to a thread. */
+    TASK_BYTES = 512 << 10,      /* Enough work to be worth handing to a thread. */
     READ_AHEAD_BYTES = 64 << 20, /* For all batches under way, though one always is. */
     SMALL_BATCH_BYTES = 1 << 20,
     SMALL_BATCH_DEPTH = 16,
@@ -159,7 +159,7 @@ static size_t choose_depth(const dr_batcher_options *options) {
         if (column->is_direct) bytes += (double)column->row_bytes * (double)options->usual_rows;
     }
     if (all_direct && bytes < SMALL_BATCH_BYTES) return DR_MAX(SMALL_BATCH_DEPTH, 2 * options->threads);
-    return DR_MAX(1, DR_MIN((size_t)(READ_AHEAD_BYTES / bytes), options->threads + 1));
+    return DR_MAX(1, DR_MIN((size_t)(READ_AHEAD_BYTES / bytes), options->threads));
 }
 
 dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_scope *scope, dr_error *err) {

@@ -36,7 +36,7 @@ dr_status dr_record_of(const dr_element *element, dr_record *out, dr_error *err)
     return DR_OK;
 }
 
-static dr_status add_record(dr_block *block, const dr_record *record, dr_error *err) {
+static inline dr_status add_record(dr_block *block, const dr_record *record, dr_error *err) {
     dr_record *slot = block->records.count < block->records.capacity ? &block->records.items[block->records.count++]
                                                                      : DR_PUSH(&block->records);
     if (!slot) return dr_fail_nomem(err);

@@ -18,7 +18,19 @@ typedef struct dr_unpacker {
 /* Reads, checks and parses a record, for the calls below. A failure names the record, where theirs do not. */
 dr_status dr_unpack_start(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_error *err);
 /* Writes a direct column to `row`. */
-dr_status dr_unpack_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row, dr_error *err);
+dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row, dr_error *err);
+static inline dr_status dr_unpack_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row,
+                                         dr_error *err) {
+    /* A few numbers that need no conversion are what small Examples consist of. */
+    const dr_column *c = &parser->columns[column];
+    const dr_feature *found = &unpacker->picker.features[column];
+    if (found->kind != c->field.stored || found->kind == DR_FEATURE_BYTES || found->count != c->values ||
+        c->row_bytes > 64)
+        return dr_unpack_any_direct(unpacker, parser, column, row, err);
+    for (size_t at = 0; at < c->row_bytes; at += 4)
+        dr_store_le32((uint8_t *)row + at, dr_load_le32((const uint8_t *)found->values + at));
+    return DR_OK;
+}
 /* Any column as an element of its own. */
 dr_status dr_unpack_column(dr_unpacker *unpacker, const dr_parser *parser, size_t column, dr_element **out,
                            dr_error *err);

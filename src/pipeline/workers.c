@@ -79,7 +79,7 @@ static void prepare_job(dr_workers *w) {
 static bool do_some_work(dr_workers *w, size_t worker) {
     if (w->unclaimed)
         run_task(w, worker);
-    else if (!w->preparing && !w->input_ended && w->in_flight < w->depth)
+    else if (!w->preparing && !w->input_ended && w->in_flight < w->depth + w->reader_waits)
         prepare_job(w);
     else
         return false;
@@ -111,7 +111,10 @@ static dr_status wait_a_while(dr_workers *w, dr_error *err) {
     until.tv_nsec += DR_POLL_MILLISECONDS * 1000000L;
     until.tv_sec += until.tv_nsec / 1000000000;
     until.tv_nsec %= 1000000000;
-    if (pthread_cond_timedwait(&w->has_result, &w->lock, &until) == 0) return DR_OK;
+    w->reader_waits = true;
+    int outcome = pthread_cond_timedwait(&w->has_result, &w->lock, &until);
+    w->reader_waits = false;
+    if (outcome == 0) return DR_OK;
     pthread_mutex_unlock(&w->lock);
     dr_status st = dr_scope_check(w->outer, err);
     pthread_mutex_lock(&w->lock);

@@ -44,10 +44,10 @@ typedef struct dr_workers {
     pthread_cond_t has_work, has_result;
     dr_job *first, *last, *unclaimed, *spare;
     size_t in_flight;
-    bool preparing, input_ended, stopping;
+    bool preparing, input_ended, stopping, reader_waits;
 } dr_workers;
 
-/* At most `depth` elements are under way or waiting. Threads start at the first read; with 0 of them, the reader does
+/* At most `depth` elements are under way or ready, besides one that the reader is waiting for. Threads start at the first read; with 0 of them, the reader does
  * the work. The struct must stay where it is. */
 void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_scope *outer, size_t threads,
                      size_t depth);

@@ -48,11 +48,21 @@ static inline bool read_list(dr_buf *values, dr_wire list, dr_feature *feature) 
     return true;
 }
 
+/* Names are too short to be worth a call of memcmp(). */
+static inline bool same_name(dr_bytes a, dr_bytes b) {
+    if (a.size != b.size) return false;
+    uint64_t difference = 0;
+    size_t at = 0;
+    for (; at + 8 <= a.size; at += 8) difference |= dr_load_le64(a.data + at) ^ dr_load_le64(b.data + at);
+    for (; at < a.size; at++) difference |= a.data[at] ^ b.data[at];
+    return difference == 0;
+}
+
 static inline dr_feature *find(dr_picker *picker, size_t entry, dr_bytes name) {
     uint32_t *usual = &picker->usual[entry % DR_PICK_REMEMBERED];
-    if (*usual < picker->count && dr_bytes_equal(picker->features[*usual].name, name)) return &picker->features[*usual];
+    if (*usual < picker->count && same_name(picker->features[*usual].name, name)) return &picker->features[*usual];
     for (size_t i = 0; i < picker->count; i++) {
-        if (!dr_bytes_equal(picker->features[i].name, name)) continue;
+        if (!same_name(picker->features[i].name, name)) continue;
         *usual = (uint32_t)i;
         return &picker->features[i];
     }

@@ -1,6 +1,9 @@
 #include "record/framing.h"
 
 #include <isa-l/crc.h>
+#if DR_ARCH_X86_64
+#include <immintrin.h>
+#endif
 
 uint32_t dr_crc32c(uint32_t crc, const void *data, size_t size) {
     crc = ~crc;
@@ -12,6 +15,28 @@ uint32_t dr_crc32c(uint32_t crc, const void *data, size_t size) {
     return ~crc;
 }
 
+#if DR_ARCH_X86_64
+/* Below this size ISA-L spends longer setting up than the instruction needs for the whole job. */
+enum { SHORT_INPUT = 256 };
+
+DR_TARGET_AVX2 static uint32_t crc32c_by_instruction(uint32_t crc, const void *data, size_t size) {
+    if (size >= SHORT_INPUT) return dr_crc32c(crc, data, size);
+    const uint8_t *at = data;
+    uint64_t state = ~crc;
+    for (; size >= 8; at += 8, size -= 8) state = _mm_crc32_u64(state, dr_load_le64(at));
+    for (; size > 0; size--) state = _mm_crc32_u8((uint32_t)state, *at++);
+    return ~(uint32_t)state;
+}
+#endif
+
+dr_crc_fn dr_crc32c_select(dr_cpu_features features) {
+#if DR_ARCH_X86_64
+    if (features.avx2) return crc32c_by_instruction;
+#endif
+    (void)features;
+    return dr_crc32c;
+}
+
 void dr_record_header(uint64_t payload_size, uint8_t header[DR_RECORD_HEADER]) {
     dr_store_le64(header, payload_size);
     dr_store_le32(header + 8, dr_crc_mask(dr_crc32c(0, header, 8)));
@@ -21,12 +46,8 @@ void dr_record_footer(dr_bytes payload, uint8_t footer[DR_RECORD_FOOTER]) {
     dr_store_le32(footer, dr_crc_mask(dr_crc32c(0, payload.data, payload.size)));
 }
 
-bool dr_record_header_valid(const uint8_t header[DR_RECORD_HEADER]) {
-    return dr_load_le32(header + 8) == dr_crc_mask(dr_crc32c(0, header, 8));
-}
-
-dr_status dr_payload_check(const uint8_t *payload, size_t size, dr_error *err) {
-    if (dr_load_le32(payload + size) == dr_crc_mask(dr_crc32c(0, payload, size))) return DR_OK;
+dr_status dr_payload_check(dr_crc_fn crc, const uint8_t *payload, size_t size, dr_error *err) {
+    if (dr_load_le32(payload + size) == dr_crc_mask(crc(0, payload, size))) return DR_OK;
     return dr_fail(err, DR_ERR_CORRUPT, "corrupted payload: it fails its checksum");
 }
 

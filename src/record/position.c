@@ -34,7 +34,7 @@ static dr_status read_framed(dr_fetcher *fetcher, const dr_record *record, dr_er
     }
     if (!dr_record_header_valid(framed) || dr_load_le64(framed) != record->size)
         return dr_fail(err, DR_ERR_CORRUPT, "corrupted header, or the file has changed since it was indexed");
-    return record->check_crc ? dr_payload_check(framed + DR_RECORD_HEADER, record->size, err) : DR_OK;
+    return record->check_crc ? dr_payload_check(dr_crc32c, framed + DR_RECORD_HEADER, record->size, err) : DR_OK;
 }
 
 dr_status dr_fetch(dr_fetcher *fetcher, const dr_record *record, dr_bytes *payload, dr_error *err) {

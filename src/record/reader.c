@@ -10,6 +10,7 @@ struct dr_reader {
     dr_reader_options options;
     char *path;
     dr_stream *stream;
+    dr_crc_fn crc;
     dr_buf window;   /* Bytes of the stream, of which */
     size_t consumed; /* this many are used up. */
     uint64_t record, offset, next_offset;
@@ -28,6 +29,7 @@ dr_status dr_reader_open(const char *path, const dr_reader_options *options, dr_
     dr_reader *r = calloc(1, sizeof *r);
     if (!r) return dr_fail_nomem(err);
     r->path = strdup(path);
+    r->crc = dr_crc32c_select(dr_cpu_detect());
     dr_status st = r->path ? dr_copy_options(&r->options, sizeof r->options, options, err) : dr_fail_nomem(err);
     if (st == DR_OK && r->options.compression > DR_COMPRESSION_ZLIB)
         st = dr_fail(err, DR_ERR_ARGUMENT, "%s: unknown compression %" PRIu32, path, r->options.compression);
@@ -47,9 +49,7 @@ dr_status dr_reader_open(const char *path, const dr_reader_options *options, dr_
 
 static size_t available(const dr_reader *r) { return r->window.size - r->consumed; }
 
-/* DR_END if the stream has fewer than `wanted` bytes left. */
-static dr_status fill_window(dr_reader *r, size_t wanted, dr_error *err) {
-    if (available(r) >= wanted) return DR_OK;
+static dr_status refill_window(dr_reader *r, size_t wanted, dr_error *err) {
     if (r->consumed) memmove(r->window.data, r->window.data + r->consumed, available(r));
     r->window.size -= r->consumed;
     r->consumed = 0;
@@ -62,6 +62,11 @@ static dr_status fill_window(dr_reader *r, size_t wanted, dr_error *err) {
         r->window.size += got;
     }
     return DR_OK;
+}
+
+/* DR_END if the stream has fewer than `wanted` bytes left. */
+static inline dr_status fill_window(dr_reader *r, size_t wanted, dr_error *err) {
+    return available(r) >= wanted ? DR_OK : refill_window(r, wanted, err);
 }
 
 static dr_status fail_header(const dr_reader *r, dr_error *err) {
@@ -77,7 +82,7 @@ static dr_status load_header(dr_reader *r, size_t *payload_size, dr_error *err) 
         return dr_fail(err, DR_ERR_CORRUPT, "truncated: %zu bytes are left where a header of 12 should be",
                        available(r));
     DR_TRY(st);
-    if (!dr_record_header_valid(r->window.data + r->consumed)) return fail_header(r, err);
+    if (!dr_header_checks(r->crc, r->window.data + r->consumed)) return fail_header(r, err);
     uint64_t size = dr_load_le64(r->window.data + r->consumed);
     if (size > r->options.max_record_bytes || size > SIZE_MAX / 2)
         return dr_fail(err, DR_ERR_CORRUPT, "a length of %" PRIu64 " bytes is over the limit of %" PRIu64, size,
@@ -110,7 +115,7 @@ static dr_status take_payload(dr_reader *r, dr_record *record, dr_error *err) {
     const uint8_t *data = r->window.data + r->consumed + DR_RECORD_HEADER;
     r->consumed += record->size + DR_RECORD_OVERHEAD;
     r->next_offset += record->size + DR_RECORD_OVERHEAD;
-    if (record->check_crc) DR_TRY(dr_payload_check(data, record->size, err));
+    if (record->check_crc) DR_TRY(dr_payload_check(r->crc, data, record->size, err));
     record->payload = data;
     return DR_OK;
 }

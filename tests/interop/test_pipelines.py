@@ -12,6 +12,12 @@ import detrec
 
 PIPELINES = int(os.environ.get("DETREC_PIPELINES", 500))
 LONGEST = 120
+REMOVED = [
+    {"op": "take", "count": -1},
+    {"op": "skip", "count": 0},
+    {"op": "repeat", "count": 1},
+    {"op": "shard", "num_shards": 1, "index": 0},
+]
 
 
 class Maker:
@@ -67,7 +73,7 @@ class Maker:
 
     def numbers(self, source=None):
         source = source or {"op": "range", "start": 50, "stop": self.number(50, 60), "step": 1}
-        return {"source": source, "ops": [self.ordering() for _ in range(self.number(0, 2))]}
+        return self.note_fusions({"source": source, "ops": [self.ordering() for _ in range(self.number(0, 2))]})
 
     def step(self, form):
         choices = {
@@ -115,7 +121,15 @@ class Maker:
         if self.chance(0.1):
             self.cuts_short = True
             ops += [{"op": "repeat", "count": -1}, {"op": "take", "count": 30}]
-        return {"source": source, "ops": ops}
+        return self.note_fusions({"source": source, "ops": ops})
+
+    def note_fusions(self, case):
+        """TensorFlow fuses shuffle with repeat into a step that reads into the next epoch, and that refuses 0."""
+        for before, step in itertools.pairwise(step for step in case["ops"] if step not in REMOVED):
+            if (before["op"], step["op"]) == ("shuffle", "repeat"):
+                self.reads_ahead = True
+                step["count"] = step["count"] or 2
+        return case
 
 
 def one_pass(dataset, errors):
@@ -175,3 +189,8 @@ def test_a_global_seed_alone_gives_the_same_order():
         set_seed(None)
     assert orders[0] == orders[1]
     assert orders[0][0] != orders[0][1]
+
+
+def test_no_repeats_of_a_shuffle_are_empty_here():
+    assert one_pass(tf.data.Dataset.range(3).shuffle(2, 1).repeat(0), tf.errors.InvalidArgumentError)[0] == ["error"]
+    assert list(detrec.Dataset.range(3).shuffle(2, 1).repeat(0)) == []
