@@ -13,25 +13,37 @@ static void to_float_portable(const uint8_t *in, size_t count, bool is_signed, f
 }
 
 #if DR_ARCH_X86_64
-DR_TARGET_AVX2 static void to_float_avx2(const uint8_t *in, size_t count, bool is_signed, float *out) {
+DR_TARGET_AVX2 static inline void convert_avx2(const uint8_t *in, size_t count, bool is_signed, float *out,
+                                               bool past_cache) {
     __m256 step = _mm256_set1_ps(is_signed ? 2 * STEP : STEP), shift = _mm256_set1_ps(is_signed ? 1 : 0);
     size_t i = DR_MIN(count, (-(uintptr_t)out & 63) / sizeof *out);
     to_float_portable(in, i, is_signed, out);
     for (; i + 8 <= count; i += 8) {
         __m256 samples = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(in + i))));
-        /* A batch outgrows the cache, so these stores go past it, which saves reading the old contents. */
-        _mm256_stream_ps(out + i, _mm256_sub_ps(_mm256_mul_ps(samples, step), shift));
+        __m256 values = _mm256_sub_ps(_mm256_mul_ps(samples, step), shift);
+        if (past_cache)
+            _mm256_stream_ps(out + i, values);
+        else
+            _mm256_store_ps(out + i, values);
     }
-    _mm_sfence();
     to_float_portable(in + i, count - i, is_signed, out + i);
+}
+
+DR_TARGET_AVX2 static void to_float_avx2(const uint8_t *in, size_t count, bool is_signed, float *out) {
+    convert_avx2(in, count, is_signed, out, false);
+}
+
+DR_TARGET_AVX2 static void to_float_streaming(const uint8_t *in, size_t count, bool is_signed, float *out) {
+    convert_avx2(in, count, is_signed, out, true);
+    _mm_sfence();
 }
 #endif
 
-dr_to_float_fn dr_to_float_select(dr_cpu_features features) {
+dr_to_float_fn dr_to_float_select(dr_cpu_features features, bool past_cache) {
 #if DR_ARCH_X86_64
-    if (features.avx2) return to_float_avx2;
+    if (features.avx2) return past_cache ? to_float_streaming : to_float_avx2;
 #endif
-    (void)features;
+    (void)features, (void)past_cache;
     return to_float_portable;
 }
 

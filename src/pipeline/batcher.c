@@ -3,8 +3,9 @@
 #include "base/spec.h"
 
 enum {
-    TASK_BYTES = 512 << 10,      /* Enough work to be worth handing to a thread. */
-    READ_AHEAD_BYTES = 64 << 20, /* For all batches under way, though one always is. */
+    TASK_BYTES = 512 << 10,       /* Enough work to be worth handing to a thread. */
+    READ_AHEAD_BYTES = 64 << 20,  /* For all batches under way, though one always is. */
+    CACHED_BATCH_BYTES = 8 << 20, /* Up to this size, a reused batch is likely to be in the cache still. */
     SMALL_BATCH_BYTES = 1 << 20,
     SMALL_BATCH_DEPTH = 16,
 };
@@ -150,16 +151,16 @@ static void destroy_job(dr_job *base) {
     free(job->cells.items);
 }
 
-static size_t choose_depth(const dr_batcher_options *options) {
+/* Of a batch's direct columns, which are all that is known in advance. */
+static double batch_bytes(const dr_batcher_options *options, bool *is_all) {
     double bytes = 1;
-    bool all_direct = true;
+    *is_all = true;
     for (size_t i = 0; i < options->parser->count; i++) {
         const dr_column *column = &options->parser->columns[i];
-        all_direct &= column->is_direct;
+        *is_all &= column->is_direct;
         if (column->is_direct) bytes += (double)column->row_bytes * (double)options->usual_rows;
     }
-    if (all_direct && bytes < SMALL_BATCH_BYTES) return DR_MAX(SMALL_BATCH_DEPTH, 2 * options->threads);
-    return DR_MAX(1, DR_MIN((size_t)(READ_AHEAD_BYTES / bytes), options->threads));
+    return bytes;
 }
 
 dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_scope *scope, dr_error *err) {
@@ -168,7 +169,17 @@ dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_sc
     batcher->options = options;
     batcher->unpackers = calloc(options.threads + 1, sizeof *batcher->unpackers);
     if (!batcher->unpackers) return dr_fail_nomem(err);
-    dr_workers_init(&batcher->workers, &work, batcher, scope, options.threads, choose_depth(&options));
+    bool size_is_known;
+    double bytes = batch_bytes(&options, &size_is_known);
+    dr_cpu_features cpu = dr_cpu_detect();
+    for (size_t i = 0; i <= options.threads; i++) {
+        batcher->unpackers[i].unpacker.to_float = dr_to_float_select(cpu, bytes > CACHED_BATCH_BYTES);
+        batcher->unpackers[i].unpacker.copy = bytes > CACHED_BATCH_BYTES ? dr_copy_out_select(cpu) : memcpy;
+    }
+    size_t depth = size_is_known && bytes < SMALL_BATCH_BYTES
+                       ? DR_MAX(SMALL_BATCH_DEPTH, 2 * options.threads)
+                       : DR_MIN((size_t)(READ_AHEAD_BYTES / bytes), options.threads);
+    dr_workers_init(&batcher->workers, &work, batcher, scope, options.threads, DR_MAX(depth, 1));
     return DR_OK;
 }
 

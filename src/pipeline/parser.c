@@ -69,8 +69,7 @@ static dr_status add_columns(dr_parser *parser, const dr_feature_request *reques
 dr_status dr_parser_new(const dr_feature_request *requests, size_t count, dr_parser **out, dr_error *err) {
     dr_parser *parser = *out = malloc(sizeof *parser);
     if (!parser) return dr_fail_nomem(err);
-    dr_cpu_features cpu = dr_cpu_detect();
-    *parser = (dr_parser){1, .to_float = dr_to_float_select(cpu), .copy = dr_copy_out_select(cpu)};
+    *parser = (dr_parser){1};
     parser->columns = dr_arena_alloc(&parser->arena, count, sizeof *parser->columns);
     parser->keys = dr_arena_alloc(&parser->arena, count + 1, sizeof *parser->keys);
     dr_status st = parser->columns && parser->keys ? add_columns(parser, requests, count, 0, err) : dr_fail_nomem(err);

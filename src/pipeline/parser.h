@@ -6,9 +6,7 @@
 #include <detrec/parse.h>
 
 #include "base/arena.h"
-#include "base/copy.h"
 #include "base/element.h"
-#include "image/to_float.h"
 #include "store/schema.h"
 
 typedef struct dr_column {
@@ -33,8 +31,6 @@ typedef struct dr_parser {
     size_t count, feature_count;
     bool is_flat;  /* Feature lists share the one dict with the features. */
     bool is_guess; /* The columns came from a sample, so other features must not be passed over in silence. */
-    dr_to_float_fn to_float;
-    dr_copy_fn copy;
 } dr_parser;
 
 dr_status dr_parser_new(const dr_feature_request *requests, size_t count, dr_parser **out, dr_error *err);

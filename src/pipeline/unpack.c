@@ -67,7 +67,8 @@ static dr_status find_values(const dr_column *column, const dr_feature *feature,
     return DR_OK;
 }
 
-dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row, dr_error *err) {
+dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row,
+                               dr_error *err) {
     const dr_column *c = &parser->columns[column];
     const void *values;
     size_t count;
@@ -80,9 +81,9 @@ dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, s
         values = planes;
     }
     if (c->to_float)
-        parser->to_float(values, count, c->is_signed, row);
+        unpacker->to_float(values, count, c->is_signed, row);
     else if (!c->to_planes)
-        parser->copy(row, values, c->row_bytes);
+        unpacker->copy(row, values, c->row_bytes);
     return DR_OK;
 }
 

@@ -2,6 +2,8 @@
 #ifndef DR_PIPELINE_UNPACK_H
 #define DR_PIPELINE_UNPACK_H
 
+#include "base/copy.h"
+#include "image/to_float.h"
 #include "pipeline/parser.h"
 #include "record/example_pick.h"
 #include "record/position.h"
@@ -13,6 +15,8 @@ typedef struct dr_unpacker {
     dr_example *example;
     bool parsed_in_full; /* The last record is in `example`. */
     dr_buf planes;
+    dr_to_float_fn to_float; /* Whoever unpacks direct columns sets these two. */
+    dr_copy_fn copy;
 } dr_unpacker;
 
 /* Reads, checks and parses a record, for the calls below. A failure names the record, where theirs do not. */

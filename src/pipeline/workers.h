@@ -47,8 +47,8 @@ typedef struct dr_workers {
     bool preparing, input_ended, stopping, reader_waits;
 } dr_workers;
 
-/* At most `depth` elements are under way or ready, besides one that the reader is waiting for. Threads start at the first read; with 0 of them, the reader does
- * the work. The struct must stay where it is. */
+/* At most `depth` elements are under way or ready, besides one that the reader is waiting for. Threads start at the
+ * first read; with 0 of them, the reader does the work. The struct must stay where it is. */
 void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_scope *outer, size_t threads,
                      size_t depth);
 dr_status dr_workers_next(dr_workers *workers, dr_element **out, dr_error *err);
