@@ -123,7 +123,7 @@ class Trainer:
 
 def test_an_iterator_in_a_cycle_is_collected(threads_before):
     trainer = weakref.ref(Trainer())
-    assert eventually(lambda: gc.collect() is None or trainer() is None)
+    assert eventually(lambda: (gc.collect(), trainer())[1] is None)
     assert eventually(lambda: thread_count() == threads_before)
 
 

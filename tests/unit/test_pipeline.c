@@ -10,7 +10,10 @@
 
 static atomic_int live_closures;
 static void release_closure(void *data) { (void)data, live_closures--; }
-static dr_closure counted(void) { return live_closures++, (dr_closure){NULL, release_closure}; }
+static dr_closure counted(void) {
+    live_closures++;
+    return (dr_closure){NULL, release_closure};
+}
 
 static int64_t number_in(const dr_element *element) { return *(const int64_t *)dr_element_array(element)->data; }
 
