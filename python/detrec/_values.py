@@ -126,8 +126,8 @@ def to_array(value: Any, dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
 # The extension calls the rest.
 
 
-def simplify(value: Any) -> object:
-    if isinstance(value, TensorSpec):
+def simplify(value: Any, allow_specs: bool) -> object:
+    if allow_specs and isinstance(value, TensorSpec):
         if value.ragged_rank:
             rows = value.shape[0]
             values = TensorSpec((None, *value.shape[2:]), value.dtype, value.ragged_rank - 1)
@@ -148,6 +148,6 @@ def make_spec(dtype: int, shape: tuple[int, ...]) -> TensorSpec:
 
 def make_ragged(values: Any, splits: Any) -> Ragged | TensorSpec:
     if not isinstance(values, TensorSpec):
-        return Ragged(values, splits)
+        return Ragged(values, splits.copy())  # The library trusts its own splits, so nobody may write to those.
     rows = None if splits.shape[0] is None else splits.shape[0] - 1
     return TensorSpec((rows, *values.shape), values.dtype, values.ragged_rank + 1)

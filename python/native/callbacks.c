@@ -49,7 +49,7 @@ static PyObject *call_with(void *function, dr_element *element) {
 dr_status call_map(void *function, dr_element *element, dr_element **out, dr_error *err) {
     PyGILState_STATE gil = enter_python();
     PyObject *result = call_with(function, element);
-    *out = result ? from_python(result, true) : NULL;
+    *out = result ? from_python(result, SHARE_ARRAYS) : NULL;
     return leave_python(gil, result, DR_OK, err);
 }
 
@@ -99,7 +99,7 @@ static dr_status open_generator(void *function, void **pass, dr_error *err) {
 static dr_status advance_generator(void *function, void *pass, dr_element **out, dr_error *err) {
     PyGILState_STATE gil = enter_python();
     PyObject *result = call(function, Py_BuildValue("(sO)", "next", pass));
-    *out = result && PyTuple_Size(result) == 1 ? from_python(PyTuple_GetItem(result, 0), false) : NULL;
+    *out = result && PyTuple_Size(result) == 1 ? from_python(PyTuple_GetItem(result, 0), COPY_ARRAYS) : NULL;
     return leave_python(gil, result, *out ? DR_OK : DR_END, err);
 }
 

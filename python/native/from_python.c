@@ -46,14 +46,14 @@ static dr_element *from_objects(const dr_array *array) {
     return element;
 }
 
-static dr_element *from_ndarray(PyObject *value, bool may_share) {
+static dr_element *from_ndarray(PyObject *value, conversion how) {
     Py_buffer view;
     if (PyObject_GetBuffer(value, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) < 0) {
         PyErr_Clear();
         return NULL;
     }
     dr_array array = {.rank = (size_t)view.ndim, .count = 1, .data = view.buf};
-    dr_element *element = NULL, *original = may_share ? element_behind(value) : NULL;
+    dr_element *element = NULL, *original = how == SHARE_ARRAYS ? element_behind(value) : NULL;
     dr_error err;
     if (array.rank <= DR_MAX_RANK && dtype_of(&view, &array.dtype)) {
         for (size_t i = 0; i < array.rank; i++) array.count *= (size_t)(array.shape[i] = view.shape[i]);
@@ -78,7 +78,7 @@ static const char *key_of(PyObject *key) {
 }
 
 /* `items` is a tuple, of (key, value) pairs for a dict. */
-static dr_element *from_items(PyObject *items, bool is_dict, bool may_share) {
+static dr_element *from_items(PyObject *items, bool is_dict, conversion how) {
     size_t count = (size_t)PyTuple_Size(items), done = 0;
     dr_element **parts = calloc(2 * count + 1, sizeof(void *)), *element = NULL;
     if (!parts) return (dr_element *)PyErr_NoMemory();
@@ -86,7 +86,7 @@ static dr_element *from_items(PyObject *items, bool is_dict, bool may_share) {
     for (; done < count; done++) {
         PyObject *item = PyTuple_GetItem(items, (Py_ssize_t)done);
         if (is_dict && !(keys[done] = key_of(PyTuple_GetItem(item, 0)))) break;
-        if (!(parts[done] = from_python(is_dict ? PyTuple_GetItem(item, 1) : item, may_share))) break;
+        if (!(parts[done] = from_python(is_dict ? PyTuple_GetItem(item, 1) : item, how))) break;
     }
     dr_error err;
     if (done == count)
@@ -99,18 +99,18 @@ static dr_element *from_items(PyObject *items, bool is_dict, bool may_share) {
     return element;
 }
 
-static dr_element *from_dict(PyObject *dict, bool may_share) {
+static dr_element *from_dict(PyObject *dict, conversion how) {
     PyObject *list = PyDict_Items(dict), *items = list ? PyList_AsTuple(list) : NULL;
-    dr_element *element = items ? from_items(items, true, may_share) : NULL;
+    dr_element *element = items ? from_items(items, true, how) : NULL;
     Py_XDECREF(list);
     Py_XDECREF(items);
     return element;
 }
 
 /* simplify() gives an array, a dict, ("spec", dtype, shape) or ("ragged", values, splits). */
-static dr_element *from_simplified(PyObject *simple, bool may_share) {
-    if (PyDict_Check(simple)) return from_dict(simple, may_share);
-    if (!PyTuple_Check(simple)) return from_ndarray(simple, false);
+static dr_element *from_simplified(PyObject *simple, conversion how) {
+    if (PyDict_Check(simple)) return from_dict(simple, how);
+    if (!PyTuple_Check(simple)) return from_ndarray(simple, COPY_ARRAYS);
     dr_element *element = NULL, *values, *splits;
     dr_array spec;
     dr_error err;
@@ -124,27 +124,28 @@ static dr_element *from_simplified(PyObject *simple, bool may_share) {
     return made(dr_element_new_ragged(values, splits, &element, &err), &element, &err);
 }
 
-static dr_element *from_any(PyObject *value, bool may_share) {
+static dr_element *from_any(PyObject *value, conversion how) {
     dr_element *element = NULL;
     dr_bytes bytes;
     dr_error err;
     if (bytes_of(value, &bytes))
         return made(dr_element_new_array(DR_BYTES, 0, NULL, &bytes, &element, &err), &element, &err);
-    if (PyTuple_Check(value)) return from_items(value, false, may_share);
-    if (PyDict_Check(value)) return from_dict(value, may_share);
-    if ((PyObject *)Py_TYPE(value) == imports.ndarray) element = from_ndarray(value, may_share);
+    if (PyTuple_Check(value)) return from_items(value, false, how);
+    if (PyDict_Check(value)) return from_dict(value, how);
+    if ((PyObject *)Py_TYPE(value) == imports.ndarray) element = from_ndarray(value, how);
     if (element || PyErr_Occurred()) return element;
-    PyObject *simple = PyObject_CallFunctionObjArgs(imports.simplify, value, NULL);
-    if (simple) element = from_simplified(simple, may_share);
+    PyObject *simple =
+        PyObject_CallFunctionObjArgs(imports.simplify, value, how == ALLOW_SPECS ? Py_True : Py_False, NULL);
+    if (simple) element = from_simplified(simple, how);
     Py_XDECREF(simple);
     if (!element && !PyErr_Occurred())
         raise_error(DR_ERR_ARGUMENT, &(dr_error){.message = "an array has at most 8 dimensions"});
     return element;
 }
 
-dr_element *from_python(PyObject *value, bool may_share) {
+dr_element *from_python(PyObject *value, conversion how) {
     if (Py_EnterRecursiveCall(" in a nested element")) return NULL;
-    dr_element *element = from_any(value, may_share);
+    dr_element *element = from_any(value, how);
     Py_LeaveRecursiveCall();
     return element;
 }
@@ -152,7 +153,7 @@ dr_element *from_python(PyObject *value, bool may_share) {
 int element_arg(PyObject *value, void *element) {
     dr_element **out = element;
     if (!value) dr_element_free(*out);
-    *out = value && value != Py_None ? from_python(value, false) : NULL;
+    *out = value && value != Py_None ? from_python(value, ALLOW_SPECS) : NULL;
     return *out || value == Py_None ? Py_CLEANUP_SUPPORTED : 0;
 }
 

@@ -59,10 +59,14 @@ dr_element *element_behind(PyObject *array);
 
 /* ---- from_python.c. The *_arg functions are converters for "O&"; each cleans up if a later argument is bad. */
 
-/* Copies the value. With `may_share`, an array that came from to_python() goes back as it is. NULL with an exception.
- */
-dr_element *from_python(PyObject *value, bool may_share);
-/* To a dr_element * to free. None gives NULL. */
+typedef enum conversion {
+    COPY_ARRAYS,
+    SHARE_ARRAYS, /* An array that came from to_python() goes back as it is. */
+    ALLOW_SPECS,  /* Copies, and takes a TensorSpec in the place of an array. */
+} conversion;
+/* NULL with an exception. */
+dr_element *from_python(PyObject *value, conversion how);
+/* A value or a spec, to a dr_element * to free. None gives NULL. */
 int element_arg(PyObject *value, void *element);
 /* A tuple of integers to the rank and shape of a dr_array. */
 int shape_arg(PyObject *value, void *array);

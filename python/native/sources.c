@@ -9,7 +9,7 @@ static PyObject *range(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 static PyObject *from_element(PyObject *value, dr_status (*make)(dr_element *, dr_dataset **, dr_error *)) {
-    dr_element *element = from_python(value, false);
+    dr_element *element = from_python(value, COPY_ARRAYS);
     if (!element) return NULL;
     dr_dataset *out;
     dr_error err;

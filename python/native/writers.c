@@ -59,7 +59,7 @@ static PyObject *write_record(PyObject *Py_UNUSED(module), PyObject *args) {
         WITHOUT_GIL(st = dr_writer_write(h->file, payload, size, &err));
         return none_or_raise(st, &err);
     }
-    dr_element *dict = from_python(record, true);
+    dr_element *dict = from_python(record, SHARE_ARRAYS);
     if (!dict) return NULL;
     WITHOUT_GIL(st =
                     h->file ? dr_writer_write_dict(h->file, dict, &err) : dr_store_writer_write(h->folder, dict, &err));

@@ -129,6 +129,7 @@ def test_lengths_at_the_extremes():
         (lambda: Dataset.from_tensors([[1], [1, 2]]), "cannot make an array"),
         (lambda: Dataset.from_tensors(np.zeros([1] * 9)), "8 dimensions"),
         (lambda: Dataset.from_tensors(np.zeros([1] * 8)).batch(1), "8 dimensions"),
+        (lambda: Dataset.from_tensors(TensorSpec([2])), "TensorSpec"),
         (lambda: Dataset.from_tensors(1j), "complex"),
         (lambda: Dataset.from_tensors({1: 2}), "keys"),
         (lambda: Dataset.from_tensors(Ragged(np.arange(2), np.array([0, 3]))), "row splits"),
