@@ -45,7 +45,8 @@ class Iterator:
 
     def __del__(self) -> None:
         # Now, while the dataset still holds the callables that closing may need.
-        if _live and _live.pop(id(self), None):
+        if _live and id(self) in _live:
+            del _live[id(self)]
             self.close()
             if not _live:
                 _errors.forget_all()

@@ -117,7 +117,7 @@ def to_array(value: Any, dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
         raise InvalidArgumentError(f"cannot make an array of {value!r:.80}: {error}") from None
     found = to_dtype(array.dtype)
     if not found.hasobject:
-        return np.require(array, found, "CA")
+        return np.require(array, found, ("C", "A"))
     # From the value again, since NumPy's own string types drop trailing NULs.
     items = np.asarray(bytes(value) if isinstance(value, bytearray | memoryview) else value, object)
     return np.array([_to_bytes(item) for item in items.flat], object).reshape(items.shape)
