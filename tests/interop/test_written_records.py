@@ -53,8 +53,11 @@ def test_a_folder_through_its_tfr_config(tmp_path):
 
 def test_batches_of_sequence_examples():
     def serialise(steps):
-        lists = {"s": {"feature": [{"int64_list": {"value": step}} for step in steps]}}
-        return tf.train.SequenceExample(feature_lists={"feature_list": lists}).SerializeToString()
+        message = tf.train.SequenceExample()
+        features = message.feature_lists.feature_list["s"].feature
+        for step in steps:
+            features.add().int64_list.value.extend(step)
+        return message.SerializeToString()
 
     steps = [[[1, 2], [3, 4]], [], [[5, 6]]]
     batch = detrec.Dataset.from_tensor_slices([serialise(each) for each in steps]).batch(3)
