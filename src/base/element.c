@@ -14,7 +14,7 @@ dr_element *dr_element_alloc(dr_element_kind kind, size_t extra, dr_pool *pool) 
     dr_element *element = pooled ? dr_pool_take(pool, size) : malloc(size);
     if (!element) return NULL;
     uint8_t *data = (uint8_t *)(element + 1);
-    *element = (dr_element){1, kind, pooled, .array.data = data + (-(uintptr_t)data & gap)};
+    *element = (dr_element){1, kind, pooled, .bytes = size, .array.data = data + (-(uintptr_t)data & gap)};
     return element;
 }
 
@@ -140,6 +140,12 @@ dr_status dr_element_new_ragged(dr_element *values, dr_element *splits, dr_eleme
         return dr_element_wrap(DR_ELEMENT_RAGGED, NULL, parts, 2, out, err);
     free_parts(parts, 2);
     return dr_fail(err, DR_ERR_ARGUMENT, "row splits must be int64, and rise from 0 to the number of values");
+}
+
+size_t dr_element_bytes(const dr_element *element) {
+    size_t bytes = element->bytes;
+    for (size_t i = 0; i < element->part_count; i++) bytes += dr_element_bytes(element->parts[i]);
+    return bytes;
 }
 
 dr_status dr_element_copy(const dr_element *element, dr_element **out, dr_error *err) {

@@ -15,6 +15,7 @@ struct dr_element {
     bool pooled;
     bool var_len;   /* An array whose first length varies, so that a batch of such is ragged. */
     bool is_record; /* Stands for a byte string inside a pipeline; see pipeline/records.h. */
+    size_t bytes;   /* Of this allocation. */
     size_t part_count;
     dr_element **parts;
     const char **keys; /* NULL unless it is a dict. */
@@ -29,6 +30,8 @@ dr_status dr_array_alloc(dr_dtype dtype, size_t rank, const int64_t *shape, dr_p
 /* A tuple, dict or ragged element, unchecked. Takes over the parts even when it fails. */
 dr_status dr_element_wrap(dr_element_kind kind, const char *const *keys, dr_element *const *parts, size_t count,
                           dr_element **out, dr_error *err);
+/* The memory that it takes up, parts included. */
+size_t dr_element_bytes(const dr_element *element);
 /* A deep copy. */
 dr_status dr_element_copy(const dr_element *element, dr_element **out, dr_error *err);
 /* Frees each of `count` elements, and leaves NULL in its place. */

@@ -1,7 +1,7 @@
 /* interleave, and flat_map as its simplest case. */
 #include "pipeline/operation.h"
 
-enum { MAX_CYCLE = 1 << 20, INNER_READ_AHEAD = 32 };
+enum { MAX_CYCLE = 1 << 20 };
 
 typedef struct {
     dr_dataset base;
@@ -31,7 +31,7 @@ static dr_status fill_slot(interleave_stage *s, const interleave_dataset *d, dr_
     st = d->expand(d->base.closure.data, element, &inner, err);
     dr_element_free(element);
     st = dr_callback_result(st, inner != NULL, err);
-    if (st == DR_OK && s->current < d->threads) st = dr_dataset_prefetch(&inner, INNER_READ_AHEAD, err);
+    if (st == DR_OK && s->current < d->threads) st = dr_dataset_prefetch(&inner, DR_AUTOTUNE, err);
     if (st == DR_OK) st = dr_stage_open(inner, s->base.scope, s->base.wants_records, &s->slots[s->current], err);
     if (st == DR_OK) s->open_slots++;
     dr_dataset_free(inner);

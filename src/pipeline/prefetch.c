@@ -1,11 +1,13 @@
 #include "pipeline/workers.h"
 
-/* One element being made while another waits is enough to hide the input's time, and elements can be large. */
-enum { AUTOMATIC_DEPTH = 2 };
+/* An automatic depth follows the elements' size. Two are enough to hide the input's time, but small ones are made
+ * faster than a thread wakes, so more of those are kept. */
+enum { AUTOMATIC_BYTES = 1 << 20, FEWEST = 2, MOST = 256 };
 
 typedef struct {
     dr_dataset base;
     size_t depth;
+    bool is_automatic;
 } prefetch_dataset;
 
 typedef struct {
@@ -13,8 +15,14 @@ typedef struct {
     dr_workers workers;
 } prefetch_stage;
 
-static dr_status read_input(void *stage, dr_job *job, dr_error *err) {
-    return dr_next_of_input(stage, &job->element, err);
+static dr_status read_input(void *context, dr_job *job, dr_error *err) {
+    const dr_stage *stage = context;
+    DR_TRY(dr_stage_next(stage->input, &job->element, err));
+    if (((const prefetch_dataset *)stage->dataset)->is_automatic) {
+        size_t fitting = AUTOMATIC_BYTES / dr_element_bytes(job->element);
+        job->new_depth = DR_MIN(DR_MAX(fitting, FEWEST), MOST);
+    }
+    return DR_OK;
 }
 
 static dr_status prefetch_open(dr_stage *stage, dr_error *err) {
@@ -37,6 +45,7 @@ static const dr_operation prefetch_operation = {sizeof(prefetch_dataset), sizeof
 dr_status dr_dataset_prefetch(dr_dataset **dataset, int64_t depth, dr_error *err) {
     if (depth < DR_AUTOTUNE) return dr_fail(err, DR_ERR_ARGUMENT, "prefetch: cannot hold %" PRId64 " elements", depth);
     prefetch_dataset draft = {{&prefetch_operation, (*dataset)->cardinality},
-                              depth == DR_AUTOTUNE ? AUTOMATIC_DEPTH : (size_t)depth};
+                              depth == DR_AUTOTUNE ? FEWEST : (size_t)depth,
+                              depth == DR_AUTOTUNE};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

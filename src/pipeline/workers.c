@@ -66,6 +66,7 @@ static void prepare_job(dr_workers *w) {
     job->status = w->work->prepare(w->context, job, &job->error);
     pthread_mutex_lock(&w->lock);
     w->preparing = false;
+    if (job->new_depth) w->depth = job->new_depth;
     w->input_ended = job->status == DR_END || job->status == DR_ERR_CANCELLED;
     *(w->first ? &w->last->next : &w->first) = job;
     w->last = job;

@@ -51,13 +51,14 @@ def test_parallel_calls_overlap_and_keep_their_order():
     assert list(Dataset.range(9).map(slower_first, num_parallel_calls=3)) == list(range(9))
 
 
-def test_prefetch_reads_ahead_but_not_further():
+@pytest.mark.parametrize(("asked", "size", "depth"), [(4, 1, 4), (detrec.AUTOTUNE, 1 << 20, 2)])
+def test_prefetch_reads_ahead_but_not_further(asked, size, depth):
     made = []
-    iterator = iter(Dataset.range(100).map(lambda x: made.append(x) or x).prefetch(4))
-    assert next(iterator) == 0
-    assert eventually(lambda: len(made) == 5)
+    iterator = iter(Dataset.range(100).map(lambda x: made.append(x) or bytes(size)).prefetch(asked))
+    next(iterator)
+    assert eventually(lambda: len(made) == 1 + depth)
     time.sleep(0.05)
-    assert len(made) == 5
+    assert len(made) == 1 + depth
 
 
 def refuse_two(number):
