@@ -65,6 +65,7 @@ bench: python
 	@scripts/deps.sh bench
 	@scripts/venv.sh interop
 	.venv/interop/bin/python bench/build_kitti.py
+	.venv/interop/bin/python bench/build_coco.py
 	.venv/interop/bin/python bench/load_kitti.py
 	.venv/interop/bin/python bench/load_examples.py
 

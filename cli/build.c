@@ -25,7 +25,7 @@ typedef struct {
     cli_progress progress;
 } display;
 
-static bool on_event(void *context, const dr_build_event *event) {
+static void on_event(void *context, const dr_build_event *event) {
     display *screen = context;
     if (!screen->quiet && event->kind == DR_BUILD_PROGRESS)
         cli_progress_show(&screen->progress, event->text, event->done, event->total);
@@ -33,7 +33,11 @@ static bool on_event(void *context, const dr_build_event *event) {
         cli_progress_clear(&screen->progress);
         cli_complain("warning", event->text);
     }
-    return !stop_signal;
+}
+
+static bool should_cancel(void *context) {
+    (void)context;
+    return stop_signal != 0;
 }
 
 static bool exists(const char *path) { return stat(path, &(struct stat){0}) == 0; }
@@ -68,7 +72,8 @@ static dr_status configure(const cli_arguments *arguments, dr_config *config, co
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
     display screen = {cli_value(arguments, "--quiet") != NULL};
-    dr_build_options options = {sizeof options, .context = &screen, .on_event = on_event};
+    dr_build_options options = {sizeof options, .context = &screen, .on_event = on_event,
+                                .should_cancel = should_cancel};
     dr_config *config = NULL;
     char *report = NULL;
     const char **splits = calloc(arguments->count + 1, sizeof *splits);

@@ -75,10 +75,11 @@ typedef struct dr_build_options {
     uint32_t dry_run;          /* 1 reads labels and image headers only, and writes nothing. */
     const char *const *splits; /* The splits to build. Default: all. */
     uint64_t split_count;
-    /* Both callbacks run on the calling thread only, and are handed `context`. */
+    /* The callbacks may be NULL. They run on the calling thread only, and are handed `context`. */
     void *context;
-    /* Called often. Returning false stops the build with DR_ERR_CANCELLED; finished shards are kept. */
-    bool (*on_event)(void *context, const dr_build_event *event);
+    void (*on_event)(void *context, const dr_build_event *event);
+    /* Asked after each event. Returning true stops the build with DR_ERR_CANCELLED; finished shards are kept. */
+    bool (*should_cancel)(void *context);
     /* Supplies the dataset that has no `path`, or else one named "frames". It fills in *frame, whose contents must hold
      * until its next call, and returns DR_OK; DR_END at the end; anything else fails the build. */
     dr_status (*next_frame)(void *context, dr_input_frame *frame, dr_error *err);

@@ -1,6 +1,7 @@
 """TFRecords and tf.data-style pipelines, without TensorFlow."""
 
 from detrec import _native
+from detrec._build import build
 from detrec._dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
 from detrec._errors import (
     CancelledError,
@@ -53,6 +54,7 @@ __all__ = [
     "TextLineDataset",
     "UnknownLengthError",
     "VarLenFeature",
+    "build",
     "load",
     "open",
     "set_seed",

@@ -64,6 +64,20 @@ def load(
     skip_damaged: bool,
     /,
 ) -> DatasetHandle: ...
+def build(
+    path: bytes,
+    text: str,
+    preset: str,
+    output: bytes,
+    settings: tuple[bytes, ...],
+    splits: tuple[bytes, ...],
+    threads: int,
+    force: bool,
+    dry_run: bool,
+    on_event: Callable[[int, bytes, int, int], None],
+    next_frame: Callable[[], tuple[Any, ...] | None] | None,
+    /,
+) -> str: ...
 def set_epoch(dataset: DatasetHandle, epoch: int, /) -> None: ...
 def open_writer(path: bytes, compression: int, is_folder: bool, shard_records: int, /) -> WriterHandle: ...
 def write_record(writer: WriterHandle, record: object, /) -> None: ...

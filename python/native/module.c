@@ -2,8 +2,8 @@
 
 struct imports imports;
 
-static PyMethodDef *const function_tables[] = {catalog_functions, iterator_functions, operation_functions,
-                                               source_functions, writer_functions};
+static PyMethodDef *const function_tables[] = {build_functions,     catalog_functions, iterator_functions,
+                                               operation_functions, source_functions,  writer_functions};
 
 static bool import_all(void) {
     const struct {

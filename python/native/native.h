@@ -11,8 +11,8 @@
 
 #include <detrec/detrec.h>
 
-extern PyMethodDef catalog_functions[], iterator_functions[], operation_functions[], source_functions[],
-    writer_functions[];
+extern PyMethodDef build_functions[], catalog_functions[], iterator_functions[], operation_functions[],
+    source_functions[], writer_functions[];
 
 /* What the extension uses of NumPy and of the package, found when it is imported. */
 extern struct imports {

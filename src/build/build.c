@@ -16,7 +16,8 @@ typedef struct {
 
 static bool send(build_run *run, dr_build_event event) {
     const dr_build_options *options = &run->plan.options;
-    if (options->on_event && !run->stop_asked) run->stop_asked = !options->on_event(options->context, &event);
+    if (options->on_event && !run->stop_asked) options->on_event(options->context, &event);
+    if (options->should_cancel && !run->stop_asked) run->stop_asked = options->should_cancel(options->context);
     return !run->stop_asked;
 }
 

@@ -1,0 +1,124 @@
+"""Building folders of TFRecords, as `detrec build` does."""
+
+import json
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from detrec import _native
+from detrec._arguments import Path, positive_or_default
+from detrec._errors import InvalidArgumentError
+
+_PROGRESS, _WARNING = 1, 2
+_PATH, _FILE_BYTES, _PIXELS = range(3)
+_FRAME_KEYS = ("image", "boxes", "classes", "crowd", "difficult", "id", "split")
+
+
+def build(
+    config: Path | Mapping[str, Any] | None = None,
+    *,
+    frames: Iterable[Mapping[str, Any]] | None = None,
+    output: Path | None = None,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    splits: str | Iterable[str] = (),
+    threads: int | None = None,
+    force: bool = False,
+    dry_run: bool = False,
+    progress: Callable[[str, int, int], object] | None = None,
+) -> dict[str, Any]:
+    """Builds a folder for each split of each dataset, and returns what `detrec build --json` prints.
+
+    `config` is a config file, a dataset's folder, or a config as a dict. `settings` overrides it by dotted keys, as
+    `--set` does. `frames` are dicts with an `image` (a path, a file's bytes, or a uint8 RGB array), `boxes` as rows of
+    (top, left, bottom, right) in pixels and their `classes` by name, and perhaps `crowd`, `difficult`, `id` and
+    `split`. `progress` is called with a folder's name, the frames that are done, and their total.
+    """
+
+    def on_event(kind: int, text: bytes, done: int, total: int) -> None:
+        if kind == _WARNING:
+            warnings.warn(text.decode(), stacklevel=3)
+        elif kind == _PROGRESS and progress:
+            progress(os.fsdecode(text), done, total)
+
+    converted = (_to_native_frame(number, frame) for number, frame in enumerate(() if frames is None else frames))
+    report = _native.build(
+        b"" if config is None or isinstance(config, Mapping) else os.fsencode(config),
+        _to_yaml(config) if isinstance(config, Mapping) else "",
+        preset or "",
+        b"" if output is None else os.fsencode(output),
+        tuple(f"{key}={_to_yaml(value)}".encode() for key, value in (settings or {}).items()),
+        tuple(map(os.fsencode, [splits] if isinstance(splits, str) else splits)),
+        positive_or_default("threads", threads),
+        force,
+        dry_run,
+        on_event,
+        None if frames is None else lambda: next(converted, None),
+    )
+    return dict(json.loads(report))
+
+
+def _to_yaml(value: object) -> str:
+    def simplify(part: object) -> object:
+        if isinstance(part, np.ndarray | np.generic):
+            return part.tolist()
+        if isinstance(part, os.PathLike):
+            return os.fsdecode(part)
+        if isinstance(part, Mapping):
+            return dict(part)
+        raise InvalidArgumentError(f"a config cannot hold a {type(part).__name__}")
+
+    # Unescaped, since YAML has no surrogate pairs.
+    return json.dumps(value, default=simplify, ensure_ascii=False)
+
+
+def _to_native_image(image: Any) -> tuple[int, bytes, int, int]:
+    if isinstance(image, str | os.PathLike):
+        return _PATH, os.fsencode(image), 0, 0
+    if isinstance(image, bytes | bytearray | memoryview):
+        return _FILE_BYTES, bytes(image), 0, 0
+    pixels = np.asarray(image)
+    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3:
+        raise ValueError(
+            f"`image` must be a path, bytes, or uint8 (height, width, 3), not {pixels.dtype} {pixels.shape}"
+        )
+    return _PIXELS, pixels.tobytes(), pixels.shape[0], pixels.shape[1]
+
+
+def _to_native_boxes(frame: Mapping[str, Any]) -> tuple[tuple[Any, ...], ...]:
+    boxes = np.asarray(frame.get("boxes", ()), np.float64)
+    if boxes.size and boxes.shape[1:] != (4,):
+        raise ValueError(f"`boxes` must be rows of (top, left, bottom, right), not of shape {boxes.shape}")
+    columns = {key: np.ravel(frame.get(key, [False] * len(boxes))).tolist() for key in ("crowd", "difficult")}
+    columns["classes"] = np.ravel(frame.get("classes", ())).tolist()
+    for key, column in columns.items():
+        if len(column) != len(boxes):
+            raise ValueError(f"there are {len(boxes)} boxes, but `{key}` has {len(column)} values")
+    names = map(_to_text, columns["classes"])
+    return tuple(
+        (*box, *rest) for box, *rest in zip(boxes.tolist(), names, columns["crowd"], columns["difficult"], strict=True)
+    )
+
+
+def _to_text(value: object) -> str | None:
+    return None if value is None else value.decode() if isinstance(value, bytes) else str(value)
+
+
+def _to_native_frame(number: int, frame: Mapping[str, Any]) -> tuple[Any, ...]:
+    if not isinstance(frame, Mapping) or "image" not in frame or not set(frame) <= set(_FRAME_KEYS):
+        found = list(frame) if isinstance(frame, Mapping) else type(frame).__name__
+        raise InvalidArgumentError(
+            f"frame {number}: expected a dict with `image`, and keys among {_FRAME_KEYS}; got {found}"
+        )
+    try:
+        return (
+            _to_text(frame.get("id")),
+            _to_text(frame.get("split")),
+            *_to_native_image(frame["image"]),
+            _to_native_boxes(frame),
+        )
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"frame {number}: {error}") from error

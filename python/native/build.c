@@ -1,0 +1,120 @@
+/* dr_build(). It runs without the GIL, and its callbacks come in on the calling thread. */
+#include "native.h"
+
+#include <time.h>
+
+typedef struct {
+    PyObject *on_event, *next_frame;
+    PyObject *frame; /* The last one, which holds the memory that the library is reading. */
+    dr_input_box *boxes;
+    signal_watch raised; /* Whatever a callback or a signal handler raised. */
+    double last_told;
+} build_call;
+
+static bool leave_python(build_call *call, PyGILState_STATE gil) {
+    if (PyErr_Occurred()) PyErr_Fetch(&call->raised.type, &call->raised.value, &call->raised.traceback);
+    PyGILState_Release(gil);
+    return !call->raised.type;
+}
+
+static void tell_event(void *context, const dr_build_event *event) {
+    build_call *call = context;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    double now = (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    /* Taking the GIL for every frame would stall the build behind any busy Python thread. */
+    bool can_wait =
+        event->kind == DR_BUILD_PLANNING || (event->kind == DR_BUILD_PROGRESS && event->done < event->total);
+    if (can_wait && now - call->last_told < 0.05) return;
+    call->last_told = now;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    if (PyErr_CheckSignals() == 0)
+        Py_XDECREF(PyObject_CallFunction(call->on_event, "iyKK", (int)event->kind, event->text,
+                                         (unsigned long long)event->done, (unsigned long long)event->total));
+    leave_python(call, gil);
+}
+
+static bool has_raised(void *call) { return ((build_call *)call)->raised.type != NULL; }
+
+static void read_boxes(build_call *call, PyObject *rows, dr_input_frame *frame) {
+    free(call->boxes);
+    frame->box_count = (size_t)PyTuple_Size(rows);
+    frame->boxes = call->boxes = calloc(frame->box_count + 1, sizeof *call->boxes);
+    if (!call->boxes) PyErr_NoMemory();
+    for (size_t i = 0; call->boxes && i < frame->box_count; i++) {
+        dr_input_box *box = &call->boxes[i];
+        int crowd, difficult;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(rows, (Py_ssize_t)i), "ddddspp", &box->top, &box->left, &box->bottom,
+                              &box->right, &box->class_name, &crowd, &difficult))
+            return;
+        box->crowd = crowd, box->difficult = difficult;
+    }
+}
+
+/* A frame is (id, split, kind of image, its bytes, height, width, boxes). */
+static void read_frame(build_call *call, dr_input_frame *frame) {
+    enum { PATH, FILE_BYTES, PIXELS };
+    int kind;
+    const char *image;
+    Py_ssize_t size, height, width;
+    PyObject *rows;
+    if (!PyArg_ParseTuple(call->frame, "zziy#nnO!", &frame->id, &frame->split, &kind, &image, &size, &height, &width,
+                          &PyTuple_Type, &rows))
+        return;
+    if (kind == PATH) frame->image_path = image;
+    if (kind == FILE_BYTES) frame->image_file = (dr_bytes){(const uint8_t *)image, (size_t)size};
+    if (kind == PIXELS)
+        frame->pixels = (const uint8_t *)image, frame->height = (size_t)height, frame->width = (size_t)width;
+    read_boxes(call, rows, frame);
+}
+
+static dr_status supply_frame(void *context, dr_input_frame *frame, dr_error *Py_UNUSED(err)) {
+    build_call *call = context;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    Py_XDECREF(call->frame);
+    call->frame = PyObject_CallNoArgs(call->next_frame);
+    if (call->frame && call->frame != Py_None) read_frame(call, frame);
+    return !leave_python(call, gil) ? DR_ERR_CANCELLED : call->frame == Py_None ? DR_END : DR_OK;
+}
+
+/* Each argument but `settings` is "" when it was not given. */
+static dr_status configure(dr_config *config, const char *path, const char *text, const char *preset,
+                           const char *output, string_list settings, dr_error *err) {
+    dr_status st = path[0] ? dr_config_open(config, path, err) : dr_config_parse(config, text, err);
+    if (st == DR_OK && preset[0]) st = dr_config_use_preset(config, preset, err);
+    if (st == DR_OK && output[0]) st = dr_config_set_output(config, output, err);
+    for (size_t i = 0; st == DR_OK && i < settings.count; i++) st = dr_config_set(config, settings.items[i], err);
+    return st;
+}
+
+static PyObject *build(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *path, *text, *preset, *output;
+    string_list settings, splits;
+    unsigned long long threads;
+    int force, dry_run;
+    build_call call = {0};
+    if (!PyArg_ParseTuple(args, "yssyO&O&KppOO", &path, &text, &preset, &output, strings_arg, &settings, strings_arg,
+                          &splits, &threads, &force, &dry_run, &call.on_event, &call.next_frame))
+        return NULL;
+    dr_build_options options = {
+        sizeof options, threads, (uint32_t)force, (uint32_t)dry_run, splits.items,
+        splits.count,   &call,   tell_event,      has_raised,        call.next_frame == Py_None ? NULL : supply_frame};
+    dr_config *config;
+    dr_error err;
+    char *report = NULL;
+    dr_status st = dr_config_new(&config, &err);
+    if (st == DR_OK) WITHOUT_GIL(st = configure(config, path, text, preset, output, settings, &err));
+    if (st == DR_OK) WITHOUT_GIL(st = dr_build(config, &options, DR_STYLE_JSON, &report, &err));
+    Py_XDECREF(call.frame);
+    PyObject *result = raise_signal(&call.raised) ? NULL
+                       : st == DR_OK              ? PyUnicode_FromString(report)
+                                                  : raise_error(st, &err);
+    dr_free(report);
+    dr_config_free(config);
+    free(call.boxes);
+    free((void *)settings.items);
+    free((void *)splits.items);
+    return result;
+}
+
+PyMethodDef build_functions[] = {{"build", build, METH_VARARGS}, {0}};
