@@ -29,6 +29,7 @@ static void on_event(void *context, const dr_build_event *event) {
     display *screen = context;
     if (!screen->quiet && event->kind == DR_BUILD_PROGRESS)
         cli_progress_show(&screen->progress, event->text, event->done, event->total);
+    if (!screen->quiet && event->kind == DR_BUILD_PLANNING) cli_progress_wait(&screen->progress, "reading labels");
     if (!screen->quiet && event->kind == DR_BUILD_WARNING) {
         cli_progress_clear(&screen->progress);
         cli_complain("warning", event->text);

@@ -62,6 +62,15 @@ void cli_progress_show(cli_progress *progress, const char *name, uint64_t done, 
     progress->on_screen = terminal;
 }
 
+void cli_progress_wait(cli_progress *progress, const char *activity) {
+    double time = now();
+    if (progress->started == 0) progress->started = progress->last_shown = time;
+    if (time - progress->last_shown < 1) return;
+    progress->last_shown = time;
+    progress->on_screen = cli_stderr_is_terminal();
+    if (progress->on_screen) fprintf(stderr, "\r%s, %.0f s\033[K", activity, time - progress->started);
+}
+
 void cli_progress_clear(cli_progress *progress) {
     if (progress->on_screen) fputs("\r\033[K", stderr);
     progress->on_screen = false;

@@ -13,6 +13,8 @@ typedef struct cli_progress {
 } cli_progress;
 
 void cli_progress_show(cli_progress *progress, const char *name, uint64_t done, uint64_t total);
+/* For work whose end is not known. Only a terminal shows it. */
+void cli_progress_wait(cli_progress *progress, const char *activity);
 /* Takes the bar off the screen, so that something else can be written. */
 void cli_progress_clear(cli_progress *progress);
 

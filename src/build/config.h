@@ -6,6 +6,9 @@
 #include "base/buffer.h"
 #include "base/value.h"
 
+/* A config that names no version is version 1. */
+#define DR_CONFIG_VERSION 1
+
 struct dr_config {
     dr_arena arena;
     DR_LIST(const dr_value *) layers;

@@ -104,6 +104,7 @@ static void write_config(const findings *found, const char *path, const dr_prese
         {"compression: none", "or gzip"},
     };
     dr_buf_puts(out, "# For `detrec build`. Paths start at this file, and pairs are (height, width).\n");
+    dr_buf_printf(out, "version: %d\n", DR_CONFIG_VERSION);
     dr_buf_puts(out, preset ? preset->settings : "output: out\n");
     write_hints(hints, DR_COUNT(hints), "", preset ? preset->settings : "", out);
     dr_buf_printf(out, "# The most boxes in one frame: %zu.\n", found->most_boxes);

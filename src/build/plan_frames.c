@@ -80,7 +80,9 @@ static dr_status fail_empty(const dr_folder_plan *folder, size_t before_slice, d
 }
 
 dr_status dr_plan_select_frames(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
-    if (folder->split->problem) return dr_fail(err, DR_ERR_DATA, "%s", folder->split->problem);
+    if (folder->split->problem)
+        return dr_fail(err, DR_ERR_DATA, "%s%s", folder->split->problem,
+                       plan->folders.count > 1 ? " (--split builds only the splits that it names)" : "");
     folder->frame_count = folder->split->frames.count;
     folder->order = dr_arena_alloc(&plan->arena, folder->frame_count, sizeof *folder->order);
     if (!folder->order) return dr_fail_nomem(err);

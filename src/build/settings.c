@@ -150,6 +150,7 @@ static dr_status read_top(reader *r, const dr_value *top) {
     dr_settings *s = r->settings;
     *s = (dr_settings){.jpeg_quality = 95, .limits = DR_DEFAULT_LIMITS, .shuffle_seed = DR_NO_SEED};
     dr_keys keys = {top, r->err};
+    dr_key_int(&keys, "version", 1, DR_CONFIG_VERSION, &(int64_t){0});
     dr_key_text(&keys, "output", &s->output);
     s->layout = dr_key_choice(&keys, "layout", layouts);
     dr_frame_options_read(&keys, &r->frame);

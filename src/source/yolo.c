@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 
-enum { BOX_FIELDS = 4, MOST_UNNAMED_CLASSES = 100000 };
+enum { BOX_FIELDS = 4, MOST_UNNAMED_CLASSES = 10000 };
 
 static const char *class_name(dr_label_sheet *sheet, const dr_yolo_set *set, const char *field, uint32_t line,
                               dr_path *digits) {
@@ -164,7 +164,7 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
     for (size_t i = 0; i < split->frames.count; i++)
         any_found |= split->frames.items[i].labels || split->frames.items[i].fault;
     /* A missing label file means background, so misplaced labels would otherwise pass for a set with no objects. */
-    if (split->frames.count > 0 && !any_found && split->labelled && !dr_streq(split->name, "test")) {
+    if (split->frames.count > 0 && !any_found && split->labelled && !dr_equal_nocase(split->name, "test")) {
         const char *image = split->frames.items[0].image;
         dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text), twin = dr_yolo_label_twin(beside.text);
         split->problem = dr_arena_printf(

@@ -92,7 +92,7 @@ static dr_status read_names_value(dr_source *source, const dr_value *names, dr_y
 }
 
 /* Exports name a test split that they lack, and benchmarks keep its labels to themselves. */
-static dr_status add_test_split(dr_source *source, const dr_yolo_location *location, dr_error *err) {
+static dr_status add_test_split(dr_source *source, const char *name, const dr_yolo_location *location, dr_error *err) {
     const char *place = dr_yolo_resolve(source, location->set, "", location->places[0], NULL);
     if (!place)
         return dr_source_remark(source, dr_path_format("there is no test split at '%s'", location->places[0]).text,
@@ -102,7 +102,7 @@ static dr_status add_test_split(dr_source *source, const dr_yolo_location *locat
     bool is_list = dr_is_file(dr_source_path(source, place).text);
     if (!is_list) DR_TRY(dr_source_list_files(source, place, ".txt", &beside, err));
     return dr_source_add_split(
-        source, "test", location,
+        source, name, location,
         is_list || beside.count > 0 || (twin.text[0] && dr_is_folder(dr_source_path(source, twin.text).text)), err);
 }
 
@@ -116,13 +116,13 @@ static dr_status add_split(dr_source *source, const dr_yolo_set *set, const char
         DR_TRY(dr_value_texts(places, &source->arena, &location->places, &location->place_count, err));
     if (!location->places) return dr_fail_nomem(err);
     if (location->place_count == 0 || !location->places[0][0]) return DR_OK;
-    return dr_streq(name, "test") ? add_test_split(source, location, err)
-                                  : dr_source_add_split(source, name, location, true, err);
+    return dr_equal_nocase(name, "test") ? add_test_split(source, name, location, err)
+                                         : dr_source_add_split(source, name, location, true, err);
 }
 
 /* `download` may hold a script. Like every other key that is not read here, it is never looked at. */
 static dr_status read_description(dr_source *source, const dr_value *top, dr_yolo_set *set, dr_error *err) {
-    static const char *const split_keys[] = {"train", "val", "valid", "validation", "test"};
+    static const char *const split_keys[] = {"train", "val", "valid", "validation", "test", "default"};
     const dr_value *base = dr_value_get(top, "path"), *names = dr_value_get(top, "names"),
                    *count = dr_value_get(top, "nc"), *shape = dr_value_get(top, "kpt_shape");
     int64_t numbers[2];
@@ -135,9 +135,12 @@ static dr_status read_description(dr_source *source, const dr_value *top, dr_yol
     if (shape) DR_TRY(dr_value_ints(shape, 2, 1, 100000, numbers, err));
     if (shape) set->keypoint_fields = numbers[0] * numbers[1];
     DR_TRY(declare_names(source, set, err));
-    for (size_t i = 0; i < DR_COUNT(split_keys); i++)
-        if (dr_value_get(top, split_keys[i]))
-            DR_TRY(add_split(source, set, split_keys[i], dr_value_get(top, split_keys[i]), err));
+    DR_EACH(member, top) {
+        /* CVAT writes its subsets' names, such as Train and Validation. */
+        if (member->key && member->kind != DR_VALUE_NULL &&
+            dr_match_word(member->key, split_keys, DR_COUNT(split_keys)) >= 0)
+            DR_TRY(add_split(source, set, member->key, member, err));
+    }
     return source->splits.count ? DR_OK
                                 : dr_value_fail(top, err, DR_ERR_DATA, "it names no `train`, `val` or `test` images");
 }

@@ -48,6 +48,7 @@ def test_init_writes_what_build_would_assume(tmp_path, source, preset):
     ("text", "message"),
     [
         ("max_box: 3", "a.yaml:4: max_box: unknown key; did you mean 'max_boxes'?"),
+        ("version: 2", "version: expected a whole number from 1 to 1"),
         ("fit: crpo", "did you mean 'crop'?"),
         ("size: 416", "size: expected a list of 2 whole numbers, found '416'"),
         ("min_visible: 25%", "expected a number from 0 to 1"),

@@ -72,6 +72,13 @@ def test_layouts(tmp_path, files):
     assert not counts(folder)["unmatched"] and not list(tmp_path.rglob("ran"))
 
 
+def test_cvat_names_its_splits_after_its_subsets(tmp_path):
+    source = ultralytics(tmp_path / "data", yaml="Train: Train.txt\nnames:\n  0: a\n  1: b\npath: .")
+    write(source / "Train.txt", "data/images/train/a.jpg\n")
+    folder = build(source, tmp_path / "out")
+    assert (folder.name, objects(records(folder)[0])) == ("yolo_Train", [("b", *BOX)])
+
+
 def test_unnamed_classes_keep_their_numbers(tmp_path):
     source = make(tmp_path / "data", {"images/val/x.jpg": JPEG, "labels/val/x.txt": "10" + ROW[1:] + "2" + ROW[1:]})
     folder = build(source, tmp_path / "out", layout="tensors", size=[8, 8])

@@ -1,0 +1,25 @@
+"""Configs and folders of format 1, as its first release wrote them. The fixtures are never regenerated."""
+
+import json
+import shutil
+
+import pytest
+from support import ROOT, records, run, tree
+
+FIXTURES = ROOT / "tests/fixtures/format1"
+
+
+@pytest.mark.parametrize(
+    ("layout", "key", "wanted"),
+    [("tensors", "bboxes", [[0.5, 0.375, 0.75, 0.5, 0], [0] * 5]), ("encoded", "image/object/bbox/xmax", [0.625])],
+)
+def test_a_stored_folder_opens_and_is_still_current(tmp_path, layout, key, wanted):
+    root = shutil.copytree(FIXTURES, tmp_path / "copy")
+    folder = root / layout / "tiny_training"
+    described = json.loads(run("info", folder, "--json").stdout)
+    assert (described["length"], described["classes"], described["counts"]["boxes_read"]) == (2, ["Car", "Van"], 3)
+    assert json.loads(run("cat", folder, "--json", "--limit", 1).stdout)[key] == wanted
+    assert "current, so skipped" in run("build", root / f"{layout}.yaml").stdout
+    # Other bytes from the same input would need a new output revision.
+    run("build", root / f"{layout}.yaml", "--force")
+    assert tree(root) == tree(FIXTURES) and len(records(folder)) == 2
