@@ -1,5 +1,6 @@
 #include "base/json_read.h"
 
+#include <setjmp.h>
 #include <unistd.h>
 #include <yajl/yajl_parse.h>
 
@@ -11,6 +12,8 @@ enum { ITEM_DEPTH = 2, PIECE_BYTES = 256 << 10 };
 
 typedef struct {
     yajl_handle parser;
+    dr_arena parser_memory;
+    jmp_buf out_of_memory;
     const char *name, *key;
     dr_arena *arena;
     dr_value *root, *open;
@@ -99,11 +102,10 @@ static dr_status fail_parse(json_reader *r, dr_bytes near) {
     if (r->depth > r->max_depth)
         return dr_fail(r->err, DR_ERR_DATA, "%s:%zu: nested deeper than the limit of %" PRId64, r->name, r->line,
                        r->max_depth);
-    uint8_t *message = yajl_get_error(r->parser, 0, NULL, 0);
-    const char *cause = message ? (const char *)message : "";
+    const char *cause = (const char *)yajl_get_error(r->parser, 0, NULL, 0);
     dr_error_set(r->err, DR_ERR_DATA, "%s:%zu: not valid JSON at byte %zu, near `%.*s`: %.*s", r->name, r->line,
                  r->offset, (int)near.size, (const char *)near.data, (int)strcspn(cause, "\n"), cause);
-    yajl_free_error(r->parser, message);
+
     return DR_ERR_DATA;
 }
 
@@ -116,25 +118,46 @@ static dr_status feed(json_reader *r, const uint8_t *data, size_t size) {
     return parsed ? DR_OK : fail_parse(r, (dr_bytes){data + first, DR_MIN(size, used + SHOWN_BYTES) - first});
 }
 
-static dr_status start(json_reader *r) {
-    static const yajl_callbacks callbacks = {on_null, on_boolean, NULL,     NULL,    on_number, on_string,
-                                             on_map,  on_key,     on_close, on_list, on_close};
-    r->line = 1;
-    r->parser = yajl_alloc(&callbacks, NULL, r);
-    return r->parser ? DR_OK : dr_fail_nomem(r->err);
+/* yajl uses what it allocates without looking, so a failure must jump past it. Its memory is an arena's, which leaves
+ * nothing to clean up; each piece starts with its size. */
+static void *reallocate(void *context, void *old, size_t size) {
+    json_reader *r = context;
+    uint64_t *piece = dr_arena_alloc(&r->parser_memory, size / sizeof *piece + 2, sizeof *piece);
+    if (!piece) longjmp(r->out_of_memory, 1);
+    piece[0] = size;
+    if (old) memcpy(piece + 1, old, DR_MIN(size, ((uint64_t *)old)[-1]));
+    return piece + 1;
 }
 
-static dr_status finish(json_reader *r, dr_status st) {
-    if (st == DR_OK && yajl_complete_parse(r->parser) != yajl_status_ok) st = fail_parse(r, dr_bytes_of("the end"));
-    if (r->parser) yajl_free(r->parser);
+static void *allocate(void *context, size_t size) { return reallocate(context, NULL, size); }
+static void release(void *context, void *memory) { (void)context, (void)memory; }
+
+typedef dr_status (*feeder)(json_reader *r, void *input);
+
+static dr_status parse_guarded(json_reader *r, feeder feed_all, void *input) {
+    static const yajl_callbacks callbacks = {on_null, on_boolean, NULL,     NULL,    on_number, on_string,
+                                             on_map,  on_key,     on_close, on_list, on_close};
+    if (setjmp(r->out_of_memory)) return dr_fail_nomem(r->err);
+    r->line = 1;
+    r->parser = yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, r}, r);
+    DR_TRY(feed_all(r, input));
+    return yajl_complete_parse(r->parser) == yajl_status_ok ? DR_OK : fail_parse(r, dr_bytes_of("the end"));
+}
+
+static dr_status parse(json_reader *r, feeder feed_all, void *input) {
+    dr_status st = parse_guarded(r, feed_all, input);
+    dr_arena_free(&r->parser_memory);
     return st;
+}
+
+static dr_status feed_text(json_reader *r, void *text) {
+    return feed(r, ((dr_bytes *)text)->data, ((dr_bytes *)text)->size);
 }
 
 dr_status dr_json_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
     json_reader r = {
         .name = dr_arena_strdup(arena, name), .arena = arena, .max_depth = DR_DEFAULT_LIMITS.depth, .err = err};
-    DR_TRY(start(&r));
-    dr_status st = finish(&r, feed(&r, text.data, text.size));
+    dr_status st = parse(&r, feed_text, &text);
     *out = r.root;
     return st;
 }
@@ -183,7 +206,14 @@ static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t s
     return feed(r, data, (size_t)(end - data));
 }
 
-static dr_status feed_file(json_reader *r, int fd, dr_buf *piece) {
+typedef struct {
+    int fd;
+    dr_buf piece;
+} open_file;
+
+static dr_status feed_file(json_reader *r, void *file) {
+    int fd = ((open_file *)file)->fd;
+    dr_buf *piece = &((open_file *)file)->piece;
     for (size_t got = PIECE_BYTES; got == PIECE_BYTES;) {
         if (!dr_buf_reset(piece, PIECE_BYTES)) return dr_fail_nomem(r->err);
         DR_TRY(dr_file_read(fd, r->name, piece->data, PIECE_BYTES, &got, r->err));
@@ -201,15 +231,13 @@ static dr_status feed_file(json_reader *r, int fd, dr_buf *piece) {
 }
 
 dr_status dr_json_stream(const char *path, const dr_json_items *items, dr_error *err) {
-    int fd;
-    DR_TRY(dr_file_open(path, &fd, NULL, err));
+    open_file file = {0};
+    DR_TRY(dr_file_open(path, &file.fd, NULL, err));
     dr_arena arena = {0};
-    dr_buf piece = {0};
     json_reader r = {.name = path, .arena = &arena, .max_depth = items->max_depth, .err = err, .items = items};
-    dr_status st = start(&r);
-    if (st == DR_OK) st = finish(&r, feed_file(&r, fd, &piece));
-    close(fd);
-    dr_buf_free(&piece);
+    dr_status st = parse(&r, feed_file, &file);
+    close(file.fd);
+    dr_buf_free(&file.piece);
     dr_buf_free(&r.section);
     dr_arena_free(&arena);
     return st;

@@ -12,3 +12,5 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+add_library(fail_nth MODULE ../cli/fail_nth.c)
