@@ -6,6 +6,7 @@
 #include <detrec/core.h>
 #include <detrec/dataset.h>
 #include <detrec/element.h>
+#include <detrec/encode.h>
 #include <detrec/example.h>
 #include <detrec/inspect.h>
 #include <detrec/iterator.h>
@@ -14,5 +15,6 @@
 #include <detrec/record.h>
 #include <detrec/store.h>
 #include <detrec/store_writer.h>
+#include <detrec/table.h>
 
 #endif

@@ -49,12 +49,16 @@ static bool parse_short_decimal(const char *text, double *out) {
     return count > 0;
 }
 
+bool dr_parse_c_real(const char *text, bool single, double *out) {
+    char *end;
+    *out = single ? strtof_l(text, &end, c_locale()) : strtod_l(text, &end, c_locale());
+    return end != text && *end == 0;
+}
+
 bool dr_parse_finite(const char *text, double *out) {
     if (parse_short_decimal(text, out)) return true;
     if (text[strspn(text, "0123456789+-.eE")] != 0) return false;
-    char *end;
-    *out = strtod_l(text, &end, c_locale());
-    return end != text && *end == 0 && isfinite(*out);
+    return dr_parse_c_real(text, false, out) && isfinite(*out);
 }
 
 bool dr_parse_whole(const char *text, int64_t *out) {

@@ -8,6 +8,8 @@
 bool dr_parse_int(const char *text, int64_t *out);
 /* The whole text as a finite decimal number, correctly rounded. NaN, infinity and hexadecimal are refused. */
 bool dr_parse_finite(const char *text, double *out);
+/* The whole text in any form that strtod() takes. With `single`, the result is the nearest float32. */
+bool dr_parse_c_real(const char *text, bool single, double *out);
 
 /* An integer, or a number such as 256.0 from a program that holds every number as a float. */
 bool dr_parse_whole(const char *text, int64_t *out);

@@ -2,6 +2,7 @@
 #include "pipeline/batch.h"
 
 #include "base/spec.h"
+#include "pipeline/csv.h"
 #include "pipeline/parse.h"
 
 typedef struct {
@@ -69,6 +70,7 @@ static dr_status add_batch(dr_dataset **dataset, batch_dataset *draft, dr_error 
         return dr_draft_fail(&draft->base, err, "the batch size must be at least 1, not %" PRId64,
                              draft->batching.size);
     if (!draft->padded && dr_parse_can_batch(*dataset)) return dr_parse_in_batches(dataset, draft->batching, err);
+    if (!draft->padded && dr_csv_can_batch(*dataset)) return dr_csv_in_batches(dataset, draft->batching, err);
     draft->base.cardinality = dr_batch_count(draft->batching, (*dataset)->cardinality);
     return dr_dataset_extend(dataset, &draft->base, err);
 }

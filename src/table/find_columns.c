@@ -1,0 +1,110 @@
+#include "base/file.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "table/table.h"
+
+typedef struct {
+    const char **names;
+    size_t count;
+} field_names;
+
+static dr_status name_fields(const dr_csv_reader *reader, const dr_table_options *options, dr_layout *layout,
+                             dr_arena *arena, field_names *out, dr_error *err) {
+    *out = (field_names){dr_arena_alloc(arena, layout->width, sizeof *out->names), layout->width};
+    DR_TRY(dr_arena_status(arena, err));
+    if (options->name_count && options->name_count != layout->width)
+        return dr_csv_fail(reader, err, "the table has %zu columns, but names has %" PRIu64, layout->width,
+                           options->name_count);
+    for (size_t i = 0; i < out->count; i++) {
+        dr_bytes text = layout->has_header ? reader->record.fields.items[i].text : dr_bytes_of("");
+        char *copy = dr_arena_alloc(arena, text.size + 1, 1);
+        if (!copy) return dr_fail_nomem(err);
+        const char *name = dr_trim(memcpy(copy, text.data, text.size));
+        out->names[i] = options->name_count ? options->names[i]
+                        : *name             ? name
+                                            : dr_arena_printf(arena, "column_%zu", i);
+    }
+    return dr_arena_status(arena, err);
+}
+
+static int fold(char c) { return c == ' ' || c == '-' ? '_' : dr_lower(c); }
+
+ptrdiff_t dr_match_column(const char *name, const char *const *names, size_t count) {
+    ptrdiff_t found = dr_match_word(name, names, count);
+    if (found >= 0) return found;
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        while (name[at] && fold(name[at]) == fold(names[i][at])) at++;
+        if (name[at] || names[i][at]) continue;
+        if (found >= 0) return -1;
+        found = (ptrdiff_t)i;
+    }
+    return found;
+}
+
+static dr_status find_field(const dr_csv_reader *reader, field_names fields, const char *column, size_t *out,
+                            dr_error *err) {
+    ptrdiff_t found = dr_match_column(column, fields.names, fields.count);
+    if (found < 0)
+        return dr_csv_fail(reader, err, "there is no column '%s' (columns chooses which are read); %s", column,
+                           dr_hint_for(column, fields.names, fields.count).text);
+    *out = (size_t)found;
+    for (size_t i = *out + 1; i < fields.count; i++)
+        if (dr_streq(fields.names[i], fields.names[found]))
+            return dr_csv_fail(reader, err, "columns %zu and %zu are both called '%s'; set names", *out + 1, i + 1,
+                               column);
+    return DR_OK;
+}
+
+static dr_status check_none_is_left(const dr_table *table, const dr_csv_reader *reader, field_names fields,
+                                    const size_t *taken, dr_error *err) {
+    size_t count = table->base.columns.count;
+    for (size_t field = 0; fields.count > count && field < fields.count; field++) {
+        size_t column = 0;
+        while (column < count && taken[column] != field) column++;
+        if (column == count)
+            return dr_csv_fail(reader, err, "column '%s' is not in %s; set columns to those that are wanted",
+                               fields.names[field], table->base.paths[0]);
+    }
+    return DR_OK;
+}
+
+static dr_status map_file(dr_table *table, size_t index, const dr_table_options *options, dr_csv_reader *reader,
+                          dr_arena *scratch, dr_error *err) {
+    dr_table_file *file = &table->files[index];
+    dr_columns *columns = &table->base.columns;
+    const char *path = table->base.paths[index];
+    field_names fields;
+    if (dr_path_exists(path) && !dr_is_file(path))
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is not a regular file, and a table is read more than once", path);
+    DR_TRY(dr_layout_find(reader, path, &table->format, options->name_count ? options->names[0] : NULL, &file->layout,
+                          err));
+    reader->line = file->layout.lines_above + 1;
+    DR_TRY(name_fields(reader, options, &file->layout, scratch, &fields, err));
+    if (index == 0) {
+        columns->count = options->column_count ? options->column_count : fields.count;
+        columns->names =
+            dr_copy_texts(&table->base.arena, options->column_count ? options->columns : fields.names, columns->count);
+    }
+    file->fields = dr_arena_alloc(&table->base.arena, columns->count, sizeof *file->fields);
+    DR_TRY(dr_arena_status(&table->base.arena, err));
+    for (size_t i = 0; i < columns->count; i++) {
+        DR_TRY(find_field(reader, fields, columns->names[i], &file->fields[i], err));
+        for (size_t k = 0; k < i; k++)
+            if (file->fields[k] == file->fields[i])
+                return dr_fail(err, DR_ERR_ARGUMENT, "%s: column '%s' is asked for twice", path, columns->names[i]);
+    }
+    return options->column_count ? DR_OK : check_none_is_left(table, reader, fields, file->fields, err);
+}
+
+dr_status dr_table_find_columns(dr_table *table, const dr_table_options *options, dr_error *err) {
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < table->base.path_count; i++) {
+        dr_csv_reader reader = {0};
+        dr_arena scratch = {0};
+        st = map_file(table, i, options, &reader, &scratch, err);
+        dr_arena_free(&scratch);
+        dr_csv_close(&reader);
+    }
+    return st;
+}

@@ -1,0 +1,144 @@
+#include "table/table.h"
+
+typedef struct {
+    const char *path;
+    uint64_t line;
+    size_t column;
+    dr_excerpt text;
+} sighting;
+
+typedef void (*cell_visitor)(void *context, const dr_table *table, const dr_row_cursor *at, size_t column,
+                             dr_bytes text);
+
+static sighting sight(const dr_row_cursor *at, size_t column, dr_bytes text) {
+    return (sighting){at->reader.path, at->reader.line, column, dr_excerpt_of(text)};
+}
+
+/* Bad rows and damage are left for the pass to report, where they can be skipped. */
+static dr_status visit_sample(const dr_table *table, size_t index, uint64_t rows, cell_visitor visit, void *context,
+                              dr_error *err) {
+    const dr_table_file *file = &table->files[index];
+    dr_row_cursor at = {.file = index};
+    dr_status st = table->base.open(&table->base, &at, err);
+    for (uint64_t row = 0; st == DR_OK && row < rows; row++) {
+        st = dr_layout_read(&at.reader, &file->layout, err);
+        for (size_t i = 0; st == DR_OK && i < table->base.columns.count; i++)
+            visit(context, table, &at, i, at.reader.record.fields.items[file->fields[i]].text);
+        if (st == DR_ERR_DATA || st == DR_ERR_CORRUPT) st = DR_OK;
+    }
+    dr_csv_close(&at.reader);
+    return st == DR_END ? DR_OK : st;
+}
+
+static const dr_notation GROUPED[] = {{'.', ','}, {',', '.'}, {'.', ' '}, {',', ' '}, {'.', '\''}};
+
+typedef struct {
+    uint64_t points, commas;             /* Fields in which that mark can only be the decimal one. */
+    uint64_t grouped[DR_COUNT(GROUPED)]; /* Fields such as 1,234.5, which show both marks. */
+    sighting doubtful;                   /* Such as 1,234. */
+} mark_counts;
+
+static void count_marks(void *context, const dr_table *table, const dr_row_cursor *at, size_t column, dr_bytes text) {
+    mark_counts *counts = context;
+    double value;
+    if (!table->guessed[column] && table->base.columns.dtypes[column] == DR_BYTES) return;
+    if (at->reader.syntax.separator == ',' &&
+        !at->reader.record.fields.items[table->files[at->file].fields[column]].quoted)
+        return;
+    bool has_point = memchr(text.data, '.', text.size), has_comma = memchr(text.data, ',', text.size);
+    if (!has_point && !has_comma) return;
+    uint8_t thousands = table->files[at->file].notation.thousands;
+    for (size_t i = 0; !thousands && i < DR_COUNT(GROUPED); i++)
+        counts->grouped[i] += (GROUPED[i].decimal == '.' ? has_point : has_comma) &&
+                              !dr_field_real(text, (dr_notation){GROUPED[i].decimal}, false, &value) &&
+                              dr_field_real(text, GROUPED[i], false, &value);
+    bool as_point = dr_field_real(text, (dr_notation){'.', thousands ? thousands : ','}, false, &value);
+    bool as_comma = dr_field_real(text, (dr_notation){',', thousands ? thousands : '.'}, false, &value);
+    counts->points += as_point && !as_comma && has_point;
+    counts->commas += as_comma && !as_point && has_comma;
+    /* Semicolons come from countries where a point groups thousands. Elsewhere 1.234 is what it seems. */
+    if (as_point && as_comma && !counts->doubtful.path && (has_comma || at->reader.syntax.separator == ';'))
+        counts->doubtful = sight(at, column, text);
+}
+
+static dr_status find_notation(dr_table *table, size_t index, dr_error *err) {
+    dr_table_file *file = &table->files[index];
+    mark_counts counts = {0};
+    /* Between commas, 1,5 is as likely a list as a number, and such fields are too rare to look far for. */
+    bool has_commas = file->layout.syntax.separator == ',';
+    uint64_t rows =
+        has_commas && table->sample_rows != UINT64_MAX ? DR_MIN(table->sample_rows, 1000) : table->sample_rows;
+    DR_TRY(visit_sample(table, index, rows, count_marks, &counts, err));
+    file->notation.decimal = counts.commas > counts.points && !has_commas ? ',' : '.';
+    for (size_t i = 0; i < DR_COUNT(GROUPED); i++) {
+        if (!counts.grouped[i] ||
+            (GROUPED[i].decimal == '.' ? counts.commas > counts.points : counts.points > counts.commas))
+            continue;
+        file->notation = GROUPED[i];
+        return DR_OK;
+    }
+    const sighting *doubt = &counts.doubtful;
+    if (has_commas || counts.points || counts.commas || !doubt->path) return DR_OK;
+    char mark = strchr(doubt->text.text, ',') ? ',' : '.';
+    return dr_fail(err, DR_ERR_DATA,
+                   "%s:%" PRIu64 ": column '%s': '%s' can be read in two ways; set decimal='%c' or thousands='%c'",
+                   doubt->path, doubt->line, table->base.columns.names[doubt->column], doubt->text.text, mark, mark);
+}
+
+typedef struct {
+    uint64_t counts[DR_CELL_KINDS];
+    sighting first_text, first_foreign;
+    bool texts_differ;
+} column_tally;
+
+static void count_kinds(void *context, const dr_table *table, const dr_row_cursor *at, size_t column, dr_bytes text) {
+    column_tally *tally = (column_tally *)context + column;
+    if (!table->guessed[column]) return;
+    dr_cell_kind kind = dr_cell_kind_of(text, table->files[at->file].notation, table->missing);
+    bool is_first = tally->counts[kind]++ == 0;
+    if (kind == DR_CELL_FOREIGN && is_first) tally->first_foreign = sight(at, column, text);
+    if (kind != DR_CELL_TEXT) return;
+    if (is_first) tally->first_text = sight(at, column, text);
+    tally->texts_differ = tally->texts_differ || !dr_streq(tally->first_text.text.text, dr_excerpt_of(text).text);
+}
+
+/* Gives the field that leaves the type in doubt, or NULL. */
+static const sighting *choose_type(const column_tally *tally, dr_dtype *out) {
+    const uint64_t *n = tally->counts;
+    uint64_t texts = n[DR_CELL_TEXT], gaps = n[DR_CELL_EMPTY] + n[DR_CELL_MISSING];
+    uint64_t numbers = n[DR_CELL_INTEGER] + n[DR_CELL_LARGE] + n[DR_CELL_REAL] + n[DR_CELL_FOREIGN];
+    *out = DR_BYTES;
+    if (n[DR_CELL_CODE] && !n[DR_CELL_REAL]) return NULL;
+    if (texts) {
+        /* A few words among numbers, or one word again and again, are more likely slips or gaps than a text column. */
+        bool few = texts * 10 <= numbers || (texts <= 2 && texts <= numbers);
+        return few || (!tally->texts_differ && numbers * 10 >= texts) ? &tally->first_text : NULL;
+    }
+    if (n[DR_CELL_FOREIGN]) return &tally->first_foreign;
+    if (n[DR_CELL_LARGE] && gaps && !n[DR_CELL_REAL]) return NULL;
+    *out = numbers && !gaps && !n[DR_CELL_REAL] ? DR_INT64 : DR_FLOAT64;
+    return NULL;
+}
+
+static dr_status guess_types(dr_table *table, column_tally *tallies, dr_error *err) {
+    dr_columns *columns = &table->base.columns;
+    for (size_t i = 0; i < table->base.path_count; i++)
+        DR_TRY(visit_sample(table, i, table->sample_rows, count_kinds, tallies, err));
+    for (size_t i = 0; i < columns->count; i++) {
+        const sighting *doubt = table->guessed[i] ? choose_type(&tallies[i], &columns->dtypes[i]) : NULL;
+        if (doubt)
+            return dr_table_fail_number(doubt->path, doubt->line, columns->names[i], dr_bytes_of(doubt->text.text),
+                                        err);
+    }
+    return DR_OK;
+}
+
+dr_status dr_table_guess(dr_table *table, dr_error *err) {
+    for (size_t i = 0; i < table->base.path_count; i++)
+        if (!table->files[i].notation.decimal) DR_TRY(find_notation(table, i, err));
+    if (!memchr(table->guessed, true, table->base.columns.count)) return DR_OK;
+    column_tally *tallies = calloc(table->base.columns.count, sizeof *tallies);
+    dr_status st = tallies ? guess_types(table, tallies, err) : dr_fail_nomem(err);
+    free(tallies);
+    return st;
+}

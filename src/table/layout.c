@@ -1,0 +1,243 @@
+#include "table/layout.h"
+
+#include <math.h>
+
+#include "table/cells.h"
+
+enum { HEAD_BYTES = 64 << 10, MAX_HEAD_BYTES = 16 << 20, HEAD_RECORDS = 200, ENOUGH_RECORDS = 20 };
+
+dr_status dr_table_format_copy(dr_table_format *ours, const dr_table_format *theirs, dr_error *err) {
+    DR_TRY(dr_copy_options(ours, sizeof *ours, theirs, err));
+    if (ours->header > DR_TABLE_HEADER_ABSENT)
+        return dr_fail(err, DR_ERR_ARGUMENT, "unknown header setting %" PRIu32, ours->header);
+    if (ours->separator >= 0x80) return dr_fail(err, DR_ERR_ARGUMENT, "the separator must be an ASCII character");
+    return dr_csv_check_separator(ours->separator, err);
+}
+
+/* The first records that are not blank, as one separator cuts them. */
+typedef struct {
+    dr_csv_syntax syntax;
+    struct outline {
+        dr_bytes rest; /* The text from this record on. */
+        size_t lines_above, fields, filled, reach;
+        bool starts_filled, follows_blank;
+    } records[HEAD_RECORDS];
+    size_t count;
+    size_t usual_fields, usual_count; /* The commonest number of fields, and how many records have it. */
+} head_survey;
+
+static dr_status survey(dr_csv_reader *reader, dr_bytes text, dr_csv_syntax syntax, head_survey *out, dr_error *err) {
+    dr_csv_record *record = &reader->record;
+    out->syntax = syntax;
+    out->count = out->usual_fields = out->usual_count = 0;
+    bool follows_blank = false;
+    for (size_t lines = 0; text.size && out->count < HEAD_RECORDS; lines += record->line_count) {
+        dr_status st = dr_csv_cut(syntax, text, reader->file_ended, record, err);
+        if (st == DR_END) break;
+        DR_TRY(st);
+        struct outline found = {text,
+                                lines,
+                                record->fault ? 0 : record->fields.count,
+                                0,
+                                dr_csv_reach(record),
+                                record->fields.items->text.size > 0,
+                                follows_blank};
+        for (size_t i = 0; i < found.reach; i++) found.filled += record->fields.items[i].text.size > 0;
+        if (!(follows_blank = dr_csv_is_blank(record))) out->records[out->count++] = found;
+        text = (dr_bytes){text.data + record->size, text.size - record->size};
+    }
+    for (size_t i = 0; i < out->count && out->count - i >= out->usual_count; i++) {
+        size_t fields = out->records[i].fields, alike = 0;
+        for (size_t k = i; k < out->count; k++) alike += out->records[k].fields == fields;
+        if (fields && (alike > out->usual_count || (alike == out->usual_count && fields > out->usual_fields)))
+            out->usual_fields = fields, out->usual_count = alike;
+    }
+    return DR_OK;
+}
+
+/* The separator that gives the most records one width. In a tie a comma may well be a decimal mark, so it loses. */
+static dr_status survey_best(dr_csv_reader *reader, dr_bytes text, head_survey *out, dr_error *err) {
+    dr_csv_syntax syntax = reader->syntax, best = syntax;
+    size_t best_count = 0;
+    if (!syntax.separator) best.separator = ',';
+    for (const char *candidate = reader->syntax.separator ? "" : "\t;,|"; *candidate; candidate++) {
+        syntax.separator = (uint8_t)*candidate;
+        if (!memchr(text.data, *candidate, text.size)) continue;
+        DR_TRY(survey(reader, text, syntax, out, err));
+        if (out->usual_fields > 1 && out->usual_count > best_count) best = syntax, best_count = out->usual_count;
+    }
+    return survey(reader, text, best, out, err);
+}
+
+/* Excel takes the separator from a first line such as sep=; */
+static dr_status take_separator_line(dr_csv_reader *reader, dr_error *err) {
+    dr_bytes text;
+    DR_TRY(dr_csv_peek(reader, 8, &text, err));
+    size_t quote = dr_bytes_start_with(text, "\"sep=");
+    if (text.size < 6 + 2 * quote || (!quote && !dr_bytes_start_with(text, "sep="))) return DR_OK;
+    uint8_t separator = text.data[4 + quote], next = text.data[5 + 2 * quote];
+    if ((next != '\n' && next != '\r') || dr_csv_check_separator(separator, NULL) != DR_OK) return DR_OK;
+    if (!reader->syntax.separator) reader->syntax.separator = separator;
+    return dr_csv_skip_lines(reader, 1, err);
+}
+
+static dr_status survey_head(dr_csv_reader *reader, head_survey *out, dr_error *err) {
+    DR_TRY(take_separator_line(reader, err));
+    for (size_t size = HEAD_BYTES;; size *= 4) {
+        dr_bytes text;
+        DR_TRY(dr_csv_peek(reader, size, &text, err));
+        if (dr_bytes_start_with(text, "PK\3\4") || dr_bytes_start_with(text, "\xd0\xcf\x11\xe0"))
+            return dr_fail(err, DR_ERR_DATA, "%s: is a workbook or a ZIP file; save the table as CSV", reader->path);
+        if (memchr(text.data, 0, DR_MIN(text.size, 2)))
+            return dr_fail(err, DR_ERR_DATA, "%s: starts with a NUL; if it is UTF-16, set encoding", reader->path);
+        DR_TRY(survey_best(reader, text, out, err));
+        if (out->count >= ENOUGH_RECORDS || text.size < size || (size >= MAX_HEAD_BYTES && out->count)) return DR_OK;
+        if (size > reader->max_record_bytes) return DR_OK;
+    }
+}
+
+/* Titles and notes are much narrower than the table. A header with no first name, as pandas writes it, is not one. */
+static size_t count_titles(const head_survey *head) {
+    size_t reach = 0, count = 0;
+    for (size_t i = 0; i < head->count; i++)
+        if (head->records[i].fields == head->usual_fields) reach = DR_MAX(reach, head->records[i].reach);
+    for (; count < head->count; count++) {
+        const struct outline *record = &head->records[count];
+        bool is_comment = record->rest.data[0] == '#' && record->fields != head->usual_fields;
+        bool is_sparse = record->starts_filled && record->filled <= 2 && record->filled * 2 <= reach;
+        if (!is_comment && !is_sparse && (record->fields == 0 || record->fields * 2 > reach)) return count;
+    }
+    return 0;
+}
+
+/* How the first record of the table compares with those below it. */
+typedef struct {
+    bool has_text_over_number, starts_with_name;
+    size_t numbers;
+    bool numbers_may_be_names; /* They are in order, as years or positions are. */
+} first_record;
+
+static bool as_number(dr_bytes text, double *out) {
+    return dr_field_real(text, DR_POINT_NOTATION, false, out) || dr_field_real(text, (dr_notation){','}, false, out);
+}
+
+static dr_status compare_first(dr_csv_reader *reader, const head_survey *head, size_t first, const char *first_name,
+                               dr_csv_record *top, first_record *out, dr_error *err) {
+    *out = (first_record){0};
+    DR_TRY(dr_csv_cut(head->syntax, head->records[first].rest, true, top, err));
+    out->starts_with_name = first_name && dr_bytes_equal(top->fields.items->text, dr_bytes_of(first_name));
+    bool rise = true, fall_whole = true;
+    double value, previous = 0;
+    for (size_t i = 0; i < top->fields.count; i++) {
+        if (!as_number(top->fields.items[i].text, &value)) continue;
+        rise &= !out->numbers || value > previous;
+        fall_whole &= value == floor(value) && (!out->numbers || value == previous - 1);
+        previous = value, out->numbers++;
+    }
+    out->numbers_may_be_names = rise || fall_whole;
+    if (first + 1 == head->count) return DR_OK;
+    dr_csv_record *below = &reader->record;
+    DR_TRY(dr_csv_cut(head->syntax, head->records[first + 1].rest, true, below, err));
+    for (size_t i = 0; i < DR_MIN(top->fields.count, below->fields.count); i++) {
+        dr_cell_kind kind = dr_cell_kind_of(top->fields.items[i].text, DR_POINT_NOTATION, (dr_missing_words){0});
+        out->has_text_over_number |= kind == DR_CELL_TEXT && as_number(below->fields.items[i].text, &value);
+    }
+    return DR_OK;
+}
+
+static dr_status decide(dr_csv_reader *reader, const dr_table_format *format, const head_survey *head, size_t titles,
+                        first_record first, bool has_names, dr_layout *out, dr_error *err) {
+    const struct outline *top = &head->records[titles];
+    *out =
+        (dr_layout){head->syntax, reader->lines_passed + top->lines_above, format->header == DR_TABLE_HEADER_PRESENT};
+    reader->line = out->lines_above + 1;
+    bool is_header = first.has_text_over_number || (has_names ? first.starts_with_name : first.numbers == 0);
+    if (format->header == DR_TABLE_HEADER_DETECT) out->has_header = is_header;
+    /* Without such a sign, what looks like a title may be a short header, or a row. */
+    bool is_set_off = top->follows_blank || head->records[0].fields == top->fields || first.has_text_over_number;
+    if (titles && !(out->has_header && is_set_off))
+        return dr_csv_fail(reader, err,
+                           "cannot tell whether the table starts here or at the narrower line %" PRIu64
+                           "; set skip_rows, or else separator",
+                           reader->lines_passed + head->records[0].lines_above + 1);
+    if (format->header == DR_TABLE_HEADER_DETECT && !is_header && !has_names && first.numbers_may_be_names)
+        return dr_csv_fail(
+            reader, err, "cannot tell whether '%s' is a header or a row; set header",
+            dr_excerpt_of((dr_bytes){top->rest.data, strcspn((const char *)top->rest.data, "\r\n")}).text);
+    /* Columns at the end that have neither a name nor a value come from a separator after each row. */
+    for (size_t i = titles; i < head->count; i++)
+        if (i == titles || head->records[i].fields == top->fields)
+            out->width = DR_MAX(out->width, head->records[i].reach);
+    if (!out->has_header) out->width = top->fields;
+    out->width = DR_MAX(out->width, 1);
+    return DR_OK;
+}
+
+static dr_status open_file(dr_csv_reader *reader, const char *path, const dr_table_format *format, dr_error *err) {
+    DR_TRY(dr_csv_open(reader, path, DR_COMPRESSION_AUTO, format->encoding, format->max_record_bytes, err));
+    reader->syntax = (dr_csv_syntax){(uint8_t)format->separator, !format->no_quotes, .lenient = true};
+    return DR_OK;
+}
+
+static dr_status fail_quoting(const dr_csv_reader *reader, dr_error *err) {
+    return dr_csv_fail(reader, err, "column %zu: %s; if quotes are plain text in this file, turn quotes off",
+                       reader->record.faulty_field + 1, reader->record.fault);
+}
+
+static dr_status go_to_rows(dr_csv_reader *reader, const dr_layout *layout, dr_error *err) {
+    reader->syntax = layout->syntax;
+    DR_TRY(dr_csv_skip_lines(reader, layout->lines_above - reader->lines_passed, err));
+    if (!layout->has_header) return DR_OK;
+    dr_status st = dr_csv_read(reader, err);
+    if (st == DR_END) return dr_csv_fail(reader, err, "%s", "the header is gone; the file has changed");
+    DR_TRY(st);
+    if (reader->record.fault) return fail_quoting(reader, err);
+    dr_bytes raw = reader->record.raw;
+    if (!dr_is_text(raw) || memchr(raw.data, 0, raw.size))
+        return dr_csv_fail(reader, err, "the header %s", DR_ENCODING_ADVICE);
+    return DR_OK;
+}
+
+dr_status dr_layout_find(dr_csv_reader *reader, const char *path, const dr_table_format *format, const char *first_name,
+                         dr_layout *out, dr_error *err) {
+    head_survey head;
+    DR_TRY(open_file(reader, path, format, err));
+    DR_TRY(dr_csv_skip_lines(reader, format->first_line ? format->first_line - 1 : 0, err));
+    DR_TRY(survey_head(reader, &head, err));
+    if (head.count == 0) {
+        /* Reading on names the damage, if that is the cause. */
+        dr_status st;
+        reader->syntax = head.syntax;
+        while ((st = dr_csv_read(reader, err)) == DR_OK) continue;
+        return st == DR_END ? dr_fail(err, DR_ERR_DATA, "%s: the file holds no table: it is empty", path) : st;
+    }
+    size_t titles = format->first_line ? 0 : count_titles(&head);
+    dr_csv_record top = {0};
+    first_record first;
+    dr_status st = compare_first(reader, &head, titles, first_name, &top, &first, err);
+    dr_csv_record_free(&top);
+    DR_TRY(st);
+    dr_buf_text(&reader->window); /* So that a search for a line end stops. */
+    DR_TRY(decide(reader, format, &head, titles, first, first_name != NULL, out, err));
+    return go_to_rows(reader, out, err);
+}
+
+dr_status dr_layout_open(dr_csv_reader *reader, const char *path, const dr_table_format *format,
+                         const dr_layout *layout, dr_error *err) {
+    DR_TRY(open_file(reader, path, format, err));
+    return go_to_rows(reader, layout, err);
+}
+
+dr_status dr_layout_read(dr_csv_reader *reader, const dr_layout *layout, dr_error *err) {
+    const dr_csv_record *record = &reader->record;
+    do DR_TRY(dr_csv_read(reader, err));
+    while (dr_csv_is_blank(record));
+    if (record->fault) return fail_quoting(reader, err);
+    size_t count = record->fields.count;
+    if (count == layout->width || (count > layout->width && dr_csv_reach(record) <= layout->width)) return DR_OK;
+    return dr_csv_fail(reader, err,
+                       "the row '%s' has %zu field%s, but the table that starts at line %" PRIu64
+                       " has %zu; mend the row, or set separator or skip_rows",
+                       dr_excerpt_of(record->raw).text, count, count == 1 ? "" : "s", layout->lines_above + 1,
+                       layout->width);
+}

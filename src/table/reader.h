@@ -1,0 +1,42 @@
+/* The records of one CSV file, with their line numbers. */
+#ifndef DR_TABLE_READER_H
+#define DR_TABLE_READER_H
+
+#include "table/decoder.h"
+#include "table/tokenizer.h"
+
+typedef struct dr_csv_reader {
+    dr_csv_syntax syntax; /* The caller's to set. */
+    dr_csv_record record; /* The last one read. */
+    uint64_t line;        /* Where that starts. */
+    const char *path;
+
+    dr_decoder decoder;
+    dr_buf window;
+    size_t consumed;
+    uint64_t lines_passed, max_record_bytes;
+    bool file_ended;
+} dr_csv_reader;
+
+/* `path` is borrowed, and a limit of 0 is the default. Close the reader after a failure too. */
+dr_status dr_csv_open(dr_csv_reader *reader, const char *path, dr_compression compression, const char *encoding,
+                      uint64_t max_record_bytes, dr_error *err);
+/* Reads a record, which may have a fault. After a failure, which names file and line, comes DR_END. */
+dr_status dr_csv_read(dr_csv_reader *reader, dr_error *err);
+/* The unread text: at least `size` bytes unless the file ends or is damaged. It ends the last record's life. */
+dr_status dr_csv_peek(dr_csv_reader *reader, size_t size, dr_bytes *out, dr_error *err);
+/* Passes over lines, whatever quotes they hold. */
+dr_status dr_csv_skip_lines(dr_csv_reader *reader, uint64_t count, dr_error *err);
+void dr_csv_close(dr_csv_reader *reader);
+
+/* Fails with DR_ERR_DATA at the last record's place. `format` must be a literal, and have arguments. */
+#define dr_csv_fail(reader, err, format, ...)                                                                          \
+    dr_fail(err, DR_ERR_DATA, "%s:%" PRIu64 ": " format, (reader)->path, (reader)->line, __VA_ARGS__)
+
+/* The start of a field, for a message. */
+typedef struct dr_excerpt {
+    char text[64];
+} dr_excerpt;
+dr_excerpt dr_excerpt_of(dr_bytes text);
+
+#endif

@@ -1,0 +1,137 @@
+#include "table/shuffler.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/output.h"
+
+enum { PENDING_BYTES = 64 << 10 };
+
+/* Stands before each row in a pile. */
+typedef struct {
+    uint64_t key, size;
+} row_label;
+
+typedef struct {
+    uint64_t key, offset;
+} row_place;
+
+static dr_path pile_path(const dr_shuffler *shuffler, const dr_piles *piles, size_t index) {
+    return dr_path_format("%s/.pile-%u-%zu", shuffler->folder, piles->level, index);
+}
+
+/* The file is opened each time, since a process may not be allowed to hold all piles open. */
+static dr_status flush(const dr_shuffler *shuffler, dr_piles *piles, size_t index, dr_bytes tail, dr_error *err) {
+    dr_buf *pending = &piles->piles[index].pending;
+    dr_path path = pile_path(shuffler, piles, index);
+    DR_TRY(dr_buf_status(pending, err));
+    int fd = open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (fd < 0) return dr_fail_errno(err, path.text, "create");
+    dr_status st = dr_file_write(fd, path.text, pending->data, pending->size, err);
+    if (st == DR_OK) st = dr_file_write(fd, path.text, tail.data, tail.size, err);
+    if (close(fd) != 0 && st == DR_OK) st = dr_fail_errno(err, path.text, "write");
+    dr_buf_clear(pending);
+    return st;
+}
+
+static dr_status deal(const dr_shuffler *shuffler, dr_piles *piles, uint64_t key, dr_bytes row, dr_error *err) {
+    size_t index = (key >> (56 - 8 * piles->level)) % DR_PILE_COUNT;
+    struct dr_pile *pile = &piles->piles[index];
+    pile->rows++;
+    pile->bytes += sizeof(row_label) + row.size;
+    dr_buf_append(&pile->pending, &(row_label){key, row.size}, sizeof(row_label));
+    if (pile->pending.size + row.size > PENDING_BYTES) return flush(shuffler, piles, index, row, err);
+    dr_buf_append(&pile->pending, row.data, row.size);
+    return DR_OK;
+}
+
+dr_status dr_shuffler_add(dr_shuffler *shuffler, dr_bytes row, dr_error *err) {
+    /* SplitMix64 never repeats within 2^64 draws, so no two rows tie. */
+    return deal(shuffler, &shuffler->top, dr_random_next(&shuffler->random), row, err);
+}
+
+static void free_piles(dr_piles *piles) {
+    for (size_t i = 0; i < DR_PILE_COUNT; i++) dr_buf_free(&piles->piles[i].pending);
+}
+
+static dr_status fail_changed(const char *path, dr_error *err) {
+    return dr_fail(err, DR_ERR_IO, "%s: cannot read back what was written", path);
+}
+
+static int by_key(const void *a, const void *b) {
+    uint64_t first = ((const row_place *)a)->key, second = ((const row_place *)b)->key;
+    return (first > second) - (first < second);
+}
+
+static dr_status drain_in_memory(dr_shuffler *shuffler, const char *path, const struct dr_pile *pile, dr_row_sink sink,
+                                 void *context, dr_error *err) {
+    DR_TRY(dr_file_load(path, pile->bytes, &shuffler->loaded, err));
+    if (shuffler->loaded.size != pile->bytes) return fail_changed(path, err);
+    const uint8_t *data = shuffler->loaded.data;
+    row_place *places = dr_buf_reset(&shuffler->order, pile->rows * sizeof *places);
+    if (!places) return dr_fail_nomem(err);
+    row_label label;
+    for (uint64_t i = 0, offset = 0; i < pile->rows; i++, offset += sizeof label + label.size) {
+        memcpy(&label, data + offset, sizeof label);
+        places[i] = (row_place){label.key, offset};
+    }
+    qsort(places, pile->rows, sizeof *places, by_key);
+    for (uint64_t i = 0; i < pile->rows; i++) {
+        memcpy(&label, data + places[i].offset, sizeof label);
+        DR_TRY(sink(context, (dr_bytes){data + places[i].offset + sizeof label, label.size}, err));
+    }
+    return DR_OK;
+}
+
+static dr_status deal_again(dr_shuffler *shuffler, const char *path, uint64_t rows, dr_piles *finer, dr_error *err) {
+    FILE *file = fopen(path, "rbe");
+    if (!file) return dr_fail_errno(err, path, "open");
+    dr_status st = DR_OK;
+    for (row_label label; st == DR_OK && rows > 0; rows--) {
+        if (fread(&label, sizeof label, 1, file) != 1)
+            st = fail_changed(path, err);
+        else if (!dr_buf_reset(&shuffler->loaded, label.size))
+            st = dr_fail_nomem(err);
+        else
+            st = fread(shuffler->loaded.data, 1, label.size, file) == label.size
+                     ? deal(shuffler, finer, label.key, dr_buf_bytes(&shuffler->loaded), err)
+                     : fail_changed(path, err);
+    }
+    fclose(file);
+    return st;
+}
+
+static dr_status drain(dr_shuffler *shuffler, dr_piles *piles, dr_row_sink sink, void *context, dr_error *err) {
+    for (size_t i = 0; i < DR_PILE_COUNT; i++)
+        if (piles->piles[i].rows) DR_TRY(flush(shuffler, piles, i, (dr_bytes){0}, err));
+    free_piles(piles);
+    for (size_t i = 0; i < DR_PILE_COUNT; i++) {
+        const struct dr_pile *pile = &piles->piles[i];
+        if (pile->rows == 0) continue;
+        dr_path path = pile_path(shuffler, piles, i);
+        /* qsort() takes a second copy of the places. */
+        if (pile->rows == 1 || pile->bytes + 2 * pile->rows * sizeof(row_place) <= shuffler->memory_bytes) {
+            DR_TRY(drain_in_memory(shuffler, path.text, pile, sink, context, err));
+        } else {
+            dr_piles finer = {piles->level + 1};
+            dr_status st = deal_again(shuffler, path.text, pile->rows, &finer, err);
+            if (st == DR_OK) st = drain(shuffler, &finer, sink, context, err);
+            free_piles(&finer);
+            DR_TRY(st);
+        }
+        DR_TRY(dr_remove(path.text, err));
+    }
+    return DR_OK;
+}
+
+dr_status dr_shuffler_drain(dr_shuffler *shuffler, dr_row_sink sink, void *context, dr_error *err) {
+    return drain(shuffler, &shuffler->top, sink, context, err);
+}
+
+void dr_shuffler_free(dr_shuffler *shuffler) {
+    free_piles(&shuffler->top);
+    dr_buf_free(&shuffler->loaded);
+    dr_buf_free(&shuffler->order);
+}

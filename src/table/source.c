@@ -1,0 +1,30 @@
+#include "table/source.h"
+
+const char **dr_copy_texts(dr_arena *arena, const char *const *texts, size_t count) {
+    const char **copies = texts ? dr_arena_alloc(arena, count + 1, sizeof *copies) : NULL;
+    for (size_t i = 0; copies && i < count; i++) copies[i] = dr_arena_strdup(arena, texts[i]);
+    return copies;
+}
+
+dr_row_source *dr_row_source_new(size_t size, const char *const *paths, size_t count) {
+    dr_row_source *source = calloc(1, size);
+    if (!source) return NULL;
+    atomic_init(&source->references, 1);
+    source->paths = dr_copy_texts(&source->arena, paths, count);
+    source->path_count = count;
+    source->cycle_length = 1;
+    if (!source->arena.failed) return source;
+    dr_row_source_free(source);
+    return NULL;
+}
+
+dr_row_source *dr_row_source_retain(dr_row_source *source) {
+    atomic_fetch_add(&source->references, 1);
+    return source;
+}
+
+void dr_row_source_free(dr_row_source *source) {
+    if (!source || atomic_fetch_sub(&source->references, 1) != 1) return;
+    dr_arena_free(&source->arena);
+    free(source);
+}

@@ -1,0 +1,40 @@
+/* Files of typed rows. The strict reader and the one that guesses both stand behind this. */
+#ifndef DR_TABLE_SOURCE_H
+#define DR_TABLE_SOURCE_H
+
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "table/reader.h"
+#include "table/rows.h"
+
+typedef struct dr_row_source dr_row_source;
+
+/* A place in one of the files. Start from {0}, and end with dr_csv_close() on the reader. */
+typedef struct dr_row_cursor {
+    dr_csv_reader reader;
+    size_t file;
+} dr_row_cursor;
+
+/* It does not change once made, counts its references, and keeps all that it owns in its arena. */
+struct dr_row_source {
+    /* Opens file number `cursor->file`, and passes over what comes before its rows. */
+    dr_status (*open)(const dr_row_source *source, dr_row_cursor *cursor, dr_error *err);
+    /* Fills a cell for each column. After a failure comes the next row, or DR_END. */
+    dr_status (*read)(const dr_row_source *source, dr_row_cursor *cursor, dr_cell *cells, dr_error *err);
+    dr_columns columns;
+    const char **paths;
+    size_t path_count, cycle_length;
+    dr_arena arena;
+    atomic_size_t references;
+};
+
+/* A zeroed struct of `size` bytes that starts with the one above, with copies of the paths. NULL without memory. */
+dr_row_source *dr_row_source_new(size_t size, const char *const *paths, size_t count);
+dr_row_source *dr_row_source_retain(dr_row_source *source);
+void dr_row_source_free(dr_row_source *source); /* Accepts NULL. */
+
+/* Copies in the arena. NULL stays NULL. */
+const char **dr_copy_texts(dr_arena *arena, const char *const *texts, size_t count);
+
+#endif
