@@ -8,18 +8,6 @@
 
 #include "progress.h"
 
-static volatile sig_atomic_t stop_signal;
-static void on_signal(int number) { stop_signal = number; }
-
-/* The first signal asks for a tidy stop. A second one acts as usual. */
-static void catch_signals(void) {
-    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)(SA_RESTART | SA_RESETHAND)}, before;
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-        if (numbers[i] != SIGHUP || (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)) /* nohup */
-            sigaction(numbers[i], &action, NULL);
-}
-
 typedef struct {
     bool quiet;
     cli_progress progress;
@@ -38,7 +26,7 @@ static void on_event(void *context, const dr_build_event *event) {
 
 static bool should_cancel(void *context) {
     (void)context;
-    return stop_signal != 0;
+    return cli_stop_signal() != 0;
 }
 
 static bool exists(const char *path) { return stat(path, &(struct stat){0}) == 0; }
@@ -80,7 +68,7 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     const char **splits = calloc(arguments->count + 1, sizeof *splits);
     dr_status st = splits ? dr_config_new(&config, err) : cli_out_of_memory(err);
     if (st == DR_OK) st = configure(arguments, config, splits, &options, err);
-    catch_signals();
+    cli_catch_signals();
     if (st == DR_OK) st = dr_build(config, &options, cli_style(arguments), &report, err);
     cli_progress_clear(&screen.progress);
     cli_print_summary(arguments, report);
@@ -89,7 +77,7 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     if (st == DR_ERR_CANCELLED) {
         fflush(stdout);
         cli_complain("interrupted", "finished shards are kept; run the build again, without --force, to carry on");
-        raise(stop_signal); /* So that a shell's loop or script stops too. */
+        raise(cli_stop_signal()); /* So that a shell's loop or script stops too. */
     }
     return st;
 }

@@ -54,4 +54,9 @@ void cli_print_summary(const cli_arguments *arguments, char *report);
 void cli_complain(const char *label, const char *text);
 bool cli_stderr_is_terminal(void);
 
+/* The first signal asks for a tidy stop. A second one acts as usual. */
+void cli_catch_signals(void);
+/* The signal that came, or 0. */
+int cli_stop_signal(void);
+
 #endif

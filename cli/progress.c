@@ -34,7 +34,8 @@ static void draw_bar(const char *name, double fraction, const char *figures) {
 void cli_progress_show(cli_progress *progress, const char *name, uint64_t done, uint64_t total) {
     double time = now();
     if (strncmp(progress->name, name, sizeof progress->name - 1) != 0) {
-        *progress = (cli_progress){.first_done = done,
+        *progress = (cli_progress){.unit = progress->unit,
+                                   .first_done = done,
                                    .last_done = done,
                                    .started = time,
                                    .last_shown = time,
@@ -52,8 +53,9 @@ void cli_progress_show(cli_progress *progress, const char *name, uint64_t done, 
     double rate = (double)(done - progress->first_done) / (time - progress->started + 1e-9);
     uint64_t seconds = (uint64_t)(done < total ? (double)(total - done) / rate + 0.5 : time - progress->started + 0.5);
     char figures[160], printable[256];
-    snprintf(figures, sizeof figures, "%" PRIu64 "/%" PRIu64 " frames, %.0f/s, %" PRIu64 ":%02" PRIu64 " %s", done,
-             total, rate, seconds / 60, seconds % 60, done < total ? "left" : "in all");
+    snprintf(figures, sizeof figures, "%" PRIu64 "/%" PRIu64 " %s, %.0f/s, %" PRIu64 ":%02" PRIu64 " %s", done, total,
+             progress->unit ? progress->unit : "frames", rate, seconds / 60, seconds % 60,
+             done < total ? "left" : "in all");
     dr_printable(name, printable, sizeof printable);
     if (terminal)
         draw_bar(printable, (double)done / (double)total, figures);

@@ -6,6 +6,7 @@
 
 /* Start from {0}. */
 typedef struct cli_progress {
+    const char *unit; /* NULL for frames. */
     char name[256];
     uint64_t first_done, last_done;
     double started, last_shown;
