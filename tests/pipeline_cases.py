@@ -27,6 +27,11 @@ def source(api, step, element):
             return api.TextLineDataset(step["paths"])
         case "tfrecords":
             return api.TFRecordDataset(step["paths"])
+        case "csv":
+            types = {"int64": np.int64, "float": np.float32, "string": object}
+            defaults = [np.array([c["default"]] if "default" in c else [], types[c["type"]]) for c in step["columns"]]
+            options = step["header"], step["delimiter"], step["quotes"], step["na_value"], step.get("select")
+            return api.CsvDataset(step["paths"], defaults, None, None, *options)
         case "list_files":
             return api.Dataset.list_files(step["pattern"], step["shuffle"], step.get("seed"))
         case "element_lines":

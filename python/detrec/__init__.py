@@ -1,6 +1,6 @@
 """TFRecords and tf.data-style pipelines, without TensorFlow."""
 
-from detrec import _native
+from detrec import _native, encode
 from detrec._build import build
 from detrec._dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
 from detrec._errors import (
@@ -21,6 +21,7 @@ from detrec._files import TextLineDataset, TFRecordDataset
 from detrec._iterator import Iterator
 from detrec._load import Batches, Records, load, open
 from detrec._seed import set_seed
+from detrec._tables import CsvDataset, Table, csv, split
 from detrec._values import Ragged, TensorSpec
 from detrec._writer import TFRecordWriter
 
@@ -33,6 +34,7 @@ __all__ = [
     "Batches",
     "CancelledError",
     "ConflictError",
+    "CsvDataset",
     "DataError",
     "DataLossError",
     "Dataset",
@@ -50,12 +52,16 @@ __all__ = [
     "Records",
     "TFRecordDataset",
     "TFRecordWriter",
+    "Table",
     "TensorSpec",
     "TextLineDataset",
     "UnknownLengthError",
     "VarLenFeature",
     "build",
+    "csv",
+    "encode",
     "load",
     "open",
     "set_seed",
+    "split",
 ]

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import functools
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from detrec import _native
 from detrec._arguments import Paths, to_padded_shapes, to_paths
+from detrec._csv_arguments import to_csv_options, to_defaults
 from detrec._errors import InvalidArgumentError, UnknownLengthError, make_error
 from detrec._features import Feature, to_requests
 from detrec._generator import Passes, signature_from
@@ -131,6 +132,9 @@ class Dataset:
         name: str | None = None,
     ) -> Dataset:
         """Parallel calls overlap only while they release the GIL, as NumPy and image libraries do."""
+        if encoder := getattr(map_func, "_native_encoder", None):
+            handle = _native.encode(self._handle, encoder(), _threads(num_parallel_calls))
+            return self._then(handle, f"map({_name_of(map_func)})", name)
         call = _spread(map_func, lambda result: tuple(result) if isinstance(result, list) else result)
         handle = _native.map(self._handle, call, _threads(num_parallel_calls))
         return self._then(handle, f"map({_name_of(map_func)})", name, call)
@@ -176,6 +180,19 @@ class Dataset:
             self._handle, to_requests(features, sequence_features or {}), _threads(num_parallel_calls)
         )
         return self._then(handle, f"parse({', '.join([*features, *(sequence_features or ())]):.200})", name)
+
+    def decode_csv(
+        self,
+        record_defaults: Iterable[Any],
+        field_delim: str | bytes = ",",
+        use_quote_delim: bool = True,
+        na_value: str | bytes = "",
+        select_cols: Sequence[int] | None = None,
+        name: str | None = None,
+    ) -> Dataset:
+        """Lines of CSV, or batches of them, to tuples of columns. The arguments are those of CsvDataset."""
+        options = to_csv_options(field_delim, use_quote_delim, na_value, select_cols)
+        return self._then(_native.decode_csv(self._handle, to_defaults(record_defaults), options), "decode_csv()", name)
 
     def take(self, count: int, name: str | None = None) -> Dataset:
         return self._then(_native.take(self._handle, count), f"take({count})", name)

@@ -35,9 +35,8 @@ def check(case):
 
 
 @pytest.mark.filterwarnings("ignore:overflow encountered")
-def test_every_case_but_csv(tmp_path, monkeypatch, subtests):
+def test_every_case(tmp_path, monkeypatch, subtests):
     cases = json.loads(real_data("golden/pipeline-cases.json").read_text())
-    cases = [case for case in cases if case["source"]["op"] != "csv"]
     assert len(cases) > 90 and DIFFERENCES.keys() <= {case["name"] for case in cases}
     for case in cases:
         folder = tmp_path / case["name"]
