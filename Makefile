@@ -68,6 +68,8 @@ bench: python
 	.venv/interop/bin/python bench/build_coco.py
 	.venv/interop/bin/python bench/load_kitti.py
 	.venv/interop/bin/python bench/load_examples.py
+	.venv/interop/bin/python bench/csv_read.py
+	.venv/interop/bin/python bench/csv_split.py
 
 install: all
 	cmake --install build/release --prefix $(PREFIX)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,7 +56,7 @@ class Usage:
     peak_mb: float
 
 
-def run_detrec(*arguments: object) -> Usage:
+def run_detrec(*arguments: object, before_start: Callable[[], None] | None = None) -> Usage:
     """Runs the command, start-up included.
 
     GNU time stands between, because a child's peak memory would start from that of this large process.
