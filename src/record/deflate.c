@@ -7,7 +7,7 @@ enum { INPUT_PIECE_BYTES = 1 << 30, OUTPUT_PIECE_BYTES = 256 << 10 };
 
 struct dr_deflater {
     struct isal_zstream stream;
-    uint8_t workspace[ISAL_DEF_LVL1_DEFAULT];
+    uint8_t workspace[ISAL_DEF_LVL3_DEFAULT];
     dr_compression compression;
     bool inside_member;
 };
@@ -24,7 +24,8 @@ static void start_member(dr_deflater *deflater) {
     memset(&deflater->stream, 0, sizeof deflater->stream);
     memset(deflater->workspace, 0, sizeof deflater->workspace);
     isal_deflate_init(&deflater->stream);
-    deflater->stream.level = 1;
+    /* Levels 1 and 2 of ISA-L 2.30 hash the stream's address by mistake, so their output differs from run to run. */
+    deflater->stream.level = 3;
     deflater->stream.level_buf = deflater->workspace;
     deflater->stream.level_buf_size = sizeof deflater->workspace;
     deflater->stream.gzip_flag = deflater->compression == DR_COMPRESSION_GZIP ? IGZIP_GZIP : IGZIP_ZLIB;

@@ -3,6 +3,7 @@
 #include <detrec/record.h>
 
 #include "base/random.h"
+#include "record/deflate.h"
 #include "record/framing.h"
 
 static const char *const three_payloads[] = {"abc", "defgh", "ij"};
@@ -113,6 +114,22 @@ static void a_flipped_bit_loses_a_payload_or_the_rest(void **state) {
     dr_buf_free(&contents), dr_buf_free(&seen);
 }
 
+/* In so short a text the hash table is small, so a compressor that hashes its own address soon shows it. */
+static void compressed_bytes_do_not_depend_on_addresses(void **state) {
+    (void)state;
+    dr_deflater *deflaters[300];
+    dr_buf first = {0}, other = {0};
+    dr_bytes text = dr_bytes_of("..wxyz01wxyz23456789abcdefghijk");
+    for (size_t i = 0; i < DR_COUNT(deflaters); i++) {
+        dr_buf_clear(&other);
+        assert_ok(dr_deflater_new(DR_COMPRESSION_GZIP, &deflaters[i], &err));
+        assert_ok(dr_deflate(deflaters[i], text, true, i ? &other : &first, &err));
+        assert_true(i == 0 || dr_bytes_equal(dr_buf_bytes(&first), dr_buf_bytes(&other)));
+    }
+    for (size_t i = 0; i < DR_COUNT(deflaters); i++) free(deflaters[i]);
+    dr_buf_free(&first), dr_buf_free(&other);
+}
+
 static void strange_files_are_named(void **state) {
     (void)state;
     dr_buf seen = {0};
@@ -161,6 +178,7 @@ int main(void) {
         cmocka_unit_test(concatenated_members_are_read_through),
         cmocka_unit_test(every_cut_is_an_error_unless_between_plain_records),
         cmocka_unit_test(a_flipped_bit_loses_a_payload_or_the_rest),
+        cmocka_unit_test(compressed_bytes_do_not_depend_on_addresses),
         cmocka_unit_test(strange_files_are_named),
         cmocka_unit_test(an_uncommitted_file_never_appears),
         cmocka_unit_test(options_from_other_releases),
