@@ -14,7 +14,7 @@ typedef struct dr_iterator_options {
 } dr_iterator_options;
 
 /* Retains the dataset. `options` may be NULL. The caller ends *out with dr_iterator_free(). One thread per iterator at
- * a time. Threads start at the first read, and an iterator that has them does not work across fork(). */
+ * a time. Threads start at the first read, and of the iterators that have them only a load's goes on after fork(). */
 DR_API dr_status dr_iterator_open(dr_dataset *dataset, const dr_iterator_options *options, dr_iterator **out,
                                   dr_error *err);
 /* Gives an element or DR_END. The caller frees the element, and may keep it, or write to it, for as long as it likes.
@@ -22,6 +22,17 @@ DR_API dr_status dr_iterator_open(dr_dataset *dataset, const dr_iterator_options
 DR_API dr_status dr_iterator_next(dr_iterator *iterator, dr_element **out, dr_error *err);
 /* How many failed reads were passed over so far, by dr_dataset_ignore_errors() or by a load that skips. */
 DR_API uint64_t dr_iterator_skipped(const dr_iterator *iterator);
+/* A JSON map for dr_free(): that number as "skipped" and, once a load has delivered frames that it took through the
+ * frame steps, their accounts with the members of detrec.json's "counts". Any thread may ask. */
+DR_API dr_status dr_iterator_counts(dr_iterator *iterator, char **json, dr_error *err);
+
+/* The place after the last read, whatever was read ahead, as a small JSON map for dr_free(). */
+DR_API dr_status dr_iterator_save(const dr_iterator *iterator, char **state, dr_error *err);
+/* Moves to a saved place, and later passes of the dataset count on from there. A load goes straight to it, at any batch
+ * size and world size. Any other pipeline is run from its start. A state from other data is DR_ERR_ARGUMENT, after
+ * which a load is where it was, and another pipeline there or at its start. */
+DR_API dr_status dr_iterator_restore(dr_iterator *iterator, const char *state, dr_error *err);
+
 /* Makes this and every later read DR_ERR_CANCELLED. Any thread, and a signal handler, may call it. */
 DR_API void dr_iterator_cancel(dr_iterator *iterator);
 /* Stops the threads and waits for them, so one of the iterator's own callbacks must not call it. Accepts NULL. */

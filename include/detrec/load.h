@@ -41,13 +41,30 @@ typedef struct dr_load_options {
     uint32_t image;          /* A dr_image_values, for the uint8 feature called "image". */
     uint32_t channels_first; /* 1 turns that feature's (H, W, C) into (C, H, W). */
     uint64_t skip_damaged;   /* 1 puts a row of zeros, not valid, in the place of a damaged record. */
+    /* Each of `world_size` (default: 1) ranks gets its own records, and as many batches as any other. Where an epoch's
+     * last records do not go round, a row of zeros that is not valid fills in. */
+    int64_t rank, world_size;
+    /* For processes that share one rank: this one makes every `worker_count`th (default: 1) batch of each epoch. */
+    int64_t worker, worker_count;
+    /* NULL, or a JSON map with any of the config's size, fit, crop, interpolation, channels, max_boxes, overflow,
+     * min_visible, empty_frames, targets, exif and limits, and with augment and label_map. It is not retained. */
+    const char *frames;
 } dr_load_options;
 
 /* Batches for training: dicts of the schema's features and a bool array "valid". No batch spans two epochs. Features
- * that vary in length are padded with zeros. The catalog is retained, and `options` may be NULL. */
+ * that vary in length are padded with zeros. Records of the encoded layout, and with any `frames` key those of the
+ * tensors layout, go through the frame steps and come with the tensors layout's keys. The catalog is retained, and
+ * `options` may be NULL. */
 DR_API dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, dr_dataset **out, dr_error *err);
-/* Names the epoch at which the next iterator starts; otherwise epochs count on. Only for what dr_dataset_load() made.
- */
+
+/* ---- These take only what dr_dataset_load() made. */
+
+/* Names the epoch at which the next iterator starts; otherwise epochs count on. */
 DR_API dr_status dr_dataset_set_epoch(dr_dataset *dataset, uint64_t epoch, dr_error *err);
+/* Batch `index` of the next iterator, made on the caller's thread, for the caller to free. No epoch is used up. */
+DR_API dr_status dr_load_get(dr_dataset *dataset, uint64_t index, dr_element **out, dr_error *err);
+/* A JSON map for dr_free(): next_epoch and, where they are known, the batches' classes, size, channels, strides and
+ * anchors, as detrec.json has them. */
+DR_API dr_status dr_load_describe(const dr_dataset *dataset, char **json, dr_error *err);
 
 #endif

@@ -3,7 +3,7 @@ from __future__ import annotations
 import functools
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,7 +15,8 @@ from detrec._errors import InvalidArgumentError, UnknownLengthError, make_error
 from detrec._features import Feature, to_requests
 from detrec._generator import Passes, signature_from
 from detrec._iterator import Iterator
-from detrec._seed import seeds_for
+from detrec._recipe import Recipe, records_its_methods
+from detrec._seed import seeds_for, snapshot
 from detrec._values import to_dtype
 
 if TYPE_CHECKING:
@@ -51,12 +52,27 @@ def _name_of(function: object) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
+@records_its_methods
 class Dataset:
     """A recipe for a sequence of elements: NumPy values, and tuples and dicts of them.
 
     The methods have tf.data's names, arguments and order of results. `name` labels a step in the repr. Results always
     come in order, whatever `deterministic` says.
     """
+
+    _recipe: Recipe
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        dataset = super().__new__(cls)
+        dataset._recipe = Recipe(cls, args, kwargs, snapshot())
+        return dataset
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recipe.follow, (self._recipe,), self.__getstate__()
+
+    def __getstate__(self) -> object:
+        """What following the recipe does not bring back."""
+        return None
 
     def __init__(self, handle: DatasetHandle, description: str, *needs: object) -> None:
         self._handle = handle

@@ -1,7 +1,9 @@
 from __future__ import annotations
 
 import atexit
+import json
 import weakref
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from detrec import _errors, _native
@@ -9,6 +11,7 @@ from detrec import _errors, _native
 if TYPE_CHECKING:
     from detrec._dataset import Dataset
 
+_OF_BUILDS = {"by_class", "frames_repaired", "left_out", "unmatched"}
 _live: dict[int, weakref.ref[Iterator]] = {}
 
 
@@ -29,9 +32,27 @@ class Iterator:
     next = __next__
 
     @property
-    def counts(self) -> dict[str, int]:
-        """What was dropped so far. `skipped` counts the failed reads that were passed over."""
-        return {"skipped": _native.skipped(self._handle)}
+    def counts(self) -> dict[str, Any]:
+        """What was dropped so far. `skipped` counts the failed reads that were passed over.
+
+        Frames that `load` took through the frame steps add their accounts, with the keys that detrec.json has.
+        """
+        return {key: count for key, count in json.loads(_native.counts(self._handle)).items() if key not in _OF_BUILDS}
+
+    def state_dict(self) -> dict[str, Any]:
+        """The place after the last element, whatever was read ahead. It is small, and JSON can hold it."""
+        return dict(json.loads(_native.save_state(self._handle)))
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Moves to that place. A `load` goes straight there, and any other pipeline is run from its start.
+
+        A state from other data is an InvalidArgumentError.
+        """
+        try:
+            text = json.dumps(dict(state))
+        except (TypeError, ValueError):
+            raise _errors.InvalidArgumentError(f"expected what state_dict() gave, not {state!r:.80}") from None
+        _native.restore_state(self._handle, self._dataset._handle, text)
 
     def close(self) -> None:
         """Ends the pass early, as dropping the iterator does."""

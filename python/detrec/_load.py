@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import operator
 import os
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
 
 from detrec import _native
 from detrec._arguments import Path, at_least, one_of, positive_or_default
 from detrec._dataset import AUTOTUNE, Dataset
-from detrec._errors import OutOfRangeError
+from detrec._errors import InvalidArgumentError, OutOfRangeError
+from detrec._recipe import recorded
 from detrec._values import TensorSpec, make_spec
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from detrec._native import CatalogHandle, DatasetHandle
 
 
@@ -28,31 +35,69 @@ class _Stored(Dataset):
         self.schema = {name: make_spec(dtype, shape) for name, dtype, shape in _native.catalog_schema(catalog)}
         self.classes = _native.catalog_classes(catalog)
 
+    def _number(self, index: int, what: str) -> int:
+        length = self.cardinality()
+        number = operator.index(index) + (max(length, 0) if index < 0 else 0)
+        # Where damage leaves the length unknown, the library says what that damage is.
+        if number < 0 or 0 <= length <= number:
+            raise OutOfRangeError(f"no {what} {index}" + (f" among {length}" if length >= 0 else ""))
+        return number
+
 
 class Records(_Stored):
     """What `open` gives: a Dataset of dicts that can also be indexed."""
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        length = self.cardinality()
-        number = operator.index(index) + (length if index < 0 else 0)
-        # Only damage leaves the length unknown, and the library then says what it is.
-        if length >= 0 and not 0 <= number < length:
-            raise OutOfRangeError(f"no record {index} among {length}")
-        return _native.catalog_get(self._catalog, number)
+        return _native.catalog_get(self._catalog, self._number(index, "record"))
 
 
 class Batches(_Stored):
     """What `load` gives: a Dataset of batches, whose len() is their number."""
 
+    size: tuple[int, int] | None
+    """The images' height and width, where they are frames."""
+    strides: list[int]
+    """One for each target map, from the finest. Empty without maps, or where no sidecar tells."""
+    anchors: NDArray[np.float32]
+    """[maps, anchors in a cell, 2]: heights and widths in the batches' pixels."""
+
+    def __init__(self, catalog: CatalogHandle, options: dict[str, Any], description: str) -> None:
+        super().__init__(catalog, _native.load(catalog, **options), description)
+        self._options = options
+        described = self._describe()
+        self.classes = described.get("classes", [])
+        self.size = tuple(described["size"]) if "size" in described else None
+        self.strides = described.get("strides", [])
+        shape = (len(self.strides), -1 if self.strides else 0, 2)
+        self.anchors = np.array(described.get("anchors", []), np.float32).reshape(shape)
+
+    def _describe(self) -> Any:
+        return json.loads(_native.describe_load(self._handle))
+
+    def _with(self, **changes: int) -> Batches:
+        """The same records under other options, without opening them again."""
+        return Batches(self._catalog, self._options | changes, self._description)
+
     def set_epoch(self, epoch: int) -> None:
         """Names the epoch at which the next pass starts. Otherwise passes count on."""
         _native.set_epoch(self._handle, at_least(0, "the epoch", epoch))
+
+    def __getitem__(self, index: int) -> dict[str, Any]:
+        """That batch of the next pass, made on this thread. No epoch is used up."""
+        return _native.load_get(self._handle, self._number(index, "batch"))
+
+    def __getstate__(self) -> dict[str, int]:
+        return {"next_epoch": self._describe()["next_epoch"]}
+
+    def __setstate__(self, state: dict[str, int]) -> None:
+        self.set_epoch(state["next_epoch"])
 
 
 def _open_catalog(path: Path, check_crc: bool, max_record_bytes: int | None) -> CatalogHandle:
     return _native.open_catalog(os.fsencode(path), positive_or_default("max_record_bytes", max_record_bytes), check_crc)
 
 
+@recorded
 def open(path: Path, *, check_crc: bool = True, max_record_bytes: int | None = None) -> Records:
     """The records of a built folder, any folder of TFRecords, a file or a glob, as dicts of arrays.
 
@@ -62,6 +107,22 @@ def open(path: Path, *, check_crc: bool = True, max_record_bytes: int | None = N
     return Records(catalog, _native.catalog_records(catalog), f"open({os.fsdecode(path)!r})")
 
 
+def _to_plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, bytes | os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise InvalidArgumentError(f"load: {value!r:.80} cannot be a setting")
+
+
+def _frame_settings(**settings: object) -> str:
+    given = {key: value for key, value in settings.items() if value is not None}
+    return json.dumps(given, default=_to_plain)
+
+
+@recorded
 def load(
     path: Path,
     batch_size: int,
@@ -72,32 +133,73 @@ def load(
     drop_remainder: bool = False,
     image: Literal["signed", "unit", "uint8"] = "signed",
     channels_first: bool = False,
+    augment: bool | Mapping[str, Any] | None = None,
+    rank: int = 0,
+    world_size: int = 1,
     threads: int | None = None,
     on_error: Literal["fail", "skip"] = "fail",
     check_crc: bool = True,
     max_record_bytes: int | None = None,
+    size: Sequence[int] | None = None,
+    fit: Literal["letterbox", "crop", "stretch"] | None = None,
+    crop: Sequence[int] | None = None,
+    interpolation: Literal["linear", "area"] | None = None,
+    channels: Literal["rgb", "bgr"] | None = None,
+    max_boxes: int | None = None,
+    overflow: Literal["largest", "skip", "fail"] | None = None,
+    min_visible: float | None = None,
+    targets: bool | Mapping[str, Any] | None = None,
+    exif: Literal["apply", "ignore"] | None = None,
+    label_map: Path | None = None,
+    limits: Mapping[str, int] | None = None,
 ) -> Batches:
-    """Batches for training, from whatever `open` takes: dicts of the stored features, and `valid`.
+    """Batches for training, from whatever `open` takes.
+
+    Frames of either layout come with the tensors layout's keys, and other records with their own. `valid` is added,
+    and is false for a row that holds no record. The arguments from `size` on are the config's keys, and default to
+    what the folder was built with where it tells.
 
     Args:
         shuffle: Permutes all records, in an order that follows from `seed` and the epoch.
         epochs: How many each pass covers; None is endless. No batch spans two.
         image: The values of the uint8 feature "image": float32 in -1..1, float32 in 0..1, or as stored.
         channels_first: Gives that feature as (C, H, W).
+        augment: True, or a dict with any of `flip` and `mosaic` (probabilities), `scale` (low, high) and `hsv` (three
+            gains). The draws follow from `seed`, the epoch and the record.
+        rank: Which of `world_size` shares of the records to read. All shares have the same number of batches.
         threads: Defaults to one for each core. The results do not depend on it.
         on_error: With "skip", a damaged record becomes a row of zeros whose `valid` is false, and is counted in
             `iterator.counts`.
+        label_map: Names and numbers the classes of encoded records, in place of a label map beside them.
     """
-    options = (
-        at_least(1, "batch_size", batch_size),
-        -1 if epochs is None else at_least(1, "epochs", epochs),
-        0 if threads == AUTOTUNE else positive_or_default("threads", threads),
-        operator.index(seed),
-        shuffle,
-        drop_remainder,
-        one_of("image", image, ["signed", "unit", "uint8"]),
-        channels_first,
-        one_of("on_error", on_error, ["fail", "skip"]) == 1,
+    frames = _frame_settings(
+        augment=None if augment is False else augment,
+        size=size,
+        fit=fit,
+        crop=crop,
+        interpolation=interpolation,
+        channels=channels,
+        max_boxes=max_boxes,
+        overflow=overflow,
+        min_visible=min_visible,
+        targets=targets,
+        exif=exif,
+        label_map=label_map,
+        limits=limits,
     )
+    options = {
+        "batch_size": at_least(1, "batch_size", batch_size),
+        "epochs": -1 if epochs is None else at_least(1, "epochs", epochs),
+        "threads": 0 if threads == AUTOTUNE else positive_or_default("threads", threads),
+        "seed": operator.index(seed),
+        "shuffle": shuffle,
+        "drop_remainder": drop_remainder,
+        "image": one_of("image", image, ["signed", "unit", "uint8"]),
+        "channels_first": channels_first,
+        "skip_damaged": one_of("on_error", on_error, ["fail", "skip"]) == 1,
+        "rank": rank,
+        "world_size": at_least(1, "world_size", world_size),
+        "frames": frames,
+    }
     catalog = _open_catalog(path, check_crc, max_record_bytes)
-    return Batches(catalog, _native.load(catalog, *options), f"load({os.fsdecode(path)!r}, {batch_size})")
+    return Batches(catalog, options, f"load({os.fsdecode(path)!r}, {batch_size})")

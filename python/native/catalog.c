@@ -71,19 +71,47 @@ static PyObject *catalog_records(PyObject *Py_UNUSED(module), PyObject *capsule)
     return catalog_arg(capsule, &catalog) ? dataset_or_raise(dr_dataset_open(catalog, &out, &err), &out, &err) : NULL;
 }
 
-static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args) {
+static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args, PyObject *named) {
+    static char *names[] = {
+        "catalog",        "batch_size",   "epochs", "threads",    "seed",   "shuffle", "drop_remainder", "image",
+        "channels_first", "skip_damaged", "rank",   "world_size", "frames", "worker",  "worker_count",   NULL};
     dr_catalog *catalog;
-    long long batch_size, epochs, threads;
+    long long batch_size, epochs, threads, rank, world_size, worker = 0, worker_count = 1;
     unsigned long long seed;
     int shuffle, drop_remainder, image, channels_first, skip_damaged;
-    if (!PyArg_ParseTuple(args, "O&LLLKppipp", catalog_arg, &catalog, &batch_size, &epochs, &threads, &seed, &shuffle,
-                          &drop_remainder, &image, &channels_first, &skip_damaged))
+    const char *frames;
+    if (!PyArg_ParseTupleAndKeywords(args, named, "O&LLLKppippLLs|LL", names, catalog_arg, &catalog, &batch_size,
+                                     &epochs, &threads, &seed, &shuffle, &drop_remainder, &image, &channels_first,
+                                     &skip_damaged, &rank, &world_size, &frames, &worker, &worker_count))
         return NULL;
     dr_load_options options = {sizeof options, batch_size,     epochs, threads,        seed,
-                               shuffle,        drop_remainder, image,  channels_first, skip_damaged};
+                               shuffle,        drop_remainder, image,  channels_first, skip_damaged,
+                               rank,           world_size,     worker, worker_count,   frames};
     dr_dataset *out;
     dr_error err;
-    return dataset_or_raise(dr_dataset_load(catalog, &options, &out, &err), &out, &err);
+    dr_status st;
+    WITHOUT_GIL(st = dr_dataset_load(catalog, &options, &out, &err));
+    return dataset_or_raise(st, &out, &err);
+}
+
+static PyObject *load_get(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_dataset *dataset;
+    unsigned long long index;
+    dr_element *element;
+    dr_error err;
+    dr_status st;
+    if (!PyArg_ParseTuple(args, "O&K", dataset_arg, &dataset, &index)) return NULL;
+    WITHOUT_GIL(st = dr_load_get(dataset, index, &element, &err));
+    return element_or_raise(st, element, &err);
+}
+
+static PyObject *describe_load(PyObject *Py_UNUSED(module), PyObject *handle) {
+    dr_dataset *dataset;
+    char *json;
+    dr_error err;
+    if (!dataset_arg(handle, &dataset)) return NULL;
+    dr_status st = dr_load_describe(dataset, &json, &err);
+    return text_or_raise(st, json, &err);
 }
 
 static PyObject *set_epoch(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -95,8 +123,14 @@ static PyObject *set_epoch(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef catalog_functions[] = {
-    {"open_catalog", open_catalog, METH_VARARGS}, {"catalog_schema", catalog_schema, METH_O},
-    {"catalog_classes", catalog_classes, METH_O}, {"catalog_get", catalog_get, METH_VARARGS},
-    {"catalog_records", catalog_records, METH_O}, {"load", load, METH_VARARGS},
-    {"set_epoch", set_epoch, METH_VARARGS},       {0},
+    {"open_catalog", open_catalog, METH_VARARGS},
+    {"catalog_schema", catalog_schema, METH_O},
+    {"catalog_classes", catalog_classes, METH_O},
+    {"catalog_get", catalog_get, METH_VARARGS},
+    {"catalog_records", catalog_records, METH_O},
+    {"load", (PyCFunction)(void (*)(void))load, METH_VARARGS | METH_KEYWORDS},
+    {"load_get", load_get, METH_VARARGS},
+    {"describe_load", describe_load, METH_O},
+    {"set_epoch", set_epoch, METH_VARARGS},
+    {0},
 };

@@ -12,6 +12,12 @@ PyObject *none_or_raise(dr_status status, const dr_error *err) {
     return status == DR_OK ? Py_NewRef(Py_None) : raise_error(status, err);
 }
 
+PyObject *text_or_raise(dr_status status, char *text, const dr_error *err) {
+    PyObject *result = status == DR_OK ? PyUnicode_FromString(text) : raise_error(status, err);
+    dr_free(text);
+    return result;
+}
+
 dr_status failure_from_exception(dr_error *err) {
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);

@@ -36,6 +36,8 @@ extern struct imports {
 PyObject *raise_error(dr_status status, const dr_error *err);
 /* None, or that exception. */
 PyObject *none_or_raise(dr_status status, const dr_error *err);
+/* The text, which is freed, or that exception. */
+PyObject *text_or_raise(dr_status status, char *text, const dr_error *err);
 /* Turns the exception being raised into a failure, from which raise_error() gets it back on any thread. */
 dr_status failure_from_exception(dr_error *err);
 

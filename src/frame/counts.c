@@ -41,12 +41,13 @@ void dr_counts_add_frame(dr_counts *counts, const dr_frame *frame, dr_class_name
     for (size_t i = 0; i < frame->box_count; i++) {
         const dr_box *box = &frame->boxes[i];
         if (box->drop != DR_KEPT) dr_counts_add(counts, DR_DROPPED, dr_drop_name(box->drop), 1);
-        if (dr_box_left_out(box)) dr_counts_add(counts, DR_LEFT_OUT, names.source[box->source_class], 1);
+        if (names.source && dr_box_left_out(box))
+            dr_counts_add(counts, DR_LEFT_OUT, names.source[box->source_class], 1);
     }
     DR_EACH_KEPT(box, frame) {
         counts->totals[DR_BOXES_WRITTEN]++;
         counts->totals[DR_COLLISIONS] += (box->flags & DR_BOX_COLLIDED) != 0;
-        dr_counts_add(counts, DR_BY_CLASS, names.output[box->class_id], 1);
+        if (names.output) dr_counts_add(counts, DR_BY_CLASS, names.output[box->class_id], 1);
         for (dr_repair repair = 0; repair < DR_REPAIR_COUNT; repair++)
             dr_counts_add(counts, DR_REPAIRED, dr_repair_name(repair), box->repairs >> repair & 1);
     }

@@ -39,7 +39,7 @@ typedef struct dr_counts {
     bool failed; /* Out of memory. */
 } dr_counts;
 
-/* The names of a source's classes and of the output's, by number. */
+/* The names of a source's classes and of the output's, by number. With NULL, nothing is counted by name. */
 typedef struct dr_class_names {
     const char *const *source, *const *output;
 } dr_class_names;

@@ -4,9 +4,9 @@
 
 #include "frame/steps.h"
 
-static dr_step *const settling_steps[] = {dr_step_remap,      dr_step_check_boxes, dr_step_crop_offsets,
-                                          dr_step_crop_ratio, dr_step_stretch,     dr_step_letterbox,
-                                          dr_step_crop_boxes, dr_step_limit,       dr_step_scale};
+static dr_step *const settling_steps[] = {
+    dr_step_remap,     dr_step_check_boxes, dr_step_crop_offsets, dr_step_crop_ratio, dr_step_stretch,
+    dr_step_letterbox, dr_step_jitter,      dr_step_crop_boxes,   dr_step_limit,      dr_step_scale};
 static dr_step *const pixel_steps[] = {dr_step_resize, dr_step_channels};
 static dr_step *const array_steps[] = {dr_step_pad, dr_step_targets};
 

@@ -9,6 +9,14 @@
 
 enum { DR_BOX_ROW = 5, DR_TARGET_ROW = 6 };
 
+/* A change to the fitted geometry, for augmentation. Pairs are (down, across). */
+typedef struct dr_jitter {
+    double scale;     /* Of the fitted picture. 0 leaves the geometry alone. */
+    size_t size[2];   /* The output that it then lands on. */
+    double cut[2];    /* Of an overhang, the share that is cut from the near end. */
+    double margin[2]; /* Of spare room, the share that is left at the near end. */
+} dr_jitter;
+
 /* One thread reuses a frame, with its memory, for image after image. Start from dr_frame_make(). */
 typedef struct dr_frame {
     size_t source_size[2];
@@ -19,6 +27,7 @@ typedef struct dr_frame {
     /* The geometry: the `window` of the source lands on the `place` within an output of `size`. */
     dr_rect window, place;
     size_t size[2];
+    dr_jitter jitter; /* The caller's to set before settling. */
 
     dr_image image;              /* The caller sets the source's pixels, and the pixel steps leave the output's. */
     dr_buf rows;                 /* float [max_boxes][DR_BOX_ROW] */

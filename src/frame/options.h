@@ -31,7 +31,8 @@ typedef struct dr_frame_options {
     dr_overflow overflow;
     bool skip_empty, drop_crowds, drop_difficult;
     dr_target_options targets;
-    const int32_t *class_map; /* By the source's number for a class: the class it becomes, or DR_CLASS_LEFT_OUT. */
+    /* By the source's number for a class: the class it becomes, or DR_CLASS_LEFT_OUT. NULL keeps the numbers. */
+    const int32_t *class_map;
 } dr_frame_options;
 
 #endif

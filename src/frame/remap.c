@@ -4,7 +4,7 @@
 dr_status dr_step_remap(dr_frame *frame, const dr_frame_options *options, dr_error *err) {
     (void)err;
     DR_EACH_KEPT(box, frame) {
-        box->class_id = options->class_map[box->source_class];
+        box->class_id = options->class_map ? options->class_map[box->source_class] : (int32_t)box->source_class;
         if (box->flags & DR_BOX_REGION)
             box->drop = DR_DROP_REGION;
         else if (box->class_id == DR_CLASS_LEFT_OUT)

@@ -99,11 +99,12 @@ static dr_status unpack_rows(void *context, dr_job *base, size_t task, size_t wo
     bool *valid = batcher->options.marks_valid ? job->parts[parser->count]->array.data : NULL;
     size_t end = DR_MIN((task + 1) * job->rows_per_task, job->block.records.count);
     for (size_t row = task * job->rows_per_task; row < end; row++) {
-        dr_status st = dr_record_is_lost(&job->block.records.items[row])
-                           ? DR_ERR_CORRUPT
-                           : unpack_row(parser, job, row, &batcher->unpackers[worker].unpacker, err);
+        bool is_lost = dr_record_is_lost(&job->block.records.items[row]);
+        dr_status st =
+            is_lost ? DR_ERR_CORRUPT : unpack_row(parser, job, row, &batcher->unpackers[worker].unpacker, err);
         if (valid) valid[row] = st == DR_OK;
-        DR_TRY(batcher->options.skip_damaged && dr_is_damage(st) ? fill_row(parser, job, row, NULL, err) : st);
+        bool is_blank = is_lost || (batcher->options.skip_damaged && dr_is_damage(st));
+        DR_TRY(is_blank ? fill_row(parser, job, row, NULL, err) : st);
     }
     return DR_OK;
 }
@@ -136,7 +137,7 @@ static dr_status finish_batch(void *context, dr_job *base, dr_error *err) {
         if (st != DR_OK) return dr_fail_within(err, st, "'%s'", column->field.name);
         cell += rows;
     }
-    for (size_t row = 0; batcher->options.skip_damaged && row < rows; row++)
+    for (size_t row = 0; batcher->options.marks_valid && row < rows - job->block.fillers; row++)
         base->skipped += !((const bool *)job->parts[parser->count]->array.data)[row];
     dr_status st = assemble(&batcher->options, job->parts, &base->element, err);
     drop_leftovers(job);

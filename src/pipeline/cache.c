@@ -1,6 +1,10 @@
 #include "pipeline/operation.h"
 
-typedef DR_LIST(dr_element *) element_list;
+typedef struct {
+    dr_element **items;
+    size_t count, capacity;
+    dr_passes passes;
+} element_list;
 
 typedef struct {
     dr_dataset base;
@@ -18,6 +22,7 @@ static void free_list(element_list *list) {
     if (!list) return;
     dr_elements_free(list->items, list->count);
     free(list->items);
+    free(list->passes.items);
     free(list);
 }
 
@@ -26,6 +31,7 @@ static dr_status cache_open(dr_stage *stage, dr_error *err) {
     s->replaying = atomic_load(&((cache_dataset *)stage->dataset)->complete);
     if (s->replaying) return DR_OK;
     if (!stage->scope->pass->is_probe && !(s->recording = calloc(1, sizeof *s->recording))) return dr_fail_nomem(err);
+    if (s->recording) DR_TRY(dr_passes_get(stage->dataset->inputs[0], &s->recording->passes, err));
     return dr_stage_open_input(stage, 0, err);
 }
 
@@ -57,8 +63,14 @@ static void cache_close(dr_stage *stage) { free_list(((cache_stage *)stage)->rec
 
 static void cache_destroy(dr_dataset *dataset) { free_list(atomic_load(&((cache_dataset *)dataset)->complete)); }
 
-static const dr_operation cache_operation = {sizeof(cache_dataset), sizeof(cache_stage), .destroy = cache_destroy,
-                                             .open = cache_open,    .next = cache_next,  .close = cache_close};
+static const dr_passes *cache_passes(const dr_dataset *dataset) {
+    const element_list *complete = atomic_load(&((const cache_dataset *)dataset)->complete);
+    return complete ? &complete->passes : NULL;
+}
+
+static const dr_operation cache_operation = {sizeof(cache_dataset),    sizeof(cache_stage), .kept_passes = cache_passes,
+                                             .destroy = cache_destroy, .open = cache_open,  .next = cache_next,
+                                             .close = cache_close};
 
 dr_status dr_dataset_cache(dr_dataset **dataset, dr_error *err) {
     cache_dataset draft = {{&cache_operation, (*dataset)->cardinality}};

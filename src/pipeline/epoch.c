@@ -1,64 +1,108 @@
 #include "pipeline/epoch.h"
 
-#include "base/random.h"
-#include "pipeline/records.h"
 #include "pipeline/tfrecords.h"
 
-enum { BUFFER_BYTES = 256 << 20, BYTES_PER_BUFFERED_RECORD = sizeof(dr_element) + sizeof(dr_record) };
+/* Saved states rely on the order that this size gives, so it must not change; nor may what a record counts for. */
+enum { BUFFER_BYTES = 256 << 20, BYTES_BESIDE_PAYLOAD = 256 };
 
-typedef struct {
-    dr_dataset base;
-    const dr_catalog *catalog;
-    size_t *order;
-} permuted_dataset;
+void dr_epoch_close(dr_epoch_reader *reader) {
+    dr_stage_close(&reader->stream);
+    dr_elements_free(reader->buffer.items, reader->buffer.count);
+    free(reader->buffer.items);
+    free(reader->order);
+    *reader = (dr_epoch_reader){reader->catalog, reader->seed, reader->shuffle, reader->skip_damaged};
+}
 
-typedef struct {
-    dr_stage base;
-    size_t position;
-    uint64_t lost_reported;
-} permuted_stage;
-
-static dr_status permuted_next_record(dr_stage *stage, dr_record *out, dr_error *err) {
-    permuted_stage *s = (permuted_stage *)stage;
-    const permuted_dataset *d = (const permuted_dataset *)stage->dataset;
-    if (s->position < d->catalog->length) {
-        *out = dr_catalog_record(d->catalog, d->order[s->position++]);
-        return DR_OK;
+static dr_status open_epoch(dr_epoch_reader *r, uint64_t epoch, dr_scope *scope, dr_error *err) {
+    size_t count = r->catalog->any_compressed ? r->catalog->shard_count : r->catalog->length;
+    dr_epoch_close(r);
+    r->random = dr_random_make(r->seed, r->epoch = epoch);
+    if (r->shuffle) {
+        if (!(r->order = calloc(count + 1, sizeof *r->order))) return dr_fail_nomem(err);
+        for (size_t i = 0; i < count; i++) r->order[i] = i;
+        dr_random_shuffle(&r->random, r->order, count, sizeof *r->order);
     }
-    /* Reading in order meets one failure in each file that breaks off, so this order does too. */
-    if (s->lost_reported++ < d->catalog->damaged_shards) return dr_fail(err, DR_ERR_CORRUPT, "%s", d->catalog->damage);
-    return DR_END;
+    if (r->catalog->any_compressed) {
+        dr_dataset *records;
+        DR_TRY(dr_dataset_of_shards(r->catalog, r->order, &records, err));
+        dr_status st = dr_stage_open(records, scope, true, &r->stream, err);
+        dr_dataset_free(records);
+        DR_TRY(st);
+    }
+    r->is_open = true;
+    return DR_OK;
 }
 
-static void permuted_destroy(dr_dataset *dataset) { free(((permuted_dataset *)dataset)->order); }
+static dr_status read_indexed(const dr_epoch_reader *r, const dr_schedule *schedule, dr_span span, dr_block *block,
+                              dr_error *err) {
+    for (uint64_t at = span.start + schedule->rank; at < span.end; at += schedule->world_size) {
+        dr_record record = {0};
+        if (at < r->catalog->length) record = dr_catalog_record(r->catalog, r->order ? r->order[at] : at);
+        DR_TRY(dr_block_add(block, &record, err));
+    }
+    return DR_OK;
+}
 
-static const dr_operation permuted_operation = {sizeof(permuted_dataset), sizeof(permuted_stage),
-                                                .destroy = permuted_destroy, .next = dr_next_from_record,
-                                                .next_record = permuted_next_record};
+static size_t weight_of(const dr_element *record) {
+    return ((const dr_record *)record->array.data)->size + BYTES_BESIDE_PAYLOAD;
+}
 
-static dr_status shuffle_streams(const dr_catalog *catalog, const size_t *order, dr_random *random, dr_dataset **out,
-                                 dr_error *err) {
-    dr_shuffle_options options = {sizeof options, (int64_t)(dr_random_next(random) >> 1), .has_seed = 1};
-    size_t records = BUFFER_BYTES / (catalog->largest_seen + BYTES_PER_BUFFERED_RECORD) + 1;
-    DR_TRY(dr_dataset_of_shards(catalog, order, out, err));
-    dr_status st = dr_dataset_shuffle(out, (int64_t)records, &options, err);
-    if (st != DR_OK) dr_dataset_free(*out), *out = NULL;
+static dr_status next_streamed(dr_epoch_reader *r, dr_element **out, dr_error *err) {
+    if (!r->shuffle) return dr_stage_next(r->stream, out, err);
+    while (r->buffer_bytes < BUFFER_BYTES && !r->stream->ended) {
+        dr_element **slot = DR_PUSH(&r->buffer);
+        if (!slot) return dr_fail_nomem(err);
+        dr_status st = dr_stage_next(r->stream, slot, err);
+        if (st == DR_OK) r->buffer_bytes += weight_of(*slot);
+        if (st != DR_OK) r->buffer.count--;
+        if (st > DR_END) return st;
+    }
+    if (r->buffer.count == 0) return DR_END;
+    dr_element **chosen = &r->buffer.items[dr_random_below(&r->random, r->buffer.count)];
+    *out = *chosen;
+    *chosen = r->buffer.items[--r->buffer.count];
+    r->buffer_bytes -= weight_of(*out);
+    return DR_OK;
+}
+
+/* Takes one position, and adds it to the block unless that is NULL. A stream that ended early has lost records. */
+static dr_status take_position(dr_epoch_reader *r, bool may_fail, dr_block *block, dr_error *err) {
+    dr_element *element = NULL;
+    dr_status st = next_streamed(r, &element, err);
+    r->streamed++;
+    if (st > DR_END && (!dr_is_damage(st) || may_fail)) return st;
+    st = block ? dr_block_add(block, element ? element->array.data : &(dr_record){0}, err) : DR_OK;
+    dr_element_free(element);
     return st;
 }
 
-dr_status dr_dataset_shuffled_epoch(const dr_catalog *catalog, uint64_t seed, uint64_t epoch, dr_dataset **out,
-                                    dr_error *err) {
-    size_t count = catalog->any_compressed ? catalog->shard_count : catalog->length;
-    size_t *order = calloc(count + 1, sizeof *order);
-    *out = NULL;
-    if (!order) return dr_fail_nomem(err);
-    dr_random random = dr_random_make(seed, epoch);
-    for (size_t i = 0; i < count; i++) order[i] = i;
-    dr_random_shuffle(&random, order, count, sizeof *order);
-    permuted_dataset draft = {{&permuted_operation, (int64_t)count}, catalog, order};
-    dr_status st = catalog->any_compressed ? shuffle_streams(catalog, order, &random, out, err)
-                                           : dr_element_new_spec(DR_BYTES, 0, NULL, &draft.base.spec, err);
-    if (draft.base.spec) return dr_dataset_make(&draft.base, NULL, 0, out, err);
-    free(order);
-    return st;
+/* A file that holds more than its sidecar says fails only at its end. */
+static dr_status expect_end(dr_epoch_reader *r, dr_error *err) {
+    dr_element *element = NULL;
+    dr_status st;
+    while ((st = next_streamed(r, &element, err)) == DR_OK) dr_elements_free(&element, 1);
+    return st == DR_END || (r->skip_damaged && dr_is_damage(st)) ? DR_OK : st;
+}
+
+static dr_status read_streamed(dr_epoch_reader *r, const dr_schedule *schedule, dr_span span, dr_block *block,
+                               dr_error *err) {
+    while (r->streamed < span.end) {
+        bool in_step = r->streamed >= span.start;
+        bool is_ours = in_step && (r->streamed - span.start) % schedule->world_size == schedule->rank;
+        DR_TRY(take_position(r, in_step && !r->skip_damaged, is_ours ? block : NULL, err));
+    }
+    return span.end == schedule->length ? expect_end(r, err) : DR_OK;
+}
+
+dr_status dr_epoch_read(dr_epoch_reader *reader, const dr_schedule *schedule, dr_span span, dr_scope *scope,
+                        dr_block *block, dr_error *err) {
+    DR_TRY(dr_scope_check(scope, err));
+    if (!reader->is_open || reader->epoch != span.epoch) DR_TRY(open_epoch(reader, span.epoch, scope, err));
+    dr_block_clear(block);
+    block->epoch = span.epoch;
+    DR_TRY(reader->stream ? read_streamed(reader, schedule, span, block, err)
+                          : read_indexed(reader, schedule, span, block, err));
+    for (; block->records.count < span.rows; block->fillers++) DR_TRY(dr_block_add(block, &(dr_record){0}, err));
+    dr_block_settle(block);
+    return DR_OK;
 }

@@ -10,6 +10,8 @@
 #include "record/position.h"
 
 typedef struct dr_stage dr_stage;
+/* The `passes` of each dataset in a pipeline that counts them. */
+typedef DR_LIST(int64_t) dr_passes;
 
 /* Only the sizes and `next` are required. */
 typedef struct dr_operation {
@@ -20,6 +22,10 @@ typedef struct dr_operation {
     bool only_orders;
     /* Only making an element tells what they are like. */
     bool opaque;
+    /* One pass differs from the next, as the dataset's `passes` decides. A saved state holds that count. */
+    bool counts_passes;
+    /* For one that gives an earlier pass again: its input's counts when that began, or NULL while it has none. */
+    const dr_passes *(*kept_passes)(const dr_dataset *dataset);
     /* The spec, given those of the inputs. Without this it is the first input's. */
     dr_status (*spec)(const dr_dataset *dataset, dr_element *const *inputs, dr_element **out, dr_error *err);
     void (*destroy)(dr_dataset *dataset);
@@ -43,6 +49,7 @@ struct dr_dataset {
     dr_dataset **inputs;
     size_t input_count;
     atomic_size_t references;
+    atomic_uint_fast64_t passes;
 };
 
 struct dr_stage {
@@ -62,6 +69,11 @@ dr_status dr_dataset_extend(dr_dataset **dataset, dr_dataset *draft, dr_error *e
 /* Ends what a draft owns. */
 void dr_draft_discard(dr_dataset *draft);
 #define dr_draft_fail(draft, err, ...) (dr_draft_discard(draft), dr_fail(err, DR_ERR_ARGUMENT, __VA_ARGS__))
+
+/* Appends a pipeline's counts. */
+dr_status dr_passes_get(const dr_dataset *dataset, dr_passes *out, dr_error *err);
+/* Sets them, and gives the address after the last that it took. */
+const int64_t *dr_passes_set(dr_dataset *dataset, const int64_t *counts);
 
 /* Turns DR_AUTOTUNE into a number, and bounds any other. False if it is neither that nor at least 0. */
 bool dr_thread_count(int64_t asked, size_t *out);

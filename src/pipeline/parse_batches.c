@@ -17,7 +17,7 @@ typedef struct {
 static dr_status gather_input(void *context, dr_block *block, dr_error *err) {
     dr_stage *stage = context;
     dr_batching batching = ((const batches_dataset *)stage->dataset)->batching;
-    DR_TRY(dr_block_fill(block, stage->input, (size_t)batching.size, false, err));
+    DR_TRY(dr_block_fill(block, stage->input, (size_t)batching.size, err));
     return dr_makes_batch(batching, block->records.count) ? DR_OK : DR_END;
 }
 

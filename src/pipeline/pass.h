@@ -9,6 +9,8 @@
 #include "base/names.h"
 #include "base/pool.h"
 #include "base/threads.h"
+#include "frame/counts.h"
+#include "pipeline/schedule.h"
 
 enum { DR_POLL_MILLISECONDS = 20 };
 
@@ -19,8 +21,9 @@ typedef struct dr_pass {
     atomic_uint_fast64_t skipped;
     atomic_bool has_threads;
     int64_t last_poll;
-    pthread_mutex_t lock; /* Guards the paths. */
+    pthread_mutex_t lock; /* Guards the paths and the counts. */
     dr_names paths;
+    dr_counts counts; /* Of the frames that loads have delivered. */
 } dr_pass;
 
 /* Stages that can be stopped together. The outermost scope runs on the reader's thread, and the input of each stage
@@ -49,7 +52,10 @@ static inline bool dr_is_skippable(dr_status status) {
     return status > DR_END && status != DR_ERR_CANCELLED && status != DR_ERR_NOMEM;
 }
 
-/* The dataset's first element, from a pass that is a probe. */
-dr_status dr_probe(dr_dataset *dataset, dr_element **out, dr_error *err);
+/* One element from a pass that is a probe: the first, or for a load the one at `cursor`. */
+dr_status dr_probe_at(dr_dataset *dataset, const dr_cursor *cursor, dr_element **out, dr_error *err);
+static inline dr_status dr_probe(dr_dataset *dataset, dr_element **out, dr_error *err) {
+    return dr_probe_at(dataset, NULL, out, err);
+}
 
 #endif

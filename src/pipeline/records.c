@@ -62,20 +62,32 @@ static dr_status add_next(dr_block *block, dr_stage *stage, dr_error *err) {
     return st;
 }
 
-dr_status dr_block_fill(dr_block *block, dr_stage *stage, size_t count, bool skip_damaged, dr_error *err) {
-    block->records.count = block->bytes = 0;
+void dr_block_clear(dr_block *block) {
+    block->records.count = block->bytes = block->fillers = 0;
     dr_buf_clear(&block->payloads);
-    while (block->records.count < count) {
-        dr_status st = add_next(block, stage, err);
-        if (st == DR_END) break;
-        DR_TRY(skip_damaged && dr_is_damage(st) ? add_record(block, &(dr_record){0}, err) : st);
-    }
-    /* Only now has the buffer stopped moving. */
-    const uint8_t *payload = block->payloads.data;
+}
+
+dr_status dr_block_add(dr_block *block, const dr_record *record, dr_error *err) {
+    return add_record(block, record, err);
+}
+
+/* Only now has the buffer stopped moving. */
+void dr_block_settle(dr_block *block) {
+    const uint8_t *payload = block->payloads.data ? block->payloads.data : (const uint8_t *)"";
     for (size_t i = 0; i < block->records.count; i++) {
         dr_record *record = &block->records.items[i];
         if (record->payload) record->payload = payload, payload += record->size;
     }
+}
+
+dr_status dr_block_fill(dr_block *block, dr_stage *stage, size_t count, dr_error *err) {
+    dr_block_clear(block);
+    while (block->records.count < count) {
+        dr_status st = add_next(block, stage, err);
+        if (st == DR_END) break;
+        DR_TRY(st);
+    }
+    dr_block_settle(block);
     return DR_OK;
 }
 

@@ -22,6 +22,8 @@ typedef struct dr_block {
     DR_LIST(dr_record) records;
     dr_buf payloads; /* Of those that came with theirs. */
     size_t bytes;    /* Of all payloads, read or not. */
+    uint64_t epoch;
+    size_t fillers; /* This many at the end stand for no record. They look like lost ones. */
 } dr_block;
 
 /* A damaged record's stand-in. */
@@ -29,7 +31,11 @@ static inline bool dr_record_is_lost(const dr_record *record) { return !record->
 static inline bool dr_is_damage(dr_status status) { return status == DR_ERR_CORRUPT || status == DR_ERR_DATA; }
 
 /* Refills the block with the stage's next `count` records, or as many as it has left. */
-dr_status dr_block_fill(dr_block *block, dr_stage *stage, size_t count, bool skip_damaged, dr_error *err);
+dr_status dr_block_fill(dr_block *block, dr_stage *stage, size_t count, dr_error *err);
+/* The same piece by piece. Payloads are copied, and can be used once the block is settled. */
+void dr_block_clear(dr_block *block);
+dr_status dr_block_add(dr_block *block, const dr_record *record, dr_error *err);
+void dr_block_settle(dr_block *block);
 void dr_block_free(dr_block *block);
 
 #endif

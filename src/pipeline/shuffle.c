@@ -10,7 +10,6 @@ typedef struct {
     size_t buffer_size;
     dr_philox seeds;
     bool same_each_pass;
-    atomic_uint_fast64_t passes;
 } shuffle_dataset;
 
 typedef struct {
@@ -26,7 +25,7 @@ static dr_status shuffle_open(dr_stage *stage, dr_error *err) {
     shuffle_dataset *d = (shuffle_dataset *)stage->dataset;
     dr_philox random = d->seeds;
     if (!d->same_each_pass) {
-        random.position = 2 * atomic_fetch_add(&d->passes, !stage->scope->pass->is_probe);
+        random.position = 2 * atomic_fetch_add(&d->base.passes, !stage->scope->pass->is_probe);
         uint32_t key = dr_philox_next(&random), stream = dr_philox_next(&random);
         random = (dr_philox){key, stream};
     }
@@ -73,8 +72,8 @@ static void shuffle_close(dr_stage *stage) {
 }
 
 static const dr_operation shuffle_operation = {sizeof(shuffle_dataset), sizeof(shuffle_stage), .passes_records = true,
-                                               .only_orders = true,     .open = shuffle_open,  .next = shuffle_next,
-                                               .close = shuffle_close};
+                                               .only_orders = true,     .counts_passes = true, .open = shuffle_open,
+                                               .next = shuffle_next,    .close = shuffle_close};
 
 static uint64_t reduced(int64_t seed) { return (uint64_t)((seed % SEED_MODULUS + SEED_MODULUS) % SEED_MODULUS); }
 

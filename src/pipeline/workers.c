@@ -129,6 +129,11 @@ static dr_status deliver(dr_workers *w, dr_element **out, dr_error *err) {
     if (job->status > DR_END) *err = job->error;
     if (job->status == DR_END || job->status == DR_ERR_CANCELLED) return job->status; /* And so it stays. */
     if (job->status == DR_OK && job->skipped) atomic_fetch_add(&w->outer->pass->skipped, job->skipped);
+    if (job->status == DR_OK && job->counts) {
+        pthread_mutex_lock(&w->outer->pass->lock);
+        dr_counts_merge(&w->outer->pass->counts, job->counts);
+        pthread_mutex_unlock(&w->outer->pass->lock);
+    }
     w->first = job->next;
     job->next = w->spare;
     w->spare = job;

@@ -9,8 +9,9 @@
 typedef struct dr_job {
     dr_element *element; /* The result. Any step may set it. */
     size_t tasks;
-    size_t new_depth; /* Unless 0, `prepare` changes the depth to this. */
-    uint64_t skipped; /* Counted when the element is delivered. */
+    size_t new_depth;        /* Unless 0, `prepare` changes the depth to this. */
+    uint64_t skipped;        /* Counted when the element is delivered. */
+    const dr_counts *counts; /* Likewise. May be NULL. */
 
     struct dr_job *next;
     size_t claimed, finished, failed_task;

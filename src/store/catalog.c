@@ -70,8 +70,7 @@ static dr_status sample_records(dr_catalog *c, dr_example *example, dr_error *er
         while (records < SAMPLE_RECORDS && bytes < SAMPLE_BYTES &&
                (st = dr_reader_next(reader, &payload, err)) != DR_END) {
             records++, bytes += payload.size;
-            c->largest_seen = DR_MAX(c->largest_seen, payload.size);
-            if (st == DR_OK && c->schema_is_guess && (st = dr_example_parse(example, payload, err)) == DR_OK)
+            if (st == DR_OK && (st = dr_example_parse(example, payload, err)) == DR_OK)
                 st = dr_guess_from(&c->guess, example, err);
             if (st == DR_ERR_NOMEM) break;
         }
@@ -83,12 +82,12 @@ static dr_status sample_records(dr_catalog *c, dr_example *example, dr_error *er
 static dr_status find_schema(dr_catalog *c, dr_error *err) {
     c->schema = c->store->schema;
     c->schema_is_guess = c->schema.count == 0;
-    if (!c->schema_is_guess && !c->any_compressed) return DR_OK;
+    if (!c->schema_is_guess) return DR_OK;
     dr_example *example;
     DR_TRY(dr_example_new(&example, err));
     dr_status st = sample_records(c, example, err);
     dr_example_free(example);
-    if (c->schema_is_guess) c->schema = dr_guess_schema(&c->guess);
+    c->schema = dr_guess_schema(&c->guess);
     return st;
 }
 
@@ -140,6 +139,15 @@ dr_record dr_catalog_record(const dr_catalog *catalog, uint64_t index) {
     dr_record record = dr_offsets_record(&shard->offsets, shard->path, index - shard->first);
     record.check_crc = !catalog->options.skip_payload_crc;
     return record;
+}
+
+uint64_t dr_catalog_index_of(const dr_catalog *catalog, const dr_record *record) {
+    /* A streamed record has a copy of its file's path, and any other the catalog's own. */
+    const dr_shard *shard = catalog->shards, *last = shard + catalog->shard_count - 1;
+    while (shard < last &&
+           (catalog->any_compressed ? !dr_streq(shard->path, record->path) : shard->path != record->path))
+        shard++;
+    return shard->first + record->number;
 }
 
 dr_catalog *dr_catalog_retain(dr_catalog *catalog) {

@@ -24,7 +24,6 @@ struct dr_catalog {
     size_t shard_count;
     uint64_t length;
     bool any_compressed;
-    size_t largest_seen; /* Among the first payloads. Only looked for with compression or without a sidecar. */
     /* Files that break off keep the records before the break. This is what was wrong with the first, or NULL. */
     char *damage;
     size_t damaged_shards;
@@ -38,5 +37,10 @@ dr_catalog *dr_catalog_retain(dr_catalog *catalog);
 const dr_shard *dr_catalog_shard_of(const dr_catalog *catalog, uint64_t index);
 /* The unread record, which must lie in a plain file. */
 dr_record dr_catalog_record(const dr_catalog *catalog, uint64_t index);
+/* The index of a record that was read from one of the catalog's files. */
+uint64_t dr_catalog_index_of(const dr_catalog *catalog, const dr_record *record);
+/* Tells one set of records from another, wherever the files lie and whether or not they have an index. It covers the
+ * build's fingerprint, the count and sizes of the records, and both ends of each file. */
+dr_status dr_catalog_fingerprint(const dr_catalog *catalog, uint64_t *out, dr_error *err);
 
 #endif

@@ -4,7 +4,7 @@
 #include "record/framing.h"
 
 /* The image and the boxes come before the maps, and three fields after them. */
-enum { FIRST_MAP = 2, OTHER_FIELDS = 5 };
+enum { OTHER_FIELDS = DR_TENSORS_MOST_FIELDS - DR_MAX_STRIDES };
 
 static dr_field map_field(const dr_frame_options *options, size_t map, dr_arena *arena) {
     static const char *const names_of_three[] = {"feature_s", "feature_m", "feature_l"};
@@ -42,17 +42,23 @@ uint64_t dr_tensors_bytes(dr_schema schema) {
     return total;
 }
 
+void dr_tensors_values(const dr_frame *frame, size_t count, int32_t *box_count, const float to_source[4], dr_bytes id,
+                       dr_bytes values[DR_TENSORS_MOST_FIELDS]) {
+    *box_count = (int32_t)dr_frame_kept_count(frame);
+    *values++ = (dr_bytes){frame->image.pixels, frame->image.height * frame->image.stride};
+    *values++ = dr_buf_bytes(&frame->rows);
+    for (size_t i = 0; i + OTHER_FIELDS < count; i++) *values++ = dr_buf_bytes(&frame->maps[i]);
+    *values++ = (dr_bytes){(const uint8_t *)box_count, sizeof *box_count};
+    *values++ = (dr_bytes){(const uint8_t *)to_source, 4 * sizeof *to_source};
+    *values = id;
+}
+
 dr_status dr_tensors_record(const dr_frame *frame, dr_schema schema, const char *frame_id, dr_buf *out, dr_error *err) {
-    int32_t box_count = (int32_t)dr_frame_kept_count(frame);
+    int32_t box_count;
     float to_source[4];
+    dr_bytes values[DR_TENSORS_MOST_FIELDS];
     dr_frame_to_source(frame, to_source);
-    dr_bytes values[DR_MAX_STRIDES + OTHER_FIELDS] = {{frame->image.pixels, frame->image.height * frame->image.stride},
-                                                      dr_buf_bytes(&frame->rows)};
-    dr_bytes *value = values + FIRST_MAP;
-    for (size_t i = 0; i + OTHER_FIELDS < schema.count; i++) *value++ = dr_buf_bytes(&frame->maps[i]);
-    *value++ = (dr_bytes){(const uint8_t *)&box_count, sizeof box_count};
-    *value++ = (dr_bytes){(const uint8_t *)to_source, sizeof to_source};
-    *value = dr_bytes_of(frame_id);
+    dr_tensors_values(frame, schema.count, &box_count, to_source, dr_bytes_of(frame_id), values);
     dr_feature features[DR_COUNT(values)];
     for (size_t i = 0; i < schema.count; i++)
         features[i] = (dr_feature){dr_bytes_of(schema.fields[i].name), DR_FEATURE_BYTES, 1, &values[i]};

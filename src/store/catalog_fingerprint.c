@@ -1,0 +1,39 @@
+/* Saved states hold the result, so what goes into it must not change. */
+#include <unistd.h>
+
+#include <xxhash.h>
+
+#include "store/catalog.h"
+
+enum { END_BYTES = 4096 };
+
+/* The end of a file has the checksum of its last record, which so counts in whole. */
+static dr_status mix_ends(const char *path, uint64_t *hash, dr_error *err) {
+    int fd;
+    uint64_t size;
+    uint8_t bytes[END_BYTES];
+    DR_TRY(dr_file_open(path, &fd, &size, err));
+    dr_status st = DR_OK;
+    for (int end = 0; st == DR_OK && end < 2; end++) {
+        ssize_t got = pread(fd, bytes, sizeof bytes, end && size > END_BYTES ? (off_t)(size - END_BYTES) : 0);
+        if (got < 0) st = dr_fail_errno(err, path, "read");
+        if (got >= 0) *hash = XXH3_64bits_withSeed(bytes, (size_t)got, *hash + size);
+    }
+    close(fd);
+    return st;
+}
+
+static uint64_t mix_value(const dr_value *value, uint64_t hash) {
+    DR_EACH(child, value) { hash = mix_value(child, hash); }
+    return value ? XXH3_64bits_withSeed(value->text, strlen(value->text), hash) : hash;
+}
+
+dr_status dr_catalog_fingerprint(const dr_catalog *catalog, uint64_t *out, dr_error *err) {
+    *out = mix_value(dr_value_get(catalog->store->manifest.document, "fingerprint"), 0);
+    for (const dr_shard *shard = catalog->shards; shard < catalog->shards + catalog->shard_count; shard++) {
+        *out = XXH3_64bits_withSeed(shard->offsets.ends.items, shard->offsets.ends.count * sizeof(uint64_t),
+                                    *out + shard->records);
+        DR_TRY(mix_ends(shard->path, out, err));
+    }
+    return DR_OK;
+}
