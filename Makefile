@@ -56,6 +56,8 @@ sanitize: test-tools
 interop: python
 	@scripts/venv.sh interop
 	.venv/interop/bin/pytest tests/interop
+	@scripts/venv.sh training
+	.venv/training/bin/pytest tests/training
 
 lint format: test-tools
 	@scripts/venv.sh lint
@@ -70,6 +72,8 @@ bench: python
 	.venv/interop/bin/python bench/load_examples.py
 	.venv/interop/bin/python bench/csv_read.py
 	.venv/interop/bin/python bench/csv_split.py
+	@scripts/venv.sh bench
+	.venv/bench/bin/python bench/load_coco.py
 
 install: all
 	cmake --install build/release --prefix $(PREFIX)

@@ -7,5 +7,5 @@ venv=.venv/$1
 cmp -s "$requirements" "$venv/requirements.txt" && exit 0
 echo "Installing $requirements into $venv"
 [ -x "$venv/bin/pip" ] || "${PYTHON:-python3}" -m venv "$venv"
-"$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+"$venv/bin/pip" install --quiet --no-compile --disable-pip-version-check -r "$requirements"
 cp "$requirements" "$venv/requirements.txt"

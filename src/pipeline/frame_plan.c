@@ -62,6 +62,12 @@ static dr_status choose_targets(dr_frame_plan *plan, const dr_value *targets, dr
     return dr_frame_options_read_targets(targets, &plan->frame, err);
 }
 
+/* A caller's settings are no file, so a line number would only mislead. */
+static void forget_lines(dr_value *value) {
+    value->line = 0;
+    for (dr_value *child = value->first; child; child = child->next) forget_lines(child);
+}
+
 static dr_status read_limits(const dr_value *map, dr_limits *limits, dr_error *err) {
     dr_keys keys = {map, err};
     dr_key_int(&keys, "image_pixels", 1, INT64_MAX, &limits->image_pixels);
@@ -117,6 +123,7 @@ dr_status dr_frame_plan_new(const dr_catalog *catalog, const char *settings, dr_
     plan->catalog = catalog;
     dr_status st = settings ? dr_json_parse(dr_bytes_of(settings), "load", &plan->arena, &map, &cause) : DR_OK;
     if (st == DR_ERR_DATA) st = DR_ERR_ARGUMENT;
+    if (st == DR_OK && map) forget_lines(map);
     bool is_needed = is_encoded || (st == DR_OK && map && (map->kind != DR_VALUE_MAP || map->count));
     if (st == DR_OK && is_needed) st = fill_plan(plan, map, is_encoded, &cause);
     if (st == DR_OK && is_needed)
