@@ -15,7 +15,7 @@ import contest
 import harness
 import numpy as np
 
-FRAMES, BATCH_SIZE, SECONDS, SHUFFLE_BUFFER = 2000, 32, 4, 1000
+FRAMES, BATCH_SIZE, SECONDS, SHUFFLE_BUFFER = 2000, 32, 3, 1000
 SIDE, MAX_BOXES, GREY = 416, 100, 114
 MAPS = {"feature_s": 52, "feature_m": 26, "feature_l": 13}
 ANCHORS = np.array(
@@ -25,10 +25,10 @@ EDGES = ["ymin", "xmin", "ymax", "xmax"]
 WAYS = [
     "detrec",
     "detrec, augment=True",
-    "detrec, with mosaic too",
     "tf.data, parallel",
+    "tf.data, parallel, malloc",
     "tf.data, parallel, floats last, XLA, malloc",
-    "DataLoader, OpenCV",
+    "DataLoader, OpenCV, malloc",
     "DataLoader, OpenCV, floats last, malloc",
 ]
 
@@ -36,8 +36,7 @@ WAYS = [
 def with_detrec(way: str, scratch: Path, shuffle: bool) -> Any:
     import detrec
 
-    everything = {"flip": 0.5, "scale": (0.75, 1.25), "hsv": (0.015, 0.7, 0.4), "mosaic": 1}
-    options: dict[str, Any] = {"augment": everything if "mosaic" in way else "augment" in way, "shuffle": shuffle}
+    options: dict[str, Any] = {"augment": "augment" in way, "shuffle": shuffle}
     folder = scratch / "coco_train2017"
     return detrec.load(folder, BATCH_SIZE, size=(SIDE, SIDE), targets=True, epochs=None, drop_remainder=True, **options)
 
@@ -51,7 +50,7 @@ def with_tensorflow(way: str, scratch: Path, shuffle: bool) -> Any:
         features[f"image/object/{key}"] = tf.io.FixedLenSequenceFeature([], kind, allow_missing=True)
 
     def to_float(image: Any) -> Any:
-        return image * (2 / 255) - 1
+        return tf.cast(image, tf.float32) * (2 / 255) - 1
 
     def make_maps(rows: Any) -> dict[str, Any]:
         common = tf.reduce_prod(tf.minimum(rows[:, None, 2:4] * SIDE, ANCHORS), -1)
@@ -73,7 +72,8 @@ def with_tensorflow(way: str, scratch: Path, shuffle: bool) -> Any:
         size = (2 * source * SIDE + tf.reduce_max(source)) // (2 * tf.reduce_max(source))
         near = (SIDE - size) // 2
         margins = tf.concat([tf.stack([near, SIDE - size - near], 1), [[0, 0]]], 0)
-        image = tf.pad(tf.image.resize(image, size), margins, constant_values=GREY)
+        image = tf.image.resize(image, size)
+        image = tf.pad(tf.cast(image, tf.uint8) if "floats last" in way else image, margins, constant_values=GREY)
         edges = tf.stack([parsed[f"image/object/bbox/{edge}"] for edge in EDGES], 1)
         edges = (edges * tf.cast(tf.tile(size, [2]), tf.float32) + tf.cast(tf.tile(near, [2]), tf.float32)) / SIDE
         classes = tf.cast(parsed["image/object/class/label"] - 1, tf.float32)[:, None]
@@ -104,6 +104,13 @@ def numpy_maps(rows: Any) -> dict[str, Any]:
     return maps
 
 
+def opencv_floats(image: Any) -> Any:
+    """In one pass, where NumPy and PyTorch take three."""
+    import cv2
+
+    return cv2.addWeighted(image, 2 / 255, image, 0, -1, dtype=cv2.CV_32F)
+
+
 class OpenCvFrames:
     """The labels are in memory already. With `floats_last`, the workers send bytes, which are a quarter of the size."""
 
@@ -126,7 +133,7 @@ class OpenCvFrames:
         image = cv2.resize(image, (size[1], size[0]))
         image = cv2.copyMakeBorder(image, near[0], far[0], near[1], far[1], cv2.BORDER_CONSTANT, value=(GREY,) * 3)
         if not self.floats_last:
-            image = cv2.addWeighted(image, 2 / 255, image, 0, -1, dtype=cv2.CV_32F)
+            image = opencv_floats(image)
         rows = np.zeros((MAX_BOXES, 5), np.float32)
         rows[: len(boxes)] = boxes * [*size / source / SIDE, *size / source / SIDE, 1] + [*near / SIDE, 0, 0, 0]
         return {"image": image, "bboxes": rows} | numpy_maps(rows[: len(boxes)])
@@ -141,7 +148,10 @@ def with_torch(way: str, scratch: Path, shuffle: bool) -> Any:
     frames: Any = OpenCvFrames(scratch, "floats last" in way)
     sampler = torch.utils.data.RandomSampler(frames, num_samples=100 * FRAMES) if shuffle else None
     for batch in torch.utils.data.DataLoader(frames, BATCH_SIZE, sampler=sampler, num_workers=harness.CORES):
-        yield batch | {"image": batch["image"].float().mul_(2 / 255).sub_(1)} if frames.floats_last else batch
+        if frames.floats_last:
+            floats = opencv_floats(batch["image"].numpy().reshape(-1, SIDE * 3))
+            batch["image"] = torch.from_numpy(floats).view(-1, SIDE, SIDE, 3)
+        yield batch
 
 
 def batches_of(way: str, scratch: Path, shuffle: bool = True) -> Any:

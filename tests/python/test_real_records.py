@@ -27,9 +27,11 @@ def test_detection_sets(name, records, boxes, commonest):
     labels = Counter(label for record in dataset for label in record[LABEL])
     assert (len(dataset), labels.total(), labels.most_common(1)[0]) == (records, boxes, commonest)
     assert all(array.ndim == 1 for record in dataset for array in record.values())
-    batches = list(detrec.load(folder, 16, shuffle=True))
+    frames = detrec.load(folder, 16, shuffle=True, size=(64, 64))
+    batches = list(frames)
     assert sum(batch["valid"].sum() for batch in batches) == records
-    assert sum((batch[LABEL] != b"").sum() for batch in batches) == boxes
+    rows = [row for batch in batches for row in batch["bboxes"].reshape(-1, 5) if row[2]]
+    assert Counter(frames.classes[int(row[4])].encode() for row in rows) == labels
 
 
 def test_mnist():
