@@ -5,8 +5,10 @@ compared first. The DataLoader reads the image files themselves, as is usual the
 ROUNDS=1 in the environment makes a shorter run.
 """
 
+import importlib
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -159,16 +161,21 @@ def batches_of(way: str, scratch: Path, shuffle: bool = True) -> Any:
     return make(way, scratch, shuffle)
 
 
-def compete(way: str, scratch: Path) -> None:
+def check_same_batches(scratch: Path) -> None:
     """The peers round the pixels differently, and may keep the other of two boxes that want one slot."""
-    if "detrec" not in way:
-        ours, theirs = (next(iter(batches_of(name, scratch, shuffle=False))) for name in ("detrec", way))
+    ours = next(iter(batches_of("detrec", scratch, shuffle=False)))
+    for way in (way for way in reversed(WAYS) if "detrec" not in way):  # Forks first, before TensorFlow has threads.
+        theirs = {key: np.asarray(rows) for key, rows in next(iter(batches_of(way, scratch, shuffle=False))).items()}
         np.testing.assert_allclose(theirs["image"], ours["image"], rtol=0, atol=0.03)
         np.testing.assert_allclose(theirs["bboxes"], ours["bboxes"], rtol=0, atol=1e-5)
         for name in MAPS:
-            taken = ours[name][..., 4] > 0
-            assert (np.abs(theirs[name] - np.asarray(ours[name])) > 1e-5).any(-1).sum() < taken.sum() / 5
-        del ours, theirs
+            assert (np.abs(theirs[name] - ours[name]) > 1e-5).any(-1).sum() < ours[name][..., 4].sum() / 5
+
+
+def compete(way: str, scratch: Path) -> None:
+    if way == "check":
+        return check_same_batches(scratch)
+    importlib.import_module("detrec" if "detrec" in way else "tensorflow" if "tf.data" in way else "torch")
     contest.report(lambda: batches_of(way, scratch), BATCH_SIZE, SECONDS)
 
 
@@ -184,6 +191,7 @@ def main() -> None:
             for path, _, boxes in list_frames(source)
         ]
         (scratch / "frames.json").write_text(json.dumps(frames))
+        subprocess.run([sys.executable, __file__, "check", scratch], check=True)
         print(f"\nLoading COCO in batches of {BATCH_SIZE} on {harness.CORES} cores, median of {rounds} rounds")
         rates = {way: found.records_per_second for way, found in contest.run(__file__, WAYS, rounds, scratch).items()}
         best = max(rate for way, rate in rates.items() if "detrec" not in way)

@@ -6,6 +6,7 @@ torch.distributed at the time when the object is made.
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ import detrec
 from detrec._arguments import Path, at_least
 
 __all__ = ["IterableDataset", "Loader", "MapDataset", "to_tensors"]
+
+_OF_SAMPLERS = {"shuffle", "epochs", "rank", "world_size"}
 
 
 def to_tensors(batch: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,6 +50,7 @@ class Loader:
     def __init__(self, path: Path, batch_size: int, **options: Any) -> None:
         self.batches = _load_share(path, batch_size, options)
         self.batch_size = batch_size
+        self._path, self._options = path, options
         self._latest: detrec.Iterator | None = None
         self._is_under_way = False
         self._restored: dict[str, Any] | None = None
@@ -66,6 +70,11 @@ class Loader:
             yield from map(to_tensors, iterator)
         if iterator is self._latest:
             self._is_under_way = False
+
+    @functools.cached_property
+    def dataset(self) -> MapDataset:
+        """The single frames of all ranks, so that `len(loader.dataset)` is what it is with a DataLoader."""
+        return MapDataset(self._path, **{key: value for key, value in self._options.items() if key not in _OF_SAMPLERS})
 
     @property
     def sampler(self) -> Self:
@@ -146,7 +155,7 @@ class MapDataset(_SharedEpoch, torch.utils.data.Dataset[dict[str, Any]]):  # typ
     """Single frames by number. Order, ranks and batching are the sampler's business, and the epoch seeds `augment`."""
 
     def __init__(self, path: Path, **options: Any) -> None:
-        if refused := sorted(options.keys() & {"shuffle", "epochs", "rank", "world_size"}):
+        if refused := sorted(options.keys() & _OF_SAMPLERS):
             raise detrec.InvalidArgumentError(f"a MapDataset leaves `{refused[0]}` to the DataLoader and its sampler")
         super().__init__(_load_share(path, 1, options | {"rank": 0, "world_size": 1}))
 

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import rectangles
 from support import BUILD, ROOT, SANITIZED, build, make_kitti, noise, real_data
 
 import detrec
@@ -206,3 +207,23 @@ for dataset in detrec.open(sys.argv[1]), files.interleave(detrec.TFRecordDataset
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
     assert int(subprocess.check_output([sys.executable, "-c", code, tmp_path])) < 200_000
+
+
+def test_a_file_is_known_by_its_bytes_and_not_its_name(tmp_path):
+    with detrec.TFRecordWriter(tmp_path / "packed.tfrecord", "GZIP") as writer:
+        writer.write({"id": 5})
+    assert detrec.load(tmp_path / "packed.tfrecord", 1)[0]["id"].tolist() == [[5]]
+    (tmp_path / "pointer.tfrecord").write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")
+    with pytest.raises(detrec.DataLossError, match=r"pointer.tfrecord: .*Git LFS pointer"):
+        detrec.load(tmp_path / "pointer.tfrecord", 1)
+
+
+@pytest.mark.parametrize("options", [{}, {"augment": True}], ids=["stored", "frames"])
+def test_three_records_with_a_bit_flipped_in_the_second(tmp_path, options):
+    folder = rectangles.make(tmp_path, 3, layout="tensors", size=[32, 32])
+    start = int((folder / "index/kitti00_shard_00000.idx").read_text().split()[2])
+    flip_bit(folder / "kitti00_shard_00000.tfrecord", start + 100)
+    with pytest.raises(detrec.DataLossError, match=f"00000.tfrecord: record 1 at offset {start}: corrupted"):
+        list(detrec.load(folder, 1, **options))
+    iterator = iter(detrec.load(folder, 1, on_error="skip", **options))
+    assert rectangles.ids(iterator) == [0, 2] and iterator.counts["skipped"] == 1

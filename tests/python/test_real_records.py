@@ -28,6 +28,10 @@ def test_detection_sets(name, records, boxes, commonest):
     assert (len(dataset), labels.total(), labels.most_common(1)[0]) == (records, boxes, commonest)
     assert all(array.ndim == 1 for record in dataset for array in record.values())
     frames = detrec.load(folder, 16, shuffle=True, size=(64, 64))
+    if name == "cvat_voc100":  # Exported without its images.
+        with pytest.raises(detrec.DataError, match="the image is empty"):
+            list(frames)
+        return
     batches = list(frames)
     assert sum(batch["valid"].sum() for batch in batches) == records
     rows = [row for batch in batches for row in batch["bboxes"].reshape(-1, 5) if row[2]]

@@ -66,7 +66,7 @@ def test_a_dataloader_gives_the_batches_of_a_loader(folder, workers, context):
 
 def test_the_map_style_dataset(folder):
     loader, dataset = Loader(folder, 5, **OPTIONS), MapDataset(folder, **OPTIONS)
-    assert len(dataset) == 37 and dataset[-1]["image"].shape == (3, 32, 32)
+    assert len(dataset) == len(loader.dataset) == 37 and dataset[-1]["image"].shape == (3, 32, 32)
     batches = DataLoader(dataset, 5, num_workers=2, persistent_workers=True)
     for epoch in range(2):
         dataset.set_epoch(epoch)
