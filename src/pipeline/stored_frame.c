@@ -105,7 +105,7 @@ static dr_status read_tensors(dr_stored_frame *s, const dr_frame_plan *plan, dr_
     size_t count = (size_t)plan->stored_boxes->shape[0];
     dr_bytes pixels = raw_feature(s->example, "image"), rows = raw_feature(s->example, "bboxes"),
              moved = raw_feature(s->example, "to_source");
-    if (pixels.size != height * width * 3 || rows.size != count * ROW_BYTES)
+    if (pixels.size != height * width * 3 || !rows.data || rows.size != count * ROW_BYTES)
         return dr_fail(err, DR_ERR_DATA, "'image' has %zu bytes and 'bboxes' %zu, where the sidecar says %zu and %zu",
                        pixels.size, rows.size, height * width * 3, count * ROW_BYTES);
     s->image = (dr_image){(uint8_t *)pixels.data, height, width, width * 3};
