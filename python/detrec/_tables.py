@@ -73,10 +73,6 @@ class Table(Dataset):
     def __init__(self, paths: tuple[bytes, ...], *options: Any) -> None:
         described = repr(os.fsdecode(paths[0])) if len(paths) == 1 else f"{len(paths)} files"
         super().__init__(_native.table(paths, *options), f"csv({described})")
-        self._arguments = paths, *options
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Table, self._arguments
 
     @property
     def dtypes(self) -> dict[str, np.dtype[Any]]:

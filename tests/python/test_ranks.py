@@ -12,7 +12,7 @@ import sys
 import numpy as np
 import pytest
 import rectangles
-from support import SANITIZED
+from support import SANITIZED, write
 
 import detrec
 
@@ -92,6 +92,7 @@ def test_pipelines_pickle(tmp_path):
         detrec.TFRecordDataset(detrec.Dataset.list_files(folder / "*.tfrecord")).parse(features),
         detrec.open(folder).apply(lambda records: records.skip(2)),
         detrec.load(folder, 2, shuffle=True).take(3),
+        detrec.csv(write(tmp_path / "table.csv", "a,b\n1,x\n2,y\n")).batch(2),
     ]
     detrec.set_seed(None)
     for dataset in datasets:

@@ -122,6 +122,7 @@ PIPELINES = {
     "zip": lambda _: Dataset.zip(Dataset.range(5).shuffle(5, seed=1), Dataset.range(9).shuffle(9, seed=2)),
     "errors": lambda _: Dataset.range(8).map(fail_at_four, 2).ignore_errors().filter(bool).enumerate(),
     "generator": lambda _: Dataset.from_generator(lambda: ([1] * n for n in range(1, 6))).padded_batch(2),
+    "csv": lambda folder: detrec.csv(write(folder.parent / "t.csv", "a,b\n" + "1,x\n2,y\n3,z\n")).shuffle(3, seed=1),
     "records": lambda folder: detrec.open(folder).shuffle(5, seed=3).map(lambda record: record["image/filename"]),
     "load": lambda folder: detrec.load(folder, 4, size=(4, 4), shuffle=True, augment=True, max_boxes=2).prefetch(2),
 }
