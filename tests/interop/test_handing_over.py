@@ -24,5 +24,5 @@ def test_batches_pass_to_keras(ds):
     layers = tf.keras.layers
     model = tf.keras.Sequential([tf.keras.Input((32, 32, 3)), layers.GlobalAveragePooling2D(), layers.Dense(1)])
     model.compile(tf.keras.optimizers.SGD(0.05), "mse")
-    done = model.fit(((b["image"], b["num_boxes"]) for b in ds), steps_per_epoch=3, epochs=5, verbose=0)
+    done = model.fit(((b["image"], b["num_boxes"]) for b in ds), steps_per_epoch=3, epochs=5, shuffle=False, verbose=0)
     assert done.history["loss"][-1] < done.history["loss"][0]
