@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(detrec VERSION 0.1.0 LANGUAGES C DESCRIPTION "Object-detection datasets to TFRecords, without TensorFlow")
+project(detrec VERSION 0.2.0 LANGUAGES C DESCRIPTION "Object-detection datasets to TFRecords, without TensorFlow")
 
 option(DETREC_TESTS "Build the unit tests" OFF)
 option(DETREC_PYTHON "Build the Python extension" OFF)
@@ -38,7 +38,12 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 add_library(detrec_objects OBJECT ${library_sources})
 target_include_directories(detrec_objects PRIVATE include src)
 target_link_libraries(detrec_objects PRIVATE ${DETREC_LIBRARIES})
-set_source_files_properties(src/base/version.c PROPERTIES COMPILE_DEFINITIONS DR_VERSION="${PROJECT_VERSION}")
+foreach(codec libisal libjpeg libpng libwebp)
+  list(APPEND codec_versions "${codec} ${DETREC_DEPS_${codec}_VERSION}")
+endforeach()
+list(JOIN codec_versions ", " codec_versions)
+set_property(SOURCE src/base/version.c PROPERTY COMPILE_DEFINITIONS DR_VERSION="${PROJECT_VERSION}"
+                                                                    DR_CODEC_VERSIONS="${codec_versions}")
 
 add_library(detrec SHARED $<TARGET_OBJECTS:detrec_objects>)
 add_library(detrec_static STATIC $<TARGET_OBJECTS:detrec_objects>)

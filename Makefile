@@ -17,7 +17,7 @@ PRELOAD_tsan = LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THR
 WITH_PYTHON = -DDETREC_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/test/bin/python
 WITH_TESTS = -DDETREC_TESTS=ON $(WITH_PYTHON)
 
-.PHONY: all python wheel demo test test-tools sanitize interop lint format bench install clean
+.PHONY: all python wheel demo test test-tools sanitize interop ray lint format bench install clean
 
 all:
 	@scripts/deps.sh build
@@ -58,6 +58,12 @@ interop: python
 	.venv/interop/bin/pytest tests/interop
 	@scripts/venv.sh training
 	.venv/training/bin/pytest tests/training
+
+# In a network namespace with nothing but loopback, so that the cluster can reach no other address.
+ray: python
+	@scripts/deps.sh ray
+	@scripts/venv.sh ray
+	unshare --net --map-root-user sh -c 'ip link set lo up && .venv/ray/bin/pytest tests/cluster'
 
 lint format: test-tools
 	@scripts/venv.sh lint

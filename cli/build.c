@@ -42,9 +42,22 @@ static dr_status add_operand(const cli_arguments *arguments, dr_config *config, 
     return format ? dr_config_add_dataset(config, path, format, err) : dr_config_open(config, path, err);
 }
 
+static dr_status read_part(const char *text, dr_build_options *options, dr_error *err) {
+    static const char digits[] = "0123456789";
+    if (!text) return DR_OK;
+    size_t left = strspn(text, digits), right = text[left] == '/' ? strspn(text + left + 1, digits) : 0;
+    if (left && right && !text[left + 1 + right]) {
+        options->part = strtoull(text, NULL, 10);
+        options->part_count = strtoull(text + left + 1, NULL, 10);
+    }
+    if (options->part < options->part_count) return DR_OK;
+    return cli_usage_error(err, "--part takes I/N with I from 0 to N - 1, such as 0/4, not '%s'", text);
+}
+
 static dr_status configure(const cli_arguments *arguments, dr_config *config, const char **splits,
                            dr_build_options *options, dr_error *err) {
     dr_status st = cli_number(arguments, "--threads", 1, &options->threads, err);
+    if (st == DR_OK) st = read_part(cli_value(arguments, "--part"), options, err);
     if (st == DR_OK) st = add_operand(arguments, config, err);
     for (size_t i = 0; st == DR_OK && i < arguments->count; i++) {
         const char *name = arguments->given[i].name, *value = arguments->given[i].value;
@@ -55,6 +68,7 @@ static dr_status configure(const cli_arguments *arguments, dr_config *config, co
     }
     options->splits = splits;
     options->force = cli_value(arguments, "--force") != NULL;
+    options->commit = cli_value(arguments, "--commit") != NULL;
     options->dry_run = cli_value(arguments, "--dry-run") != NULL;
     return st;
 }
@@ -97,5 +111,7 @@ const cli_command cli_build = {
         {"--threads", "N", "default: all cores"},
         {"--force", NULL, "build afresh, and replace a finished folder"},
         {"--dry-run", NULL, "read labels and image headers only, and print the accounts"},
+        {"--part", "I/N", "make only this share of the shards; I counts from 0"},
+        {"--commit", NULL, "finish the folders, once every part is done"},
     },
 };

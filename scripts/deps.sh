@@ -21,6 +21,7 @@ check() {
     library libwebp libwebp-dev
     library expat libexpat1-dev
     [ "$1" != bench ] || [ -x /usr/bin/time ] || want time
+    [ "$1" != ray ] || { program ip iproute2; program unshare util-linux; }
     if [ "$1" = test ]; then
         library cmocka libcmocka-dev
         "${PYTHON:-python3}" -c 'import ensurepip, venv' 2>/dev/null || want python3-venv

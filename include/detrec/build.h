@@ -83,6 +83,12 @@ typedef struct dr_build_options {
     /* Supplies the dataset that has no `path`, or else one named "frames". It fills in *frame, whose contents must hold
      * until its next call, and returns DR_OK; DR_END at the end; anything else fails the build. */
     dr_status (*next_frame)(void *context, dr_input_frame *frame, dr_error *err);
+    /* With a part_count, only every part_count'th shard is made, from number `part` (from 0) on, and no folder is
+     * finished. Parts may run at once, on any machines that see the same files, and more than once. */
+    uint64_t part, part_count;
+    /* 1 makes no shard, and finishes the folders that parts have filled. If a shard is missing, it finishes none and
+     * gives DR_ERR_CONFLICT with their names. */
+    uint64_t commit;
 } dr_build_options;
 
 /* Builds a folder for each split of each dataset. `options` and `report` may be NULL. *report gets the accounts of the

@@ -10,6 +10,7 @@
 #include <detrec/example.h>
 #include <detrec/inspect.h>
 #include <detrec/iterator.h>
+#include <detrec/job.h>
 #include <detrec/load.h>
 #include <detrec/parse.h>
 #include <detrec/record.h>

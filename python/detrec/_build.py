@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from detrec import _native
-from detrec._arguments import Path, positive_or_default
+from detrec._arguments import Path, at_least, positive_or_default
 from detrec._errors import InvalidArgumentError
+
+Progress = Callable[[str, int, int], object]
 
 _PROGRESS, _WARNING = 1, 2
 _PATH, _FILE_BYTES, _PIXELS = range(3)
@@ -28,37 +30,63 @@ def build(
     threads: int | None = None,
     force: bool = False,
     dry_run: bool = False,
-    progress: Callable[[str, int, int], object] | None = None,
+    part: tuple[int, int] | None = None,
+    commit: bool = False,
+    progress: Progress | None = None,
 ) -> dict[str, Any]:
     """Builds a folder for each split of each dataset, and returns what `detrec build --json` prints.
 
     `config` is a config file, a dataset's folder, or a config as a dict. `settings` overrides it by dotted keys, as
     `--set` does. `frames` are dicts with an `image` (a path, a file's bytes, or a uint8 RGB array), `boxes` as rows of
     (top, left, bottom, right) in pixels and their `classes` by name, and perhaps `crowd`, `difficult`, `id` and
-    `split`. `progress` is called with a folder's name, the frames that are done, and their total.
+    `split`. `progress` is called with a folder's name, the frames that are done, and their total. `part=(I, N)`
+    makes only that share of the shards, and `commit` finishes the folders once all parts are done.
     """
+    converted = (_to_native_frame(number, frame) for number, frame in enumerate(() if frames is None else frames))
+    report = _native.build(
+        native_config(config, output, preset, settings),
+        native_splits(splits),
+        positive_or_default("threads", threads),
+        force,
+        dry_run,
+        (0, 0) if part is None else _to_native_part(part),
+        commit,
+        event_handler(progress),
+        None if frames is None else lambda: next(converted, None),
+    )
+    return dict(json.loads(report))
 
+
+def native_config(
+    config: Path | Mapping[str, Any] | None, output: Path | None, preset: str | None, settings: Mapping[str, Any] | None
+) -> "_native.ConfigHandle":
+    return _native.config(
+        b"" if config is None or isinstance(config, Mapping) else os.fsencode(config),
+        _to_yaml(config) if isinstance(config, Mapping) else "",
+        preset or "",
+        b"" if output is None else os.fsencode(output),
+        tuple(f"{key}={_to_yaml(value)}".encode() for key, value in (settings or {}).items()),
+    )
+
+
+def native_splits(splits: str | Iterable[str]) -> tuple[bytes, ...]:
+    return tuple(map(os.fsencode, [splits] if isinstance(splits, str) else splits))
+
+
+def event_handler(progress: Progress | None = None) -> Callable[[int, bytes, int, int], None]:
     def on_event(kind: int, text: bytes, done: int, total: int) -> None:
         if kind == _WARNING:
             warnings.warn(text.decode(), stacklevel=3)
         elif kind == _PROGRESS and progress:
             progress(os.fsdecode(text), done, total)
 
-    converted = (_to_native_frame(number, frame) for number, frame in enumerate(() if frames is None else frames))
-    report = _native.build(
-        b"" if config is None or isinstance(config, Mapping) else os.fsencode(config),
-        _to_yaml(config) if isinstance(config, Mapping) else "",
-        preset or "",
-        b"" if output is None else os.fsencode(output),
-        tuple(f"{key}={_to_yaml(value)}".encode() for key, value in (settings or {}).items()),
-        tuple(map(os.fsencode, [splits] if isinstance(splits, str) else splits)),
-        positive_or_default("threads", threads),
-        force,
-        dry_run,
-        on_event,
-        None if frames is None else lambda: next(converted, None),
-    )
-    return dict(json.loads(report))
+    return on_event
+
+
+def _to_native_part(part: tuple[int, int]) -> tuple[int, int]:
+    if not isinstance(part, tuple | list) or len(part) != 2:
+        raise InvalidArgumentError(f"part must be a pair (I, N), such as (0, 4), not {part!r}")
+    return at_least(0, "the part", part[0]), at_least(1, "the number of parts", part[1])
 
 
 def _to_yaml(value: object) -> str:

@@ -1,7 +1,9 @@
-/* dr_build(). It runs without the GIL, and its callbacks come in on the calling thread. */
+/* Builds and jobs. They run without the GIL, and their callbacks come in on the calling thread. */
 #include "native.h"
 
 #include <time.h>
+
+static const char CONFIG[] = "detrec.config", JOB[] = "detrec.job";
 
 typedef struct {
     PyObject *on_event, *next_frame;
@@ -77,6 +79,11 @@ static dr_status supply_frame(void *context, dr_input_frame *frame, dr_error *Py
     return !leave_python(call, gil) ? DR_ERR_CANCELLED : call->frame == Py_None ? DR_END : DR_OK;
 }
 
+static dr_build_options options_for(build_call *call) {
+    return (dr_build_options){sizeof(dr_build_options), .context = call, .on_event = tell_event,
+                              .should_cancel = has_raised};
+}
+
 /* Each argument but `settings` is "" when it was not given. */
 static dr_status configure(dr_config *config, const char *path, const char *text, const char *preset,
                            const char *output, string_list settings, dr_error *err) {
@@ -87,34 +94,154 @@ static dr_status configure(dr_config *config, const char *path, const char *text
     return st;
 }
 
-static PyObject *build(PyObject *Py_UNUSED(module), PyObject *args) {
+static void free_config(PyObject *capsule) { dr_config_free(PyCapsule_GetPointer(capsule, CONFIG)); }
+
+static int config_arg(PyObject *capsule, void *config) {
+    return (*(dr_config **)config = PyCapsule_GetPointer(capsule, CONFIG)) != NULL;
+}
+
+static PyObject *new_config(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *path, *text, *preset, *output;
-    string_list settings, splits;
-    unsigned long long threads;
-    int force, dry_run;
-    build_call call = {0};
-    if (!PyArg_ParseTuple(args, "yssyO&O&KppOO", &path, &text, &preset, &output, strings_arg, &settings, strings_arg,
-                          &splits, &threads, &force, &dry_run, &call.on_event, &call.next_frame))
-        return NULL;
-    dr_build_options options = {
-        sizeof options, threads, (uint32_t)force, (uint32_t)dry_run, splits.items,
-        splits.count,   &call,   tell_event,      has_raised,        call.next_frame == Py_None ? NULL : supply_frame};
+    string_list settings;
+    if (!PyArg_ParseTuple(args, "yssyO&", &path, &text, &preset, &output, strings_arg, &settings)) return NULL;
     dr_config *config;
     dr_error err;
-    char *report = NULL;
     dr_status st = dr_config_new(&config, &err);
     if (st == DR_OK) WITHOUT_GIL(st = configure(config, path, text, preset, output, settings, &err));
-    if (st == DR_OK) WITHOUT_GIL(st = dr_build(config, &options, DR_STYLE_JSON, &report, &err));
-    Py_XDECREF(call.frame);
-    PyObject *result = raise_signal(&call.raised) ? NULL
-                       : st == DR_OK              ? PyUnicode_FromString(report)
-                                                  : raise_error(st, &err);
-    dr_free(report);
-    dr_config_free(config);
-    free(call.boxes);
+    PyObject *capsule = st == DR_OK ? PyCapsule_New(config, CONFIG, free_config) : raise_error(st, &err);
+    if (!capsule) dr_config_free(config);
     free((void *)settings.items);
-    free((void *)splits.items);
+    return capsule;
+}
+
+static PyObject *report_or_raise(build_call *call, dr_status st, char *report, const dr_error *err) {
+    PyObject *result = raise_signal(&call->raised) ? NULL
+                       : st == DR_OK               ? PyUnicode_FromString(report)
+                                                   : raise_error(st, err);
+    dr_free(report);
     return result;
 }
 
-PyMethodDef build_functions[] = {{"build", build, METH_VARARGS}, {0}};
+static PyObject *build(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_config *config;
+    string_list splits;
+    unsigned long long threads, part, part_count;
+    int force, dry_run, commit;
+    build_call call = {0};
+    if (!PyArg_ParseTuple(args, "O&O&Kpp(KK)pOO", config_arg, &config, strings_arg, &splits, &threads, &force, &dry_run,
+                          &part, &part_count, &commit, &call.on_event, &call.next_frame))
+        return NULL;
+    dr_build_options options = options_for(&call);
+    options.splits = splits.items, options.split_count = splits.count;
+    options.threads = threads, options.force = (uint32_t)force, options.dry_run = (uint32_t)dry_run;
+    options.part = part, options.part_count = part_count, options.commit = (uint64_t)commit;
+    if (call.next_frame != Py_None) options.next_frame = supply_frame;
+    dr_error err;
+    dr_status st;
+    char *report;
+    WITHOUT_GIL(st = dr_build(config, &options, DR_STYLE_JSON, &report, &err));
+    Py_XDECREF(call.frame);
+    free(call.boxes);
+    free((void *)splits.items);
+    return report_or_raise(&call, st, report, &err);
+}
+
+static void free_job(PyObject *capsule) { dr_job_free(PyCapsule_GetPointer(capsule, JOB)); }
+
+static int job_arg(PyObject *capsule, void *job) {
+    return (*(dr_job **)job = PyCapsule_GetPointer(capsule, JOB)) != NULL;
+}
+
+static PyObject *plan_job(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_config *config;
+    string_list splits;
+    int force;
+    build_call call = {0};
+    if (!PyArg_ParseTuple(args, "O&O&pO", config_arg, &config, strings_arg, &splits, &force, &call.on_event))
+        return NULL;
+    dr_build_options options = options_for(&call);
+    options.splits = splits.items, options.split_count = splits.count, options.force = (uint32_t)force;
+    dr_job *job;
+    dr_error err;
+    dr_status st;
+    WITHOUT_GIL(st = dr_job_plan(config, &options, &job, &err));
+    free((void *)splits.items);
+    PyObject *capsule = raise_signal(&call.raised) ? NULL
+                        : st == DR_OK              ? PyCapsule_New(job, JOB, free_job)
+                                                   : raise_error(st, &err);
+    if (!capsule) dr_job_free(job);
+    return capsule;
+}
+
+/* A list of (folder, frames). */
+static PyObject *job_tasks(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    dr_job *job;
+    PyObject *tasks = job_arg(capsule, &job) ? PyList_New((Py_ssize_t)dr_job_task_count(job)) : NULL;
+    for (Py_ssize_t i = 0; tasks && i < PyList_Size(tasks); i++) {
+        const char *folder;
+        unsigned long long frames = dr_job_task_frames(job, (uint64_t)i, &folder);
+        PyObject *task = Py_BuildValue("yK", folder, frames);
+        if (!task || PyList_SetItem(tasks, i, task) < 0) Py_CLEAR(tasks);
+    }
+    return tasks;
+}
+
+static PyObject *job_task(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_job *job;
+    unsigned long long index;
+    if (!PyArg_ParseTuple(args, "O&K", job_arg, &job, &index)) return NULL;
+    dr_bytes task;
+    dr_error err;
+    dr_status st;
+    WITHOUT_GIL(st = dr_job_task(job, index, &task, &err));
+    return st == DR_OK ? PyBytes_FromStringAndSize((const char *)task.data, (Py_ssize_t)task.size)
+                       : raise_error(st, &err);
+}
+
+static PyObject *commit_job(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_job *job;
+    build_call call = {0};
+    if (!PyArg_ParseTuple(args, "O&O", job_arg, &job, &call.on_event)) return NULL;
+    dr_build_options options = options_for(&call);
+    dr_error err;
+    dr_status st;
+    char *report;
+    WITHOUT_GIL(st = dr_job_commit(job, &options, DR_STYLE_JSON, &report, &err));
+    return report_or_raise(&call, st, report, &err);
+}
+
+/* A job holds locks, which must not last for as long as a traceback does. */
+static PyObject *close_job(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    dr_job *job;
+    if (!job_arg(capsule, &job)) return NULL;
+    PyCapsule_SetDestructor(capsule, NULL);
+    PyCapsule_SetName(capsule, "detrec.closed_job");
+    dr_job_free(job);
+    Py_RETURN_NONE;
+}
+
+static PyObject *run_task(PyObject *Py_UNUSED(module), PyObject *args) {
+    const uint8_t *task;
+    Py_ssize_t size;
+    unsigned long long threads;
+    build_call call = {0};
+    if (!PyArg_ParseTuple(args, "y#KO", &task, &size, &threads, &call.on_event)) return NULL;
+    dr_build_options options = options_for(&call);
+    options.threads = threads;
+    dr_error err;
+    dr_status st;
+    WITHOUT_GIL(st = dr_task_run((dr_bytes){task, (size_t)size}, &options, &err));
+    return raise_signal(&call.raised) ? NULL : none_or_raise(st, &err);
+}
+
+PyMethodDef build_functions[] = {
+    {"config", new_config, METH_VARARGS},
+    {"build", build, METH_VARARGS},
+    {"plan_job", plan_job, METH_VARARGS},
+    {"job_tasks", job_tasks, METH_O},
+    {"job_task", job_task, METH_VARARGS},
+    {"commit_job", commit_job, METH_VARARGS},
+    {"close_job", close_job, METH_O},
+    {"run_task", run_task, METH_VARARGS},
+    {0},
+};

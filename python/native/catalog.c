@@ -31,6 +31,24 @@ static void append(PyObject **list, PyObject *item) {
     Py_XDECREF(item);
 }
 
+/* The files, and the number of records that a sidecar promises. No record is read. */
+static PyObject *list_store(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *path;
+    if (!PyArg_ParseTuple(args, "y", &path)) return NULL;
+    dr_store *store;
+    dr_error err;
+    dr_status st;
+    WITHOUT_GIL(st = dr_store_open(path, &store, &err));
+    if (st != DR_OK) return raise_error(st, &err);
+    size_t count;
+    const char *const *files = dr_store_files(store, &count);
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list && i < count; i++) append(&list, PyBytes_FromString(files[i]));
+    long long length = dr_store_length(store);
+    dr_store_free(store);
+    return Py_BuildValue("NL", list, length);
+}
+
 static PyObject *catalog_schema(PyObject *Py_UNUSED(module), PyObject *capsule) {
     dr_catalog *catalog;
     size_t count;
@@ -123,6 +141,7 @@ static PyObject *set_epoch(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef catalog_functions[] = {
+    {"list_store", list_store, METH_VARARGS},
     {"open_catalog", open_catalog, METH_VARARGS},
     {"catalog_schema", catalog_schema, METH_O},
     {"catalog_classes", catalog_classes, METH_O},

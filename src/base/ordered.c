@@ -2,27 +2,44 @@
 
 #include "base/threads.h"
 
-typedef struct {
+/* With this many items made and not taken, a stream's taker is the bottleneck, and threads turn to another stream. */
+enum { BACKLOG = 3 };
+
+typedef struct slot {
+    struct slot *next; /* In its lane, or among the free ones. */
+    size_t index;
     bool made;
     dr_status status;
     dr_error error;
-} slot_state;
+} slot;
 
-/* There is no thread for taking: whoever finishes the oldest item takes it, while its bytes are still in cache. */
+/* A stream that is under way. It is free for another when it has neither slots nor items to start. */
+typedef struct {
+    size_t next, end; /* The items not yet started. */
+    slot *oldest, *newest;
+    size_t waiting; /* Made and not taken. */
+    bool taking;
+} lane;
+
+/* There is no thread for taking: whoever finishes a stream's oldest item takes it, while its bytes are in cache. */
 typedef struct {
     const dr_ordered_job *job;
-    size_t slot_count;
-    slot_state *slots;
-    pthread_mutex_t lock; /* Guards all below, and each slot's `made`. */
+    slot *slots;
+    lane *lanes;
+    size_t lane_count;
+    pthread_mutex_t lock; /* Guards all below, the lanes, and each slot's `next` and `made`. */
     pthread_cond_t slot_freed;
-    size_t workers, started, taken;
-    bool taking;
+    slot *free_slots; /* The last one freed comes first, being the warmest. */
+    size_t workers, streams_opened, items_opened;
+    size_t limit; /* Items from here on are given up. */
     dr_status status;
     dr_error *err;
 } ordered_run;
 
-static void stop_locked(ordered_run *run, dr_status status, const dr_error *error) {
-    if (run->status != DR_OK) return;
+/* The earliest failure counts, so that the message does not depend on the threads. */
+static void stop_locked(ordered_run *run, size_t index, dr_status status, const dr_error *error) {
+    if (index >= run->limit) return;
+    run->limit = index;
     run->status = status;
     if (run->err) *run->err = *error;
     pthread_cond_broadcast(&run->slot_freed);
@@ -32,43 +49,74 @@ static void poll_unlocked(ordered_run *run, size_t worker) {
     dr_error error;
     if (worker != 0 || dr_poll_check(run->job->poll, &error) == DR_OK) return;
     pthread_mutex_lock(&run->lock);
-    stop_locked(run, DR_ERR_CANCELLED, &error);
+    stop_locked(run, 0, DR_ERR_CANCELLED, &error);
     pthread_mutex_unlock(&run->lock);
 }
 
-static void take_made_items_locked(ordered_run *run, size_t worker) {
-    run->taking = true;
-    while (run->status == DR_OK && run->slots[run->taken % run->slot_count].made) {
-        size_t index = run->taken, number = index % run->slot_count;
-        slot_state *slot = &run->slots[number];
-        pthread_mutex_unlock(&run->lock);
-        if (slot->status == DR_OK && run->job->take)
-            slot->status = run->job->take(run->job->context, index, number, &slot->error);
-        poll_unlocked(run, worker);
-        pthread_mutex_lock(&run->lock);
-        if (slot->status != DR_OK) stop_locked(run, slot->status, &slot->error);
-        slot->made = false;
-        run->taken++;
+static void take_made_items_locked(ordered_run *run, lane *from, size_t worker) {
+    from->taking = true;
+    for (slot *item; (item = from->oldest) && item->made;) {
+        if (item->index < run->limit && item->status == DR_OK && run->job->take) {
+            pthread_mutex_unlock(&run->lock);
+            item->status = run->job->take(run->job->context, item->index, (size_t)(item - run->slots), &item->error);
+            poll_unlocked(run, worker);
+            pthread_mutex_lock(&run->lock);
+        }
+        if (item->status != DR_OK) stop_locked(run, item->index, item->status, &item->error);
+        from->waiting--;
+        from->oldest = item->next;
+        item->next = run->free_slots;
+        run->free_slots = item;
         pthread_cond_signal(&run->slot_freed);
     }
-    run->taking = false;
+    from->taking = false;
+}
+
+static bool has_items(const ordered_run *run, const lane *candidate) {
+    return candidate->next < DR_MIN(candidate->end, run->limit);
+}
+
+static bool is_held_up(const lane *candidate) { return candidate->taking && candidate->waiting >= BACKLOG; }
+
+/* The earliest stream whose taker keeps up; else a new one; else the earliest. NULL if there is nothing to start. */
+static lane *choose_lane_locked(ordered_run *run) {
+    lane *best = NULL, *idle = NULL;
+    for (lane *l = run->lanes; l < run->lanes + run->lane_count; l++) {
+        if (!l->oldest && l->next == l->end) idle = l;
+        if (has_items(run, l) && (!best || (is_held_up(l) == is_held_up(best) ? l->next < best->next : !is_held_up(l))))
+            best = l;
+    }
+    if ((best && !is_held_up(best)) || !idle || run->items_opened >= run->limit) return best;
+    size_t end = run->job->stream_ends ? run->job->stream_ends[run->streams_opened++] : run->job->count;
+    *idle = (lane){run->items_opened, end};
+    run->items_opened = end;
+    return idle;
+}
+
+static slot *start_item_locked(ordered_run *run, lane *in) {
+    slot *item = run->free_slots;
+    run->free_slots = item->next;
+    item->next = NULL, item->index = in->next++, item->made = false;
+    *(in->oldest ? &in->newest->next : &in->oldest) = item;
+    return in->newest = item;
 }
 
 static void work(ordered_run *run, size_t worker) {
     pthread_mutex_lock(&run->lock);
-    while (run->status == DR_OK && run->started < run->job->count) {
-        if (run->started == run->taken + run->slot_count) {
-            pthread_cond_wait(&run->slot_freed, &run->lock);
-            continue;
-        }
-        size_t index = run->started++, number = index % run->slot_count;
-        slot_state *slot = &run->slots[number];
+    for (;;) {
+        while (!run->free_slots) pthread_cond_wait(&run->slot_freed, &run->lock);
+        /* There is a lane for each thread, and one with no items to start keeps a thread busy. So NULL is the end. */
+        lane *chosen = choose_lane_locked(run);
+        if (!chosen) break;
+        slot *item = start_item_locked(run, chosen);
         pthread_mutex_unlock(&run->lock);
-        slot->status = run->job->make(run->job->context, index, worker, number, &slot->error);
+        item->status =
+            run->job->make(run->job->context, item->index, worker, (size_t)(item - run->slots), &item->error);
         poll_unlocked(run, worker);
         pthread_mutex_lock(&run->lock);
-        slot->made = true;
-        if (!run->taking) take_made_items_locked(run, worker);
+        item->made = true;
+        chosen->waiting++;
+        if (!chosen->taking) take_made_items_locked(run, chosen, worker);
     }
     pthread_cond_broadcast(&run->slot_freed); /* Nothing is left for those who wait. */
     pthread_mutex_unlock(&run->lock);
@@ -83,21 +131,34 @@ static void *help(void *argument) {
     return NULL;
 }
 
+static void run_threads(ordered_run *run) {
+    for (size_t i = dr_ordered_slots(run->job->threads); i-- > 0;) {
+        run->slots[i].next = run->free_slots;
+        run->free_slots = &run->slots[i];
+    }
+    pthread_t helpers[DR_MAX_THREADS];
+    size_t wanted = DR_MIN(DR_MIN(run->job->threads, run->job->count), DR_MAX_THREADS), started = 0;
+    /* Fewer threads than wanted still finish the work. */
+    while (started + 1 < wanted && dr_thread_start(&helpers[started], help, run, NULL) == DR_OK) started++;
+    work(run, 0);
+    while (started > 0) pthread_join(helpers[--started], NULL);
+}
+
 dr_status dr_ordered_run(const dr_ordered_job *job, dr_error *err) {
     ordered_run run = {job,
-                       dr_ordered_slots(job->threads),
+                       .lane_count = job->stream_ends ? job->threads : 1,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .slot_freed = PTHREAD_COND_INITIALIZER,
                        .workers = 1,
+                       .limit = job->count,
                        .err = err};
-    run.slots = calloc(run.slot_count, sizeof *run.slots);
-    if (!run.slots) return dr_fail_nomem(err);
-    pthread_t helpers[DR_MAX_THREADS];
-    size_t wanted = DR_MIN(DR_MIN(job->threads, job->count), DR_MAX_THREADS), started = 0;
-    /* Fewer threads than wanted still finish the work. */
-    while (started + 1 < wanted && dr_thread_start(&helpers[started], help, &run, NULL) == DR_OK) started++;
-    work(&run, 0);
-    while (started > 0) pthread_join(helpers[--started], NULL);
+    run.slots = calloc(dr_ordered_slots(job->threads), sizeof *run.slots);
+    run.lanes = calloc(run.lane_count, sizeof *run.lanes);
+    if (run.slots && run.lanes)
+        run_threads(&run);
+    else
+        run.status = dr_fail_nomem(err);
     free(run.slots);
+    free(run.lanes);
     return run.status;
 }

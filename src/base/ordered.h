@@ -23,12 +23,15 @@ typedef struct dr_ordered_job {
     dr_status (*take)(void *context, size_t index, size_t slot, dr_error *err);
     void *context;
     dr_poll poll; /* Asked between items, on the caller's thread only. */
+    /* If not NULL, the items form streams that end before these indices, none empty and the last at `count`. Order then
+     * holds within a stream only, and up to `threads` streams are taken side by side when one taker is too slow. */
+    const size_t *stream_ends;
 } dr_ordered_job;
 
 /* Slots are numbered below this. It bounds how far the threads run ahead, and so the memory. */
 static inline size_t dr_ordered_slots(size_t threads) { return threads == 1 ? 1 : 2 * threads + 2; }
 
-/* On a failure, all items before it have been taken and none after it. */
+/* On a failure, all items before it have been taken, and none after it in its stream. */
 dr_status dr_ordered_run(const dr_ordered_job *job, dr_error *err);
 
 #endif

@@ -22,7 +22,11 @@ static void release(dr_output *output) {
 }
 
 dr_status dr_output_open(dr_output *output, const char *path, dr_error *err) {
-    dr_path temporary = dr_path_format("%s/.%016" PRIx64 DR_TEMPORARY_SUFFIX, dr_path_parent(path).text, dr_entropy());
+    return dr_output_open_via(output, path, dr_path_parent(path).text, err);
+}
+
+dr_status dr_output_open_via(dr_output *output, const char *path, const char *temporary_folder, dr_error *err) {
+    dr_path temporary = dr_path_format("%s/.%016" PRIx64 DR_TEMPORARY_SUFFIX, temporary_folder, dr_entropy());
     *output = (dr_output){.path = strdup(path), .temporary = strdup(temporary.text)};
     dr_status st = output->path && output->temporary ? DR_OK : dr_fail_nomem(err);
     if (st == DR_OK) output->fd = open(temporary.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -90,9 +94,13 @@ void dr_output_discard(dr_output *output) {
 }
 
 dr_status dr_file_save(const char *path, const dr_buf *contents, dr_error *err) {
+    return dr_file_save_via(path, dr_path_parent(path).text, contents, err);
+}
+
+dr_status dr_file_save_via(const char *path, const char *temporary_folder, const dr_buf *contents, dr_error *err) {
     dr_output output;
     DR_TRY(dr_buf_status(contents, err));
-    DR_TRY(dr_output_open(&output, path, err));
+    DR_TRY(dr_output_open_via(&output, path, temporary_folder, err));
     dr_status st = dr_output_write(&output, contents->data, contents->size, err);
     if (st == DR_OK) st = dr_output_commit(&output, err);
     dr_output_discard(&output);
@@ -143,10 +151,12 @@ dr_status dr_rename(const char *from, const char *to, dr_error *err) {
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk) {
     (void)info, (void)type, (void)walk;
-    return remove(path);
+    return remove(path) == 0 || errno == ENOENT ? 0 : -1; /* Someone else may be removing it too. */
 }
 
 dr_status dr_remove(const char *path, dr_error *err) {
     if (!dr_path_exists(path)) return DR_OK;
-    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0 ? DR_OK : dr_fail_errno(err, path, "remove");
+    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT
+               ? DR_OK
+               : dr_fail_errno(err, path, "remove");
 }

@@ -18,6 +18,8 @@ typedef struct dr_output {
 #define DR_TEMPORARY_SUFFIX ".partial"
 
 dr_status dr_output_open(dr_output *output, const char *path, dr_error *err);
+/* The same, with the temporary name in another folder of the same file system. */
+dr_status dr_output_open_via(dr_output *output, const char *path, const char *temporary_folder, dr_error *err);
 dr_status dr_output_write(dr_output *output, const void *data, size_t size, dr_error *err);
 /* Syncs the file and gives it its final name. The output is closed whatever happens. To make the name itself survive a
  * power cut, sync the folder afterwards. */
@@ -29,6 +31,7 @@ void dr_output_discard(dr_output *output);
 dr_status dr_file_write(int fd, const char *path, const uint8_t *data, size_t size, dr_error *err);
 /* Open, write and commit in one call. A `contents` that ran out of memory is reported as that. */
 dr_status dr_file_save(const char *path, const dr_buf *contents, dr_error *err);
+dr_status dr_file_save_via(const char *path, const char *temporary_folder, const dr_buf *contents, dr_error *err);
 
 /* Makes the folder and any missing parents. */
 dr_status dr_folder_make(const char *path, dr_error *err);

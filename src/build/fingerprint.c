@@ -66,7 +66,7 @@ dr_status dr_fingerprint_folder(const dr_plan *plan, dr_folder_plan *folder, con
     uint64_t settings = 0;
     write_settings(plan, folder, false, &(dr_json){&text});
     mix(&settings, text.data, text.size);
-    for (dr_shard_plan *shard = folder->shards.items; shard < folder->shards.items + folder->shards.count; shard++) {
+    DR_EACH_SHARD(shard, folder) {
         shard->fingerprint = settings;
         mix_text(&shard->fingerprint, shard->name);
         for (size_t position = shard->first; position < shard->first + shard->count; position++) {

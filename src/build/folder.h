@@ -1,21 +1,14 @@
-/* One folder, from its plan to its final name. */
+/* One folder, from its plan to its final name; or a part's share of that way. */
 #ifndef DR_BUILD_FOLDER_H
 #define DR_BUILD_FOLDER_H
 
-#include "build/shards.h"
+#include "build/current.h"
 
-typedef enum dr_outcome { DR_OUTCOME_BUILT, DR_OUTCOME_CURRENT, DR_OUTCOME_DRY_RUN } dr_outcome;
-
-/* Start from {0}, and end with dr_counts_free(&counts). */
-typedef struct dr_folder_result {
-    dr_outcome outcome;
-    uint64_t shards, kept_shards, bytes;
-    dr_counts counts;
-} dr_folder_result;
-
-/* Fails as dr_folder_build() would on account of what is at the final name, without changing anything. */
-dr_status dr_folder_check_final(const dr_plan *plan, const dr_folder_plan *folder, dr_error *err);
-dr_status dr_folder_build(const dr_plan *plan, const dr_folder_plan *folder, dr_progress progress,
+/* Fails as dr_folder_build() would on account of what is on disk, without changing anything. */
+dr_status dr_folders_check(const dr_plan *plan, dr_error *err);
+/* Claims and readies the work folder. DR_END if shards are to be made in it, and DR_OK if that is not needed. */
+dr_status dr_folder_begin(const dr_plan *plan, const dr_folder_plan *folder, dr_workspace *space,
                           dr_folder_result *result, dr_error *err);
+dr_status dr_folder_build(const dr_plan *plan, const dr_folder_plan *folder, dr_folder_result *result, dr_error *err);
 
 #endif

@@ -15,22 +15,26 @@ void dr_plan_warn(const dr_plan *plan, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(raw.message, sizeof raw.message, format, arguments);
     va_end(arguments);
-    plan->warn(plan->poll.context, dr_printable(raw.message, printable.message, sizeof printable.message));
+    dr_printable(raw.message, printable.message, sizeof printable.message);
+    plan->tell(plan->poll.context, (dr_build_event){DR_BUILD_WARNING, printable.message});
+}
+
+dr_status dr_plan_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
+    int64_t limit = plan->settings.limits.record_bytes;
+    dataset->frame = dataset->settings->frame;
+    dataset->schema = dr_encoded_schema();
+    if (plan->settings.layout != DR_LAYOUT_TENSORS) return DR_OK;
+    DR_TRY(dr_tensors_schema(&dataset->frame, &plan->arena, &dataset->schema, err));
+    if (dr_tensors_bytes(dataset->schema) <= (uint64_t)limit) return DR_OK;
+    return dr_fail(err, DR_ERR_ARGUMENT,
+                   "%s: a record would have %" PRIu64 " bytes, over the limit of %" PRId64 " (limits.record_bytes)",
+                   dataset->settings->name, dr_tensors_bytes(dataset->schema), limit);
 }
 
 static dr_status open_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
     const dr_dataset_settings *settings = dataset->settings;
     dr_source_options options = {plan->settings.limits, settings->origin, plan->options.threads, plan->poll};
-    dataset->frame = settings->frame;
-    dataset->schema = dr_encoded_schema();
-    if (plan->settings.layout == DR_LAYOUT_TENSORS) {
-        DR_TRY(dr_tensors_schema(&dataset->frame, &plan->arena, &dataset->schema, err));
-        if (dr_tensors_bytes(dataset->schema) > (uint64_t)options.limits.record_bytes)
-            return dr_fail(err, DR_ERR_ARGUMENT,
-                           "%s: a record would have %" PRIu64 " bytes, over the limit of %" PRId64
-                           " (limits.record_bytes)",
-                           settings->name, dr_tensors_bytes(dataset->schema), options.limits.record_bytes);
-    }
+    DR_TRY(dr_plan_dataset(plan, dataset, err));
     if (!settings->path) return dr_source_from_callback(&plan->options, &options, &dataset->source, err);
     return dr_source_open(settings->path, settings->format, &options, &dataset->source, err);
 }
@@ -148,6 +152,7 @@ dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err) {
             dr_plan_warn(plan, "%s: %s", plan->datasets[i].settings->name, source->remarks.items[k]);
     }
     for (size_t i = 0; i < plan->folders.count; i++) DR_TRY(dr_plan_shards(plan, &plan->folders.items[i], err));
+    dr_plan_deal_parts(plan);
     return dr_arena_status(&plan->arena, err);
 }
 

@@ -13,10 +13,17 @@ typedef struct dr_dataset_plan {
     dr_schema schema;
 } dr_dataset_plan;
 
+typedef enum dr_shard_state {
+    DR_SHARD_TO_DO,
+    DR_SHARD_KEPT,      /* An earlier run has finished it. */
+    DR_SHARD_ELSEWHERE, /* It is another part's. */
+} dr_shard_state;
+
 typedef struct dr_shard_plan {
     const char *name;
     size_t first, count; /* A range of the folder's order. */
     uint64_t fingerprint;
+    dr_shard_state state;
 } dr_shard_plan;
 
 /* Hashes of what went into a folder, kept apart so that a stale one can be told what changed. */
@@ -30,7 +37,8 @@ typedef struct dr_folder_plan {
     uint32_t *order; /* Indices into the split's frames. */
     size_t frame_count;
     DR_LIST(dr_unmatched) unmatched;
-    bool own_ids; /* The source's ids can serve as image/source_id. */
+    bool own_ids;               /* The source's ids can serve as image/source_id. */
+    const uint64_t *source_ids; /* NULL, but in a task: there the frames have lost their places in the split. */
     DR_LIST(dr_shard_plan) shards;
     uint64_t inputs[DR_INPUT_COUNT], fingerprint;
 } dr_folder_plan;
@@ -39,7 +47,7 @@ typedef struct dr_folder_plan {
 typedef struct dr_plan {
     dr_build_options options;
     dr_poll poll;
-    void (*warn)(void *poll_context, const char *text);
+    bool (*tell)(void *poll_context, dr_build_event event); /* False asks to stop. */
 
     dr_settings settings;
     dr_dataset_plan *datasets; /* One for each in the settings. */
@@ -52,6 +60,13 @@ typedef struct dr_plan {
 
 dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err);
 void dr_plan_free(dr_plan *plan);
+
+/* To a commit, `force` only gives leave to replace the final folder. */
+static inline bool dr_plan_starts_afresh(const dr_plan *plan) { return plan->options.force && !plan->options.commit; }
+
+#define DR_EACH_SHARD(shard, folder)                                                                                   \
+    for (dr_shard_plan * (shard) = (folder)->shards.items; (shard) < (folder)->shards.items + (folder)->shards.count;  \
+         (shard)++)
 
 static inline const dr_source_frame *dr_planned_frame(const dr_folder_plan *folder, size_t position) {
     return &folder->split->frames.items[folder->order[position]];
@@ -68,6 +83,10 @@ void dr_plan_warn(const dr_plan *plan, const char *format, ...) DR_PRINTF(2, 3);
 dr_status dr_plan_select_frames(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
 dr_status dr_plan_warn_of_overlap(const dr_plan *plan, dr_error *err);
 dr_status dr_plan_classes(dr_plan *plan, dr_error *err);
+/* Cuts the shards, unless that is done, and takes their fingerprints. */
 dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
+void dr_plan_deal_parts(dr_plan *plan);
+/* The schema and the frame steps' options, which follow from the settings. */
+dr_status dr_plan_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err);
 
 #endif

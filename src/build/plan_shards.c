@@ -71,20 +71,36 @@ static dr_status judge_own_ids(dr_folder_plan *folder, dr_error *err) {
 
 uint64_t dr_planned_source_id(const dr_folder_plan *folder, size_t position) {
     int64_t id;
+    if (folder->source_ids) return folder->source_ids[position];
     return folder->own_ids && own_id(dr_planned_frame(folder, position), &id) ? (uint64_t)id
                                                                               : (uint64_t)folder->order[position] + 1;
 }
 
 dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
-    DR_TRY(judge_own_ids(folder, err));
+    if (!folder->source_ids) DR_TRY(judge_own_ids(folder, err));
     uint64_t *memory = calloc(folder->frame_count, 2 * sizeof *memory);
     if (!memory) return dr_fail_nomem(err);
     image_survey survey = {folder, memory, memory + folder->frame_count};
     size_t tasks = (folder->frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK;
     dr_status st =
         dr_ordered_run(&(dr_ordered_job){tasks, plan->options.threads, survey_images, NULL, &survey, plan->poll}, err);
-    if (st == DR_OK) st = cut_shards(plan, folder, survey.sizes, err);
+    if (st == DR_OK && !folder->shards.count) st = cut_shards(plan, folder, survey.sizes, err);
     if (st == DR_OK) st = dr_fingerprint_folder(plan, folder, survey.stamps, err);
     free(memory);
     return st;
+}
+
+/* Like cards, and on from one folder to the next, so that many small folders do not all fall to the first part. */
+void dr_plan_deal_parts(dr_plan *plan) {
+    const dr_build_options *options = &plan->options;
+    uint64_t dealt = 0;
+    for (size_t i = 0; options->part_count && i < plan->folders.count; i++) {
+        DR_EACH_SHARD(shard, &plan->folders.items[i]) {
+            if (dealt++ % options->part_count != options->part) shard->state = DR_SHARD_ELSEWHERE;
+        }
+    }
+    if (options->part_count && dealt <= options->part)
+        dr_plan_warn(plan,
+                     "part %" PRIu64 " has nothing to do, as there %s only %" PRIu64 " %s; `shard_size` makes more",
+                     options->part, dealt == 1 ? "is" : "are", dealt, dealt == 1 ? "shard" : "shards");
 }

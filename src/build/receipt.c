@@ -2,6 +2,7 @@
 
 #include "base/json_read.h"
 #include "base/output.h"
+#include "base/version.h"
 #include "build/fingerprint.h"
 #include "record/index.h"
 
@@ -14,7 +15,7 @@ dr_status dr_receipt_save(const char *work, const dr_shard_plan *shard, const dr
     dr_buf text = {.failed = receipt->notes.failed};
     dr_json json = {&text};
     dr_json_map(&json, NULL);
-    dr_json_text(&json, "detrec", dr_version());
+    dr_json_text(&json, "detrec", dr_build_identity());
     dr_json_text(&json, "fingerprint", dr_hex_of(shard->fingerprint).text);
     dr_json_count(&json, "bytes", receipt->bytes);
     dr_counts_write(&receipt->counts, &json);
@@ -24,6 +25,11 @@ dr_status dr_receipt_save(const char *work, const dr_shard_plan *shard, const dr
     dr_status st = dr_file_save(dr_receipt_path(work, shard).text, &text, err);
     dr_buf_free(&text);
     return st;
+}
+
+static dr_status object(dr_receipt *receipt, const char *objection) {
+    receipt->objection = objection;
+    return DR_END;
 }
 
 /* Reads the first line, and leaves the notes. */
@@ -37,7 +43,8 @@ static dr_status read_head(const dr_shard_plan *shard, dr_arena *arena, dr_recei
     DR_TRY(dr_json_parse((dr_bytes){text->data, length}, "receipt", arena, &head, err));
     memmove(text->data, end + 1, text->size -= length);
     DR_TRY(dr_value_member_text(head, "detrec", &version, err));
-    if (!dr_streq(version, dr_version()) || !dr_fingerprint_matches(head, shard->fingerprint)) return DR_END;
+    if (!dr_streq(version, dr_build_identity())) return object(receipt, "made by another build of detrec");
+    if (!dr_fingerprint_matches(head, shard->fingerprint)) return object(receipt, "made from other settings or data");
     DR_TRY(dr_value_member_count(head, "bytes", &receipt->bytes, err));
     return dr_counts_read(head, &receipt->counts, err);
 }
@@ -52,13 +59,16 @@ dr_status dr_receipt_load(const dr_plan *plan, const char *work, const dr_shard_
     if (st == DR_OK) st = read_head(shard, &arena, receipt, err);
     if (st == DR_OK && receipt->bytes) st = dr_file_size(path.text, &shard_bytes, err);
     if (st == DR_OK && receipt->bytes) st = dr_file_size(dr_index_path(path.text).text, &index_bytes, err);
-    if (st == DR_OK && (shard_bytes != receipt->bytes || dr_skipped_against_plan(plan, &receipt->counts))) st = DR_END;
+    if (st == DR_OK && shard_bytes != receipt->bytes) st = object(receipt, "changed since it was made");
+    if (st == DR_OK && dr_skipped_against_plan(plan, &receipt->counts))
+        st = object(receipt, "made with on_error: skip");
     dr_arena_free(&arena);
     return st == DR_ERR_NOT_FOUND || st == DR_ERR_DATA ? DR_END : st;
 }
 
 void dr_receipt_clear(dr_receipt *receipt) {
     receipt->bytes = 0;
+    receipt->objection = NULL;
     dr_counts_clear(&receipt->counts);
     dr_buf_clear(&receipt->notes);
 }

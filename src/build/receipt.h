@@ -12,11 +12,12 @@ typedef struct dr_receipt {
     uint64_t bytes; /* Of the shard. One with no records has no file. */
     dr_counts counts;
     dr_buf notes;
+    const char *objection; /* After DR_END: what is wrong with the receipt that is there, or NULL if there is none. */
 } dr_receipt;
 
 dr_path dr_receipt_path(const char *work, const dr_shard_plan *shard);
 dr_status dr_receipt_save(const char *work, const dr_shard_plan *shard, const dr_receipt *receipt, dr_error *err);
-/* DR_END unless this version of detrec wrote it for this very shard, and the shard and its index are still there. */
+/* DR_END unless this build of detrec wrote it for this very shard, and the shard and its index are still there. */
 dr_status dr_receipt_load(const dr_plan *plan, const char *work, const dr_shard_plan *shard, dr_receipt *receipt,
                           dr_error *err);
 void dr_receipt_clear(dr_receipt *receipt);

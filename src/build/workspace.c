@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/output.h"
@@ -22,31 +23,52 @@ dr_workspace dr_workspace_at(const char *output, const char *name) {
 static dr_path inside(const dr_workspace *space, const char *name) { return dr_path_join(space->work.text, name); }
 
 static dr_status check_ours(const dr_workspace *space, dr_error *err) {
-    if (dr_is_folder(inside(space, DR_RECEIPT_FOLDER).text) || dr_is_file(inside(space, DR_MANIFEST_NAME).text))
-        return DR_OK;
+    /* In this order, since another part may be making the receipts' folder right now. */
     bool empty;
     DR_TRY(dr_folder_is_empty(space->work.text, &empty, err));
-    if (empty) return DR_OK;
+    if (empty || dr_is_folder(inside(space, DR_RECEIPT_FOLDER).text) ||
+        dr_is_file(inside(space, DR_MANIFEST_NAME).text))
+        return DR_OK;
     return dr_fail(err, DR_ERR_CONFLICT, "%s: is in the way, and is not an unfinished build of detrec; move it",
                    space->work.text);
 }
 
-dr_status dr_workspace_claim(dr_workspace *space, dr_error *err) {
-    const char *work = space->work.text;
-    DR_TRY(dr_folder_make(work, err));
-    int fd = open(work, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0) return dr_fail_errno(err, work, "open");
-    /* A file system without locks is no reason to refuse. The lock may also be on a folder that was just renamed. */
+/* Once it is published, the folder that was locked no longer has the work name. */
+static bool has_work_name(const dr_workspace *space, int fd) {
     struct stat locked, named;
-    bool busy = (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) || fstat(fd, &locked) != 0 ||
-                stat(work, &named) != 0 || locked.st_ino != named.st_ino;
-    dr_status st =
-        busy ? dr_fail(err, DR_ERR_CONFLICT, "%s: another build is working in it", work) : check_ours(space, err);
+    return fstat(fd, &locked) == 0 && stat(space->work.text, &named) == 0 && locked.st_ino == named.st_ino;
+}
+
+/* DR_END if it is busy. */
+static dr_status try_to_claim(dr_workspace *space, dr_error *err) {
+    DR_TRY(dr_folder_make(space->work.text, err));
+    int fd = open(space->work.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) return errno == ENOENT ? DR_END : dr_fail_errno(err, space->work.text, "open");
+    /* A file system without locks is no reason to refuse. */
+    bool locked_out = flock(fd, (space->shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    dr_status st = locked_out || !has_work_name(space, fd) ? DR_END : check_ours(space, err);
     if (st == DR_OK)
         space->lock = fd;
     else
         close(fd);
     return st;
+}
+
+dr_status dr_workspace_claim(dr_workspace *space, const dr_plan *plan, dr_error *err) {
+    enum { PAUSE_MS = 20, PATIENCE_MS = 10000 };
+    bool patient = plan && (space->shared || plan->options.commit);
+    dr_status st = try_to_claim(space, err);
+    for (int waited = 0; st == DR_END && patient && waited < PATIENCE_MS; waited += PAUSE_MS) {
+        DR_TRY(dr_poll_check(plan->poll, err));
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_MS * 1000000L}, NULL);
+        st = try_to_claim(space, err);
+    }
+    return st == DR_END ? dr_fail(err, DR_ERR_CONFLICT, "%s: another build is working in it", space->work.text) : st;
+}
+
+void dr_workspace_share(dr_workspace *space) {
+    flock(space->lock, LOCK_SH);
+    space->shared = true;
 }
 
 bool dr_workspace_is_replacing(const dr_workspace *space) {
@@ -70,13 +92,14 @@ static dr_status sweep(const char *folder, const dr_names *kept, dr_error *err) 
 }
 
 static dr_status find_finished(const dr_workspace *space, const dr_plan *plan, const dr_folder_plan *folder,
-                               bool *finished, dr_names *kept, dr_error *err) {
+                               dr_names *kept, dr_error *err) {
     dr_receipt receipt = {0};
     dr_status st = DR_OK;
     for (size_t i = 0; st <= DR_END && i < folder->shards.count; i++) {
-        const dr_shard_plan *shard = &folder->shards.items[i];
+        dr_shard_plan *shard = &folder->shards.items[i];
+        if (shard->state == DR_SHARD_ELSEWHERE) continue;
         st = dr_receipt_load(plan, space->work.text, shard, &receipt, err);
-        finished[i] = st == DR_OK;
+        if (st == DR_OK && !plan->options.commit) shard->state = DR_SHARD_KEPT;
         dr_path file = inside(space, shard->name),
                 paths[] = {dr_receipt_path(space->work.text, shard), file, dr_index_path(file.text)};
         uint32_t number;
@@ -88,7 +111,7 @@ static dr_status find_finished(const dr_workspace *space, const dr_plan *plan, c
 }
 
 dr_status dr_workspace_prepare(const dr_workspace *space, const dr_plan *plan, const dr_folder_plan *folder,
-                               bool afresh, bool *finished, dr_error *err) {
+                               dr_error *err) {
     dr_path receipts = inside(space, DR_RECEIPT_FOLDER), index = inside(space, DR_INDEX_FOLDER),
             mark = inside(space, REPLACING_MARK);
     DR_TRY(dr_folder_make(receipts.text, err));
@@ -97,12 +120,11 @@ dr_status dr_workspace_prepare(const dr_workspace *space, const dr_plan *plan, c
     dr_names kept = {0};
     uint32_t number;
     dr_status st = dr_names_add(&kept, mark.text, &number, err);
-    if (st == DR_OK && !afresh) st = find_finished(space, plan, folder, finished, &kept, err);
+    if (st == DR_OK && !dr_plan_starts_afresh(plan)) st = find_finished(space, plan, folder, &kept, err);
     /* What vouches for other files goes before them. */
     if (st == DR_OK) st = dr_remove(inside(space, DR_MANIFEST_NAME).text, err);
-    if (st == DR_OK) st = sweep(receipts.text, &kept, err);
-    if (st == DR_OK) st = sweep(space->work.text, &kept, err);
-    if (st == DR_OK) st = sweep(index.text, &kept, err);
+    const char *swept[] = {receipts.text, space->work.text, index.text};
+    for (size_t i = 0; st == DR_OK && !space->shared && i < DR_COUNT(swept); i++) st = sweep(swept[i], &kept, err);
     dr_names_free(&kept);
     return st;
 }
@@ -121,10 +143,10 @@ dr_status dr_workspace_publish(const dr_workspace *space, dr_error *err) {
 
 void dr_workspace_release(dr_workspace *space) {
     if (space->lock < 0) return;
-    /* rmdir refuses a folder with anything in it. Once published, the work name is no longer ours to touch. */
-    struct stat locked, named;
-    if (fstat(space->lock, &locked) == 0 && stat(space->work.text, &named) == 0 && locked.st_ino == named.st_ino &&
-        (rmdir(inside(space, DR_INDEX_FOLDER).text) == 0 || errno == ENOENT)) {
+    /* rmdir refuses a folder with anything in it. One that is shared may be empty only until another part writes. */
+    bool ours = has_work_name(space, space->lock);
+    if (ours && space->shared && dr_path_exists(space->final.text)) rmdir(space->work.text);
+    if (ours && !space->shared && (rmdir(inside(space, DR_INDEX_FOLDER).text) == 0 || errno == ENOENT)) {
         unlink(inside(space, REPLACING_MARK).text);
         dr_folder_remove_temporaries(inside(space, DR_RECEIPT_FOLDER).text, NULL);
         rmdir(inside(space, DR_RECEIPT_FOLDER).text);

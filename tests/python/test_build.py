@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support import counts, image_bytes, make_kitti, noise, objects, records, write
+from support import counts, image_bytes, make_kitti, noise, objects, records, tree, write
 
 import detrec
 
@@ -104,3 +104,17 @@ def test_an_exception_or_ctrl_c_comes_through(tmp_path):
             output=tmp_path, frames=[{"image": PIXELS}], progress=lambda *_: os.kill(os.getpid(), signal.SIGINT)
         )
     assert not (tmp_path / "frames_train").exists()
+
+
+def test_parts_and_commit(tmp_path):
+    source, values = make_kitti(tmp_path / "data", [[("Car", 5, 5, 30, 30)]] * 5), {"shard_size": 2}
+    detrec.build(source, output=tmp_path / "whole", settings=values)
+    detrec.build(source, output=tmp_path / "parts", settings=values, part=(1, 2))
+    with pytest.raises(detrec.ConflictError, match="2 of 3 shards are missing"):
+        detrec.build(source, output=tmp_path / "parts", settings=values, commit=True)
+    detrec.build(source, output=tmp_path / "parts", settings=values, part=(0, 2))
+    detrec.build(source, output=tmp_path / "parts", settings=values, commit=True)
+    assert tree(tmp_path / "parts") == tree(tmp_path / "whole")
+    for bad in [(2, 2), (-1, 2), (0, 0), "0/2"]:
+        with pytest.raises(detrec.InvalidArgumentError, match="part"):
+            detrec.build(source, output=tmp_path / "bad", part=bad)

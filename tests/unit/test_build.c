@@ -2,6 +2,8 @@
 
 #include <detrec/detrec.h>
 
+#include "base/output.h"
+
 typedef struct {
     size_t supplied, count;
     uint64_t done, stop_at;
@@ -48,7 +50,65 @@ static void a_callbacks_frames_are_built_after_an_interruption(void **state) {
     dr_config_free(config);
 }
 
+static void a_jobs_tasks_stand_alone(void **state) {
+    (void)state;
+    dr_config *config;
+    dr_job *job;
+    dr_bytes task;
+    char *report;
+    const char *folder;
+    assert_ok(dr_config_new(&config, &err));
+    assert_ok(dr_config_parse(config, "{shard_size: 4}", &err));
+    assert_ok(dr_config_set_output(config, scratch("job").text, &err));
+    supplier frames = {.count = 10, .stop_at = UINT64_MAX};
+    dr_build_options options = {sizeof options, .context = &frames, .next_frame = next_frame};
+    assert_ok(dr_job_plan(config, &options, &job, &err));
+    dr_config_free(config);
+    assert_int_equal(dr_job_task_count(job), 3);
+    assert_int_equal(dr_job_task_frames(job, 2, &folder), 2);
+    assert_string_equal(folder, "frames_train");
+    assert_fails(dr_job_task(job, 3, &task, &err), DR_ERR_ARGUMENT, "no task 3");
+
+    assert_ok(dr_job_task(job, 1, &task, &err));
+    for (size_t size = 0; size < task.size; size++)
+        assert_fails(dr_task_run((dr_bytes){task.data, size}, NULL, &err), DR_ERR_CORRUPT, "damaged");
+    assert_ok(dr_task_run(task, NULL, &err));
+    assert_fails(dr_job_commit(job, NULL, DR_STYLE_TEXT, &report, &err), DR_ERR_CONFLICT, "2 of 3 shards are missing");
+    for (uint64_t i = 0; i < 3; i++) {
+        assert_ok(dr_job_task(job, i, &task, &err));
+        assert_ok(dr_task_run(task, NULL, &err));
+    }
+    assert_ok(dr_job_commit(job, NULL, DR_STYLE_TEXT, &report, &err));
+    assert_non_null(strstr(report, "cat 10"));
+    assert_fails(dr_task_run(task, NULL, &err), DR_ERR_NOT_FOUND, "does not see the work folder");
+    dr_free(report);
+    dr_job_free(job);
+}
+
+static void a_worker_that_lacks_the_images_skips_no_frame(void **state) {
+    (void)state;
+    dr_config *config;
+    dr_job *job;
+    dr_bytes task;
+    assert_ok(dr_sample_write(scratch("streets").text, 1, 0, &err));
+    assert_ok(dr_config_new(&config, &err));
+    assert_ok(dr_config_open(config, scratch("streets").text, &err));
+    assert_ok(dr_config_set(config, "on_error=skip", &err));
+    assert_ok(dr_config_set_output(config, scratch("unshared").text, &err));
+    assert_ok(dr_job_plan(config, NULL, &job, &err));
+    assert_fails(dr_build(config, NULL, DR_STYLE_TEXT, NULL, &err), DR_ERR_CONFLICT, "another build is working");
+    assert_ok(dr_job_task(job, 0, &task, &err));
+    assert_ok(dr_remove(scratch("streets").text, &err));
+    assert_fails(dr_task_run(task, NULL, &err), DR_ERR_CONFLICT, "sees other images than were planned");
+    dr_job_free(job);
+    dr_config_free(config);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_callbacks_frames_are_built_after_an_interruption)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_callbacks_frames_are_built_after_an_interruption),
+        cmocka_unit_test(a_jobs_tasks_stand_alone),
+        cmocka_unit_test(a_worker_that_lacks_the_images_skips_no_frame),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
