@@ -17,7 +17,7 @@ PRELOAD_tsan = LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THR
 WITH_PYTHON = -DDETREC_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/test/bin/python
 WITH_TESTS = -DDETREC_TESTS=ON $(WITH_PYTHON)
 
-.PHONY: all python wheel demo test test-tools sanitize interop ray lint format bench install clean
+.PHONY: all python wheel demo test test-tools interface sanitize interop ray lint format bench install clean
 
 all:
 	@scripts/deps.sh build
@@ -46,6 +46,10 @@ wheel: test-tools
 test: test-tools
 	@$(call compile,release,$(WITH_TESTS) $(CMAKE_OPTIONS))
 	$(call check,release)
+
+# Records new public names in tests/fixtures/interface.txt.
+interface: python
+	.venv/test/bin/python tests/interface.py
 
 sanitize: test-tools
 	@$(call compile,asan,$(WITH_TESTS) -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DDETREC_SANITIZE=address;undefined;float-cast-overflow')

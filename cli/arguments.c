@@ -6,17 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const cli_flag common_flags[] = {
+const cli_flag cli_common_flags[CLI_COMMON_FLAG_COUNT] = {
     {"--json", NULL, "print the result as JSON"},
     {"--quiet", NULL, "no progress, warnings or summary", "-q"},
     {"--help", NULL, "show this help", "-h"},
 };
-enum { COMMON_FLAG_COUNT = sizeof common_flags / sizeof *common_flags };
 
-static size_t gather_flags(const cli_command *command, const cli_flag *flags[CLI_MAX_FLAGS + COMMON_FLAG_COUNT]) {
+static size_t gather_flags(const cli_command *command, const cli_flag *flags[CLI_MAX_FLAGS + CLI_COMMON_FLAG_COUNT]) {
     size_t count = 0;
     for (; count < CLI_MAX_FLAGS && command->flags[count].name; count++) flags[count] = &command->flags[count];
-    for (size_t i = 0; i < COMMON_FLAG_COUNT; i++) flags[count++] = &common_flags[i];
+    for (size_t i = 0; i < CLI_COMMON_FLAG_COUNT; i++) flags[count++] = &cli_common_flags[i];
     return count;
 }
 
@@ -31,8 +30,8 @@ dr_status cli_usage_error(dr_error *err, const char *format, ...) {
 }
 
 static const cli_flag *find_flag(const cli_command *command, const char *name, dr_error *err) {
-    const cli_flag *flags[CLI_MAX_FLAGS + COMMON_FLAG_COUNT];
-    const char *names[CLI_MAX_FLAGS + COMMON_FLAG_COUNT];
+    const cli_flag *flags[CLI_MAX_FLAGS + CLI_COMMON_FLAG_COUNT];
+    const char *names[CLI_MAX_FLAGS + CLI_COMMON_FLAG_COUNT];
     size_t count = gather_flags(command, flags);
     for (size_t i = 0; i < count; i++) {
         if (strcmp(name, flags[i]->name) == 0 || (flags[i]->alias && strcmp(name, flags[i]->alias) == 0))
@@ -84,16 +83,18 @@ dr_status cli_parse(const cli_command *command, int count, char **words, cli_arg
                : DR_OK;
 }
 
+cli_spelling cli_spell_flag(const cli_flag *flag) {
+    cli_spelling spelling;
+    snprintf(spelling.text, sizeof spelling.text, "%s%s%s%s%s", flag->alias ? flag->alias : "", flag->alias ? ", " : "",
+             flag->name, flag->value ? " " : "", flag->value ? flag->value : "");
+    return spelling;
+}
+
 void cli_print_help(const cli_command *command) {
-    const cli_flag *flags[CLI_MAX_FLAGS + COMMON_FLAG_COUNT];
+    const cli_flag *flags[CLI_MAX_FLAGS + CLI_COMMON_FLAG_COUNT];
     printf("usage: detrec %s %s [flags]\n\n%s\n\n", command->name, command->operand, command->summary);
-    for (size_t i = 0, count = gather_flags(command, flags); i < count; i++) {
-        const cli_flag *flag = flags[i];
-        char spelling[64];
-        snprintf(spelling, sizeof spelling, "%s%s%s %s", flag->alias ? flag->alias : "", flag->alias ? ", " : "",
-                 flag->name, flag->value ? flag->value : "");
-        printf("  %-22s %s\n", spelling, flag->help);
-    }
+    for (size_t i = 0, count = gather_flags(command, flags); i < count; i++)
+        printf("  %-21s  %s\n", cli_spell_flag(flags[i]).text, flags[i]->help);
 }
 
 const char *cli_value(const cli_arguments *arguments, const char *name) {

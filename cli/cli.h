@@ -5,7 +5,7 @@
 #include <detrec/detrec.h>
 
 enum { EXIT_DONE = 0, EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2 };
-enum { CLI_MAX_FLAGS = 16 };
+enum { CLI_MAX_FLAGS = 16, CLI_COMMON_FLAG_COUNT = 3 };
 
 #define CLI_DEFAULT_CONFIG "detrec.yaml"
 #define CLI_PATH_HELP "PATH is a built folder, any folder of TFRecords, a file, or a pattern in quotes."
@@ -16,6 +16,14 @@ typedef struct cli_flag {
     const char *help;
     const char *alias; /* A short name, or NULL. */
 } cli_flag;
+
+extern const cli_flag cli_common_flags[CLI_COMMON_FLAG_COUNT];
+
+/* Such as "-o, --output OUT". */
+typedef struct cli_spelling {
+    char text[64];
+} cli_spelling;
+cli_spelling cli_spell_flag(const cli_flag *flag);
 
 typedef struct cli_arguments {
     const char *operand; /* NULL if there is none. */
@@ -36,6 +44,7 @@ typedef struct cli_command {
 /* Fills `out`, whose `given` must have room for `count` flags. */
 dr_status cli_parse(const cli_command *command, int count, char **words, cli_arguments *out, dr_error *err);
 void cli_print_help(const cli_command *command);
+void cli_print_manual(const cli_command *const *commands, size_t count);
 
 /* The last value of a flag; "" for a switch that is given; else NULL. */
 const char *cli_value(const cli_arguments *arguments, const char *name);

@@ -15,7 +15,9 @@ static void print_overview(FILE *out) {
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         fprintf(out, "  %-7s %-15s %.*s\n", commands[i]->name, commands[i]->operand,
                 (int)strcspn(commands[i]->summary, "\n"), commands[i]->summary);
-    fputs("\n`detrec COMMAND --help` lists a command's flags, and `detrec --version` gives the version.\n", out);
+    fputs("\n`detrec COMMAND --help` lists a command's flags. `detrec --version` gives the version, and --man the man "
+          "page.\n",
+          out);
 }
 
 static dr_status run_command(const cli_command *command, int count, char **words, dr_error *err) {
@@ -33,8 +35,11 @@ static dr_status run_command(const cli_command *command, int count, char **words
 static dr_status dispatch(const char *name, int count, char **words, dr_error *err) {
     bool asks_help = strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
     if (asks_help && count > 0) return dispatch(words[0], 1, (char *[]){"--help"}, err);
+    bool asks_version = strcmp(name, "--version") == 0, asks_manual = strcmp(name, "--man") == 0;
     if (asks_help) print_overview(stdout);
-    if (asks_help || (strcmp(name, "--version") == 0 && printf("detrec %s\n", dr_version()))) return DR_OK;
+    if (asks_version) printf("detrec %s\n", dr_version());
+    if (asks_manual) cli_print_manual(commands, COMMAND_COUNT);
+    if (asks_help || asks_version || asks_manual) return DR_OK;
     const char *names[COMMAND_COUNT];
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         if (strcmp(name, commands[i]->name) == 0) return run_command(commands[i], count, words, err);

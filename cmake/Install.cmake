@@ -9,6 +9,13 @@ install(TARGETS detrec detrec_static EXPORT detrecTargets)
 install(TARGETS detrec_command)
 install(DIRECTORY include/detrec DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET detrec_command POST_BUILD COMMAND detrec_command --man > detrec.1 BYPRODUCTS detrec.1)
+  install(FILES ${PROJECT_BINARY_DIR}/detrec.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
 install(EXPORT detrecTargets NAMESPACE detrec:: DESTINATION ${package_dir})
 configure_package_config_file(cmake/detrecConfig.cmake.in detrecConfig.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(detrecConfigVersion.cmake COMPATIBILITY SameMajorVersion)

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support import ROOT, records, run, tree
+from support import ROOT, records, run, settings, tree
 
 FIXTURES = ROOT / "tests/fixtures/format1"
 
@@ -23,3 +23,27 @@ def test_a_stored_folder_opens_and_is_still_current(tmp_path, layout, key, wante
     # Other bytes from the same input would need a new output revision.
     run("build", root / f"{layout}.yaml", "--force")
     assert tree(root) == tree(FIXTURES) and len(records(folder)) == 2
+
+
+ENCODED = {"layout": "encoded", "channels": None, "targets": None}
+CHOICES = {
+    "fit": "letterbox stretch",
+    "interpolation": "linear",
+    "channels": "rgb",
+    "overflow": "largest fail",
+    "empty_frames": "keep",
+    "on_error": "fail",
+    "compression": "none",
+    "image_format": "jpeg png",
+    "check_images": "structure",
+    "datasets.tiny.exif": "apply",
+    "datasets.tiny.size_mismatch": "fail keep",
+    "datasets.tiny.difficult": "keep",
+}
+
+
+def test_every_key_and_choice_is_still_taken():
+    changes = [{}] + [ENCODED | {key: choice} for key, choices in CHOICES.items() for choice in choices.split()]
+    for values in changes:
+        done = run("build", FIXTURES / "every_key.yaml", "--dry-run", "--json", *settings(values))
+        assert json.loads(done.stdout)["folders"][0]["counts"]["frames_read"] == 2, values

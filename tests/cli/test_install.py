@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from interface import command_interface
 from support import BUILD, SANITIZED, write
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized library is not for installing")
@@ -67,3 +68,13 @@ def test_cmake_package(prefix, tmp_path):
     output("cmake", "--build", tmp_path / "build")
     check_runs(tmp_path / "build/with_detrec", prefix)
     check_runs(tmp_path / "build/with_detrec_static", prefix)
+
+
+def test_the_man_page_has_every_command_and_flag(prefix):
+    page = (prefix / "share/man/man1/detrec.1").read_text().replace("\\&", "").replace("\\-", "-")
+    common, _, commands = page.partition(".SH COMMANDS")
+    sections = {part.split()[0]: common + part for part in commands.split(".SS detrec ")[1:]}
+    for name in command_interface():
+        _, command, *flag = name.split()
+        assert "".join(flag) in sections[command], name
+    assert (prefix / "share/doc/detrec/docs/config.md").is_file()

@@ -1,4 +1,4 @@
-"""The lines of docs/training.md that hand batches to TensorFlow and Keras."""
+"""Batches reach TensorFlow and Keras whole."""
 
 import pytest
 import rectangles

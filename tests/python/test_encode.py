@@ -9,7 +9,7 @@ from support import write
 import detrec
 from detrec import encode
 
-FIXTURE = Path(__file__).parent / "encoder_v1.json"
+FIXTURE = Path(__file__).parent.parent / "fixtures/encoder_v1.json"
 TABLE = {
     "size": np.array([1.0, np.nan, 3.0]),
     "town": np.array([b"b", b"\xff", b"b"], object),
