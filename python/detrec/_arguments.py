@@ -42,6 +42,17 @@ def positive_or_default(name: str, value: int | None) -> int:
     return 0 if value is None else at_least(1, name, value)
 
 
+def to_plain(value: object) -> object:
+    """For json.dumps, when it meets a setting of a type that it does not know."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, bytes | os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise InvalidArgumentError(f"{value!r:.80} cannot be a setting")
+
+
 def to_padded_shapes(shapes: Any) -> Any:
     """Specs in the structure of `shapes`, where a tuple of lengths is a shape and any other tuple a structure."""
     if isinstance(shapes, Mapping):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from detrec import _native
-from detrec._arguments import Path, at_least, positive_or_default
+from detrec._arguments import Path, at_least, positive_or_default, to_plain
 from detrec._errors import InvalidArgumentError
 
 Progress = Callable[[str, int, int], object]
@@ -90,17 +90,8 @@ def _to_native_part(part: tuple[int, int]) -> tuple[int, int]:
 
 
 def _to_yaml(value: object) -> str:
-    def simplify(part: object) -> object:
-        if isinstance(part, np.ndarray | np.generic):
-            return part.tolist()
-        if isinstance(part, os.PathLike):
-            return os.fsdecode(part)
-        if isinstance(part, Mapping):
-            return dict(part)
-        raise InvalidArgumentError(f"a config cannot hold a {type(part).__name__}")
-
     # Unescaped, since YAML has no surrogate pairs.
-    return json.dumps(value, default=simplify, ensure_ascii=False)
+    return json.dumps(value, default=to_plain, ensure_ascii=False)
 
 
 def _to_native_image(image: Any) -> tuple[int, bytes, int, int]:

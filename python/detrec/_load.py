@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from detrec import _native
-from detrec._arguments import Path, at_least, one_of, positive_or_default
+from detrec._arguments import Path, at_least, one_of, positive_or_default, to_plain
 from detrec._dataset import AUTOTUNE, Dataset
-from detrec._errors import InvalidArgumentError, OutOfRangeError
+from detrec._errors import OutOfRangeError
 from detrec._recipe import recorded
 from detrec._values import TensorSpec, make_spec
 
@@ -107,19 +107,9 @@ def open(path: Path, *, check_crc: bool = True, max_record_bytes: int | None = N
     return Records(catalog, _native.catalog_records(catalog), f"open({os.fsdecode(path)!r})")
 
 
-def _to_plain(value: object) -> object:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, bytes | os.PathLike):
-        return os.fsdecode(value)
-    if isinstance(value, Mapping):
-        return dict(value)
-    raise InvalidArgumentError(f"load: {value!r:.80} cannot be a setting")
-
-
 def _frame_settings(**settings: object) -> str:
     given = {key: value for key, value in settings.items() if value is not None}
-    return json.dumps(given, default=_to_plain)
+    return json.dumps(given, default=to_plain)
 
 
 @recorded
