@@ -1,0 +1,57 @@
+#include "explore.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t gather(const cli_arguments *arguments, const char *name, const char **values) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < arguments->count; i++)
+        if (strcmp(arguments->given[i].name, name) == 0) values[count++] = arguments->given[i].value;
+    return count;
+}
+
+static dr_status run(const cli_arguments *arguments, dr_error *err) {
+    const char *output = cli_value(arguments, "--output");
+    if (!output) return cli_usage_error(err, "show needs a file to write: -o sheet.png");
+    const char **names = calloc(arguments->count, sizeof *names);
+    if (!names) return cli_out_of_memory(err);
+    cli_exploring exploring = {arguments};
+    dr_show_options options = CLI_EXPLORE_OPTIONS(options, exploring);
+    options.ids = names, options.id_count = gather(arguments, "--id", names);
+    options.classes = names + options.id_count;
+    options.class_count = gather(arguments, "--class", names + options.id_count);
+    options.shuffle = cli_value(arguments, "--shuffle") || cli_value(arguments, "--seed");
+    options.targets = cli_value(arguments, "--targets") != NULL;
+    char *report = NULL;
+    dr_status st = cli_number(arguments, "--count", 1, &options.count, err);
+    if (st == DR_OK) st = cli_number(arguments, "--skip", 0, &options.skip, err);
+    if (st == DR_OK) st = cli_number(arguments, "--seed", 0, &options.seed, err);
+    if (st == DR_OK) st = cli_number(arguments, "--columns", 1, &options.columns, err);
+    if (st == DR_OK) st = cli_number(arguments, "--width", 1, &options.width, err);
+    cli_catch_signals();
+    if (st == DR_OK) st = dr_show(arguments->operand, output, &options, cli_style(arguments), &report, err);
+    free((void *)names);
+    st = cli_explore_finish(&exploring, st);
+    cli_print_summary(arguments, report);
+    return st;
+}
+
+const cli_command cli_show = {
+    "show",
+    "PATH",
+    "Draw frames with their boxes on a contact sheet.\n" CLI_EXPLORE_HELP,
+    run,
+    {
+        {"--output", "FILE.png", "the sheet", "-o"},
+        {"--targets", NULL, "also draw the cells and anchors of the stored target maps"},
+        {"--count", "N", "how many frames (default: 12)", "-n"},
+        {"--skip", "N", "pass over this many frames first"},
+        {"--shuffle", NULL, "pick frames at random, not the first ones"},
+        {"--seed", "N", "another seed gives another pick; implies --shuffle (default: 0)"},
+        {"--id", "ID", "only the frame with this id; may be repeated"},
+        {"--class", "NAME", "only frames with a box of this class; may be repeated"},
+        {"--columns", "N", "default: what makes the sheet about square"},
+        {"--width", "PIXELS", "of the sheet (default: up to 1600)"},
+        CLI_LABEL_MAP_FLAG,
+    },
+};
