@@ -33,6 +33,6 @@ const cli_command cli_anchors = {
         CLI_FIT_FLAG,
         {"--strides", "LIST", "default: the stored ones, else 8,16,32"},
         {"--seed", "N", "another seed gives other starts (default: 0)"},
-        CLI_LABEL_MAP_FLAG,
+        CLI_CLASS_NAMES_FLAG,
     },
 };

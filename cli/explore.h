@@ -7,7 +7,7 @@
 #include "progress.h"
 
 #define CLI_EXPLORE_HELP CLI_PATH_HELP "\nIt may also be a folder whose subfolders or files are splits."
-#define CLI_LABEL_MAP_FLAG {"--label-map", "FILE", "class names (default: the .pbtxt beside the records)"}
+#define CLI_CLASS_NAMES_FLAG {"--label-map", "FILE", "class names (default: the .pbtxt beside the records)"}
 #define CLI_SIZE_FLAG {"--size", "HxW", "the model's input (default: the stored size, else 640x640)"}
 #define CLI_FIT_FLAG {"--fit", "NAME", "letterbox, crop or stretch (default: the build's, else letterbox)"}
 

@@ -20,5 +20,5 @@ const cli_command cli_report = {
     "PATH",
     "Write one HTML page of findings, charts and thumbnails.\n" CLI_EXPLORE_HELP,
     run,
-    {{"--output", "FILE.html", "the page", "-o"}, CLI_SIZE_FLAG, CLI_FIT_FLAG, CLI_LABEL_MAP_FLAG},
+    {{"--output", "FILE.html", "the page", "-o"}, CLI_SIZE_FLAG, CLI_FIT_FLAG, CLI_CLASS_NAMES_FLAG},
 };

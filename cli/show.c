@@ -52,6 +52,6 @@ const cli_command cli_show = {
         {"--class", "NAME", "only frames with a box of this class; may be repeated"},
         {"--columns", "N", "default: what makes the sheet about square"},
         {"--width", "PIXELS", "of the sheet (default: up to 1600)"},
-        CLI_LABEL_MAP_FLAG,
+        CLI_CLASS_NAMES_FLAG,
     },
 };

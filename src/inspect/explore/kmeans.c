@@ -12,6 +12,7 @@ typedef struct {
     const dr_box_shape *shapes;
     size_t count;
     double *weights;
+    dr_box_shape *logarithms;
     dr_target_options *best;
     double best_total;
 } clustering;
@@ -42,19 +43,20 @@ static size_t spread_out(clustering *c, dr_random *random, dr_target_options *an
     return found;
 }
 
-/* Gives the sum of the shapes' IoUs, and moves each anchor to the mean of its shapes. The mean is weighted by IoU,
- * since a plain one is dragged off by the few large boxes that no anchor fits anyway. */
+/* Gives the sum of the shapes' IoUs, and moves each anchor to the mean of its shapes. The mean is geometric, since IoU
+ * goes by ratios, and weighted by IoU, since a few boxes that no anchor fits would drag it off. */
 static double move_anchors(const clustering *c, dr_target_options *anchors, bool *moved) {
     double sums[DR_MAX_ANCHORS][3] = {0}, total = 0;
-    for (const dr_box_shape *shape = c->shapes; shape < c->shapes + c->count; shape++) {
-        double iou, *sum = sums[dr_best_anchor(anchors, shape->sides[0], shape->sides[1], &iou)];
-        sum[0] += iou * shape->sides[0], sum[1] += iou * shape->sides[1], sum[2] += iou;
+    for (size_t i = 0; i < c->count; i++) {
+        const double *sides = c->shapes[i].sides, *logarithms = c->logarithms[i].sides;
+        double iou, *sum = sums[dr_best_anchor(anchors, sides[0], sides[1], &iou)];
+        sum[0] += iou * logarithms[0], sum[1] += iou * logarithms[1], sum[2] += iou;
         total += iou;
     }
     *moved = false;
     for (size_t i = 0; i < anchors->anchor_count; i++)
         for (size_t axis = 0; axis < 2 && sums[i][2] > 0; axis++) {
-            double side = sums[i][axis] / sums[i][2];
+            double side = exp(sums[i][axis] / sums[i][2]);
             *moved |= fabs(side - anchors->anchors[i][axis]) > 1e-3 * side;
             anchors->anchors[i][axis] = side;
         }
@@ -104,9 +106,13 @@ static dr_status try_starts(clustering *c, uint64_t seed, const dr_target_option
 
 dr_status dr_kmeans_anchors(const dr_collection *collection, const dr_box_shape *shapes, size_t count, uint64_t seed,
                             const dr_target_options *present, dr_target_options *out, dr_error *err) {
-    clustering c = {collection, shapes, count, calloc(count + 1, sizeof(double)), out, -1};
-    dr_status st = c.weights ? try_starts(&c, seed, present, err) : dr_fail_nomem(err);
+    clustering c = {collection, shapes, count, calloc(count + 1, sizeof(double)), calloc(count + 1, sizeof *shapes),
+                    out,        -1};
+    for (size_t i = 0; c.logarithms && i < count; i++)
+        c.logarithms[i] = (dr_box_shape){{log(fmax(shapes[i].sides[0], 0.5)), log(fmax(shapes[i].sides[1], 0.5))}};
+    dr_status st = c.weights && c.logarithms ? try_starts(&c, seed, present, err) : dr_fail_nomem(err);
     qsort(out->anchors, out->anchor_count, sizeof *out->anchors, by_area_then_height);
     free(c.weights);
+    free(c.logarithms);
     return st;
 }

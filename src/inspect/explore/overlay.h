@@ -12,7 +12,8 @@ typedef struct dr_label_text {
 /* A class's name if the font can write it and it is short; else "#" and its number. */
 dr_label_text dr_class_label(const dr_collection *collection, uint32_t number);
 
-/* Where a box lies on a picture of `size`. It is at least a pixel, and never wholly outside. */
+/* Where edges in 0..1 lie on a picture of `size`. The patch is at least a pixel, and within the picture. */
+dr_patch dr_patch_of(double top, double left, double bottom, double right, const size_t size[2]);
 dr_patch dr_box_patch(const dr_sight *sight, const dr_box *box, const size_t size[2]);
 
 void dr_overlay_boxes(dr_image picture, const dr_collection *collection, const dr_sight *sight, int scale);

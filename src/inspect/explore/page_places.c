@@ -15,7 +15,7 @@ static int merge_factor(double wanted) {
 static void write_centres(const dr_census *census, dr_buf *out) {
     double aspect = fmin(fmax(dr_mean_aspect(census), 0.2), 2);
     /* Fewer boxes get larger cells, or the map would be all noise. */
-    double across = fmin(sqrt(fmax((double)census->boxes / 2, 100) / aspect), DR_CENTRE_BINS / fmax(aspect, 1));
+    double across = fmin(sqrt(fmax((double)census->boxes / 2, 160) / aspect), DR_CENTRE_BINS / fmax(aspect, 1));
     int down_by = merge_factor(across * aspect), across_by = merge_factor(across);
     int rows = DR_CENTRE_BINS / down_by, columns = DR_CENTRE_BINS / across_by;
     uint64_t cells[DR_CENTRE_BINS][DR_CENTRE_BINS] = {0}, most = 1;

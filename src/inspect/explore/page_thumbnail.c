@@ -51,10 +51,11 @@ static void write_classes(const dr_census *census, const dr_sight *sight, dr_buf
         ++*(at < count ? &counts[at] : &others);
     }
     for (size_t i = 0; i < count; i++) {
+        dr_buf_puts(out, "<span class=\"chip\">");
         dr_page_class_name(census, named[i], out);
-        dr_buf_printf(out, "&nbsp;%s%s", dr_figure_count(counts[i]).text, i + 1 < count ? ", " : "");
+        dr_buf_printf(out, "&nbsp;%s</span> ", dr_figure_count(counts[i]).text);
     }
-    if (others) dr_buf_printf(out, " and %s more", dr_figure_count(others).text);
+    if (others) dr_buf_printf(out, "and %s more", dr_figure_count(others).text);
 }
 
 static void write_culprits(const dr_census *census, const dr_sight *sight, dr_doubt doubt, dr_buf *out) {

@@ -49,8 +49,10 @@ const char dr_report_style[] =
     ".bar>span:last-child{min-width:8.5em;text-align:right;font-variant-numeric:tabular-nums}\n"
     ".bar small{display:inline-block;min-width:3.9em;color:var(--soft)}\n"
     ".bars.many{display:block;columns:2 420px}\n"
+    ".chip{display:inline-block;margin-right:5px}\n"
     ".dot{display:inline-block;width:9px;height:9px;border-radius:2px;margin-right:5px}\n"
     ".chart{display:block;width:100%;max-width:520px;margin:8px auto 0}\n"
+    "#centres{display:flex;flex-direction:column}#centres .chart{margin:auto}\n"
     ".chart text{font-size:11px;fill:var(--soft)}\n"
     ".chart .grid{stroke:var(--line);fill:none}\n"
     ".chart .data{fill:var(--data)}\n"
@@ -71,4 +73,5 @@ const char dr_report_style[] =
     ".picture .culprit{stroke:#f00;stroke-width:2}\n"
     "@media(max-width:560px){.findings li{grid-template-columns:minmax(0,1fr)}.card{padding:12px}\n"
     ".bar{grid-template-columns:minmax(0,34%) minmax(0,1fr) max-content;gap:6px}\n"
+    ".bar small{display:none}.bar>span:last-child{min-width:4.2em}\n"
     ".thumbs:not(.wide){grid-template-columns:repeat(2,minmax(0,1fr));gap:12px 8px}}\n";

@@ -37,7 +37,7 @@ static dr_status plan_grid(layout *l, size_t *width, dr_error *err) {
     size_t count = l->sheet->count, widest = 320;
     double aspect;
     DR_TRY(measure(l->sheet, &aspect, &widest, err));
-    l->columns = options->columns ? options->columns : (size_t)fmax(round(sqrt((double)count * aspect)), 1);
+    l->columns = options->columns ? options->columns : (size_t)fmax(ceil(sqrt((double)count * aspect) - 0.1), 1);
     l->columns = DR_MIN(l->columns, count);
     /* Many columns widen the sheet, rather than shrink the pictures to nothing. */
     size_t usual = DR_MAX(DR_MIN(USUAL_WIDTH, l->columns * (widest + GAP) + GAP), l->columns * (160 + GAP) + GAP);
