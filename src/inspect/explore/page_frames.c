@@ -58,7 +58,7 @@ static void write_twins(gallery *g, dr_buf *out) {
         dr_buf_printf(out, "<td>%s<td>%s\n", dr_figure_count(s->repeats).text, dr_figure_count(s->shared).text);
     }
     dr_buf_printf(out,
-                  "</table></div><div class=\"card\"><p class=\"soft\">%s, side by side. <code>--json</code> lists the "
+                  "</table></div><div class=\"card\"><p class=\"soft\">Shown: %s. <code>--json</code> lists the "
                   "first %d groups.</p>\n",
                   dr_figure_of(shown, "pair", "pairs").text, DR_MOST_TWIN_GROUPS);
     hand_out(g, 2 * shown, out);

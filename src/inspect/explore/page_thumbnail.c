@@ -2,7 +2,7 @@
 #include "inspect/explore/overlay.h"
 #include "inspect/explore/page.h"
 
-enum { QUALITY = 72, MOST_DRAWN = 300, MOST_NAMED = 6, LONGEST_ID = 200, OVERLAY_SCALE = 4, RING_RADIUS = 16 };
+enum { QUALITY = 72, MOST_DRAWN = 300, MOST_NAMED = 5, LONGEST_ID = 200, OVERLAY_SCALE = 4, RING_RADIUS = 16 };
 
 static void write_rect(dr_patch p, const char *attributes, dr_buf *out) {
     dr_buf_printf(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" %s", p.left, p.top, p.right - p.left,
@@ -55,7 +55,7 @@ static void write_classes(const dr_census *census, const dr_sight *sight, dr_buf
         dr_page_class_name(census, named[i], out);
         dr_buf_printf(out, "&nbsp;%s</span> ", dr_figure_count(counts[i]).text);
     }
-    if (others) dr_buf_printf(out, "and %s more", dr_figure_count(others).text);
+    if (others) dr_buf_printf(out, "<span class=\"chip\">and %s more</span>", dr_figure_count(others).text);
 }
 
 static void write_culprits(const dr_census *census, const dr_sight *sight, dr_doubt doubt, dr_buf *out) {
@@ -76,8 +76,11 @@ static void write_culprits(const dr_census *census, const dr_sight *sight, dr_do
 }
 
 static void write_caption(const dr_census *census, const dr_sight *sight, dr_doubt doubt, dr_buf *out) {
-    dr_buf_puts(out, "<figcaption><b>");
-    dr_html_bytes(out, (dr_bytes){sight->id.data, DR_MIN(sight->id.size, LONGEST_ID)});
+    dr_bytes id = {sight->id.data, DR_MIN(sight->id.size, LONGEST_ID)};
+    dr_buf_puts(out, "<figcaption><b title=\"");
+    dr_html_bytes(out, id);
+    dr_buf_puts(out, "\">");
+    dr_html_bytes(out, id);
     dr_buf_puts(out, "</b><span>");
     if (census->collection.splits.count > 1) dr_html_within(out, "", sight->split->name, ": ");
     dr_html_text(out, dr_path_name(census->collection.files.items[sight->spot.file].path));

@@ -2,8 +2,8 @@
 
 uint32_t dr_class_colour(uint32_t number) {
     static const uint32_t first[] = {0xff5d5d, 0x2fb7ff, 0xffc928, 0x3ddc84, 0xc58bff, 0xff922e, 0x26e0d4,
-                                     0xff7ac8, 0xb4e33d, 0x5c7cfa, 0xd9a679, 0xb8c7d9, 0xe03fd8, 0x12875a,
-                                     0xfff59d, 0x9c4a1a, 0x7a3ff0, 0xffc9d6, 0x0b7285, 0xb0123f};
+                                     0xff7ac8, 0xb4e33d, 0x5c7cfa, 0xd9a679, 0xb8c7d9, 0xe03fd8, 0x14a86c,
+                                     0xfff59d, 0xd2691e, 0x8f5bff, 0xffc9d6, 0x1aa3bd, 0xa5f3fc};
     if (number < DR_COUNT(first)) return first[number];
     /* Steps of about the golden angle keep neighbours apart, and so do three depths. */
     int hue = (int)(number % 360) * 137 % 360, high = 255 - 35 * (int)(number % 3), low = 30 + 45 * (int)(number % 2);
