@@ -170,6 +170,8 @@ def test_outputs_are_repeatable_and_never_an_input(tmp_path, command, ending):
     run(command, ".", "-o", tmp_path / f"second{ending}", cwd=moved, env={"DETREC_SIMD": "0"})
     assert (tmp_path / f"first{ending}").read_bytes() == (tmp_path / f"second{ending}").read_bytes()
 
+    for _ in range(2):  # An output that is named after a shard is not taken for one.
+        run(command, moved, "-o", moved / f"a.tfrecord{ending}")
     assert f"must end in {ending}" in run(command, moved, "-o", moved / "detrec.json", status=2).stderr
     records = write_records(tmp_path / f"records{ending}", [frame("a")])
     (tmp_path / "link").symlink_to(records)
