@@ -17,7 +17,7 @@ PRELOAD_tsan = LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THR
 WITH_PYTHON = -DDETREC_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/test/bin/python
 WITH_TESTS = -DDETREC_TESTS=ON $(WITH_PYTHON)
 
-.PHONY: all python wheel demo test test-tools interface sanitize interop ray lint format bench install clean
+.PHONY: all python wheel demo test test-tools interface sanitize interop ray browser lint format bench install clean
 
 all:
 	@scripts/deps.sh build
@@ -68,6 +68,10 @@ ray: python
 	@scripts/deps.sh ray
 	@scripts/venv.sh ray
 	unshare --net --map-root-user sh -c 'ip link set lo up && .venv/ray/bin/pytest tests/cluster'
+
+browser: all test-tools
+	@scripts/deps.sh browser
+	.venv/test/bin/pytest tests/browser
 
 lint format: test-tools
 	@scripts/venv.sh lint

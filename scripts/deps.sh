@@ -1,5 +1,5 @@
 #!/bin/sh
-# Checks for the system packages that a job needs: `deps.sh build`, `test` or `bench`.
+# Checks for the system packages that a job needs: `deps.sh build`, `test`, `browser` or `bench`.
 # Debian and Ubuntu get the missing ones installed; other systems get their names.
 set -eu
 missing=""
@@ -22,6 +22,7 @@ check() {
     library expat libexpat1-dev
     [ "$1" != bench ] || [ -x /usr/bin/time ] || want time
     [ "$1" != ray ] || { program ip iproute2; program unshare util-linux; }
+    [ "$1" != browser ] || program chromium chromium
     if [ "$1" = test ]; then
         library cmocka libcmocka-dev
         "${PYTHON:-python3}" -c 'import ensurepip, venv' 2>/dev/null || want python3-venv

@@ -8,6 +8,7 @@
 #include <detrec/element.h>
 #include <detrec/encode.h>
 #include <detrec/example.h>
+#include <detrec/explore.h>
 #include <detrec/inspect.h>
 #include <detrec/iterator.h>
 #include <detrec/job.h>

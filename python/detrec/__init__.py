@@ -16,6 +16,7 @@ from detrec._errors import (
     OutOfRangeError,
     UnknownLengthError,
 )
+from detrec._explore import anchors, report, show
 from detrec._features import FixedLenFeature, FixedLenSequenceFeature, RawFeature, VarLenFeature
 from detrec._files import TextLineDataset, TFRecordDataset
 from detrec._iterator import Iterator
@@ -57,11 +58,14 @@ __all__ = [
     "TextLineDataset",
     "UnknownLengthError",
     "VarLenFeature",
+    "anchors",
     "build",
     "csv",
     "encode",
     "load",
     "open",
+    "report",
     "set_seed",
+    "show",
     "split",
 ]

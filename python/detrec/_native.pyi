@@ -111,6 +111,24 @@ def load(
     worker_count: int = 1,
 ) -> DatasetHandle: ...
 def config(path: bytes, text: str, preset: str, output: bytes, settings: tuple[bytes, ...], /) -> ConfigHandle: ...
+def show(
+    path: bytes,
+    output: bytes,
+    label_map: bytes,
+    count: int,
+    skip: int,
+    shuffle: bool,
+    seed: int,
+    ids: tuple[bytes, ...],
+    classes: tuple[bytes, ...],
+    columns: int,
+    width: int,
+    targets: bool,
+) -> str: ...
+def report(path: bytes, output: bytes, label_map: bytes, size: tuple[int, int], fit: str) -> str: ...
+def anchors(
+    path: bytes, label_map: bytes, count: int, size: tuple[int, int], fit: str, strides: tuple[int, ...], seed: int
+) -> str: ...
 def build(
     config: ConfigHandle,
     splits: tuple[bytes, ...],

@@ -1,7 +1,5 @@
 /* YOLO target maps: a box goes to the anchor that fits its shape best, in the cell that holds its centre. It works from
  * the rounded values that the records hold, so that a reader of `bboxes` finds the very same slots. */
-#include <math.h>
-
 #include "frame/steps.h"
 
 typedef struct {
@@ -10,12 +8,12 @@ typedef struct {
     double fit;
 } claim;
 
-static size_t best_anchor(const dr_target_options *targets, double height, double width, double *best_fit) {
+size_t dr_best_anchor(const dr_target_options *targets, double height, double width, double *best_fit) {
     size_t best = 0;
     *best_fit = -1;
     for (size_t i = 0; i < targets->anchor_count; i++) {
         const double *anchor = targets->anchors[i];
-        double overlap = fmin(height, anchor[0]) * fmin(width, anchor[1]);
+        double overlap = DR_MIN(height, anchor[0]) * DR_MIN(width, anchor[1]);
         double fit = overlap / (height * width + anchor[0] * anchor[1] - overlap);
         if (fit > *best_fit) *best_fit = fit, best = i;
     }
@@ -31,7 +29,8 @@ static claim claim_slot(dr_frame *frame, const dr_target_options *targets, dr_bo
     float row[DR_BOX_ROW];
     claim result = {box};
     dr_box_row(box, row);
-    size_t anchor = best_anchor(targets, row[2] * (double)frame->size[0], row[3] * (double)frame->size[1], &result.fit);
+    size_t anchor =
+        dr_best_anchor(targets, row[2] * (double)frame->size[0], row[3] * (double)frame->size[1], &result.fit);
     size_t slots = targets->anchor_count / targets->stride_count,
            map = anchor * targets->stride_count / targets->anchor_count;
     size_t rows = frame->size[0] / (size_t)targets->strides[map],

@@ -25,7 +25,7 @@ static dr_status add_box(dr_stored_frame *s, dr_box box, dr_error *err) {
 
 /* Labels are mostly given to a hundredth of a pixel. Where such a number rounds to this very fraction it is taken back,
  * so that a centre on the border of two cells falls where a build from the labels puts it. */
-static double to_pixels(double fraction, size_t length) {
+double dr_to_pixels(double fraction, size_t length) {
     double pixels = fraction * (double)length, label = round(pixels * 100) / 100;
     return fabs(fraction) <= 2 && (float)(label / (double)length) == (float)fraction ? label : pixels;
 }
@@ -33,8 +33,8 @@ static double to_pixels(double fraction, size_t length) {
 static dr_status add_encoded_box(dr_stored_frame *s, const dr_frame_plan *plan, const dr_encoded_view *view,
                                  size_t index, dr_error *err) {
     dr_box box = dr_encoded_box(view, index);
-    box.top = to_pixels(box.top, s->image.height), box.bottom = to_pixels(box.bottom, s->image.height);
-    box.left = to_pixels(box.left, s->image.width), box.right = to_pixels(box.right, s->image.width);
+    box.top = dr_to_pixels(box.top, s->image.height), box.bottom = dr_to_pixels(box.bottom, s->image.height);
+    box.left = dr_to_pixels(box.left, s->image.width), box.right = dr_to_pixels(box.right, s->image.width);
     DR_TRY(dr_class_of(&plan->classes, view, index, &box.source_class, err));
     return add_box(s, box, err);
 }
@@ -52,7 +52,7 @@ static dr_status decode(dr_stored_frame *s, const dr_frame_plan *plan, const dr_
 }
 
 /* The file's name without folder and ending, as a build names its frames. */
-static dr_bytes frame_id(const dr_encoded_view *view) {
+dr_bytes dr_frame_id_of(const dr_encoded_view *view) {
     dr_bytes name = view->filename;
     if (name.size == 0) return view->original_id;
     const uint8_t *slash = memrchr(name.data, '/', name.size);
@@ -70,7 +70,7 @@ static dr_status read_encoded(dr_stored_frame *s, const dr_frame_plan *plan, dr_
     DR_TRY(decode(s, plan, &view, err));
     const dr_feature *moved = dr_example_find(s->example, "image/to_source");
     set_to_source(s, moved && moved->kind == DR_FEATURE_FLOAT && moved->count == 4 ? moved->values : NULL);
-    s->id = frame_id(&view);
+    s->id = dr_frame_id_of(&view);
     for (size_t i = 0; i < view.box_count; i++) {
         dr_status st = add_encoded_box(s, plan, &view, i, err);
         if (st != DR_OK) return dr_fail_within(err, st, "box %zu", i + 1);

@@ -22,5 +22,8 @@ typedef struct dr_stored_frame {
 dr_status dr_stored_frame_read(dr_stored_frame *stored, const dr_frame_plan *plan, const dr_record *record,
                                dr_error *err);
 void dr_stored_frame_free(dr_stored_frame *stored);
+/* An encoded record's edge, in pixels of a side of `length`. */
+double dr_to_pixels(double fraction, size_t length);
+dr_bytes dr_frame_id_of(const dr_encoded_view *view);
 
 #endif

@@ -8,7 +8,8 @@
 
 /* Writers agree on no one ending: a.tfrecord, a.record-00000-of-00004, data_tfrecord-00000-of-00001.gz. */
 bool dr_looks_like_records(const char *name) {
-    static const char *const others[] = {".idx", ".index", ".tfindex", ".json", ".txt", ".pbtxt", ".csv", ".md", ".py"};
+    static const char *const others[] = {".idx", ".index", ".tfindex", ".json", ".txt", ".pbtxt",
+                                         ".csv", ".md",    ".py",      ".png",  ".html"};
     for (size_t i = 0; i < DR_COUNT(others); i++)
         if (dr_ends_with_nocase(name, others[i])) return false;
     return strcasestr(name, "tfrec") || strcasestr(name, ".record") || strstr(name, "-of-0") ||
