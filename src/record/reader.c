@@ -1,6 +1,7 @@
 #include "record/reader.h"
 
 #include "base/limits.h"
+#include "record/causes.h"
 #include "record/framing.h"
 #include "record/stream.h"
 
@@ -19,7 +20,7 @@ struct dr_reader {
 };
 
 /* A plain file can start with gzip's or zlib's magic bytes, so the header's checksum has the first word. */
-static dr_compression detect_compression(dr_bytes head) {
+dr_compression dr_detect_compression(dr_bytes head) {
     if (head.size >= DR_RECORD_HEADER && dr_record_header_valid(head.data)) return DR_COMPRESSION_NONE;
     return dr_compression_from_magic(head);
 }
@@ -36,7 +37,7 @@ dr_status dr_reader_open(const char *path, const dr_reader_options *options, dr_
     if (st == DR_OK) st = dr_stream_open(path, &r->stream, err);
     if (st == DR_OK) {
         if (!r->options.max_record_bytes) r->options.max_record_bytes = (uint64_t)DR_DEFAULT_LIMITS.record_bytes;
-        if (!r->options.compression) r->options.compression = detect_compression(dr_stream_head(r->stream));
+        if (!r->options.compression) r->options.compression = dr_detect_compression(dr_stream_head(r->stream));
         st = dr_stream_set_compression(r->stream, r->options.compression, err);
     }
     if (st != DR_OK) {
@@ -71,8 +72,8 @@ static inline dr_status fill_window(dr_reader *r, size_t wanted, dr_error *err) 
 
 static dr_status fail_header(const dr_reader *r, dr_error *err) {
     if (r->offset > 0) return dr_fail(err, DR_ERR_CORRUPT, "corrupted header: the length fails its checksum");
-    if (dr_bytes_start_with(dr_buf_bytes(&r->window), "version https://git-lfs"))
-        return dr_fail(err, DR_ERR_CORRUPT, "this is a Git LFS pointer, not the data; run `git lfs pull`");
+    const char *impostor = dr_impostor_cause(dr_buf_bytes(&r->window));
+    if (impostor) return dr_fail(err, DR_ERR_CORRUPT, "%s", impostor);
     return dr_fail(err, DR_ERR_CORRUPT, "not a TFRecord file, or a corrupted header: the length fails its checksum");
 }
 
@@ -145,6 +146,8 @@ dr_status dr_reader_next(dr_reader *reader, dr_bytes *payload, dr_error *err) {
 }
 
 bool dr_reader_ended(const dr_reader *reader) { return reader->ended; }
+
+uint64_t dr_reader_position(const dr_reader *reader) { return dr_stream_position(reader->stream); }
 
 uint64_t dr_reader_offset(const dr_reader *reader) { return reader->offset; }
 

@@ -13,5 +13,10 @@ enum { DR_LARGE_RECORD = 4096 };
 dr_status dr_reader_locate(dr_reader *reader, size_t unread_from, dr_record *record, dr_error *err);
 /* After a failure: whether it cost the rest of the file, and not just one payload. */
 bool dr_reader_ended(const dr_reader *reader);
+/* How many of the file's own bytes have been read, for showing progress. */
+uint64_t dr_reader_position(const dr_reader *reader);
+
+/* From a file's first bytes. */
+dr_compression dr_detect_compression(dr_bytes head);
 
 #endif

@@ -1,6 +1,7 @@
 #include "record/stream.h"
 
 #include <isa-l/igzip_lib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -17,23 +18,37 @@ enum {
 struct dr_stream {
     char *path;
     int fd;
-    uint64_t size; /* 0 for a pipe. */
+    uint64_t size;     /* 0 for a pipe. */
+    uint64_t position; /* In the file, of `end`. */
     dr_compression compression;
     struct inflate_state *inflater; /* NULL when plain. */
     uint8_t *next, *end;            /* The unread input. */
     bool file_ended, inside_member;
     const char *damage;
+    uint64_t member_start, member_output; /* Where the member lies in the file, and how much it has given. */
+    uint64_t reread;                      /* Bytes that resuming has stepped back over. */
     uint8_t input[LOOK_BACK_BYTES + INPUT_BYTES];
 };
 
 static size_t unread(const dr_stream *s) { return (size_t)(s->end - s->next); }
+
+/* A file that is cut at a record's end while it is read would otherwise pass for a whole one. */
+static dr_status read_file(dr_stream *s, uint8_t *data, size_t size, size_t *got, dr_error *err) {
+    struct stat now;
+    DR_TRY(dr_file_read(s->fd, s->path, data, size, got, err));
+    s->position += *got;
+    if (*got == size || s->position >= s->size) return DR_OK;
+    /* The system's own files, as under /sys, claim more bytes than they have. */
+    if (fstat(s->fd, &now) == 0 && (uint64_t)now.st_size == s->size) return DR_OK;
+    return dr_fail(err, DR_ERR_CORRUPT, DR_SHRANK, s->size);
+}
 
 static dr_status fill(dr_stream *s, size_t total, dr_error *err) {
     size_t kept = unread(s), got;
     memmove(s->input, s->next - LOOK_BACK_BYTES, LOOK_BACK_BYTES + kept);
     s->next = s->input + LOOK_BACK_BYTES;
     s->end = s->next + kept;
-    DR_TRY(dr_file_read(s->fd, s->path, s->end, total - kept, &got, err));
+    DR_TRY(read_file(s, s->end, total - kept, &got, err));
     s->end += got;
     s->file_ended = kept + got < total;
     return DR_OK;
@@ -48,6 +63,7 @@ dr_status dr_stream_open(const char *path, dr_stream **out, dr_error *err) {
     s->path = strdup(path);
     dr_status st = dr_file_open(path, &s->fd, &s->size, err);
     if (st == DR_OK) st = s->path ? fill(s, HEAD_BYTES, err) : dr_fail_nomem(err);
+    if (st == DR_ERR_CORRUPT) dr_error_prefix(err, "%s", path);
     if (st != DR_OK) {
         dr_stream_free(s);
         return st;
@@ -69,13 +85,14 @@ static dr_status read_plain(dr_stream *s, uint8_t *data, size_t size, size_t *go
     *got = DR_MIN(size, unread(s));
     memcpy(data, s->next, *got);
     s->next += *got;
-    if (*got == 0) DR_TRY(dr_file_read(s->fd, s->path, data, size, got, err));
+    if (*got == 0) DR_TRY(read_file(s, data, size, got, err));
     return *got ? DR_OK : DR_END;
 }
 
 static dr_status start_member(dr_stream *s, dr_error *err) {
     if (unread(s) < MEMBER_HEADER_BYTES && !s->file_ended) DR_TRY(fill(s, INPUT_BYTES, err));
     if (unread(s) == 0) return DR_END;
+    s->member_start = dr_stream_position(s), s->member_output = 0;
     if (dr_compression_from_magic(dr_stream_head(s)) != s->compression) s->damage = "has bytes that are not part of it";
     isal_inflate_init(s->inflater);
     s->inflater->crc_flag = s->compression == DR_COMPRESSION_GZIP ? ISAL_GZIP : ISAL_ZLIB;
@@ -92,6 +109,7 @@ static void inflate_some(dr_stream *s, uint8_t *data, size_t size, size_t *got) 
     int result = isal_inflate(inflater);
     s->next = inflater->next_in;
     *got = (size_t)(inflater->next_out - data);
+    s->member_output += *got;
     if (result != ISAL_DECOMP_OK) {
         s->damage = result == ISAL_INCORRECT_CHECKSUM ? "has a wrong checksum" : "is damaged";
     } else if (inflater->block_state == ISAL_BLOCK_FINISH) {
@@ -118,10 +136,53 @@ dr_status dr_stream_read(dr_stream *stream, uint8_t *data, size_t size, size_t *
     return DR_OK;
 }
 
+uint64_t dr_stream_position(const dr_stream *stream) { return stream->position - unread(stream); }
+
+bool dr_stream_is_damaged(const dr_stream *stream) { return stream->damage != NULL; }
+
+static dr_status move_to(dr_stream *s, uint64_t offset, dr_error *err) {
+    if (s->position - offset <= (size_t)(s->end - (s->input + LOOK_BACK_BYTES))) {
+        s->next = s->end - (s->position - offset);
+        return DR_OK;
+    }
+    /* The bytes before the place come too, since they may hold the size of the member that ends there. */
+    size_t before = DR_MIN(offset, LOOK_BACK_BYTES);
+    DR_TRY(dr_stream_seek(s, offset - before, err));
+    DR_TRY(fill(s, INPUT_BYTES, err));
+    s->next += DR_MIN(before, unread(s));
+    return DR_OK;
+}
+
+static dr_status find_member(dr_stream *s, dr_error *err) {
+    for (;;) {
+        uint8_t *magic = memmem(s->next, unread(s), "\x1f\x8b\x08", 3);
+        s->next = magic ? magic : s->end - DR_MIN(unread(s), 2);
+        if (magic || s->file_ended) return magic ? DR_OK : DR_END;
+        DR_TRY(fill(s, INPUT_BYTES, err));
+    }
+}
+
+dr_status dr_stream_resume(dr_stream *stream, dr_stream_gap *gap, dr_error *err) {
+    uint64_t stopped = DR_MAX(dr_stream_position(stream), stream->member_start + 1);
+    *gap = (dr_stream_gap){stream->member_start, stopped, stream->size, stream->member_output};
+    if (stream->compression != DR_COMPRESSION_GZIP || !stream->size) return DR_END;
+    /* A damaged member can swallow sound ones, so the search starts over inside it. Doing that without a bound would
+     * take quadratic time on a file made of false starts. */
+    stream->reread += stopped - stream->member_start;
+    DR_TRY(move_to(stream, stream->reread / 8 <= stream->size ? stream->member_start + 1 : stopped, err));
+    DR_TRY(find_member(stream, err));
+    gap->end = dr_stream_position(stream);
+    gap->stated_output = dr_load_le32(stream->next - 4);
+    stream->damage = NULL;
+    stream->inside_member = false;
+    return DR_OK;
+}
+
 uint64_t dr_stream_seekable_size(const dr_stream *stream) { return stream->inflater ? 0 : stream->size; }
 
 dr_status dr_stream_seek(dr_stream *stream, uint64_t offset, dr_error *err) {
     stream->next = stream->end;
+    stream->position = offset;
     return lseek(stream->fd, (off_t)offset, SEEK_SET) < 0 ? dr_fail_errno(err, stream->path, "seek") : DR_OK;
 }
 

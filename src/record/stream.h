@@ -8,6 +8,16 @@
 
 typedef struct dr_stream dr_stream;
 
+/* The message for a file that ends before the size that it was opened with. */
+#define DR_SHRANK "truncated while it was read: it had %" PRIu64 " bytes, and has shrunk"
+
+/* A damaged member. The first three are places in the file. */
+typedef struct dr_stream_gap {
+    uint64_t start, stopped, end;
+    uint64_t output;        /* The bytes that it gave. */
+    uint64_t stated_output; /* Those that its trailer claims, if another member follows. */
+} dr_stream_gap;
+
 /* The stream starts out plain. */
 dr_status dr_stream_open(const char *path, dr_stream **out, dr_error *err);
 /* The file's first bytes as they are stored, for choosing a compression. Valid until the first read. */
@@ -16,6 +26,12 @@ dr_bytes dr_stream_head(const dr_stream *stream);
 dr_status dr_stream_set_compression(dr_stream *stream, dr_compression compression, dr_error *err);
 /* Gives 1 to `size` bytes, or DR_END. All bytes before any damage come first, and then DR_ERR_CORRUPT. */
 dr_status dr_stream_read(dr_stream *stream, uint8_t *data, size_t size, size_t *got, dr_error *err);
+/* How many of the file's own bytes are used up. */
+uint64_t dr_stream_position(const dr_stream *stream);
+/* After DR_ERR_CORRUPT: true for damage in the compressed bytes, and false for a file that shrank. */
+bool dr_stream_is_damaged(const dr_stream *stream);
+/* After such damage, goes on at the next gzip member. DR_END if there is none; `gap` is filled in either way. */
+dr_status dr_stream_resume(dr_stream *stream, dr_stream_gap *gap, dr_error *err);
 /* The size of a plain file that can be read at any offset; 0 for any other stream. */
 uint64_t dr_stream_seekable_size(const dr_stream *stream);
 /* Only for such a file. */
