@@ -4,8 +4,8 @@
 
 #include <detrec/store.h>
 
-/* Describes a store: its files, schema and accounts. Without detrec.json that takes a pass over the records. The
- * caller frees *report with dr_free(). */
+/* Describes a store: its files, schema, sizes, classes and accounts. Unless it is a whole built folder, that takes a
+ * pass over the records. The caller frees *report with dr_free(). */
 DR_API dr_status dr_store_describe(const dr_store *store, dr_style style, char **report, dr_error *err);
 
 /* Receives one record as text that ends in a newline. Returning false ends the listing without an error. */

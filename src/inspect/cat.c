@@ -2,18 +2,11 @@
 
 #include <math.h>
 
-#include "base/dtype.h"
 #include "base/utf8.h"
 #include "inspect/scan.h"
 #include "record/framing.h"
 
-/* A feature as the array that it stands for. `data` need not be aligned. */
-typedef struct {
-    dr_dtype dtype;
-    size_t rank, count;
-    int64_t shape[DR_MAX_RANK];
-    const uint8_t *data;
-} array;
+typedef dr_feature_array array;
 
 typedef struct {
     const dr_store *store;
@@ -25,24 +18,6 @@ typedef struct {
     dr_buf text, name;
     dr_json json;
 } printer;
-
-static dr_status view(const dr_feature *feature, const dr_field *field, array *out, dr_error *err) {
-    *out = (array){dr_feature_kind_dtype(feature->kind), 1, feature->count, {(int64_t)feature->count}, feature->values};
-    if (!field) return DR_OK;
-    bool raw = dr_field_is_raw(field);
-    bool fits = (feature->kind == field->stored || feature->kind == DR_FEATURE_NONE) && (!raw || feature->count == 1);
-    size_t item_size = dr_dtype_size(field->dtype), wanted = 0;
-    dr_bytes bytes =
-        fits && raw ? *(const dr_bytes *)feature->values : (dr_bytes){feature->values, feature->count * item_size};
-    *out = (array){field->dtype, field->rank, bytes.size / item_size, .data = bytes.data};
-    int64_t known = 1;
-    for (size_t i = 0; i < field->rank; i++) known *= llabs(field->shape[i]);
-    for (size_t i = 0; i < field->rank; i++)
-        out->shape[i] = field->shape[i] >= 0 ? field->shape[i] : known ? (int64_t)out->count / known : 0;
-    if (fits && dr_array_bytes(out->dtype, out->shape, out->rank, &wanted) && wanted == bytes.size) return DR_OK;
-    return dr_fail(err, DR_ERR_CORRUPT, "the feature '%s' does not have the type and shape that the sidecar gives it",
-                   field->name);
-}
 
 static void write_checksum(printer *p, dr_bytes bytes) {
     dr_json_count(&p->json, "bytes", bytes.size);
@@ -173,7 +148,7 @@ static dr_status write_features(printer *p, const dr_example *example, dr_error 
     array a;
     const dr_feature *features = dr_example_features(example, &count);
     for (size_t i = 0; i < count; i++) {
-        DR_TRY(view(&features[i], dr_schema_find(p->store->schema, features[i].name), &a, err));
+        DR_TRY(dr_feature_array_of(&features[i], dr_schema_find(p->store->schema, features[i].name), &a, err));
         const char *key = start_feature(p, features[i].name);
         if (!key) dr_buf_type(&p->text, a.dtype, a.shape, a.rank), dr_buf_puts(&p->text, " ");
         write_array(p, key, &a);
@@ -182,7 +157,7 @@ static dr_status write_features(printer *p, const dr_example *example, dr_error 
     for (const dr_feature_list *list = lists; list < lists + count; list++) {
         dr_json_list(&p->json, start_feature(p, list->name));
         for (size_t i = 0; i < list->count; i++) {
-            DR_TRY(view(&list->steps[i], NULL, &a, err));
+            DR_TRY(dr_feature_array_of(&list->steps[i], NULL, &a, err));
             write_array(p, NULL, &a);
         }
         dr_json_close(&p->json);

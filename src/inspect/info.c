@@ -2,54 +2,79 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
-#include "frame/counts.h"
+#include "inspect/census.h"
 #include "inspect/scan.h"
+#include "record/framing.h"
+#include "record/index.h"
 #include "record/stream.h"
+#include "store/guess.h"
+
+/* A whole built folder is not read for the sizes of its images alone. */
+enum { SAMPLED_IMAGES = 1000 };
 
 typedef struct {
     const dr_store *store;
-    uint64_t records, bytes;
+    dr_watch watch;
+    dr_extent file_bytes;
     dr_schema schema;
+    dr_guess guess; /* Where there is no sidecar. */
     bool has_counts;
     dr_counts counts;
-    /* The schema that the records themselves show, where there is no sidecar. */
-    dr_names names;
-    DR_LIST(dr_field) fields;
-    dr_buf name;
+    dr_classes classes;
+    dr_census census;
+    bool is_sampling; /* The sidecars tell all but the sizes of the images. */
+    dr_buf index;
 } overview;
 
-/* `shape` is what this record has; a dimension that varies becomes -1. */
-static dr_status observe(overview *o, dr_bytes name, dr_feature_kind kind, const int64_t *shape, size_t rank,
-                         dr_error *err) {
-    uint32_t number;
-    if (kind == DR_FEATURE_NONE) return DR_OK;
-    dr_buf_clear(&o->name);
-    dr_buf_append(&o->name, name.data, name.size);
-    DR_TRY(dr_buf_status(&o->name, err));
-    DR_TRY(dr_names_add(&o->names, dr_buf_text(&o->name), &number, err));
-    if (number == o->fields.count) {
-        dr_field *field = DR_PUSH(&o->fields);
-        if (!field) return dr_fail_nomem(err);
-        *field = (dr_field){o->names.list.items[number], kind, dr_feature_kind_dtype(kind), rank};
-        memcpy(field->shape, shape, rank * sizeof *shape);
+static dr_status visit(void *context, const dr_record *record, const dr_example *example, dr_error *err) {
+    overview *o = context;
+    if (o->is_sampling && o->census.heights.count >= SAMPLED_IMAGES) return DR_END;
+    if (!o->is_sampling) dr_extent_add(&o->census.record_bytes, record->size, 1);
+    if (!o->store->sidecar) DR_TRY(dr_guess_from(&o->guess, example, err));
+    return dr_census_add_frames(&o->census, o->store, &o->classes, example, err);
+}
+
+/* Takes the sizes of the records from the index files. False unless they are all there, with a line for each record. */
+static bool read_indexes(overview *o) {
+    dr_extent sizes = {0};
+    for (size_t i = 0; i < o->store->files.count; i++) {
+        uint64_t offset, size;
+        if (dr_file_load(dr_index_path(o->store->files.names[i]).text, UINT32_MAX, &o->index, NULL) != DR_OK)
+            return false;
+        const char *text = dr_buf_text(&o->index);
+        while (dr_index_next(&text, &offset, &size) == DR_OK && size >= DR_RECORD_OVERHEAD)
+            dr_extent_add(&sizes, size - DR_RECORD_OVERHEAD, 1);
     }
-    for (size_t i = 0; i < rank; i++)
-        if (o->fields.items[number].shape[i] != shape[i]) o->fields.items[number].shape[i] = -1;
+    if (sizes.count == (uint64_t)o->store->length) o->census.record_bytes = sizes;
+    return sizes.count == (uint64_t)o->store->length;
+}
+
+/* Without a usable label map the boxes' own texts and labels serve. */
+static dr_status load_classes(overview *o, dr_error *err) {
+    dr_error cause;
+    const char *chosen = o->watch.options.label_map;
+    dr_status st = dr_classes_load(o->store, chosen, &o->classes, &cause);
+    if (st == DR_ERR_NOMEM || (st != DR_OK && chosen)) return dr_fail(err, st, "%s", cause.message);
+    if (st != DR_OK) o->classes.label_count = 0;
+    for (size_t i = 0; i < o->classes.names.list.count; i++)
+        DR_TRY(dr_tally_add(&o->census.classes, o->classes.names.list.items[i], 0, err));
     return DR_OK;
 }
 
-static dr_status visit(void *context, const char *file, uint64_t record, const dr_example *example, dr_error *err) {
-    (void)file, (void)record;
-    overview *o = context;
-    size_t count;
-    o->records++;
-    const dr_feature *features = dr_example_features(example, &count);
-    for (size_t i = 0; i < count; i++)
-        DR_TRY(observe(o, features[i].name, features[i].kind, (int64_t[]){(int64_t)features[i].count}, 1, err));
-    const dr_feature_list *lists = dr_example_lists(example, &count);
-    for (const dr_feature_list *list = lists; list < lists + count; list++)
-        for (const dr_feature *step = list->steps; step < list->steps + list->count; step++)
-            DR_TRY(observe(o, list->name, step->kind, (int64_t[]){(int64_t)list->count, (int64_t)step->count}, 2, err));
+static dr_status take_census(overview *o, dr_error *err) {
+    const dr_manifest *manifest = &o->store->manifest;
+    DR_TRY(load_classes(o, err));
+    o->is_sampling = manifest->document && (o->has_counts || dr_streq(manifest->layout, "arrays")) && read_indexes(o);
+    if (!o->is_sampling || (o->has_counts && !manifest->size[0]))
+        DR_TRY(dr_store_scan_watched(o->store, &o->watch, visit, o, err));
+    else if (manifest->size[0])
+        DR_TRY(dr_census_add_images(&o->census, (size_t)manifest->size[0], (size_t)manifest->size[1],
+                                    (uint64_t)o->store->length, err));
+    if (!o->is_sampling) return DR_OK;
+    dr_tally *classes = &o->census.classes;
+    for (size_t i = 0; i < classes->amounts.count; i++)
+        classes->amounts.items[i] = dr_counts_get(&o->counts, DR_BY_CLASS, classes->names.list.items[i]);
+    o->census.boxes.total = o->counts.totals[DR_BOXES_WRITTEN];
     return DR_OK;
 }
 
@@ -58,17 +83,15 @@ static dr_status gather(overview *o, dr_error *err) {
     for (size_t i = 0; i < store->files.count; i++) {
         uint64_t size = 0;
         DR_TRY(dr_file_size(store->files.names[i], &size, err));
-        o->bytes += size;
+        dr_extent_add(&o->file_bytes, size, 1);
     }
-    if (store->manifest.document)
-        o->records = (uint64_t)store->length;
-    else
-        DR_TRY(dr_store_scan(store, visit, o, err));
-    o->schema = store->sidecar ? store->schema : (dr_schema){o->fields.items, o->fields.count};
     /* The accounts are the whole folder's, and would mislead beside some of its shards. */
     const dr_value *counts = dr_value_get(store->manifest.document, "counts");
     o->has_counts = counts && dr_value_get(store->manifest.document, "shards")->count == store->files.count;
-    return o->has_counts ? dr_counts_read(counts, &o->counts, err) : DR_OK;
+    if (o->has_counts) DR_TRY(dr_counts_read(counts, &o->counts, err));
+    DR_TRY(take_census(o, err));
+    o->schema = store->sidecar ? store->schema : dr_guess_schema(&o->guess);
+    return DR_OK;
 }
 
 static void write_json(const overview *o, dr_buf *out) {
@@ -77,13 +100,17 @@ static void write_json(const overview *o, dr_buf *out) {
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", o->store->path);
     dr_json_text(&json, "sidecar", o->store->sidecar ? dr_path_name(o->store->sidecar) : NULL);
-    dr_json_count(&json, "length", o->records);
+    dr_json_count(&json, "length", o->census.record_bytes.count);
     dr_json_count(&json, "files", o->store->files.count);
-    dr_json_count(&json, "bytes", o->bytes);
+    dr_json_count(&json, "bytes", o->file_bytes.total);
     if (manifest->layout) dr_json_text(&json, "layout", manifest->layout);
     if (manifest->layout) dr_json_text(&json, "compression", dr_compression_name(manifest->compression));
+    if (!manifest->classes && o->census.boxes.total)
+        dr_json_texts(&json, "classes", o->census.classes.names.list.items, o->census.classes.names.list.count);
     dr_manifest_write_frames(manifest, &json);
     dr_schema_write(o->schema, &json);
+    dr_extent_write(&o->file_bytes, "file_bytes", &json);
+    dr_census_write(&o->census, &json);
     if (o->has_counts) {
         dr_json_map_block(&json, "counts");
         dr_counts_write(&o->counts, &json);
@@ -103,11 +130,14 @@ static void write_anchors(const dr_target_options *targets, dr_buf *out) {
 
 static void write_text(const overview *o, dr_buf *out) {
     const dr_manifest *manifest = &o->store->manifest;
-    size_t file_count = o->store->files.count, widest = 0;
+    size_t widest = 0;
     dr_buf_printable(out, dr_bytes_of(o->store->path));
-    dr_buf_printf(out, ": %" PRIu64 " %s in %zu %s, ", o->records, o->records == 1 ? "record" : "records", file_count,
-                  file_count == 1 ? "file" : "files");
-    dr_buf_byte_size(out, o->bytes);
+    dr_buf_puts(out, ": ");
+    dr_buf_counted(out, o->census.record_bytes.count, "record");
+    dr_buf_puts(out, " in ");
+    dr_buf_counted(out, o->store->files.count, "file");
+    dr_buf_puts(out, ", ");
+    dr_buf_byte_size(out, o->file_bytes.total);
     dr_buf_puts(out, "\n");
     if (manifest->layout) {
         dr_buf_puts(out, "  layout           ");
@@ -126,22 +156,42 @@ static void write_text(const overview *o, dr_buf *out) {
         dr_buf_type(out, field->dtype, field->shape, field->rank);
         dr_buf_puts(out, "\n");
     }
+    if (o->file_bytes.count > 1) dr_extent_describe_bytes(&o->file_bytes, "file sizes", out);
+    dr_census_describe_sizes(&o->census, out);
     write_anchors(&manifest->targets, out);
+    if (!o->has_counts) dr_census_describe_boxes(&o->census, out);
     if (o->has_counts) dr_counts_describe(&o->counts, manifest->classes, manifest->class_count, out);
 }
 
-dr_status dr_store_describe(const dr_store *store, dr_style style, char **report, dr_error *err) {
-    overview o = {store};
-    dr_buf text = {0};
-    *report = NULL;
-    dr_status st = gather(&o, err);
+static dr_status describe(const dr_store *store, const dr_check_options *options, dr_style style, char **report,
+                          dr_error *err) {
+    overview o = {store, .guess = {.describes = true}};
+    dr_status st = dr_watch_start(&o.watch, options, err);
+    if (st == DR_OK) st = gather(&o, err);
     if (st == DR_OK) {
+        dr_buf text = {0};
         (style == DR_STYLE_JSON ? write_json : write_text)(&o, &text);
-        st = dr_buf_take_text(&text, report, err);
+        st = dr_report_give(&text, report, err);
     }
     dr_counts_free(&o.counts);
-    dr_names_free(&o.names);
-    dr_buf_free(&o.name);
-    free(o.fields.items);
+    dr_guess_free(&o.guess);
+    dr_classes_free(&o.classes);
+    dr_census_free(&o.census);
+    dr_buf_free(&o.index);
+    return st;
+}
+
+dr_status dr_store_describe(const dr_store *store, dr_style style, char **report, dr_error *err) {
+    *report = NULL;
+    return describe(store, NULL, style, report, err);
+}
+
+dr_status dr_records_describe(const char *path, const dr_check_options *options, dr_style style, char **report,
+                              dr_error *err) {
+    dr_store *store;
+    if (report) *report = NULL;
+    DR_TRY(dr_store_open(path, &store, err));
+    dr_status st = describe(store, options, style, report, err);
+    dr_store_free(store);
     return st;
 }

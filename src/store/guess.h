@@ -7,6 +7,10 @@
 
 /* Each feature is a field of shape [-1], and each feature list one of shape [-1, -1]. */
 typedef struct dr_guess {
+    /* Set for a schema that is to be shown and not parsed with: it keeps the lengths that never vary, and refuses no
+     * name. */
+    bool describes;
+    dr_buf name;
     dr_names names;
     DR_LIST(dr_field) fields;
 } dr_guess;

@@ -16,6 +16,17 @@ bool dr_looks_like_records(const char *name) {
            dr_ends_with_nocase(name, ".tfr");
 }
 
+/* Turns a failure that is about `file` into DR_OK where the caller wants to go on. */
+static dr_status forgive(const dr_store *store, const char *file, dr_status st, const dr_error *err) {
+    if (st == DR_OK || st == DR_ERR_NOMEM || !store->leniency) return st;
+    store->leniency->tell(store->leniency->context, file, err->message);
+    return DR_OK;
+}
+
+static dr_status fail_stray(const char *file, dr_error *err) {
+    return dr_fail(err, DR_ERR_CORRUPT, "%s: is in the folder, but not listed in " DR_MANIFEST_NAME, file);
+}
+
 static dr_status list_records(dr_store *store, const char *folder, dr_error *err) {
     dr_listing all;
     DR_TRY(dr_folder_list(folder, DR_LIST_FILES, &store->arena, &all, err));
@@ -49,8 +60,8 @@ static dr_path common_folder(dr_listing files) {
     return folder;
 }
 
-/* Finds the manifest's entry for each file, in the files' order. `unlisted` gets a file that has none. */
-static dr_status match_shards(dr_store *store, dr_shard_entry *matched, const char **unlisted, dr_error *err) {
+/* Finds the manifest's entry for each file, in the files' order. In a whole folder each must have one. */
+static dr_status match_shards(dr_store *store, dr_shard_entry *matched, bool *any_unlisted, dr_error *err) {
     dr_names listed = {0};
     dr_status st = DR_OK;
     uint32_t number = 0;
@@ -61,10 +72,13 @@ static dr_status match_shards(dr_store *store, dr_shard_entry *matched, const ch
                                store->manifest.shards[i].name);
     }
     for (size_t i = 0; st == DR_OK && i < store->files.count; i++) {
-        if (dr_names_find(&listed, dr_path_name(store->files.names[i]), &number))
+        const char *file = store->files.names[i];
+        if (dr_names_find(&listed, dr_path_name(file), &number))
             matched[i] = store->manifest.shards[number];
+        else if (store->is_folder)
+            st = forgive(store, file, fail_stray(file, err), err);
         else
-            *unlisted = store->files.names[i];
+            *any_unlisted = true;
     }
     dr_names_free(&listed);
     return st;
@@ -79,47 +93,65 @@ static dr_status take_listed_files(dr_store *store, const char *folder, dr_error
     return dr_arena_status(&store->arena, err);
 }
 
-static dr_status use_manifest(dr_store *store, const char *folder, bool whole_folder, dr_error *err) {
+static dr_status use_manifest(dr_store *store, const char *folder, dr_error *err) {
     dr_manifest *manifest = &store->manifest;
-    const char *unlisted = NULL;
+    bool unlisted = false;
     DR_TRY(dr_manifest_load(folder, &store->arena, manifest, err));
     dr_shard_entry *matched = dr_arena_alloc(&store->arena, store->files.count, sizeof *matched);
     if (!matched) return dr_fail_nomem(err);
     DR_TRY(match_shards(store, matched, &unlisted, err));
-    if (unlisted && whole_folder)
-        return dr_fail(err, DR_ERR_CORRUPT, "%s: is in the folder, but not listed in " DR_MANIFEST_NAME, unlisted);
     if (unlisted) {
         *manifest = (dr_manifest){0}; /* It describes other files than the chosen ones. */
         return DR_OK;
     }
-    if (whole_folder)
+    if (store->is_folder)
         DR_TRY(take_listed_files(store, folder, err));
     else
         manifest->shards = matched, manifest->shard_count = store->files.count;
-    for (size_t i = 0; i < manifest->shard_count; i++) DR_TRY(dr_shard_entry_check(&manifest->shards[i], folder, err));
+    for (size_t i = 0; !store->leniency && i < manifest->shard_count; i++)
+        DR_TRY(dr_shard_entry_check(&manifest->shards[i], folder, err));
     store->sidecar = manifest->document->file;
     store->schema = manifest->schema;
     store->length = (int64_t)dr_manifest_length(manifest);
     return DR_OK;
 }
 
-static dr_status use_sidecar(dr_store *store, const char *folder, bool whole_folder, dr_error *err) {
-    if (dr_is_file(dr_path_join(folder, DR_MANIFEST_NAME).text)) return use_manifest(store, folder, whole_folder, err);
-    dr_path tfr_config = dr_path_join(folder, DR_TFR_CONFIG_NAME);
-    if (!dr_is_file(tfr_config.text)) return DR_OK;
-    store->sidecar = dr_arena_strdup(&store->arena, tfr_config.text);
-    DR_TRY(dr_tfr_config_load(folder, &store->arena, &store->schema, &store->length, err));
-    if (!whole_folder) store->length = -1;
+static dr_status use_tfr_config(dr_store *store, const char *folder, const char *path, dr_error *err) {
+    dr_schema schema;
+    int64_t length;
+    DR_TRY(dr_tfr_config_load(folder, &store->arena, &schema, &length, err));
+    store->sidecar = dr_arena_strdup(&store->arena, path);
+    store->schema = schema;
+    if (store->is_folder) store->length = length;
+    return DR_OK;
+}
+
+static dr_status use_sidecar(dr_store *store, const char *folder, dr_error *err) {
+    dr_path path = dr_path_join(folder, DR_MANIFEST_NAME);
+    if (dr_is_file(path.text)) {
+        dr_status st = use_manifest(store, folder, err);
+        if (st == DR_OK) return st;
+        store->manifest = (dr_manifest){0};
+        DR_TRY(forgive(store, path.text, st, err));
+    }
+    path = dr_path_join(folder, DR_TFR_CONFIG_NAME);
+    return dr_is_file(path.text) ? forgive(store, path.text, use_tfr_config(store, folder, path.text, err), err)
+                                 : DR_OK;
+}
+
+static dr_status check_finished(const char *folder, dr_error *err) {
+    if (dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX) || dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX "/"))
+        return dr_fail(err, DR_ERR_DATA, "%s: this is an unfinished build; run the build again to finish it", folder);
     return DR_OK;
 }
 
 static dr_status open_folder(dr_store *store, dr_error *err) {
     const char *folder = store->path;
     DR_TRY(list_records(store, folder, err));
-    DR_TRY(use_sidecar(store, folder, true, err));
+    DR_TRY(use_sidecar(store, folder, err));
     if (store->manifest.document) return DR_OK;
-    if (dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX) || dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX "/"))
-        return dr_fail(err, DR_ERR_DATA, "%s: this is an unfinished build; run the build again to finish it", folder);
+    dr_status st = check_finished(folder, err);
+    DR_TRY(store->files.count ? forgive(store, folder, st, err) : st);
     if (store->files.count > 0) return DR_OK;
     return dr_fail(err, DR_ERR_NOT_FOUND, "%s: no TFRecord file (*.tfrecord, *.record) is directly in this folder",
                    folder);
@@ -131,22 +163,31 @@ static dr_status open_files(dr_store *store, dr_error *err) {
     else
         DR_TRY(expand_glob(store, err));
     dr_path folder = common_folder(store->files);
-    return folder.text[0] ? use_sidecar(store, folder.text, false, err) : DR_OK;
+    return folder.text[0] ? use_sidecar(store, folder.text, err) : DR_OK;
 }
 
 dr_status dr_store_open(const char *path, dr_store **out, dr_error *err) {
+    return dr_store_open_leniently(path, NULL, out, err);
+}
+
+dr_status dr_store_open_leniently(const char *path, const dr_leniency *leniency, dr_store **out, dr_error *err) {
+    dr_error unwanted;
+    if (!err) err = &unwanted;
     *out = NULL;
     dr_store *store = calloc(1, sizeof *store);
     if (!store) return dr_fail_nomem(err);
     store->path = dr_arena_strdup(&store->arena, path);
     store->length = -1;
+    store->is_folder = dr_is_folder(path);
+    store->leniency = leniency;
     dr_status st = dr_arena_status(&store->arena, err);
-    if (st == DR_OK) st = dr_is_folder(path) ? open_folder(store, err) : open_files(store, err);
+    if (st == DR_OK) st = store->is_folder ? open_folder(store, err) : open_files(store, err);
     if (st == DR_OK) st = dr_arena_status(&store->arena, err);
     if (st != DR_OK) {
         dr_store_free(store);
         return st;
     }
+    store->leniency = NULL;
     *out = store;
     return DR_OK;
 }

@@ -4,6 +4,11 @@
 #include "base/file.h"
 #include "store/manifest.h"
 
+typedef struct dr_leniency {
+    void (*tell)(void *context, const char *file, const char *message);
+    void *context;
+} dr_leniency;
+
 struct dr_store {
     dr_arena arena;
     const char *path;    /* As the caller gave it. */
@@ -12,7 +17,13 @@ struct dr_store {
     dr_schema schema;
     int64_t length;
     dr_manifest manifest; /* Zero unless the sidecar is detrec.json. Its shards are then exactly `files`. */
+    bool is_folder;
+    const dr_leniency *leniency; /* Only while it is being opened. */
 };
+
+/* As dr_store_open(), but a sidecar that cannot be read, a stray shard and an unfinished build are told to `leniency`
+ * and passed over, and the shards that detrec.json lists need not exist or have their size. */
+dr_status dr_store_open_leniently(const char *path, const dr_leniency *leniency, dr_store **out, dr_error *err);
 
 /* Whether a file's name says that it holds TFRecords. */
 bool dr_looks_like_records(const char *name);

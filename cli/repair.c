@@ -1,0 +1,26 @@
+#include "checking.h"
+
+static dr_status run(const cli_arguments *arguments, dr_error *err) {
+    const char *output = cli_value(arguments, "--output");
+    if (!output || !output[0]) return cli_usage_error(err, "repair needs a file to write: -o FILE");
+    cli_check check;
+    dr_status st = cli_check_start(&check, arguments, err);
+    cli_catch_signals();
+    if (st == DR_OK)
+        st = dr_records_repair(arguments->operand, output, &check.options, cli_style(arguments), &check.report, err);
+    cli_check_finish(&check, st);
+    cli_print_summary(arguments, check.report);
+    return st;
+}
+
+const cli_command cli_repair = {
+    "repair",
+    "FILE",
+    "Copy the intact records of a damaged file to a new one.\nThe input is never changed.",
+    run,
+    {
+        {"--output", "FILE", "the new file", "-o"},
+        {"--force", NULL, "replace that file if it exists"},
+        CLI_RECORD_LIMIT_FLAG,
+    },
+};

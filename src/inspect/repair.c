@@ -1,0 +1,164 @@
+#include <sys/stat.h>
+
+#include "base/json_write.h"
+#include "base/output.h"
+#include "base/utf8.h"
+#include "inspect/watch.h"
+#include "record/deflate.h"
+#include "record/salvage.h"
+
+/* A gzip member for each record keeps the copy repairable, but small records have to share one to compress at all. */
+enum { MEMBER_BYTES = 32 << 10 };
+
+typedef struct {
+    uint64_t start, end;
+    bool end_unknown;
+    const char *cause;
+} loss;
+
+typedef struct {
+    const char *file, *output_path;
+    dr_watch watch;
+    dr_salvage salvage;
+    dr_output output;
+    dr_deflater *deflater; /* NULL when plain. */
+    dr_buf compressed;
+    uint64_t member_bytes, records;
+    DR_LIST(loss) losses;
+    dr_arena arena;
+} repair;
+
+static dr_status check_output(const repair *r, dr_error *err) {
+    struct stat from, to;
+    if (stat(r->file, &from) != 0) return dr_fail_errno(err, r->file, "open");
+    if (S_ISDIR(from.st_mode))
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a folder; repair takes one file, and verify tells which", r->file);
+    bool exists = stat(r->output_path, &to) == 0;
+    if (exists && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is the same file as %s, and repair never changes its input",
+                       r->output_path, r->file);
+    if (exists && !S_ISREG(to.st_mode))
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: exists and is no regular file; name a file to write", r->output_path);
+    if (dr_path_exists(r->output_path) && !r->watch.options.force)
+        return dr_fail(err, DR_ERR_CONFLICT, "%s: exists; choose another name, or replace it with --force",
+                       r->output_path);
+    return DR_OK;
+}
+
+static dr_status note_loss(repair *r, const dr_piece *piece, dr_error *err) {
+    loss *last = r->losses.count ? &r->losses.items[r->losses.count - 1] : NULL;
+    if (!last || last->end != piece->record.offset || !dr_streq(last->cause, piece->damage)) {
+        if (!(last = DR_PUSH(&r->losses))) return dr_fail_nomem(err);
+        *last = (loss){piece->record.offset, .cause = dr_arena_strdup(&r->arena, piece->damage)};
+    }
+    last->end = piece->end, last->end_unknown = piece->end_unknown;
+    return dr_arena_status(&r->arena, err);
+}
+
+static dr_status put(repair *r, dr_bytes bytes, bool is_last, dr_error *err) {
+    if (!r->deflater) return dr_output_write(&r->output, bytes.data, bytes.size, err);
+    r->member_bytes += bytes.size;
+    if (r->member_bytes == 0) return DR_OK;
+    /* TensorFlow stops reading after the first zlib stream. */
+    bool finish = is_last || (r->salvage.window.compression == DR_COMPRESSION_GZIP && r->member_bytes >= MEMBER_BYTES);
+    if (finish) r->member_bytes = 0;
+    dr_buf_clear(&r->compressed);
+    DR_TRY(dr_deflate(r->deflater, bytes, finish, &r->compressed, err));
+    return dr_output_write(&r->output, r->compressed.data, r->compressed.size, err);
+}
+
+static dr_status copy_records(repair *r, dr_error *err) {
+    for (;;) {
+        dr_piece piece;
+        DR_TRY(dr_watch_advance(&r->watch, dr_salvage_position(&r->salvage), err));
+        dr_status st = dr_salvage_next(&r->salvage, &piece, err);
+        if (st != DR_OK) return st == DR_END ? put(r, (dr_bytes){0}, true, err) : st;
+        if (piece.damage) {
+            DR_TRY(note_loss(r, &piece, err));
+            continue;
+        }
+        r->records++;
+        DR_TRY(put(r, (dr_bytes){piece.record.payload - DR_RECORD_HEADER, piece.record.size + DR_RECORD_OVERHEAD},
+                   false, err));
+    }
+}
+
+static void write_json(const repair *r, dr_buf *out) {
+    dr_json json = {out};
+    dr_json_map_block(&json, NULL);
+    dr_json_text(&json, "path", r->file);
+    dr_json_text(&json, "output", r->output_path);
+    dr_json_text(&json, "compression", dr_compression_name(r->salvage.window.compression));
+    dr_json_count(&json, "records", r->records);
+    dr_json_list_block(&json, "lost");
+    for (size_t i = 0; i < r->losses.count; i++) {
+        const loss *lost = &r->losses.items[i];
+        dr_json_map(&json, NULL);
+        dr_json_count(&json, "start", lost->start);
+        if (lost->end_unknown)
+            dr_json_text(&json, "end", NULL);
+        else
+            dr_json_count(&json, "end", lost->end);
+        dr_json_text(&json, "cause", lost->cause);
+        dr_json_close(&json);
+    }
+    dr_json_close(&json);
+    dr_json_close(&json);
+}
+
+static void write_text(const repair *r, dr_buf *out) {
+    for (size_t i = 0; i < r->losses.count; i++) {
+        const loss *lost = &r->losses.items[i];
+        const char *unit = r->deflater ? "uncompressed " : "";
+        if (lost->end_unknown)
+            dr_buf_printf(out, "lost any %sbytes from %" PRIu64 " on", unit, lost->start);
+        else if (lost->end == lost->start)
+            dr_buf_printf(out, "lost nothing at %sbyte %" PRIu64, unit, lost->start);
+        else
+            dr_buf_printf(out, "lost %sbytes %" PRIu64 " to %" PRIu64, unit, lost->start, lost->end);
+        dr_buf_printf(out, ": %s\n", lost->cause);
+    }
+    dr_buf_printable(out, dr_bytes_of(r->output_path));
+    dr_buf_puts(out, ": ");
+    dr_buf_counted(out, r->records, "record");
+    dr_buf_puts(out, r->losses.count ? " saved\n" : " saved; nothing was damaged\n");
+}
+
+static dr_status run(repair *r, dr_error *err) {
+    DR_TRY(check_output(r, err));
+    dr_watch_expect(&r->watch, (dr_listing){&r->file, 1});
+    r->salvage = (dr_salvage){r->watch.options.max_record_bytes, SIZE_MAX, dr_watch_poll(&r->watch)};
+    DR_TRY(dr_salvage_open(&r->salvage, r->file, err));
+    dr_compression compression = r->salvage.window.compression;
+    if (compression != DR_COMPRESSION_NONE) DR_TRY(dr_deflater_new(compression, &r->deflater, err));
+    DR_TRY(dr_folder_make(dr_path_parent(r->output_path).text, err));
+    DR_TRY(check_output(r, err)); /* Only now does a path such as new/../file lead anywhere. */
+    DR_TRY(dr_output_open(&r->output, r->output_path, err));
+    DR_TRY(copy_records(r, err));
+    DR_TRY(dr_watch_finish(&r->watch, r->file, r->salvage.window.file_size, err));
+    if (r->records == 0)
+        return dr_fail(err, DR_ERR_CORRUPT, "%s: has no intact record, so nothing was written: %s", r->file,
+                       r->losses.count ? r->losses.items[0].cause : "it is empty");
+    DR_TRY(dr_output_commit(&r->output, err));
+    return dr_folder_sync(dr_path_parent(r->output_path).text, err);
+}
+
+dr_status dr_records_repair(const char *file, const char *output, const dr_check_options *options, dr_style style,
+                            char **report, dr_error *err) {
+    repair r = {file, output};
+    if (report) *report = NULL;
+    dr_status st = dr_watch_start(&r.watch, options, err);
+    if (st == DR_OK) st = run(&r, err);
+    if (st == DR_OK) {
+        dr_buf text = {0};
+        (style == DR_STYLE_JSON ? write_json : write_text)(&r, &text);
+        st = dr_report_give(&text, report, err);
+    }
+    dr_output_discard(&r.output);
+    dr_salvage_close(&r.salvage);
+    dr_buf_free(&r.compressed);
+    dr_arena_free(&r.arena);
+    free(r.deflater);
+    free(r.losses.items);
+    return st;
+}

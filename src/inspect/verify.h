@@ -1,0 +1,92 @@
+/* What the files of verify share. */
+#ifndef DR_INSPECT_VERIFY_H
+#define DR_INSPECT_VERIFY_H
+
+#include "image/codec.h"
+#include "inspect/contents.h"
+#include "inspect/findings.h"
+#include "inspect/watch.h"
+#include "store/classes.h"
+
+/* What is counted on the way. Those from DR_SEEN_FIRST_NOTE on become notes in the report. */
+typedef enum dr_seen {
+    DR_SEEN_RECORDS, /* With good checksums. */
+    DR_SEEN_IMAGES,
+    DR_SEEN_BOXES,
+    DR_SEEN_COLLISIONS,
+    DR_SEEN_UNCOUNTABLE, /* Faults after which the accounts cannot be expected to add up. */
+    DR_SEEN_FIRST_NOTE,
+    DR_SEEN_EMPTY_FILES = DR_SEEN_FIRST_NOTE,
+    DR_SEEN_NOT_EXAMPLES,
+    DR_SEEN_NO_PICTURE,
+    DR_SEEN_OTHER_FORMATS,
+    DR_SEEN_UNMAPPED_BOXES,
+    DR_SEEN_NO_ANCHORS,
+    DR_SEEN_PADDING_AS_OBJECT,
+    DR_SEEN_COUNT
+} dr_seen;
+
+typedef struct dr_verification {
+    dr_watch watch;
+    /* These are fixed before any record is read. */
+    dr_store *store;
+    dr_classes classes;
+    dr_error label_map_failure; /* Its status is DR_OK unless one could not be used. */
+    dr_tensor_fields tensors;
+    dr_frame_options frame; /* Has targets only if the maps can be made afresh; */
+    const dr_field *maps;   /* these are then their fields. */
+    dr_arena arena;
+
+    dr_findings findings;
+    uint64_t seen[DR_SEEN_COUNT];
+    uint64_t *by_class; /* Boxes, for each of the manifest's classes. */
+} dr_verification;
+
+/* One thread's memory and counts. */
+typedef struct dr_checker {
+    const dr_verification *run;
+    dr_example *example;
+    dr_decoder decoder;
+    dr_frame frame;
+    DR_LIST(dr_box) boxes;
+    dr_buf text;
+    uint64_t seen[DR_SEEN_COUNT], *by_class;
+    /* The record at hand, and where its faults go. */
+    const dr_record *record;
+    dr_findings *findings;
+} dr_checker;
+
+#define DR_FAULT(checker, kind, ...) dr_found_at((checker)->findings, kind, (checker)->record, __VA_ARGS__)
+
+/* Rounding puts a sound edge up to this far outside 0..1. */
+#define DR_EDGE_TOLERANCE 1e-4
+
+/* Bad content is a finding in all of these; they fail for want of memory, and where a file cannot be read. */
+
+/* verify_sidecars.c: the sidecars against each other, before the shards, and against what those held, after them. */
+dr_status dr_verify_sidecars(dr_verification *run, dr_error *err);
+dr_status dr_verify_accounts(dr_verification *run, dr_error *err);
+/* verify_shards.c */
+dr_status dr_verify_shards(dr_verification *run, dr_error *err);
+
+/* verify_shard_list.c: one file against its index and its entry in detrec.json. */
+typedef struct dr_shard_check {
+    dr_record next; /* The place after the last piece. */
+    dr_buf index;
+    const char *index_rest; /* NULL when there is nothing more to compare. */
+    uint64_t damaged;
+} dr_shard_check;
+dr_status dr_shard_check_start(dr_shard_check *check, dr_verification *run, size_t file, dr_compression compression,
+                               dr_error *err);
+void dr_shard_check_piece(dr_shard_check *check, dr_verification *run, uint64_t end, bool is_damage);
+void dr_shard_check_finish(dr_shard_check *check, dr_verification *run, size_t file, uint64_t size,
+                           dr_compression compression);
+
+/* verify_record.c, which calls the other two. */
+dr_status dr_verify_record(dr_checker *checker, dr_bytes payload, dr_error *err);
+dr_status dr_verify_encoded(dr_checker *checker, dr_error *err);
+dr_status dr_verify_tensors(dr_checker *checker, dr_error *err);
+/* Adds a fault and gives false unless a box's edges make sense. `step` goes before the message. */
+bool dr_verify_edges(dr_checker *checker, const char *step, const dr_box *box);
+
+#endif

@@ -1,0 +1,73 @@
+/* One file against its index and its entry in detrec.json. */
+#include "inspect/verify.h"
+#include "record/index.h"
+#include "record/stream.h"
+
+dr_status dr_shard_check_start(dr_shard_check *check, dr_verification *run, size_t file, dr_compression compression,
+                               dr_error *err) {
+    *check = (dr_shard_check){{run->store->files.names[file]}, check->index};
+    dr_path path = dr_index_path(check->next.path);
+    /* Only our own folders must have an index, and only they have one for a compressed file. */
+    if (!run->store->manifest.document && (compression != DR_COMPRESSION_NONE || !dr_path_exists(path.text)))
+        return DR_OK;
+    dr_error cause;
+    dr_status st = dr_file_load(path.text, UINT32_MAX, &check->index, &cause);
+    if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
+    if (st == DR_OK) check->index_rest = dr_buf_text(&check->index);
+    if (st != DR_OK)
+        dr_found_in(&run->findings, DR_FOUND_SIDECAR, path.text, "%s",
+                    st == DR_ERR_NOT_FOUND ? "the shard's index is missing" : cause.message);
+    return dr_buf_status(&check->index, err);
+}
+
+/* `size` is 0 after the last record. Only the first difference is told, since a lost line shifts all the later ones. */
+static void compare_line(dr_shard_check *check, dr_verification *run, uint64_t size) {
+    uint64_t listed_offset, listed_size;
+    dr_status st = dr_index_next(&check->index_rest, &listed_offset, &listed_size);
+    if (size ? st == DR_OK && listed_offset == check->next.offset && listed_size == size : st == DR_END) return;
+    dr_path listed = st == DR_OK
+                         ? dr_path_format("says '%" PRIu64 " %" PRIu64 "'", listed_offset, listed_size)
+                         : dr_path_format("%s", st == DR_END ? "has ended" : "has a line that is not two numbers");
+    dr_path found = size ? dr_path_format("the record has %" PRIu64 " bytes", size) : dr_path_format("the file ends");
+    dr_found_at(&run->findings, DR_FOUND_SIDECAR, &check->next, "%s here, but its index " DR_INDEX_FOLDER "/%s %s",
+                found.text, dr_path_name(dr_index_path(check->next.path).text), listed.text);
+    check->index_rest = NULL;
+}
+
+/* Damage may have moved what follows, which is no fault of the index. */
+static void skip_line(dr_shard_check *check, uint64_t end) {
+    uint64_t offset, size;
+    if (dr_index_next(&check->index_rest, &offset, &size) != DR_OK || offset + size != end) check->index_rest = NULL;
+}
+
+void dr_shard_check_piece(dr_shard_check *check, dr_verification *run, uint64_t end, bool is_damage) {
+    check->damaged += is_damage;
+    if (end == check->next.offset) return;
+    if (check->index_rest && is_damage) skip_line(check, end);
+    if (check->index_rest && !is_damage) compare_line(check, run, end - check->next.offset);
+    check->next.number++;
+    check->next.offset = end;
+}
+
+void dr_shard_check_finish(dr_shard_check *check, dr_verification *run, size_t file, uint64_t size,
+                           dr_compression compression) {
+    const dr_manifest *manifest = &run->store->manifest;
+    const dr_shard_entry *listed = manifest->document ? &manifest->shards[file] : NULL;
+    size_t faults_before = run->findings.list.count;
+    run->seen[DR_SEEN_EMPTY_FILES] += !listed && !check->next.number && !check->damaged;
+    if (listed && size != listed->bytes)
+        dr_found_at(&run->findings, DR_FOUND_SIDECAR, &check->next,
+                    "the file has %" PRIu64 " bytes, but " DR_MANIFEST_NAME " says %" PRIu64 "%s", size, listed->bytes,
+                    size < listed->bytes && check->next.number < listed->records ? ", as after a cut download" : "");
+    if (listed && !check->damaged && check->next.number != listed->records)
+        dr_found_at(&run->findings, DR_FOUND_SIDECAR, &check->next,
+                    "the file holds %" PRIu64 " records, but " DR_MANIFEST_NAME " says %" PRIu64, check->next.number,
+                    listed->records);
+    if (listed && !check->damaged && size && compression != manifest->compression)
+        dr_found_in(&run->findings, DR_FOUND_SIDECAR, check->next.path,
+                    "its compression is %s, but " DR_MANIFEST_NAME " says %s", dr_compression_name(compression),
+                    dr_compression_name(manifest->compression));
+    bool differs = run->findings.list.count > faults_before;
+    run->seen[DR_SEEN_UNCOUNTABLE] += differs || check->damaged;
+    if (check->index_rest && !differs && !check->damaged) compare_line(check, run, 0);
+}

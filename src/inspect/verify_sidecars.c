@@ -1,0 +1,161 @@
+/* The sidecars against each other, and their accounts against what the shards hold. */
+#include "build/notes.h"
+#include "frame/counts.h"
+#include "inspect/verify.h"
+#include "store/tensors_layout.h"
+#include "store/tfr_config.h"
+
+#define FAULT(run, file, ...) dr_found_in(&(run)->findings, DR_FOUND_SIDECAR, file, __VA_ARGS__)
+
+static dr_path beside_manifest(const dr_store *store, const char *name) {
+    return dr_path_join(dr_path_parent(store->sidecar).text, name);
+}
+
+static bool require(dr_verification *run, const char *path) {
+    if (!dr_is_file(path)) FAULT(run, path, "is missing");
+    return dr_is_file(path);
+}
+
+static bool has_layout(const dr_store *store, const char *layout) {
+    return store->manifest.layout && dr_streq(store->manifest.layout, layout);
+}
+
+static bool schema_has(dr_schema schema, const dr_field *wanted) {
+    const dr_field *field = dr_schema_find(schema, dr_bytes_of(wanted->name));
+    return field && field->stored == wanted->stored && field->dtype == wanted->dtype && field->rank == wanted->rank &&
+           memcmp(field->shape, wanted->shape, field->rank * sizeof *field->shape) == 0;
+}
+
+static dr_status check_tfr_config(dr_verification *run, dr_error *err) {
+    const dr_store *store = run->store;
+    dr_path path = beside_manifest(store, DR_TFR_CONFIG_NAME);
+    dr_schema schema;
+    int64_t length;
+    dr_error cause;
+    if (!require(run, path.text)) return DR_OK;
+    dr_status st = dr_tfr_config_load(dr_path_parent(path.text).text, &run->arena, &schema, &length, &cause);
+    if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
+    if (st != DR_OK) return FAULT(run, path.text, "%s", cause.message), DR_OK;
+    if (length != store->length)
+        FAULT(run, path.text, "its length is %" PRId64 ", but " DR_MANIFEST_NAME " says %" PRId64, length,
+              store->length);
+    for (size_t i = 0; i < schema.count; i++)
+        if (!schema_has(store->schema, &schema.fields[i]))
+            FAULT(run, path.text, "its '%s' is not as in " DR_MANIFEST_NAME, schema.fields[i].name);
+    for (size_t i = 0; i < store->schema.count; i++) {
+        const dr_field *field = &store->schema.fields[i];
+        if (dr_field_is_raw(field) && !dr_schema_find(schema, dr_bytes_of(field->name)))
+            FAULT(run, path.text, "it lacks '%s', which " DR_MANIFEST_NAME " has", field->name);
+    }
+    return DR_OK;
+}
+
+/* The maps are made afresh only if the size, the strides and the anchors lead to the very schema that is stored. */
+static dr_status plan_maps(dr_verification *run, dr_error *err) {
+    const dr_manifest *manifest = &run->store->manifest;
+    dr_schema expected = {0};
+    run->frame = (dr_frame_options){.size = {manifest->size[0], manifest->size[1]},
+                                    .max_boxes = run->tensors.boxes ? run->tensors.boxes->shape[0] : 0,
+                                    .targets = manifest->targets};
+    DR_TRY(dr_tensors_schema(&run->frame, &run->arena, &expected, err));
+    bool agrees = expected.count == manifest->schema.count && manifest->size[0];
+    for (size_t i = 0; i < expected.count; i++) agrees &= schema_has(manifest->schema, &expected.fields[i]);
+    for (size_t i = 0; i < manifest->targets.stride_count; i++)
+        agrees &= manifest->size[0] % manifest->targets.strides[i] == 0 &&
+                  manifest->size[1] % manifest->targets.strides[i] == 0;
+    if (!agrees) FAULT(run, run->store->sidecar, "its schema does not follow from its size, strides and anchors");
+    if (agrees && manifest->targets.stride_count) run->maps = expected.fields + 2; /* After the image and the boxes. */
+    return DR_OK;
+}
+
+static void compare_label_map(dr_verification *run, const char *path) {
+    const dr_manifest *manifest = &run->store->manifest;
+    const dr_classes *classes = &run->classes;
+    for (size_t i = 0; i < manifest->class_count; i++) {
+        size_t at = i < classes->label_count && dr_streq(classes->labels[i].name, manifest->classes[i]) ? i : 0;
+        while (at < classes->label_count && !dr_streq(classes->labels[at].name, manifest->classes[i])) at++;
+        if (at == classes->label_count)
+            FAULT(run, path, "it lacks the class '%s' of " DR_MANIFEST_NAME, manifest->classes[i]);
+    }
+    for (size_t i = manifest->class_count; i < classes->names.list.count; i++)
+        FAULT(run, path, "its class '%s' is not in " DR_MANIFEST_NAME, classes->names.list.items[i]);
+}
+
+static dr_status load_classes(dr_verification *run, dr_error *err) {
+    const dr_store *store = run->store;
+    const char *chosen = run->watch.options.label_map;
+    if (chosen && store->manifest.document)
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: has its classes in " DR_MANIFEST_NAME ", so a label map has no use",
+                       store->path);
+    if (store->manifest.document && !has_layout(store, "encoded")) return DR_OK;
+    dr_path own = store->manifest.document ? beside_manifest(store, DR_LABEL_MAP_NAME) : (dr_path){0};
+    if (own.text[0] && !require(run, own.text)) return DR_OK;
+    dr_error cause;
+    dr_status st = dr_classes_load(store, chosen, &run->classes, &cause);
+    if (st == DR_ERR_NOMEM || (st != DR_OK && chosen)) return dr_fail(err, st, "%s", cause.message);
+    if (st != DR_OK) run->classes.label_count = 0;
+    if (st == DR_OK && own.text[0]) compare_label_map(run, own.text);
+    if (st != DR_OK && own.text[0]) FAULT(run, own.text, "%s", cause.message);
+    if (st != DR_OK && !own.text[0]) run->label_map_failure = cause;
+    return DR_OK;
+}
+
+dr_status dr_verify_sidecars(dr_verification *run, dr_error *err) {
+    const dr_store *store = run->store;
+    run->tensors = dr_tensor_fields_of(store);
+    DR_TRY(load_classes(run, err));
+    if (has_layout(store, "tensors")) DR_TRY(plan_maps(run, err));
+    if (!store->manifest.document || !store->is_folder) return DR_OK;
+    if (has_layout(store, "tensors") || has_layout(store, "encoded"))
+        require(run, beside_manifest(store, DR_NOTES_NAME).text);
+    return has_layout(store, "encoded") ? DR_OK : check_tfr_config(run, err);
+}
+
+static uint64_t group_total(const dr_counts *counts, dr_group group) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < counts->groups[group].amounts.count; i++) total += counts->groups[group].amounts.items[i];
+    return total;
+}
+
+static void compare(dr_verification *run, const char *name, uint64_t stated, const char *against, uint64_t found) {
+    if (stated != found)
+        FAULT(run, run->store->sidecar, "counts.%s is %" PRIu64 ", but %s %" PRIu64, name, stated, against, found);
+}
+
+static void compare_counts(dr_verification *run, const dr_counts *counts) {
+    const dr_manifest *manifest = &run->store->manifest;
+    const uint64_t *totals = counts->totals;
+    compare(run, "frames_read", totals[DR_FRAMES_READ], "those written and dropped add up to",
+            totals[DR_FRAMES_WRITTEN] + group_total(counts, DR_FRAMES_DROPPED));
+    compare(run, "boxes_read", totals[DR_BOXES_READ], "those written and dropped add up to",
+            totals[DR_BOXES_WRITTEN] + group_total(counts, DR_DROPPED));
+    compare(run, "boxes_written", totals[DR_BOXES_WRITTEN], "by_class adds up to", group_total(counts, DR_BY_CLASS));
+    compare(run, "frames_written", totals[DR_FRAMES_WRITTEN], "the length is", dr_manifest_length(manifest));
+    if (run->seen[DR_SEEN_UNCOUNTABLE]) return;
+    compare(run, "boxes_written", totals[DR_BOXES_WRITTEN], "the shards hold", run->seen[DR_SEEN_BOXES]);
+    if (!run->seen[DR_SEEN_NO_ANCHORS])
+        compare(run, "collisions", totals[DR_COLLISIONS], "the shards hold", run->seen[DR_SEEN_COLLISIONS]);
+    for (size_t i = 0; !run->seen[DR_SEEN_UNMAPPED_BOXES] && i < manifest->class_count; i++)
+        compare(run, dr_path_format("by_class.%s", manifest->classes[i]).text,
+                dr_counts_get(counts, DR_BY_CLASS, manifest->classes[i]), "the shards hold", run->by_class[i]);
+}
+
+dr_status dr_verify_accounts(dr_verification *run, dr_error *err) {
+    const dr_store *store = run->store;
+    dr_error cause;
+    /* A .pbtxt file beside records without boxes need not be a label map. */
+    if (run->label_map_failure.status == DR_ERR_DATA && run->seen[DR_SEEN_UNMAPPED_BOXES])
+        FAULT(run, dr_path_parent(store->files.names[0]).text, "%s", run->label_map_failure.message);
+    if (!store->manifest.document && !run->seen[DR_SEEN_UNCOUNTABLE] &&
+        dr_store_check_length(store, run->seen[DR_SEEN_RECORDS], &cause) != DR_OK)
+        FAULT(run, store->sidecar, "%s", cause.message);
+    if (!store->is_folder || (!has_layout(store, "tensors") && !has_layout(store, "encoded"))) return DR_OK;
+    const dr_value *map;
+    dr_counts counts = {0};
+    dr_status st = dr_value_member(store->manifest.document, "counts", DR_VALUE_MAP, &map, &cause);
+    if (st == DR_OK) st = dr_counts_read(map, &counts, &cause);
+    if (st == DR_OK) compare_counts(run, &counts);
+    if (st != DR_OK) FAULT(run, store->sidecar, "%s", cause.message);
+    dr_counts_free(&counts);
+    return st == DR_ERR_NOMEM ? dr_fail_nomem(err) : DR_OK;
+}
