@@ -2,8 +2,8 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
-#include "inspect/census.h"
 #include "inspect/scan.h"
+#include "inspect/summary.h"
 #include "record/framing.h"
 #include "record/index.h"
 #include "record/stream.h"
@@ -21,17 +21,17 @@ typedef struct {
     bool has_counts;
     dr_counts counts;
     dr_classes classes;
-    dr_census census;
+    dr_summary summary;
     bool is_sampling; /* The sidecars tell all but the sizes of the images. */
     dr_buf index;
 } overview;
 
 static dr_status visit(void *context, const dr_record *record, const dr_example *example, dr_error *err) {
     overview *o = context;
-    if (o->is_sampling && o->census.heights.count >= SAMPLED_IMAGES) return DR_END;
-    if (!o->is_sampling) dr_extent_add(&o->census.record_bytes, record->size, 1);
+    if (o->is_sampling && o->summary.heights.count >= SAMPLED_IMAGES) return DR_END;
+    if (!o->is_sampling) dr_extent_add(&o->summary.record_bytes, record->size, 1);
     if (!o->store->sidecar) DR_TRY(dr_guess_from(&o->guess, example, err));
-    return dr_census_add_frames(&o->census, o->store, &o->classes, example, err);
+    return dr_summary_add_frames(&o->summary, o->store, &o->classes, example, err);
 }
 
 /* Takes the sizes of the records from the index files. False unless they are all there, with a line for each record. */
@@ -45,7 +45,7 @@ static bool read_indexes(overview *o) {
         while (dr_index_next(&text, &offset, &size) == DR_OK && size >= DR_RECORD_OVERHEAD)
             dr_extent_add(&sizes, size - DR_RECORD_OVERHEAD, 1);
     }
-    if (sizes.count == (uint64_t)o->store->length) o->census.record_bytes = sizes;
+    if (sizes.count == (uint64_t)o->store->length) o->summary.record_bytes = sizes;
     return sizes.count == (uint64_t)o->store->length;
 }
 
@@ -57,24 +57,24 @@ static dr_status load_classes(overview *o, dr_error *err) {
     if (st == DR_ERR_NOMEM || (st != DR_OK && chosen)) return dr_fail(err, st, "%s", cause.message);
     if (st != DR_OK) o->classes.label_count = 0;
     for (size_t i = 0; i < o->classes.names.list.count; i++)
-        DR_TRY(dr_tally_add(&o->census.classes, o->classes.names.list.items[i], 0, err));
+        DR_TRY(dr_tally_add(&o->summary.classes, o->classes.names.list.items[i], 0, err));
     return DR_OK;
 }
 
-static dr_status take_census(overview *o, dr_error *err) {
+static dr_status summarise(overview *o, dr_error *err) {
     const dr_manifest *manifest = &o->store->manifest;
     DR_TRY(load_classes(o, err));
     o->is_sampling = manifest->document && (o->has_counts || dr_streq(manifest->layout, "arrays")) && read_indexes(o);
     if (!o->is_sampling || (o->has_counts && !manifest->size[0]))
         DR_TRY(dr_store_scan_watched(o->store, &o->watch, visit, o, err));
     else if (manifest->size[0])
-        DR_TRY(dr_census_add_images(&o->census, (size_t)manifest->size[0], (size_t)manifest->size[1],
-                                    (uint64_t)o->store->length, err));
+        DR_TRY(dr_summary_add_images(&o->summary, (size_t)manifest->size[0], (size_t)manifest->size[1],
+                                     (uint64_t)o->store->length, err));
     if (!o->is_sampling) return DR_OK;
-    dr_tally *classes = &o->census.classes;
+    dr_tally *classes = &o->summary.classes;
     for (size_t i = 0; i < classes->amounts.count; i++)
         classes->amounts.items[i] = dr_counts_get(&o->counts, DR_BY_CLASS, classes->names.list.items[i]);
-    o->census.boxes.total = o->counts.totals[DR_BOXES_WRITTEN];
+    o->summary.boxes.total = o->counts.totals[DR_BOXES_WRITTEN];
     return DR_OK;
 }
 
@@ -89,7 +89,7 @@ static dr_status gather(overview *o, dr_error *err) {
     const dr_value *counts = dr_value_get(store->manifest.document, "counts");
     o->has_counts = counts && dr_value_get(store->manifest.document, "shards")->count == store->files.count;
     if (o->has_counts) DR_TRY(dr_counts_read(counts, &o->counts, err));
-    DR_TRY(take_census(o, err));
+    DR_TRY(summarise(o, err));
     o->schema = store->sidecar ? store->schema : dr_guess_schema(&o->guess);
     return DR_OK;
 }
@@ -100,17 +100,17 @@ static void write_json(const overview *o, dr_buf *out) {
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", o->store->path);
     dr_json_text(&json, "sidecar", o->store->sidecar ? dr_path_name(o->store->sidecar) : NULL);
-    dr_json_count(&json, "length", o->census.record_bytes.count);
+    dr_json_count(&json, "length", o->summary.record_bytes.count);
     dr_json_count(&json, "files", o->store->files.count);
     dr_json_count(&json, "bytes", o->file_bytes.total);
     if (manifest->layout) dr_json_text(&json, "layout", manifest->layout);
     if (manifest->layout) dr_json_text(&json, "compression", dr_compression_name(manifest->compression));
-    if (!manifest->classes && o->census.boxes.total)
-        dr_json_texts(&json, "classes", o->census.classes.names.list.items, o->census.classes.names.list.count);
+    if (!manifest->classes && o->summary.boxes.total)
+        dr_json_texts(&json, "classes", o->summary.classes.names.list.items, o->summary.classes.names.list.count);
     dr_manifest_write_frames(manifest, &json);
     dr_schema_write(o->schema, &json);
     dr_extent_write(&o->file_bytes, "file_bytes", &json);
-    dr_census_write(&o->census, &json);
+    dr_summary_write(&o->summary, &json);
     if (o->has_counts) {
         dr_json_map_block(&json, "counts");
         dr_counts_write(&o->counts, &json);
@@ -133,7 +133,7 @@ static void write_text(const overview *o, dr_buf *out) {
     size_t widest = 0;
     dr_buf_printable(out, dr_bytes_of(o->store->path));
     dr_buf_puts(out, ": ");
-    dr_buf_counted(out, o->census.record_bytes.count, "record");
+    dr_buf_counted(out, o->summary.record_bytes.count, "record");
     dr_buf_puts(out, " in ");
     dr_buf_counted(out, o->store->files.count, "file");
     dr_buf_puts(out, ", ");
@@ -157,9 +157,9 @@ static void write_text(const overview *o, dr_buf *out) {
         dr_buf_puts(out, "\n");
     }
     if (o->file_bytes.count > 1) dr_extent_describe_bytes(&o->file_bytes, "file sizes", out);
-    dr_census_describe_sizes(&o->census, out);
+    dr_summary_describe_sizes(&o->summary, out);
     write_anchors(&manifest->targets, out);
-    if (!o->has_counts) dr_census_describe_boxes(&o->census, out);
+    if (!o->has_counts) dr_summary_describe_boxes(&o->summary, out);
     if (o->has_counts) dr_counts_describe(&o->counts, manifest->classes, manifest->class_count, out);
 }
 
@@ -176,7 +176,7 @@ static dr_status describe(const dr_store *store, const dr_check_options *options
     dr_counts_free(&o.counts);
     dr_guess_free(&o.guess);
     dr_classes_free(&o.classes);
-    dr_census_free(&o.census);
+    dr_summary_free(&o.summary);
     dr_buf_free(&o.index);
     return st;
 }

@@ -62,6 +62,8 @@ static dr_status open_file(shard_pass *p, record_run *r, dr_error *err) {
     dr_status st = store->sidecar || !dr_is_file(path) ? DR_OK : sample_file(p, path, err);
     if (st == DR_OK) st = dr_salvage_open(&p->salvage, path, err);
     p->is_open = st == DR_OK;
+    if (p->is_open && p->salvage.window.stream)
+        dr_stream_use_threads(p->salvage.window.stream, p->run->watch.options.threads);
     r->is_unreadable = st == DR_ERR_NOT_FOUND || st == DR_ERR_IO;
     if (!r->is_unreadable) return st;
     dr_salvage_close(&p->salvage);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "record/members.h"
 
 enum {
     INPUT_BYTES = 256 << 10,
@@ -27,6 +28,8 @@ struct dr_stream {
     const char *damage;
     uint64_t member_start, member_output; /* Where the member lies in the file, and how much it has given. */
     uint64_t reread;                      /* Bytes that resuming has stepped back over. */
+    dr_members members;                   /* Unused while it has no threads. */
+    dr_bytes inflated;                    /* What is left to give of a run of those. */
     uint8_t input[LOOK_BACK_BYTES + INPUT_BYTES];
 };
 
@@ -89,7 +92,24 @@ static dr_status read_plain(dr_stream *s, uint8_t *data, size_t size, size_t *go
     return *got ? DR_OK : DR_END;
 }
 
+/* Leaves `inflated` empty if the next member has to be inflated here. */
+static dr_status take_members(dr_stream *s, dr_error *err) {
+    uint64_t start = dr_stream_position(s), end = start;
+    bool needs_more = start >= s->members.limit && start < s->size;
+    if (needs_more) {
+        dr_buf *input = &s->members.input;
+        if (!dr_buf_reset(input, DR_MIN(s->size - start, DR_MEMBERS_INPUT_BYTES))) return dr_fail_nomem(err);
+        DR_TRY(dr_stream_seek(s, start, err));
+        DR_TRY(read_file(s, input->data, input->size, &input->size, err));
+        DR_TRY(dr_members_inflate(&s->members, start, s->position == s->size, err));
+    }
+    s->inflated = dr_members_take(&s->members, &end);
+    return needs_more || end != start ? dr_stream_seek(s, end, err) : DR_OK;
+}
+
 static dr_status start_member(dr_stream *s, dr_error *err) {
+    if (s->members.threads) DR_TRY(take_members(s, err));
+    if (s->inflated.size) return DR_OK;
     if (unread(s) < MEMBER_HEADER_BYTES && !s->file_ended) DR_TRY(fill(s, INPUT_BYTES, err));
     if (unread(s) == 0) return DR_END;
     s->member_start = dr_stream_position(s), s->member_output = 0;
@@ -98,6 +118,11 @@ static dr_status start_member(dr_stream *s, dr_error *err) {
     s->inflater->crc_flag = s->compression == DR_COMPRESSION_GZIP ? ISAL_GZIP : ISAL_ZLIB;
     s->inside_member = true;
     return DR_OK;
+}
+
+static void give_inflated(dr_stream *s, uint8_t *data, size_t size, size_t *got) {
+    memcpy(data, s->inflated.data, *got = DR_MIN(size, s->inflated.size));
+    s->inflated = (dr_bytes){s->inflated.data + *got, s->inflated.size - *got};
 }
 
 static void inflate_some(dr_stream *s, uint8_t *data, size_t size, size_t *got) {
@@ -126,7 +151,9 @@ dr_status dr_stream_read(dr_stream *stream, uint8_t *data, size_t size, size_t *
         if (stream->damage)
             return dr_fail(err, DR_ERR_CORRUPT, "the %s stream %s", dr_compression_name(stream->compression),
                            stream->damage);
-        if (!stream->inside_member)
+        if (stream->inflated.size)
+            give_inflated(stream, data, size, got);
+        else if (!stream->inside_member)
             DR_TRY(start_member(stream, err));
         else if (unread(stream) == 0 && !stream->file_ended)
             DR_TRY(fill(stream, INPUT_BYTES, err));
@@ -134,6 +161,10 @@ dr_status dr_stream_read(dr_stream *stream, uint8_t *data, size_t size, size_t *
             inflate_some(stream, data, size, got);
     }
     return DR_OK;
+}
+
+void dr_stream_use_threads(dr_stream *stream, size_t threads) {
+    if (stream->compression == DR_COMPRESSION_GZIP && stream->size) stream->members.threads = threads;
 }
 
 uint64_t dr_stream_position(const dr_stream *stream) { return stream->position - unread(stream); }
@@ -183,12 +214,14 @@ uint64_t dr_stream_seekable_size(const dr_stream *stream) { return stream->infla
 dr_status dr_stream_seek(dr_stream *stream, uint64_t offset, dr_error *err) {
     stream->next = stream->end;
     stream->position = offset;
+    stream->file_ended = false;
     return lseek(stream->fd, (off_t)offset, SEEK_SET) < 0 ? dr_fail_errno(err, stream->path, "seek") : DR_OK;
 }
 
 void dr_stream_free(dr_stream *stream) {
     if (!stream) return;
     if (stream->fd >= 0) close(stream->fd);
+    dr_members_free(&stream->members);
     free(stream->inflater);
     free(stream->path);
     free(stream);

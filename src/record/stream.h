@@ -26,6 +26,8 @@ dr_bytes dr_stream_head(const dr_stream *stream);
 dr_status dr_stream_set_compression(dr_stream *stream, dr_compression compression, dr_error *err);
 /* Gives 1 to `size` bytes, or DR_END. All bytes before any damage come first, and then DR_ERR_CORRUPT. */
 dr_status dr_stream_read(dr_stream *stream, uint8_t *data, size_t size, size_t *got, dr_error *err);
+/* From now on a gzip file of many members is inflated ahead, some megabytes at a time. */
+void dr_stream_use_threads(dr_stream *stream, size_t threads);
 /* How many of the file's own bytes are used up. */
 uint64_t dr_stream_position(const dr_stream *stream);
 /* After DR_ERR_CORRUPT: true for damage in the compressed bytes, and false for a file that shrank. */

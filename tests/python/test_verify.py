@@ -1,5 +1,6 @@
 """What verify finds, and that it finds nothing in sound records."""
 
+import gzip
 import json
 import shutil
 
@@ -283,3 +284,18 @@ def test_the_report_does_not_depend_on_the_threads(tmp_path, compression):
     offsets = [int(word) for word in (folder / INDEX).read_text().split()[::2]]
     assert [(fault["record"], fault["offset"]) for fault in report["faults"]] == [(i, offsets[i]) for i in hit]
     assert report["records"] == 55
+
+
+def test_gzip_members_are_inflated_ahead_without_losing_any(tmp_path):
+    """There is more than one stretch of them, and what looks like a member's start lies inside others."""
+    random = np.random.default_rng(0)
+    payloads = [random.bytes(70_000) + b"\x1f\x8b\x08\0" * (n % 7 == 0) + random.bytes(70_000) for n in range(70)]
+    payloads[40] = bytes(3_000_000)
+    members = []
+    for payload in payloads:
+        data = write_records(tmp_path / "one.tfrecord", [payload]).read_bytes()
+        members.append(gzip.compress(data, 1 if payload is payloads[40] else 0))
+    assert detrec.verify(write(tmp_path / "a.gz", b"".join(members)))["records"] == 70
+    members[64] = members[64][:500] + members[64][501:]
+    report = detrec.verify(write(tmp_path / "a.gz", b"".join(members)))
+    assert (report["records"], [fault["record"] for fault in report["faults"]]) == (69, [64])

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
-#include "inspect/census.h"
+#include "inspect/summary.h"
 
 enum { COMMON_SIZES = 5 };
 
@@ -27,13 +27,13 @@ static size_t find_common(const dr_tally *sizes, size_t out[COMMON_SIZES + 1]) {
     return count;
 }
 
-static void write_images(const dr_census *census, dr_json *json) {
+static void write_images(const dr_summary *summary, dr_json *json) {
     size_t common[COMMON_SIZES + 1];
-    const dr_tally *sizes = &census->image_sizes;
+    const dr_tally *sizes = &summary->image_sizes;
     dr_json_map_block(json, "images");
-    dr_json_count(json, "measured", census->heights.count);
-    dr_extent_write(&census->heights, "height", json);
-    dr_extent_write(&census->widths, "width", json);
+    dr_json_count(json, "measured", summary->heights.count);
+    dr_extent_write(&summary->heights, "height", json);
+    dr_extent_write(&summary->widths, "width", json);
     dr_json_count(json, "distinct_sizes", sizes->amounts.count);
     dr_json_map(json, "common_sizes");
     for (size_t i = 0, count = find_common(sizes, common); i < count; i++)
@@ -42,14 +42,14 @@ static void write_images(const dr_census *census, dr_json *json) {
     dr_json_close(json);
 }
 
-void dr_census_write(const dr_census *census, dr_json *json) {
-    dr_extent_write(&census->record_bytes, "record_bytes", json);
-    if (census->heights.count) write_images(census, json);
-    if (!census->heights.count && !census->boxes.total) return;
-    dr_json_count(json, "boxes", census->boxes.total);
+void dr_summary_write(const dr_summary *summary, dr_json *json) {
+    dr_extent_write(&summary->record_bytes, "record_bytes", json);
+    if (summary->heights.count) write_images(summary, json);
+    if (!summary->heights.count && !summary->boxes.total) return;
+    dr_json_count(json, "boxes", summary->boxes.total);
     dr_json_map(json, "boxes_by_class");
-    for (size_t i = 0; i < census->classes.amounts.count; i++)
-        dr_json_count(json, census->classes.names.list.items[i], census->classes.amounts.items[i]);
+    for (size_t i = 0; i < summary->classes.amounts.count; i++)
+        dr_json_count(json, summary->classes.names.list.items[i], summary->classes.amounts.items[i]);
     dr_json_close(json);
 }
 
@@ -66,32 +66,32 @@ void dr_extent_describe_bytes(const dr_extent *extent, const char *title, dr_buf
     dr_buf_puts(out, "\n");
 }
 
-void dr_census_describe_sizes(const dr_census *census, dr_buf *out) {
+void dr_summary_describe_sizes(const dr_summary *summary, dr_buf *out) {
     size_t common[COMMON_SIZES + 1];
-    const dr_tally *sizes = &census->image_sizes;
-    dr_extent_describe_bytes(&census->record_bytes, "record sizes", out);
-    if (!census->heights.count) return;
+    const dr_tally *sizes = &summary->image_sizes;
+    dr_extent_describe_bytes(&summary->record_bytes, "record sizes", out);
+    if (!summary->heights.count) return;
     dr_buf_puts(out, "  images (h x w)   ");
     for (size_t i = 0, count = find_common(sizes, common); i < count; i++)
         dr_buf_printf(out, "%s%" PRIu64 " of %s", i ? ", " : "", sizes->amounts.items[common[i]],
                       sizes->names.list.items[common[i]]);
     if (sizes->amounts.count > COMMON_SIZES)
         dr_buf_printf(out, ",\n%19s%zu sizes in all: %" PRIu64 " to %" PRIu64 " high, %" PRIu64 " to %" PRIu64 " wide",
-                      "", sizes->amounts.count, census->heights.least, census->heights.most, census->widths.least,
-                      census->widths.most);
-    if (census->heights.count < census->record_bytes.count)
-        dr_buf_printf(out, " (%" PRIu64 " were measured)", census->heights.count);
+                      "", sizes->amounts.count, summary->heights.least, summary->heights.most, summary->widths.least,
+                      summary->widths.most);
+    if (summary->heights.count < summary->record_bytes.count)
+        dr_buf_printf(out, " (%" PRIu64 " were measured)", summary->heights.count);
     dr_buf_puts(out, "\n");
 }
 
-void dr_census_describe_boxes(const dr_census *census, dr_buf *out) {
-    const dr_tally *classes = &census->classes;
-    if (!census->boxes.total) return;
-    dr_buf_printf(out, "  boxes            %" PRIu64 ", at most %" PRIu64 " in a frame\n", census->boxes.total,
-                  census->boxes.most);
+void dr_summary_describe_boxes(const dr_summary *summary, dr_buf *out) {
+    const dr_tally *classes = &summary->classes;
+    if (!summary->boxes.total) return;
+    dr_buf_printf(out, "  boxes            %" PRIu64 ", at most %" PRIu64 " in a frame\n", summary->boxes.total,
+                  summary->boxes.most);
     for (size_t i = 0; i < classes->amounts.count; i++) {
         dr_buf_printf(out, "  %-17s%*" PRIu64 "  ", i ? "" : "  by class",
-                      snprintf(NULL, 0, "%" PRIu64, census->boxes.total), classes->amounts.items[i]);
+                      snprintf(NULL, 0, "%" PRIu64, summary->boxes.total), classes->amounts.items[i]);
         dr_buf_printable(out, dr_bytes_of(classes->names.list.items[i]));
         dr_buf_puts(out, "\n");
     }
