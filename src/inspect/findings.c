@@ -7,7 +7,7 @@
 
 static const char *const kind_names[] = {"damage", "message", "sidecar", "schema", "image", "box", "label", "targets"};
 
-static void add(dr_findings *findings, dr_finding finding) {
+void dr_findings_add(dr_findings *findings, dr_finding finding) {
     dr_finding *slot = DR_PUSH(&findings->list);
     findings->arena.failed |= !slot;
     finding.message = dr_arena_strdup(&findings->arena, finding.message);
@@ -21,7 +21,7 @@ void dr_found_at(dr_findings *findings, dr_finding_kind kind, const dr_record *r
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    add(findings, (dr_finding){kind, record->path, message, true, record->number, record->offset});
+    dr_findings_add(findings, (dr_finding){kind, record->path, message, true, record->number, record->offset});
 }
 
 void dr_found_in(dr_findings *findings, dr_finding_kind kind, const char *file, const char *format, ...) {
@@ -35,14 +35,7 @@ void dr_found_in(dr_findings *findings, dr_finding_kind kind, const char *file, 
     if (strncmp(message, name, length) == 0 && message[length] == ':') cause += length + 1;
     bool has_line = cause != message && *cause >= '0' && *cause <= '9';
     snprintf(name, sizeof name, "%s%.2000s", has_line ? "line " : "", cause + (*cause == ' '));
-    add(findings, (dr_finding){kind, file, name});
-}
-
-void dr_findings_take(dr_findings *findings, dr_findings *from) {
-    for (size_t i = 0; i < from->list.count; i++) add(findings, from->list.items[i]);
-    findings->arena.failed |= from->arena.failed;
-    from->list.count = 0;
-    dr_arena_reset(&from->arena);
+    dr_findings_add(findings, (dr_finding){kind, file, name});
 }
 
 static void write_number(dr_json *json, const char *key, bool is_known, uint64_t number) {

@@ -36,8 +36,8 @@ void dr_found_at(dr_findings *findings, dr_finding_kind kind, const dr_record *r
 /* About a whole file. Its path is taken off the message, if that starts with it. */
 void dr_found_in(dr_findings *findings, dr_finding_kind kind, const char *file, const char *format, ...)
     DR_PRINTF(4, 5);
-/* Moves all of `from` to the end of `findings`. */
-void dr_findings_take(dr_findings *findings, dr_findings *from);
+/* Copies its message. */
+void dr_findings_add(dr_findings *findings, dr_finding finding);
 
 /* The `faults` member of a report. */
 void dr_findings_write(const dr_findings *findings, dr_json *json);

@@ -34,16 +34,21 @@ static void compare_line(dr_shard_check *check, dr_verification *run, uint64_t s
     check->index_rest = NULL;
 }
 
-/* Damage may have moved what follows, which is no fault of the index. */
-static void skip_line(dr_shard_check *check, uint64_t end) {
-    uint64_t offset, size;
-    if (dr_index_next(&check->index_rest, &offset, &size) != DR_OK || offset + size != end) check->index_rest = NULL;
+/* The index tells how many records the damage covers, unless that has moved what follows, which is no fault of the
+ * index. */
+static void skip_lines(dr_shard_check *check, uint64_t end) {
+    uint64_t offset = 0, size = 0, lines = 0;
+    while (offset + size < end && dr_index_next(&check->index_rest, &offset, &size) == DR_OK) lines++;
+    if (offset + size == end)
+        check->next.number += lines - 1;
+    else
+        check->index_rest = NULL;
 }
 
 void dr_shard_check_piece(dr_shard_check *check, dr_verification *run, uint64_t end, bool is_damage) {
     check->damaged += is_damage;
     if (end == check->next.offset) return;
-    if (check->index_rest && is_damage) skip_line(check, end);
+    if (check->index_rest && is_damage) skip_lines(check, end);
     if (check->index_rest && !is_damage) compare_line(check, run, end - check->next.offset);
     check->next.number++;
     check->next.offset = end;

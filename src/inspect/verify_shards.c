@@ -12,6 +12,7 @@ typedef struct {
     dr_arena causes;
     dr_findings findings;
     size_t file;
+    uint32_t findings_until[RUN_PIECES]; /* Their number after each piece. */
     bool starts_file, ends_file, is_unreadable, holds_examples;
     uint64_t file_size, bytes_done;
     dr_compression compression;
@@ -92,7 +93,8 @@ static dr_status gather_pieces(shard_pass *p, record_run *r, dr_error *err) {
 static dr_status find_run(shard_pass *p, record_run *r, dr_error *err) {
     if (p->file == p->run->store->files.count) return DR_END;
     *r = (record_run){r->pieces, r->payloads, r->causes, r->findings, p->file, .starts_file = !p->is_open};
-    r->pieces.count = 0;
+    r->pieces.count = r->findings.list.count = 0;
+    dr_arena_reset(&r->findings.arena);
     dr_buf_clear(&r->payloads);
     dr_arena_reset(&r->causes);
     if (r->starts_file) DR_TRY(open_file(p, r, err));
@@ -148,8 +150,9 @@ static dr_status make(void *context, size_t index, size_t worker_number, size_t 
         dr_piece *piece = &r->pieces.items[i];
         if (piece->record.payload) piece->record.payload = payload, payload += piece->record.size;
         DR_TRY(check_piece(&p->workers[worker_number], r, piece, err));
+        r->findings_until[i] = (uint32_t)r->findings.list.count;
     }
-    return DR_OK;
+    return dr_arena_status(&r->findings.arena, err);
 }
 
 static dr_status take(void *context, size_t index, size_t slot, dr_error *err) {
@@ -159,11 +162,20 @@ static dr_status take(void *context, size_t index, size_t slot, dr_error *err) {
     record_run *r = &p->slots[slot];
     run->watch.done = r->bytes_done;
     run->seen[DR_SEEN_UNCOUNTABLE] += r->is_unreadable;
-    dr_findings_take(&run->findings, &r->findings);
-    if (r->is_unreadable) return DR_OK;
+    if (r->is_unreadable) {
+        dr_findings_add(&run->findings, r->findings.list.items[0]);
+        return DR_OK;
+    }
     if (r->starts_file) DR_TRY(dr_shard_check_start(&p->shard, run, r->file, r->compression, err));
-    for (size_t i = 0; i < r->pieces.count; i++)
-        dr_shard_check_piece(&p->shard, run, r->pieces.items[i].end, r->pieces.items[i].damage != NULL);
+    for (size_t i = 0, taken = 0; i < r->pieces.count; i++) {
+        const dr_piece *piece = &r->pieces.items[i];
+        for (; taken < r->findings_until[i]; taken++) {
+            dr_finding finding = r->findings.list.items[taken];
+            finding.record = p->shard.next.number; /* After damage, the index may know better. */
+            dr_findings_add(&run->findings, finding);
+        }
+        dr_shard_check_piece(&p->shard, run, piece->end, piece->damage != NULL);
+    }
     if (r->ends_file) dr_shard_check_finish(&p->shard, run, r->file, r->file_size, r->compression);
     return dr_arena_status(&run->findings.arena, err);
 }

@@ -299,3 +299,12 @@ def test_gzip_members_are_inflated_ahead_without_losing_any(tmp_path):
     members[64] = members[64][:500] + members[64][501:]
     report = detrec.verify(write(tmp_path / "a.gz", b"".join(members)))
     assert (report["records"], [fault["record"] for fault in report["faults"]]) == (69, [64])
+
+
+def test_records_keep_their_numbers_after_damage_to_several(tmp_path):
+    path = write_records(tmp_path / "a.record", [frame()] * 5 + [frame(height=9)])
+    detrec.index(path)
+    data = path.read_bytes()
+    size = len(data) // 6
+    write(path, data[:size] + bytes(2 * size + 20) + data[3 * size + 20 :])
+    assert_faults(faults(path), (1, "damage", f"{3 * size} bytes hold no record"), (5, "image", "the record says 9x6"))

@@ -248,6 +248,45 @@ static void overlapping_false_starts_cost_linear_work(void **state) {
     dr_buf_free(&record), dr_buf_free(&file);
 }
 
+typedef struct {
+    dr_path path;
+    size_t size;
+} shrinking;
+
+static void shrink_once_under_way(void *context, uint64_t done, uint64_t total) {
+    (void)total;
+    const shrinking *file = context;
+    if (done) assert_int_equal(truncate(file->path.text, (off_t)file->size), 0);
+}
+
+static dr_status run_job(size_t job, const char *path, const dr_check_options *options) {
+    switch (job) {
+    case 0: return dr_records_verify(path, options, DR_STYLE_TEXT, NULL, NULL, &err);
+    case 1: return dr_records_describe(path, options, DR_STYLE_TEXT, NULL, &err);
+    case 2: return dr_records_index(path, options, DR_STYLE_TEXT, NULL, &err);
+    default: return dr_records_repair(path, scratch("never.tfrecord").text, options, DR_STYLE_TEXT, NULL, &err);
+    }
+}
+
+static void a_file_that_shrinks_to_a_records_end_is_an_error(void **state) {
+    (void)state;
+    static uint8_t zeros[50000];
+    dr_buf record = {0}, bytes = {0};
+    for (size_t size = 500; size <= sizeof zeros; size *= 100) {
+        dr_feature feature = {dr_bytes_of("data"), DR_FEATURE_BYTES, 1, &(dr_bytes){zeros, size}};
+        assert_ok(dr_record_of_example(&feature, 1, &record, &err));
+        for (dr_buf_clear(&bytes); bytes.size < 2 << 20;) dr_buf_append(&bytes, record.data, record.size);
+        for (size_t job = 0; job < 4; job++) {
+            shrinking file = {scratch_file("long.tfrecord", bytes.data, bytes.size), bytes.size - 3 * record.size};
+            dr_check_options options = {sizeof options, .threads = 1, .context = &file,
+                                        .on_progress = shrink_once_under_way};
+            assert_fails(run_job(job, file.path.text, &options), DR_ERR_CORRUPT, "has shrunk");
+        }
+    }
+    assert_false(dr_path_exists(scratch("never.tfrecord").text) || dr_path_exists(scratch("index/long.idx").text));
+    dr_buf_free(&record), dr_buf_free(&bytes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_flipped_bit_is_one_fault_and_costs_one_record),
@@ -255,6 +294,7 @@ int main(void) {
         cmocka_unit_test(every_cut_is_a_fault_and_spares_the_records_before_it),
         cmocka_unit_test(records_inside_a_damaged_payload_are_not_the_files_own),
         cmocka_unit_test(overlapping_false_starts_cost_linear_work),
+        cmocka_unit_test(a_file_that_shrinks_to_a_records_end_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
