@@ -86,6 +86,7 @@ bench: python
 	.venv/interop/bin/python bench/load_examples.py
 	.venv/interop/bin/python bench/csv_read.py
 	.venv/interop/bin/python bench/csv_split.py
+	.venv/interop/bin/python bench/verify.py
 	@scripts/venv.sh bench
 	.venv/bench/bin/python bench/load_coco.py
 

@@ -18,5 +18,6 @@
 #include <detrec/store.h>
 #include <detrec/store_writer.h>
 #include <detrec/table.h>
+#include <detrec/verify.h>
 
 #endif

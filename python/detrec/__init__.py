@@ -2,6 +2,7 @@
 
 from detrec import _native, encode
 from detrec._build import build
+from detrec._checks import index, info, repair, verify
 from detrec._dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
 from detrec._errors import (
     CancelledError,
@@ -62,10 +63,14 @@ __all__ = [
     "build",
     "csv",
     "encode",
+    "index",
+    "info",
     "load",
     "open",
+    "repair",
     "report",
     "set_seed",
     "show",
     "split",
+    "verify",
 ]

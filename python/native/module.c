@@ -2,9 +2,9 @@
 
 struct imports imports;
 
-static PyMethodDef *const function_tables[] = {build_functions,     catalog_functions, iterator_functions,
-                                               operation_functions, source_functions,  writer_functions,
-                                               encoder_functions,   table_functions,   explore_functions};
+static PyMethodDef *const function_tables[] = {
+    build_functions,  catalog_functions, iterator_functions, operation_functions, source_functions,
+    writer_functions, encoder_functions, table_functions,    explore_functions,   check_functions};
 
 static bool import_all(void) {
     const struct {

@@ -11,10 +11,9 @@ static bool add_end(dr_offsets *offsets, uint64_t end) {
 }
 
 static bool parse_index(const char *text, uint64_t file_size, uint64_t max_record_bytes, dr_offsets *out) {
-    uint64_t end = 0;
-    for (char *rest; *(text += strspn(text, " \r\n")); text = rest) {
-        uint64_t offset = strtoull(text, &rest, 10), size = strtoull(rest, &rest, 10);
-        if (offset != end || size < DR_RECORD_OVERHEAD || size > file_size - end) return false;
+    uint64_t end = 0, offset, size;
+    for (dr_status st; (st = dr_index_next(&text, &offset, &size)) != DR_END;) {
+        if (st != DR_OK || offset != end || size < DR_RECORD_OVERHEAD || size > file_size - end) return false;
         if (size - DR_RECORD_OVERHEAD > max_record_bytes || !add_end(out, end += size)) return false;
     }
     return end == file_size;
