@@ -7,7 +7,7 @@
 
 typedef struct dr_job dr_job;
 
-/* Plans as dr_build() does, and readies the work folders, which stay locked against other builds. There is a task for
+/* Plans as dr_build() does, and readies the work folders, which stay locked against all but parts. There is a task for
  * each shard that is not finished yet. Of `options`, which may be NULL, dry_run, part and commit must be 0. No argument
  * is retained. The caller ends *out with dr_job_free(). One thread per job at a time. */
 DR_API dr_status dr_job_plan(const dr_config *config, const dr_build_options *options, dr_job **out, dr_error *err);

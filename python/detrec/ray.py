@@ -117,28 +117,30 @@ def read(path: Path, *, check_crc: bool = True, max_record_bytes: int | None = N
     """
     options = {"check_crc": check_crc, "max_record_bytes": max_record_bytes}
     files, promised = _native.list_store(os.fsencode(path))
-    if promised >= 0:
-        _load.open(path, check_crc=check_crc, max_record_bytes=max_record_bytes)  # No one task could check the total.
+    # No task could check a sidecar's total. Without one, opening all files would read through them here.
+    whole_or_first = path if promised >= 0 else files[0]
+    schema = _load.open(whole_or_first, check_crc=check_crc, max_record_bytes=max_record_bytes).schema
     paths = [os.path.abspath(file) for file in files]
 
     def read_files(numbers: dict[str, Any]) -> Iterator[dict[str, Any]]:
         for number in numbers["id"]:
-            yield from _read_blocks(paths[number], options)
+            yield from _read_blocks(paths[number], schema, options)
 
     return ray.data.range(len(paths), override_num_blocks=len(paths)).map_batches(read_files, batch_size=None)
 
 
-def _read_blocks(path: bytes, options: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _read_blocks(path: bytes, schema: dict[str, TensorSpec], options: dict[str, Any]) -> Iterator[dict[str, Any]]:
     records = _load.open(path, **options)
+    schema = schema | records.schema
     rows, size = [], 0
     for row in records:
         rows.append(row)
         size += sum(map(_size_of, row.values()))
         if size >= _BLOCK_BYTES:
-            yield _to_columns(rows, records.schema)
+            yield _to_columns(rows, schema)
             rows, size = [], 0
     if rows:
-        yield _to_columns(rows, records.schema)
+        yield _to_columns(rows, schema)
 
 
 def _size_of(value: Any) -> int:
@@ -150,14 +152,14 @@ def _size_of(value: Any) -> int:
 
 
 def _to_columns(rows: list[dict[str, Any]], schema: Mapping[str, TensorSpec]) -> dict[str, Any]:
-    names = dict.fromkeys(name for row in rows for name in row)
-    return {name: _to_column([row.get(name) for row in rows], schema.get(name)) for name in names}
+    names = dict.fromkeys([*schema, *(name for row in rows for name in row)])
+    return {name: _to_column([row.get(name, ()) for row in rows], schema.get(name)) for name in names}
 
 
 def _to_column(values: list[Any], spec: TensorSpec | None) -> Any:
     """The type follows from the schema and not from the values, so that all blocks agree on it."""
     if spec is None:
-        example = next(value for value in values if value is not None)
+        example = next(value for value in values if not isinstance(value, tuple))
         ragged = isinstance(example, Ragged)
         spec = TensorSpec((None,) * (2 if ragged else example.ndim), (example.values if ragged else example).dtype)
     if None not in spec.shape and spec.dtype != object:
@@ -169,4 +171,4 @@ def _to_column(values: list[Any], spec: TensorSpec | None) -> Any:
 
 
 def _to_nested(value: Any, rank: int) -> Any:
-    return value if rank < 2 or value is None else [_to_nested(part, rank - 1) for part in value]
+    return value if rank < 2 else [_to_nested(part, rank - 1) for part in value]

@@ -75,7 +75,10 @@ dr_status dr_judge_final(const dr_plan *plan, const dr_folder_plan *folder, cons
                        "%s exists and has no " DR_MANIFEST_NAME
                        ", so it is never replaced; move it, or choose another output",
                        final);
-    if (dr_plan_starts_afresh(plan) || dr_workspace_is_replacing(space)) return DR_END;
+    /* The mark goes with the receipts, by which time the work folder is whole. */
+    if (dr_plan_starts_afresh(plan) || dr_workspace_is_replacing(space, folder) ||
+        dr_work_is_whole(plan, folder, space))
+        return DR_END;
     dr_status st = dr_check_current(plan, folder, final, result, err);
     return st == DR_ERR_CONFLICT && plan->options.force ? DR_END : st;
 }

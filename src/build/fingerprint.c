@@ -63,11 +63,10 @@ static void write_settings(const dr_plan *plan, const dr_folder_plan *folder, bo
 
 dr_status dr_fingerprint_folder(const dr_plan *plan, dr_folder_plan *folder, const uint64_t *stamps, dr_error *err) {
     dr_buf text = {0};
-    uint64_t settings = 0;
     write_settings(plan, folder, false, &(dr_json){&text});
-    mix(&settings, text.data, text.size);
+    mix(&folder->settings_hash, text.data, text.size);
     DR_EACH_SHARD(shard, folder) {
-        shard->fingerprint = settings;
+        shard->fingerprint = folder->settings_hash;
         mix_text(&shard->fingerprint, shard->name);
         for (size_t position = shard->first; position < shard->first + shard->count; position++) {
             uint64_t inputs[DR_INPUT_COUNT] = {0};

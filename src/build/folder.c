@@ -39,6 +39,21 @@ dr_status dr_folder_begin(const dr_plan *plan, const dr_folder_plan *folder, dr_
     return DR_END;
 }
 
+dr_status dr_folders_start_afresh(const dr_plan *plan, dr_error *err) {
+    for (const dr_folder_plan *folder = plan->folders.items; folder < plan->folders.items + plan->folders.count;
+         folder++) {
+        dr_workspace space = dr_workspace_at(plan->settings.output, folder->name);
+        space.shared = plan->options.part_count > 0;
+        bool begun = dr_path_exists(space.final.text) || dr_path_exists(space.work.text);
+        if (!begun || !count_shards(folder, DR_SHARD_TO_DO)) continue;
+        DR_TRY(dr_workspace_claim(&space, plan, err));
+        dr_status st = dr_workspace_prepare(&space, plan, folder, err);
+        dr_workspace_release(&space);
+        DR_TRY(st);
+    }
+    return DR_OK;
+}
+
 static dr_status build_part(const dr_plan *plan, const dr_folder_plan *folder, dr_workspace *space,
                             dr_folder_result *result, dr_error *err) {
     space->shared = true;
@@ -59,9 +74,11 @@ static dr_status build_whole(const dr_plan *plan, const dr_folder_plan *folder, 
     }
     DR_TRY(st);
     if (result->outcome != DR_OUTCOME_CURRENT) return dr_workspace_publish(space, err);
-    /* A forced build that was killed at its very start leaves an empty work folder, which releasing removes. */
-    if (space->lock < 0 && dr_is_folder(space->work.text)) dr_workspace_claim(space, NULL, NULL);
-    return dr_remove(space->replaced.text, err);
+    /* A build that was killed at its very start or end leaves a lock file, an empty work folder or the replaced one. */
+    bool untidy = dr_path_exists(space->lock_path.text) || dr_path_exists(space->work.text) ||
+                  dr_path_exists(space->replaced.text);
+    if (space->lock < 0 && untidy) dr_workspace_claim(space, NULL, NULL);
+    return space->lock < 0 ? DR_OK : dr_remove(space->replaced.text, err);
 }
 
 dr_status dr_folder_build(const dr_plan *plan, const dr_folder_plan *folder, dr_folder_result *result, dr_error *err) {

@@ -6,6 +6,8 @@
 
 /* Fails as dr_folder_build() would on account of what is on disk, without changing anything. */
 dr_status dr_folders_check(const dr_plan *plan, dr_error *err);
+/* Leaves word of `force` in every folder before the first is begun, so that a plain rerun replaces them all. */
+dr_status dr_folders_start_afresh(const dr_plan *plan, dr_error *err);
 /* Claims and readies the work folder. DR_END if shards are to be made in it, and DR_OK if that is not needed. */
 dr_status dr_folder_begin(const dr_plan *plan, const dr_folder_plan *folder, dr_workspace *space,
                           dr_folder_result *result, dr_error *err);

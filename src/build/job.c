@@ -4,9 +4,7 @@
 
 #include "build/folder.h"
 #include "build/parcel.h"
-#include "build/receipt.h"
 #include "build/run.h"
-#include "build/shards.h"
 #include "build/task.h"
 
 struct dr_job {
@@ -84,19 +82,10 @@ static void release_folders(dr_job *job) {
     for (size_t i = 0; i < job->claimed.count; i++) dr_workspace_release(&job->claimed.items[i]);
 }
 
-/* Takes only what says how the work is done and watched, and leaves what it is. */
-static dr_status take_means(dr_run *run, const dr_build_options *options, dr_error *err) {
-    dr_build_options given, ours = run->plan.options;
-    DR_TRY(dr_copy_options(&given, sizeof given, options, err));
-    ours.struct_size = sizeof ours, ours.threads = given.threads;
-    ours.context = given.context, ours.on_event = given.on_event, ours.should_cancel = given.should_cancel;
-    return dr_run_take_options(run, &ours, err);
-}
-
 dr_status dr_job_commit(dr_job *job, const dr_build_options *options, dr_style style, char **report, dr_error *err) {
     if (report) *report = NULL;
     job->run.plan.options.commit = 1;
-    DR_TRY(take_means(&job->run, options, err));
+    DR_TRY(dr_run_take_means(&job->run, options, err));
     release_folders(job);
     return dr_run_folders(&job->run, style, report, err);
 }
@@ -111,42 +100,4 @@ void dr_job_free(dr_job *job) {
     free(job->claimed.items);
     free(job->tasks.items);
     free(job);
-}
-
-/* A machine that lacks the shared files must not pass their frames off as bad ones, nor write where nobody looks. */
-static dr_status check_same_files(dr_plan *plan, const dr_workspace *space, dr_error *err) {
-    dr_folder_plan *folder = plan->folders.items;
-    uint64_t planned = folder->shards.items[0].fingerprint;
-    if (!dr_is_folder(dr_path_join(space->work.text, DR_RECEIPT_FOLDER).text))
-        return dr_fail(err, DR_ERR_NOT_FOUND,
-                       "%s: this worker does not see the work folder; the output must be on a shared file system",
-                       space->work.text);
-    DR_TRY(dr_plan_shards(plan, folder, err));
-    if (folder->shards.items[0].fingerprint == planned) return DR_OK;
-    return dr_fail(err, DR_ERR_CONFLICT,
-                   "%s: for %s, this worker sees other images than were planned; they have changed, or are not on a "
-                   "shared file system",
-                   folder->dataset->source->root, folder->shards.items[0].name);
-}
-
-static dr_status make_shard(dr_plan *plan, dr_error *err) {
-    dr_workspace space = dr_workspace_at(plan->settings.output, plan->folders.items[0].name);
-    space.shared = true;
-    DR_TRY(check_same_files(plan, &space, err));
-    DR_TRY(dr_workspace_claim(&space, plan, err));
-    dr_status st = dr_shards_write(plan, plan->folders.items, &space, err);
-    dr_workspace_release(&space);
-    return st;
-}
-
-dr_status dr_task_run(dr_bytes task, const dr_build_options *options, dr_error *err) {
-    dr_run run = {0};
-    dr_config *config = NULL;
-    dr_status st = take_means(&run, options, err);
-    if (st == DR_OK) st = dr_config_new(&config, err);
-    if (st == DR_OK) st = dr_task_unpack(task, config, &run.plan, err);
-    if (st == DR_OK) st = make_shard(&run.plan, err);
-    dr_run_free(&run);
-    dr_config_free(config);
-    return st;
 }

@@ -151,7 +151,10 @@ dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err) {
         for (size_t k = 0; k < source->remarks.count; k++)
             dr_plan_warn(plan, "%s: %s", plan->datasets[i].settings->name, source->remarks.items[k]);
     }
-    for (size_t i = 0; i < plan->folders.count; i++) DR_TRY(dr_plan_shards(plan, &plan->folders.items[i], err));
+    for (size_t i = 0; i < plan->folders.count; i++) {
+        DR_TRY(dr_plan_source_ids(&plan->folders.items[i], err));
+        DR_TRY(dr_plan_shards(plan, &plan->folders.items[i], err));
+    }
     dr_plan_deal_parts(plan);
     return dr_arena_status(&plan->arena, err);
 }

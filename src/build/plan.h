@@ -40,7 +40,7 @@ typedef struct dr_folder_plan {
     bool own_ids;               /* The source's ids can serve as image/source_id. */
     const uint64_t *source_ids; /* NULL, but in a task: there the frames have lost their places in the split. */
     DR_LIST(dr_shard_plan) shards;
-    uint64_t inputs[DR_INPUT_COUNT], fingerprint;
+    uint64_t inputs[DR_INPUT_COUNT], settings_hash, fingerprint;
 } dr_folder_plan;
 
 /* Start from {0}, and set the first three. */
@@ -83,6 +83,7 @@ void dr_plan_warn(const dr_plan *plan, const char *format, ...) DR_PRINTF(2, 3);
 dr_status dr_plan_select_frames(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
 dr_status dr_plan_warn_of_overlap(const dr_plan *plan, dr_error *err);
 dr_status dr_plan_classes(dr_plan *plan, dr_error *err);
+dr_status dr_plan_source_ids(dr_folder_plan *folder, dr_error *err);
 /* Cuts the shards, unless that is done, and takes their fingerprints. */
 dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
 void dr_plan_deal_parts(dr_plan *plan);

@@ -37,6 +37,14 @@ dr_status dr_run_take_options(dr_run *run, const dr_build_options *options, dr_e
     return DR_OK;
 }
 
+dr_status dr_run_take_means(dr_run *run, const dr_build_options *options, dr_error *err) {
+    dr_build_options given, ours = run->plan.options;
+    DR_TRY(dr_copy_options(&given, sizeof given, options, err));
+    ours.struct_size = sizeof ours, ours.threads = given.threads;
+    ours.context = given.context, ours.on_event = given.on_event, ours.should_cancel = given.should_cancel;
+    return dr_run_take_options(run, &ours, err);
+}
+
 static void report_as_json(const dr_plan *plan, const dr_folder_plan *folder, const char *path,
                            const dr_folder_result *result, dr_json *json) {
     static const char *const outcomes[] = {"built", "current", "dry_run", "part"};
@@ -94,6 +102,7 @@ dr_status dr_run_folders(dr_run *run, dr_style style, char **report, dr_error *e
     }
     /* A stale last folder is refused before hours go into the first. */
     dr_status st = plan->options.dry_run ? DR_OK : dr_folders_check(plan, err);
+    if (st == DR_OK && !plan->options.dry_run && dr_plan_starts_afresh(plan)) st = dr_folders_start_afresh(plan, err);
     size_t done = 0;
     while (st == DR_OK && done < plan->folders.count)
         if ((st = run_folder(plan, &plan->folders.items[done], style, &json, err)) == DR_OK) done++;

@@ -1,9 +1,6 @@
 #include "build/shard_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include "build/lock.h"
 
 static dr_path receipt_folder(const dr_shard_file *file) {
     return dr_path_join(file->space->work.text, DR_RECEIPT_FOLDER);
@@ -52,13 +49,12 @@ static dr_status put_in_place_once(dr_shard_file *file, dr_error *err) {
 
 dr_status dr_shard_file_finish(dr_shard_file *file, dr_error *err) {
     if (!file->space->shared) return put_in_place(file, err);
-    /* Parts of two plans must not pair one's shard with the other's receipt. NFS locks files, though not folders. */
+    /* Parts of two plans must not pair one's shard with the other's receipt. */
     dr_path path = dr_path_format("%s/%s.lock", receipt_folder(file).text, dr_path_stem(file->shard->name).text);
-    int lock = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (lock < 0) return dr_fail_errno(err, path.text, "create");
-    while (flock(lock, LOCK_EX) != 0 && errno == EINTR) continue;
+    int lock;
+    DR_TRY(dr_lock_take(path.text, DR_LOCK_IN_TURN, &lock, err));
     dr_status st = put_in_place_once(file, err);
-    close(lock);
+    dr_lock_release(path.text, lock);
     return st;
 }
 

@@ -8,8 +8,7 @@
 #include "build/workspace.h"
 #include "record/index.h"
 
-/* Start from {plan, space, shard}. Unfinished files lie among the receipts, which go before a folder is published. So
- * not even a writer that outlives the commit can leave one in the final folder. */
+/* Start from {plan, space, shard}. Unfinished files lie among the receipts, and go with them at the commit. */
 typedef struct dr_shard_file {
     const dr_plan *plan;
     const dr_workspace *space;

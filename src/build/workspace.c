@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "base/output.h"
+#include "build/fingerprint.h"
+#include "build/lock.h"
 #include "build/receipt.h"
 #include "record/index.h"
 #include "store/manifest.h"
@@ -16,8 +18,12 @@
 
 dr_workspace dr_workspace_at(const char *output, const char *name) {
     dr_path final = dr_path_join(output, name);
-    return (dr_workspace){final, dr_path_format("%s" DR_UNFINISHED_SUFFIX, final.text),
-                          dr_path_format("%s__old" DR_UNFINISHED_SUFFIX, final.text), -1};
+    return (dr_workspace){final,
+                          dr_path_format("%s" DR_UNFINISHED_SUFFIX, final.text),
+                          dr_path_format("%s__old" DR_UNFINISHED_SUFFIX, final.text),
+                          dr_path_join(output, dr_path_format(".%s.lock" DR_UNFINISHED_SUFFIX, name).text),
+                          -1,
+                          -1};
 }
 
 static dr_path inside(const dr_workspace *space, const char *name) { return dr_path_join(space->work.text, name); }
@@ -33,24 +39,27 @@ static dr_status check_ours(const dr_workspace *space, dr_error *err) {
                    space->work.text);
 }
 
-/* Once it is published, the folder that was locked no longer has the work name. */
-static bool has_work_name(const dr_workspace *space, int fd) {
-    struct stat locked, named;
-    return fstat(fd, &locked) == 0 && stat(space->work.text, &named) == 0 && locked.st_ino == named.st_ino;
+static void unlock(dr_workspace *space) {
+    if (space->folder_lock >= 0) close(space->folder_lock);
+    dr_lock_release(space->lock_path.text, space->lock);
+    space->lock = space->folder_lock = -1;
+}
+
+/* detrec 0.1 takes only this lock. */
+static dr_status lock_folder(dr_workspace *space, dr_error *err) {
+    DR_TRY(dr_folder_make(space->work.text, err));
+    space->folder_lock = open(space->work.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (space->folder_lock < 0) return errno == ENOENT ? DR_END : dr_fail_errno(err, space->work.text, "open");
+    bool busy = flock(space->folder_lock, (space->shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    return busy ? DR_END : check_ours(space, err);
 }
 
 /* DR_END if it is busy. */
 static dr_status try_to_claim(dr_workspace *space, dr_error *err) {
-    DR_TRY(dr_folder_make(space->work.text, err));
-    int fd = open(space->work.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0) return errno == ENOENT ? DR_END : dr_fail_errno(err, space->work.text, "open");
-    /* A file system without locks is no reason to refuse. */
-    bool locked_out = flock(fd, (space->shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    dr_status st = locked_out || !has_work_name(space, fd) ? DR_END : check_ours(space, err);
-    if (st == DR_OK)
-        space->lock = fd;
-    else
-        close(fd);
+    DR_TRY(dr_folder_make(dr_path_parent(space->work.text).text, err));
+    DR_TRY(dr_lock_take(space->lock_path.text, space->shared ? DR_LOCK_SHARED : DR_LOCK_ALONE, &space->lock, err));
+    dr_status st = lock_folder(space, err);
+    if (st != DR_OK) unlock(space);
     return st;
 }
 
@@ -68,12 +77,25 @@ dr_status dr_workspace_claim(dr_workspace *space, const dr_plan *plan, dr_error 
 
 void dr_workspace_share(dr_workspace *space) {
     flock(space->lock, LOCK_SH);
+    flock(space->folder_lock, LOCK_SH);
     space->shared = true;
 }
 
-bool dr_workspace_is_replacing(const dr_workspace *space) {
-    /* The mark goes with the receipts, by which time the manifest is there. */
-    return dr_is_file(inside(space, REPLACING_MARK).text) || dr_is_file(inside(space, DR_MANIFEST_NAME).text);
+bool dr_workspace_is_replacing(const dr_workspace *space, const dr_folder_plan *folder) {
+    dr_buf mark = {0};
+    bool marked = dr_file_load(inside(space, REPLACING_MARK).text, sizeof(dr_hex), &mark, NULL) == DR_OK &&
+                  dr_streq(dr_buf_text(&mark), dr_hex_of(folder->settings_hash).text);
+    dr_buf_free(&mark);
+    return marked;
+}
+
+static dr_status mark_as_replacing(dr_workspace *space, const dr_folder_plan *folder, dr_error *err) {
+    dr_buf mark = {0};
+    dr_buf_puts(&mark, dr_hex_of(folder->settings_hash).text);
+    dr_status st = dr_file_save(inside(space, REPLACING_MARK).text, &mark, err);
+    dr_buf_free(&mark);
+    space->marked = st == DR_OK;
+    return st;
 }
 
 /* Removes the files of a folder whose paths are not in `kept`. */
@@ -110,13 +132,12 @@ static dr_status find_finished(const dr_workspace *space, const dr_plan *plan, c
     return st == DR_END ? DR_OK : st;
 }
 
-dr_status dr_workspace_prepare(const dr_workspace *space, const dr_plan *plan, const dr_folder_plan *folder,
-                               dr_error *err) {
+dr_status dr_workspace_prepare(dr_workspace *space, const dr_plan *plan, const dr_folder_plan *folder, dr_error *err) {
     dr_path receipts = inside(space, DR_RECEIPT_FOLDER), index = inside(space, DR_INDEX_FOLDER),
             mark = inside(space, REPLACING_MARK);
     DR_TRY(dr_folder_make(receipts.text, err));
     DR_TRY(dr_folder_make(index.text, err));
-    if (dr_path_exists(space->final.text)) DR_TRY(dr_file_save(mark.text, &(dr_buf){0}, err));
+    if (dr_path_exists(space->final.text)) DR_TRY(mark_as_replacing(space, folder, err));
     dr_names kept = {0};
     uint32_t number;
     dr_status st = dr_names_add(&kept, mark.text, &number, err);
@@ -144,15 +165,14 @@ dr_status dr_workspace_publish(const dr_workspace *space, dr_error *err) {
 void dr_workspace_release(dr_workspace *space) {
     if (space->lock < 0) return;
     /* rmdir refuses a folder with anything in it. One that is shared may be empty only until another part writes. */
-    bool ours = has_work_name(space, space->lock);
-    if (ours && space->shared && dr_path_exists(space->final.text)) rmdir(space->work.text);
-    if (ours && !space->shared && (rmdir(inside(space, DR_INDEX_FOLDER).text) == 0 || errno == ENOENT)) {
+    if (space->shared && dr_path_exists(space->final.text)) rmdir(space->work.text);
+    if (!space->shared && !space->marked && dr_is_folder(space->work.text) &&
+        (rmdir(inside(space, DR_INDEX_FOLDER).text) == 0 || errno == ENOENT)) {
         unlink(inside(space, REPLACING_MARK).text);
         dr_folder_remove_temporaries(inside(space, DR_RECEIPT_FOLDER).text, NULL);
         rmdir(inside(space, DR_RECEIPT_FOLDER).text);
         if (rmdir(space->work.text) != 0)
             mkdir(inside(space, DR_RECEIPT_FOLDER).text, 0777); /* It still marks the folder as ours. */
     }
-    close(space->lock);
-    space->lock = -1;
+    unlock(space);
 }

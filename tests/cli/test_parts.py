@@ -1,5 +1,6 @@
 """--part and --commit, and builds that meet in one output."""
 
+import fcntl
 import json
 import random
 import shutil
@@ -157,3 +158,26 @@ def test_two_builds_on_one_output_cannot_damage_it(source, clean, other, tmp_pat
         steps(source, tmp_path / "out", "--force")
         assert tree(tmp_path / "out") == clean
         shutil.rmtree(tmp_path / "out")
+
+
+def test_the_lock_is_on_a_file_as_nfs_needs(source, tmp_path):
+    with (tmp_path / ".kitti_train.lock__").open("w") as held:
+        fcntl.flock(held, fcntl.LOCK_SH)
+        assert "another build is working in it" in refusal(source, tmp_path, **VALUES)
+        assert steps(source, tmp_path, "--part 0/1")[0]["shards"] == 5
+    steps(source, tmp_path, "--commit")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["kitti_train", "kitti_val"]
+
+
+@pytest.mark.parametrize(("forced", "reruns"), [("--force", [""]), ("--force --part 0/1", ["--part 0/1", "--commit"])])
+def test_a_plain_rerun_finishes_a_forced_build_of_every_folder(source, clean, tmp_path, forced, reruns):
+    own, out = shutil.copytree(source, tmp_path / "data"), tmp_path / "out"
+    steps(own, out, "", values=OTHER)
+    image = own / "training/image_2/000000.png"
+    whole = image.read_bytes()
+    image.write_bytes(whole[:500])
+    assert "broken PNG" in refusal(own, out, *forced.split(), **VALUES)
+    image.write_bytes(whole)
+    assert "is stale" in refusal(own, out, **VALUES | {"max_boxes": 3})  # Nobody has forced these settings.
+    steps(own, out, *reruns)
+    assert tree(out) == clean

@@ -176,3 +176,10 @@ def test_read_names_damage(source, tmp_path):
         shard.write(b"damage")
     with pytest.raises(Exception, match=r"kitti00_shard_00003\.tfrecord: record 0"):
         detrec.ray.read(tmp_path / NAME).take_all()
+
+
+def test_read_gives_every_block_the_first_files_columns(tmp_path):
+    for name, record in [("a", {"id": 1, "tags": [b"x", b"y"]}), ("b", {"id": 2})]:
+        with detrec.TFRecordWriter(tmp_path / f"{name}.tfrecord") as writer:
+            writer.write(record)
+    assert_same_rows(tmp_path, "id")

@@ -80,6 +80,9 @@ static void a_jobs_tasks_stand_alone(void **state) {
     }
     assert_ok(dr_job_commit(job, NULL, DR_STYLE_TEXT, &report, &err));
     assert_non_null(strstr(report, "cat 10"));
+    assert_ok(dr_task_run(task, NULL, &err));
+    assert_false(dr_path_exists(scratch("job/frames_train__").text));
+    assert_ok(dr_remove(scratch("job").text, &err));
     assert_fails(dr_task_run(task, NULL, &err), DR_ERR_NOT_FOUND, "does not see the work folder");
     dr_free(report);
     dr_job_free(job);
