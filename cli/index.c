@@ -1,20 +1,18 @@
-#include "checking.h"
+#include "reading.h"
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
-    cli_check check;
-    dr_status st = cli_check_start(&check, arguments, err);
+    cli_reading reading;
+    dr_status st = cli_reading_start(&reading, arguments, err);
     cli_catch_signals();
     if (st == DR_OK)
-        st = dr_records_index(arguments->operand, &check.options, cli_style(arguments), &check.report, err);
-    cli_check_finish(&check, st);
-    cli_print_summary(arguments, check.report);
-    return st;
+        st = dr_records_index(arguments->operand, &reading.options, cli_style(arguments), &reading.report, err);
+    return cli_reading_finish(&reading, arguments, st, false);
 }
 
 const cli_command cli_index = {
     "index",
     "PATH",
-    "Write DALI's index for each file, into index/ beside it.\n" CLI_PATH_HELP,
+    "Write DALI's index for each file, into index/ beside it.\n" CLI_SPLITS_HELP,
     run,
     {CLI_RECORD_LIMIT_FLAG},
 };

@@ -1,21 +1,17 @@
-#include "checking.h"
-
-#include <stdio.h>
+#include "reading.h"
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
-    cli_check check;
-    dr_status st = cli_check_start(&check, arguments, err);
+    cli_reading reading;
+    dr_status st = cli_reading_start(&reading, arguments, err);
     if (st == DR_OK)
-        st = dr_records_describe(arguments->operand, &check.options, cli_style(arguments), &check.report, err);
-    if (cli_check_finish(&check, st) == DR_OK) fputs(check.report, stdout);
-    dr_free(check.report);
-    return st;
+        st = dr_records_describe(arguments->operand, &reading.options, cli_style(arguments), &reading.report, err);
+    return cli_reading_finish(&reading, arguments, st, true);
 }
 
 const cli_command cli_info = {
     "info",
     "PATH",
-    "Describe records: their number, schema, sizes, classes and accounts.\n" CLI_PATH_HELP,
+    "Describe records: their number, schema, sizes, classes and accounts.\n" CLI_SPLITS_HELP,
     run,
     {CLI_LABEL_MAP_FLAG, CLI_RECORD_LIMIT_FLAG},
 };

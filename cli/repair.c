@@ -1,16 +1,15 @@
-#include "checking.h"
+#include "reading.h"
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
     const char *output = cli_value(arguments, "--output");
     if (!output || !output[0]) return cli_usage_error(err, "repair needs a file to write: -o FILE");
-    cli_check check;
-    dr_status st = cli_check_start(&check, arguments, err);
+    cli_reading reading;
+    dr_status st = cli_reading_start(&reading, arguments, err);
     cli_catch_signals();
     if (st == DR_OK)
-        st = dr_records_repair(arguments->operand, output, &check.options, cli_style(arguments), &check.report, err);
-    cli_check_finish(&check, st);
-    cli_print_summary(arguments, check.report);
-    return st;
+        st =
+            dr_records_repair(arguments->operand, output, &reading.options, cli_style(arguments), &reading.report, err);
+    return cli_reading_finish(&reading, arguments, st, false);
 }
 
 const cli_command cli_repair = {

@@ -15,31 +15,30 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     if (!output) return cli_usage_error(err, "show needs a file to write: -o sheet.png");
     const char **names = calloc(arguments->count, sizeof *names);
     if (!names) return cli_out_of_memory(err);
-    cli_exploring exploring = {arguments};
-    dr_show_options options = CLI_EXPLORE_OPTIONS(options, exploring);
+    cli_reading reading;
+    dr_show_options options = {sizeof options, &reading.options};
     options.ids = names, options.id_count = gather(arguments, "--id", names);
     options.classes = names + options.id_count;
     options.class_count = gather(arguments, "--class", names + options.id_count);
     options.shuffle = cli_value(arguments, "--shuffle") || cli_value(arguments, "--seed");
     options.targets = cli_value(arguments, "--targets") != NULL;
-    char *report = NULL;
-    dr_status st = cli_number(arguments, "--count", 1, &options.count, err);
+    dr_status st = cli_reading_start(&reading, arguments, err);
+    if (st == DR_OK) st = cli_number(arguments, "--count", 1, &options.count, err);
     if (st == DR_OK) st = cli_number(arguments, "--skip", 0, &options.skip, err);
     if (st == DR_OK) st = cli_number(arguments, "--seed", 0, &options.seed, err);
     if (st == DR_OK) st = cli_number(arguments, "--columns", 1, &options.columns, err);
     if (st == DR_OK) st = cli_number(arguments, "--width", 1, &options.width, err);
     cli_catch_signals();
-    if (st == DR_OK) st = dr_show(arguments->operand, output, &options, cli_style(arguments), &report, err);
+    if (st == DR_OK)
+        st = dr_records_show(arguments->operand, output, &options, cli_style(arguments), &reading.report, err);
     free((void *)names);
-    st = cli_explore_finish(&exploring, st);
-    cli_print_summary(arguments, report);
-    return st;
+    return cli_reading_finish(&reading, arguments, st, false);
 }
 
 const cli_command cli_show = {
     "show",
     "PATH",
-    "Draw frames with their boxes on a contact sheet.\n" CLI_EXPLORE_HELP,
+    "Draw frames with their boxes on a contact sheet.\n" CLI_SPLITS_HELP,
     run,
     {
         {"--output", "FILE.png", "the sheet", "-o"},
@@ -52,6 +51,6 @@ const cli_command cli_show = {
         {"--class", "NAME", "only frames with a box of this class; may be repeated"},
         {"--columns", "N", "default: what makes the sheet about square"},
         {"--width", "PIXELS", "of the sheet (default: up to 1600)"},
-        CLI_CLASS_NAMES_FLAG,
+        CLI_READING_FLAGS,
     },
 };

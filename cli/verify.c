@@ -1,20 +1,16 @@
-#include "checking.h"
+#include "reading.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
-    cli_check check;
+    cli_reading reading;
     uint64_t faults = 0;
-    dr_status st = cli_check_start(&check, arguments, err);
+    dr_status st = cli_reading_start(&reading, arguments, err);
     if (st == DR_OK)
-        st = dr_records_verify(arguments->operand, &check.options, cli_style(arguments), &check.report, &faults, err);
-    if (cli_check_finish(&check, st) != DR_OK || faults == 0) {
-        cli_print_summary(arguments, check.report);
-        return st;
-    }
-    fputs(check.report, stdout);
-    dr_free(check.report);
+        st = dr_records_verify(arguments->operand, &reading.options, cli_style(arguments), &reading.report, &faults,
+                               err);
+    if (cli_reading_finish(&reading, arguments, st, faults > 0) != DR_OK || faults == 0) return st;
     snprintf(err->message, sizeof err->message, "verify found %" PRIu64 " %s", faults,
              faults == 1 ? "fault" : "faults");
     return err->status = DR_ERR_CORRUPT;
@@ -23,13 +19,13 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 const cli_command cli_verify = {
     "verify",
     "PATH",
-    "Check checksums, sidecars, images and boxes, and list every fault.\n" CLI_PATH_HELP,
+    "Check checksums, sidecars, images and boxes, and list the faults.\n" CLI_SPLITS_HELP,
     run,
     {
         {"--no-decode", NULL, "read only the headers of images, which is much faster"},
         CLI_LABEL_MAP_FLAG,
         {"--threads", "N", "default: all cores"},
         CLI_RECORD_LIMIT_FLAG,
-        {"--max-image-pixels", "N", "the largest image (default: 268 million)"},
+        CLI_PIXEL_LIMIT_FLAG,
     },
 };

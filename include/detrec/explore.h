@@ -4,24 +4,18 @@
  * is DR_ERR_CORRUPT. A record that is whole but makes no sense is reported, and is no failure unless all are like that.
  * An output appears whole or not at all. It replaces an older one, but never an input.
  *
- * `options` and `report` may be NULL, and no argument is retained. The caller frees *report with dr_free(). The
- * callbacks may be NULL. They run on the calling thread, and are handed `context`. on_progress counts the records of a
- * pass, whose `total` is 0 where it is not known. should_cancel stops the call with DR_ERR_CANCELLED. */
+ * `options` and `report` may be NULL, and no argument is retained. The caller frees *report with dr_free(). */
 #ifndef DETREC_EXPLORE_H
 #define DETREC_EXPLORE_H
 
-#include <detrec/core.h>
+#include <detrec/verify.h>
 
 typedef struct dr_show_options {
-    uint64_t struct_size; /* Set to sizeof(dr_show_options). In later fields, 0 picks the default. */
-    void *context;
-    void (*on_progress)(void *context, uint64_t done, uint64_t total);
-    bool (*should_cancel)(void *context);
-    const char *label_map; /* Default: the one beside the records. */
-
-    uint64_t count;         /* Frames, at most 1,000. Default: 12, or all that `ids` name. */
-    uint64_t skip;          /* Frames to pass over first, of those that `ids` and `classes` admit. */
-    const char *const *ids; /* Only frames with one of these ids. */
+    uint64_t struct_size;              /* Set to sizeof(dr_show_options). In later fields, 0 picks the default. */
+    const dr_records_options *reading; /* The limits, the label map and the callbacks. */
+    uint64_t count;                    /* Frames, at most 1,000. Default: 12, or all that `ids` name. */
+    uint64_t skip;                     /* Frames to pass over first, of those that `ids` and `classes` admit. */
+    const char *const *ids;            /* Only frames with one of these ids. */
     uint64_t id_count;
     const char *const *classes; /* Only frames with a box of one of these classes. */
     uint64_t class_count;
@@ -33,31 +27,23 @@ typedef struct dr_show_options {
 } dr_show_options;
 
 /* Draws frames with their boxes into a file whose name ends in .png. *report lists the frames and the legend. */
-DR_API dr_status dr_show(const char *path, const char *output, const dr_show_options *options, dr_style style,
-                         char **report, dr_error *err);
+DR_API dr_status dr_records_show(const char *path, const char *output, const dr_show_options *options, dr_style style,
+                                 char **report, dr_error *err);
 
 typedef struct dr_report_options {
-    uint64_t struct_size; /* Set to sizeof(dr_report_options). In later fields, 0 picks the default. */
-    void *context;
-    void (*on_progress)(void *context, uint64_t done, uint64_t total);
-    bool (*should_cancel)(void *context);
-    const char *label_map;
-
-    uint64_t size[2]; /* As in dr_anchors_options. */
+    uint64_t struct_size;              /* Set to sizeof(dr_report_options). In later fields, 0 picks the default. */
+    const dr_records_options *reading; /* The limits, the label map and the callbacks. */
+    uint64_t size[2];                  /* As in dr_anchors_options. */
     const char *fit;
 } dr_report_options;
 
 /* Writes a page that needs no other file, under a name that ends in .html. *report has its findings and counts. */
-DR_API dr_status dr_report(const char *path, const char *output, const dr_report_options *options, dr_style style,
-                           char **report, dr_error *err);
+DR_API dr_status dr_records_report(const char *path, const char *output, const dr_report_options *options,
+                                   dr_style style, char **report, dr_error *err);
 
 typedef struct dr_anchors_options {
-    uint64_t struct_size; /* Set to sizeof(dr_anchors_options). In later fields, 0 picks the default. */
-    void *context;
-    void (*on_progress)(void *context, uint64_t done, uint64_t total);
-    bool (*should_cancel)(void *context);
-    const char *label_map;
-
+    uint64_t struct_size;              /* Set to sizeof(dr_anchors_options). In later fields, 0 picks the default. */
+    const dr_records_options *reading; /* The limits, the label map and the callbacks. */
     uint64_t size[2];        /* The model's input as (height, width). Default: the stored size, else 640 by 640. */
     const char *fit;         /* "letterbox", "crop" or "stretch". Default: the build's, else letterbox. */
     uint64_t count;          /* Anchors, at most 64. Default: as many as the present ones. */
@@ -67,7 +53,7 @@ typedef struct dr_anchors_options {
 } dr_anchors_options;
 
 /* Fits anchors by k-means on IoU. *report compares them with the present ones, and has YAML for a config. */
-DR_API dr_status dr_anchors(const char *path, const dr_anchors_options *options, dr_style style, char **report,
-                            dr_error *err);
+DR_API dr_status dr_records_anchors(const char *path, const dr_anchors_options *options, dr_style style, char **report,
+                                    dr_error *err);
 
 #endif

@@ -1,4 +1,7 @@
-"""Looking at detection records, as `detrec show`, `detrec report` and `detrec anchors` do."""
+"""Looking at detection records, as `detrec show`, `detrec report` and `detrec anchors` do.
+
+`progress` is called with the bytes that are done, and their total.
+"""
 
 import json
 import os
@@ -8,6 +11,7 @@ from typing import Any
 from detrec import _native
 from detrec._arguments import Path, at_least, positive_or_default, to_paths
 from detrec._errors import InvalidArgumentError
+from detrec._reading import Progress, to_reading
 
 
 def show(
@@ -24,6 +28,9 @@ def show(
     columns: int | None = None,
     width: int | None = None,
     label_map: Path | None = None,
+    max_record_bytes: int | None = None,
+    max_image_pixels: int | None = None,
+    progress: Progress = None,
 ) -> dict[str, Any]:
     """Draws frames with their boxes into a PNG file, and returns what `detrec show --json` prints.
 
@@ -33,7 +40,7 @@ def show(
     text = _native.show(
         os.fsencode(path),
         os.fsencode(output),
-        os.fsencode(label_map or ""),
+        to_reading(label_map, max_record_bytes, max_image_pixels, progress),
         positive_or_default("count", count),
         at_least(0, "skip", skip),
         shuffle or seed is not None,
@@ -54,36 +61,46 @@ def report(
     size: Sequence[int] | None = None,
     fit: str | None = None,
     label_map: Path | None = None,
+    max_record_bytes: int | None = None,
+    max_image_pixels: int | None = None,
+    progress: Progress = None,
 ) -> dict[str, Any]:
     """Writes one HTML page of findings, charts and thumbnails, and returns what `detrec report --json` prints.
 
     `size` and `fit` are as for `anchors`.
     """
     text = _native.report(
-        os.fsencode(path), os.fsencode(output), os.fsencode(label_map or ""), _to_size(size), fit or ""
+        os.fsencode(path),
+        os.fsencode(output),
+        to_reading(label_map, max_record_bytes, max_image_pixels, progress),
+        _to_size(size),
+        fit or "",
     )
     return dict(json.loads(text))
 
 
 def anchors(
     path: Path,
-    k: int | None = None,
+    count: int | None = None,
     *,
     size: Sequence[int] | None = None,
     fit: str | None = None,
     strides: Iterable[int] = (),
     seed: int = 0,
     label_map: Path | None = None,
+    max_record_bytes: int | None = None,
+    max_image_pixels: int | None = None,
+    progress: Progress = None,
 ) -> dict[str, Any]:
-    """Fits `k` anchors to the boxes, and returns what `detrec anchors --json` prints.
+    """Fits `count` anchors to the boxes, and returns what `detrec anchors --json` prints.
 
     `size` is the model's input as (height, width): by default the stored size, else 640 by 640. `fit` is how frames get
-    to it: "letterbox", "crop" or "stretch". `k` and `strides` default to those of the present anchors.
+    to it: "letterbox", "crop" or "stretch". `count` and `strides` default to those of the present anchors.
     """
     text = _native.anchors(
         os.fsencode(path),
-        os.fsencode(label_map or ""),
-        positive_or_default("k", k),
+        to_reading(label_map, max_record_bytes, max_image_pixels, progress),
+        positive_or_default("count", count),
         _to_size(size),
         fit or "",
         tuple(at_least(1, "a stride", stride) for stride in strides),

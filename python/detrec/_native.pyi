@@ -1,6 +1,8 @@
 from collections.abc import Callable
 from typing import Any, NewType
 
+from detrec._reading import Reading
+
 DatasetHandle = NewType("DatasetHandle", object)
 IteratorHandle = NewType("IteratorHandle", object)
 CatalogHandle = NewType("CatalogHandle", object)
@@ -114,7 +116,7 @@ def config(path: bytes, text: str, preset: str, output: bytes, settings: tuple[b
 def show(
     path: bytes,
     output: bytes,
-    label_map: bytes,
+    reading: Reading,
     count: int,
     skip: int,
     shuffle: bool,
@@ -125,9 +127,9 @@ def show(
     width: int,
     targets: bool,
 ) -> str: ...
-def report(path: bytes, output: bytes, label_map: bytes, size: tuple[int, int], fit: str) -> str: ...
+def report(path: bytes, output: bytes, reading: Reading, size: tuple[int, int], fit: str) -> str: ...
 def anchors(
-    path: bytes, label_map: bytes, count: int, size: tuple[int, int], fit: str, strides: tuple[int, ...], seed: int
+    path: bytes, reading: Reading, count: int, size: tuple[int, int], fit: str, strides: tuple[int, ...], seed: int
 ) -> str: ...
 def build(
     config: ConfigHandle,
@@ -157,10 +159,9 @@ def check(
     job: int,
     path: bytes,
     output: bytes,
-    label_map: bytes,
-    limits: tuple[int, int, int],
+    reading: Reading,
+    threads: int,
     skip_decoding: bool,
     force: bool,
-    progress: Callable[[int, int], object] | None,
     /,
 ) -> str: ...

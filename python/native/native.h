@@ -92,6 +92,22 @@ extern const dr_generator python_generator;
 /* Whether this thread is one that a pipeline started. */
 bool on_pipeline_thread(void);
 
+/* ---- reading.c */
+
+typedef struct reading_call {
+    dr_records_options options;
+    PyObject *progress;
+    signal_watch raised; /* Whatever `progress` or a signal handler raised. */
+    double last_told;
+    uint64_t last_done;
+    char *report;
+    dr_error err;
+} reading_call;
+/* A tuple of the label map, the two limits and `progress` to a reading_call, which borrows from it. */
+int reading_arg(PyObject *value, void *out);
+/* The call's report, which is freed, or what stopped it. */
+PyObject *reading_result(reading_call *call, dr_status status);
+
 /* ---- operations.c */
 
 /* To a borrowed dr_dataset *. */

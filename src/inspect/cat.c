@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/utf8.h"
+#include "inspect/feature_array.h"
 #include "inspect/scan.h"
 #include "record/framing.h"
 
@@ -165,16 +166,15 @@ static dr_status write_features(printer *p, const dr_example *example, dr_error 
     return DR_OK;
 }
 
-static dr_status print_record(void *context, const char *file, uint64_t record, const dr_example *example,
-                              dr_error *err) {
+static dr_status print_record(void *context, const dr_record *record, const dr_example *example, dr_error *err) {
     printer *p = context;
     dr_buf_clear(&p->text);
     p->json = (dr_json){&p->text};
     if (p->style == DR_STYLE_JSON) {
         dr_json_map(&p->json, NULL);
     } else {
-        dr_buf_printable(&p->text, dr_bytes_of(file));
-        dr_buf_printf(&p->text, ": record %" PRIu64, record);
+        dr_buf_printable(&p->text, dr_bytes_of(record->path));
+        dr_buf_printf(&p->text, ": record %" PRIu64, record->number);
     }
     DR_TRY(write_features(p, example, err));
     if (p->style == DR_STYLE_JSON) dr_json_close(&p->json);
@@ -186,7 +186,7 @@ static dr_status print_record(void *context, const char *file, uint64_t record, 
 dr_status dr_store_print(const dr_store *store, uint64_t limit, dr_style style, dr_text_sink sink, void *context,
                          dr_error *err) {
     printer p = {store, limit, style, sink, context, style == DR_STYLE_JSON ? 4096 : 64};
-    dr_status st = limit ? dr_store_scan(store, print_record, &p, err) : DR_OK;
+    dr_status st = limit ? dr_store_scan(store, &(dr_watch){0}, print_record, &p, err) : DR_OK;
     dr_buf_free(&p.text);
     dr_buf_free(&p.name);
     return st;

@@ -1,5 +1,7 @@
 #include "inspect/contents.h"
 
+#include "base/utf8.h"
+
 static const dr_field *raw_field(dr_schema schema, const char *name, dr_dtype dtype, size_t rank, int64_t last) {
     const dr_field *field = dr_schema_find(schema, dr_bytes_of(name));
     return field && dr_field_is_raw(field) && field->dtype == dtype && field->rank == rank &&
@@ -97,4 +99,20 @@ dr_status dr_encoded_frame(const dr_example *example, size_t index, dr_encoded_v
     if (!images && has_boxes(example)) DR_TRY(dr_encoded_view_of(example, &whole, err));
     *out = whole;
     return DR_OK;
+}
+
+const char *dr_box_own_name(const dr_encoded_view *view, size_t box, dr_buf *name) {
+    enum { LONGEST_NAME = 1000 };
+    dr_bytes text = view->texts ? view->texts[box] : (dr_bytes){0};
+    text.size = DR_MIN(text.size, LONGEST_NAME);
+    dr_buf_clear(name);
+    if (!text.size && view->labels)
+        dr_buf_printf(name, "%" PRId64, view->labels[box]);
+    else if (!text.size)
+        dr_buf_puts(name, "(no class)");
+    else if (memchr(text.data, 0, text.size) || !dr_utf8_valid(text))
+        dr_buf_printable(name, text);
+    else
+        dr_buf_append(name, text.data, text.size);
+    return dr_buf_text(name);
 }

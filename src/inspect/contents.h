@@ -21,5 +21,7 @@ bool dr_stored_row(dr_bytes rows, size_t index, float row[DR_BOX_ROW]);
 size_t dr_encoded_frame_count(const dr_store *store, const dr_example *example);
 /* DR_ERR_DATA if its lists differ in length or have the wrong type; `out` then has the image, and no boxes. */
 dr_status dr_encoded_frame(const dr_example *example, size_t index, dr_encoded_view *out, dr_error *err);
+/* For a box that no label map explains: its text, else its label. The result is UTF-8, and lives in `name`. */
+const char *dr_box_own_name(const dr_encoded_view *view, size_t box, dr_buf *name);
 
 #endif

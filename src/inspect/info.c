@@ -2,121 +2,34 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
-#include "inspect/scan.h"
-#include "inspect/summary.h"
-#include "record/framing.h"
-#include "record/index.h"
+#include "inspect/feature_array.h"
+#include "inspect/figures.h"
+#include "inspect/overview.h"
+#include "inspect/results.h"
+#include "inspect/splits.h"
 #include "record/stream.h"
-#include "store/guess.h"
 
-/* A whole built folder is not read for the sizes of its images alone. */
-enum { SAMPLED_IMAGES = 1000 };
-
-typedef struct {
-    const dr_store *store;
-    dr_watch watch;
-    dr_extent file_bytes;
-    dr_schema schema;
-    dr_guess guess; /* Where there is no sidecar. */
-    bool has_counts;
-    dr_counts counts;
-    dr_classes classes;
-    dr_summary summary;
-    bool is_sampling; /* The sidecars tell all but the sizes of the images. */
-    dr_buf index;
-} overview;
-
-static dr_status visit(void *context, const dr_record *record, const dr_example *example, dr_error *err) {
-    overview *o = context;
-    if (o->is_sampling && o->summary.heights.count >= SAMPLED_IMAGES) return DR_END;
-    if (!o->is_sampling) dr_extent_add(&o->summary.record_bytes, record->size, 1);
-    if (!o->store->sidecar) DR_TRY(dr_guess_from(&o->guess, example, err));
-    return dr_summary_add_frames(&o->summary, o->store, &o->classes, example, err);
-}
-
-/* Takes the sizes of the records from the index files. False unless they are all there, with a line for each record. */
-static bool read_indexes(overview *o) {
-    dr_extent sizes = {0};
-    for (size_t i = 0; i < o->store->files.count; i++) {
-        uint64_t offset, size;
-        if (dr_file_load(dr_index_path(o->store->files.names[i]).text, UINT32_MAX, &o->index, NULL) != DR_OK)
-            return false;
-        const char *text = dr_buf_text(&o->index);
-        while (dr_index_next(&text, &offset, &size) == DR_OK && size >= DR_RECORD_OVERHEAD)
-            dr_extent_add(&sizes, size - DR_RECORD_OVERHEAD, 1);
-    }
-    if (sizes.count == (uint64_t)o->store->length) o->summary.record_bytes = sizes;
-    return sizes.count == (uint64_t)o->store->length;
-}
-
-/* Without a usable label map the boxes' own texts and labels serve. */
-static dr_status load_classes(overview *o, dr_error *err) {
-    dr_error cause;
-    const char *chosen = o->watch.options.label_map;
-    dr_status st = dr_classes_load(o->store, chosen, &o->classes, &cause);
-    if (st == DR_ERR_NOMEM || (st != DR_OK && chosen)) return dr_fail(err, st, "%s", cause.message);
-    if (st != DR_OK) o->classes.label_count = 0;
-    for (size_t i = 0; i < o->classes.names.list.count; i++)
-        DR_TRY(dr_tally_add(&o->summary.classes, o->classes.names.list.items[i], 0, err));
-    return DR_OK;
-}
-
-static dr_status summarise(overview *o, dr_error *err) {
+static void write_members(const dr_overview *o, dr_json *json) {
     const dr_manifest *manifest = &o->store->manifest;
-    DR_TRY(load_classes(o, err));
-    o->is_sampling = manifest->document && (o->has_counts || dr_streq(manifest->layout, "arrays")) && read_indexes(o);
-    if (!o->is_sampling || (o->has_counts && !manifest->size[0]))
-        DR_TRY(dr_store_scan_watched(o->store, &o->watch, visit, o, err));
-    else if (manifest->size[0])
-        DR_TRY(dr_summary_add_images(&o->summary, (size_t)manifest->size[0], (size_t)manifest->size[1],
-                                     (uint64_t)o->store->length, err));
-    if (!o->is_sampling) return DR_OK;
-    dr_tally *classes = &o->summary.classes;
-    for (size_t i = 0; i < classes->amounts.count; i++)
-        classes->amounts.items[i] = dr_counts_get(&o->counts, DR_BY_CLASS, classes->names.list.items[i]);
-    o->summary.boxes.total = o->counts.totals[DR_BOXES_WRITTEN];
-    return DR_OK;
-}
-
-static dr_status gather(overview *o, dr_error *err) {
-    const dr_store *store = o->store;
-    for (size_t i = 0; i < store->files.count; i++) {
-        uint64_t size = 0;
-        DR_TRY(dr_file_size(store->files.names[i], &size, err));
-        dr_extent_add(&o->file_bytes, size, 1);
-    }
-    /* The accounts are the whole folder's, and would mislead beside some of its shards. */
-    const dr_value *counts = dr_value_get(store->manifest.document, "counts");
-    o->has_counts = counts && dr_value_get(store->manifest.document, "shards")->count == store->files.count;
-    if (o->has_counts) DR_TRY(dr_counts_read(counts, &o->counts, err));
-    DR_TRY(summarise(o, err));
-    o->schema = store->sidecar ? store->schema : dr_guess_schema(&o->guess);
-    return DR_OK;
-}
-
-static void write_json(const overview *o, dr_buf *out) {
-    const dr_manifest *manifest = &o->store->manifest;
-    dr_json json = {out};
-    dr_json_map_block(&json, NULL);
-    dr_json_text(&json, "path", o->store->path);
-    dr_json_text(&json, "sidecar", o->store->sidecar ? dr_path_name(o->store->sidecar) : NULL);
-    dr_json_count(&json, "length", o->summary.record_bytes.count);
-    dr_json_count(&json, "files", o->store->files.count);
-    dr_json_count(&json, "bytes", o->file_bytes.total);
-    if (manifest->layout) dr_json_text(&json, "layout", manifest->layout);
-    if (manifest->layout) dr_json_text(&json, "compression", dr_compression_name(manifest->compression));
+    dr_json_text(json, "path", o->store->path);
+    dr_json_text(json, "sidecar", o->store->sidecar ? dr_path_name(o->store->sidecar) : NULL);
+    dr_json_count(json, "length", o->summary.record_bytes.count);
+    dr_json_count(json, "records", o->summary.record_bytes.count);
+    dr_json_count(json, "files", o->store->files.count);
+    dr_json_count(json, "bytes", o->file_bytes.total);
+    if (manifest->layout) dr_json_text(json, "layout", manifest->layout);
+    if (manifest->layout) dr_json_text(json, "compression", dr_compression_name(manifest->compression));
     if (!manifest->classes && o->summary.boxes.total)
-        dr_json_texts(&json, "classes", o->summary.classes.names.list.items, o->summary.classes.names.list.count);
-    dr_manifest_write_frames(manifest, &json);
-    dr_schema_write(o->schema, &json);
-    dr_extent_write(&o->file_bytes, "file_bytes", &json);
-    dr_summary_write(&o->summary, &json);
+        dr_json_texts(json, "classes", o->summary.classes.names.list.items, o->summary.classes.names.list.count);
+    dr_manifest_write_frames(manifest, json);
+    dr_schema_write(o->schema, json);
+    dr_extent_write(&o->file_bytes, "file_bytes", json);
+    dr_summary_write(&o->summary, json);
     if (o->has_counts) {
-        dr_json_map_block(&json, "counts");
-        dr_counts_write(&o->counts, &json);
-        dr_json_close(&json);
+        dr_json_map_block(json, "counts");
+        dr_counts_write(&o->counts, json);
+        dr_json_close(json);
     }
-    dr_json_close(&json);
 }
 
 static void write_anchors(const dr_target_options *targets, dr_buf *out) {
@@ -128,17 +41,17 @@ static void write_anchors(const dr_target_options *targets, dr_buf *out) {
     }
 }
 
-static void write_text(const overview *o, dr_buf *out) {
+static void write_headline(const char *path, uint64_t records, dr_extent files, dr_buf *out) {
+    dr_buf_printable(out, dr_bytes_of(path));
+    dr_buf_printf(out, ": %s in %s, ", DR_RECORDS(records), DR_FILES(files.count));
+    dr_buf_byte_size(out, files.total);
+    dr_buf_puts(out, "\n");
+}
+
+static void write_text(const dr_overview *o, dr_buf *out) {
     const dr_manifest *manifest = &o->store->manifest;
     size_t widest = 0;
-    dr_buf_printable(out, dr_bytes_of(o->store->path));
-    dr_buf_puts(out, ": ");
-    dr_buf_counted(out, o->summary.record_bytes.count, "record");
-    dr_buf_puts(out, " in ");
-    dr_buf_counted(out, o->store->files.count, "file");
-    dr_buf_puts(out, ", ");
-    dr_buf_byte_size(out, o->file_bytes.total);
-    dr_buf_puts(out, "\n");
+    write_headline(o->store->path, o->summary.record_bytes.count, o->file_bytes, out);
     if (manifest->layout) {
         dr_buf_puts(out, "  layout           ");
         dr_buf_printable(out, dr_bytes_of(dr_path_format("%s, channels %s, compression %s", manifest->layout,
@@ -163,35 +76,78 @@ static void write_text(const overview *o, dr_buf *out) {
     if (o->has_counts) dr_counts_describe(&o->counts, manifest->classes, manifest->class_count, out);
 }
 
-static dr_status describe(const dr_store *store, const dr_check_options *options, dr_style style, char **report,
-                          dr_error *err) {
-    overview o = {store, .guess = {.describes = true}};
-    dr_status st = dr_watch_start(&o.watch, options, err);
-    if (st == DR_OK) st = gather(&o, err);
-    if (st == DR_OK) {
-        dr_buf text = {0};
-        (style == DR_STYLE_JSON ? write_json : write_text)(&o, &text);
-        st = dr_report_give(&text, report, err);
+typedef struct {
+    dr_watch watch;
+    dr_style style;
+    dr_json json;
+    uint64_t records; /* Of all stores so far. */
+    dr_extent files;
+} description;
+
+static dr_status describe_store(description *d, const dr_split_stores *splits, const dr_store *store, dr_buf *out,
+                                dr_error *err) {
+    dr_overview o = {splits->path, store, &d->watch};
+    dr_status st = dr_overview_gather(&o, err);
+    if (st == DR_OK && d->style == DR_STYLE_JSON) {
+        dr_json_map_block(&d->json, NULL);
+        if (splits->are_subfolders) dr_json_text(&d->json, "name", dr_path_name(store->path));
+        write_members(&o, &d->json);
+        dr_json_close(&d->json);
+    } else if (st == DR_OK) {
+        write_text(&o, out);
     }
-    dr_counts_free(&o.counts);
-    dr_guess_free(&o.guess);
-    dr_classes_free(&o.classes);
-    dr_summary_free(&o.summary);
-    dr_buf_free(&o.index);
+    d->records += o.summary.record_bytes.count;
+    d->files.count += o.file_bytes.count, d->files.total += o.file_bytes.total;
+    dr_overview_free(&o);
     return st;
+}
+
+static dr_status splits_as_json(description *d, const dr_split_stores *splits, dr_buf *out, dr_error *err) {
+    dr_json_map_block(&d->json, NULL);
+    dr_json_text(&d->json, "path", splits->path);
+    dr_json_list_block(&d->json, "splits");
+    for (size_t i = 0; i < splits->stores.count; i++)
+        DR_TRY(describe_store(d, splits, splits->stores.items[i], out, err));
+    dr_json_close(&d->json);
+    dr_json_texts(&d->json, "unfinished", splits->unfinished.items, splits->unfinished.count);
+    dr_json_count(&d->json, "length", d->records);
+    dr_json_count(&d->json, "records", d->records);
+    dr_json_count(&d->json, "files", d->files.count);
+    dr_json_count(&d->json, "bytes", d->files.total);
+    dr_json_close(&d->json);
+    return DR_OK;
+}
+
+static dr_status splits_as_text(description *d, const dr_split_stores *splits, dr_buf *out, dr_error *err) {
+    for (size_t i = 0; i < splits->stores.count; i++) {
+        DR_TRY(describe_store(d, splits, splits->stores.items[i], out, err));
+        dr_buf_puts(out, "\n");
+    }
+    for (size_t i = 0; i < splits->unfinished.count; i++) {
+        dr_buf_printable(out, dr_bytes_of(splits->unfinished.items[i]));
+        dr_buf_puts(out, ": " DR_UNFINISHED_BUILD "\n");
+    }
+    write_headline(splits->path, d->records, d->files, out);
+    return DR_OK;
 }
 
 dr_status dr_store_describe(const dr_store *store, dr_style style, char **report, dr_error *err) {
-    *report = NULL;
-    return describe(store, NULL, style, report, err);
+    dr_buf text = {0};
+    description d = {.style = style, .json = {&text}};
+    return dr_hand_over(describe_store(&d, &(dr_split_stores){store->path}, store, &text, err), &text, report, err);
 }
 
-dr_status dr_records_describe(const char *path, const dr_check_options *options, dr_style style, char **report,
+dr_status dr_records_describe(const char *path, const dr_records_options *options, dr_style style, char **report,
                               dr_error *err) {
-    dr_store *store;
-    if (report) *report = NULL;
-    DR_TRY(dr_store_open(path, &store, err));
-    dr_status st = describe(store, options, style, report, err);
-    dr_store_free(store);
-    return st;
+    dr_buf text = {0};
+    description d = {.style = style, .json = {&text}};
+    dr_split_stores splits = {0};
+    dr_status st = dr_watch_start(&d.watch, options, err);
+    if (st == DR_OK) st = dr_split_stores_open(&splits, path, NULL, &d.watch, err);
+    if (st == DR_OK && splits.are_subfolders)
+        st = (style == DR_STYLE_JSON ? splits_as_json : splits_as_text)(&d, &splits, &text, err);
+    else if (st == DR_OK)
+        st = describe_store(&d, &splits, splits.stores.items[0], &text, err);
+    dr_split_stores_free(&splits);
+    return dr_hand_over(st, &text, report, err);
 }

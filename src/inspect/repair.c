@@ -1,8 +1,7 @@
-#include <sys/stat.h>
-
 #include "base/json_write.h"
-#include "base/output.h"
 #include "base/utf8.h"
+#include "inspect/figures.h"
+#include "inspect/results.h"
 #include "inspect/watch.h"
 #include "record/deflate.h"
 #include "record/salvage.h"
@@ -27,23 +26,6 @@ typedef struct {
     DR_LIST(loss) losses;
     dr_arena arena;
 } repair;
-
-static dr_status check_output(const repair *r, dr_error *err) {
-    struct stat from, to;
-    if (stat(r->file, &from) != 0) return dr_fail_errno(err, r->file, "open");
-    if (S_ISDIR(from.st_mode))
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a folder; repair takes one file, and verify tells which", r->file);
-    bool exists = stat(r->output_path, &to) == 0;
-    if (exists && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is the same file as %s, and repair never changes its input",
-                       r->output_path, r->file);
-    if (exists && !S_ISREG(to.st_mode))
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: exists and is no regular file; name a file to write", r->output_path);
-    if (dr_path_exists(r->output_path) && !r->watch.options.force)
-        return dr_fail(err, DR_ERR_CONFLICT, "%s: exists; choose another name, or replace it with --force",
-                       r->output_path);
-    return DR_OK;
-}
 
 static dr_status note_loss(repair *r, const dr_piece *piece, dr_error *err) {
     loss *last = r->losses.count ? &r->losses.items[r->losses.count - 1] : NULL;
@@ -119,21 +101,19 @@ static void write_text(const repair *r, dr_buf *out) {
         dr_buf_printf(out, ": %s\n", lost->cause);
     }
     dr_buf_printable(out, dr_bytes_of(r->output_path));
-    dr_buf_puts(out, ": ");
-    dr_buf_counted(out, r->records, "record");
-    dr_buf_puts(out, r->losses.count ? " saved\n" : " saved; nothing was damaged\n");
+    dr_buf_printf(out, ": %s saved%s\n", DR_RECORDS(r->records), r->losses.count ? "" : "; nothing was damaged");
 }
 
 static dr_status run(repair *r, dr_error *err) {
-    DR_TRY(check_output(r, err));
-    dr_watch_expect(&r->watch, (dr_listing){&r->file, 1});
+    dr_listing input = {&r->file, 1};
+    if (dr_is_folder(r->file))
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a folder; repair takes one file, and verify tells which", r->file);
+    dr_watch_expect(&r->watch, input);
     r->salvage = (dr_salvage){r->watch.options.max_record_bytes, SIZE_MAX, dr_watch_poll(&r->watch)};
     DR_TRY(dr_salvage_open(&r->salvage, r->file, err));
     dr_compression compression = r->salvage.window.compression;
     if (compression != DR_COMPRESSION_NONE) DR_TRY(dr_deflater_new(compression, &r->deflater, err));
-    DR_TRY(dr_folder_make(dr_path_parent(r->output_path).text, err));
-    DR_TRY(check_output(r, err)); /* Only now does a path such as new/../file lead anywhere. */
-    DR_TRY(dr_output_open(&r->output, r->output_path, err));
+    DR_TRY(dr_result_open(&r->output, r->output_path, input, r->watch.options.force, err));
     DR_TRY(copy_records(r, err));
     DR_TRY(dr_watch_finish(&r->watch, r->file, r->salvage.window.file_size, err));
     if (r->records == 0)
@@ -143,22 +123,18 @@ static dr_status run(repair *r, dr_error *err) {
     return dr_folder_sync(dr_path_parent(r->output_path).text, err);
 }
 
-dr_status dr_records_repair(const char *file, const char *output, const dr_check_options *options, dr_style style,
+dr_status dr_records_repair(const char *file, const char *output, const dr_records_options *options, dr_style style,
                             char **report, dr_error *err) {
     repair r = {file, output};
-    if (report) *report = NULL;
+    dr_buf text = {0};
     dr_status st = dr_watch_start(&r.watch, options, err);
     if (st == DR_OK) st = run(&r, err);
-    if (st == DR_OK) {
-        dr_buf text = {0};
-        (style == DR_STYLE_JSON ? write_json : write_text)(&r, &text);
-        st = dr_report_give(&text, report, err);
-    }
+    if (st == DR_OK) (style == DR_STYLE_JSON ? write_json : write_text)(&r, &text);
     dr_output_discard(&r.output);
     dr_salvage_close(&r.salvage);
     dr_buf_free(&r.compressed);
     dr_arena_free(&r.arena);
     free(r.deflater);
     free(r.losses.items);
-    return st;
+    return dr_hand_over(st, &text, report, err);
 }

@@ -10,6 +10,12 @@ void dr_extent_add(dr_extent *extent, uint64_t value, uint64_t times) {
     extent->count += times, extent->total += value * times;
 }
 
+uint64_t dr_group_total(const dr_counts *counts, dr_group group) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < counts->groups[group].amounts.count; i++) total += counts->groups[group].amounts.items[i];
+    return total;
+}
+
 dr_status dr_tally_add(dr_tally *tally, const char *name, uint64_t amount, dr_error *err) {
     uint32_t number;
     DR_TRY(dr_names_add(&tally->names, name, &number, err));
@@ -58,12 +64,8 @@ static dr_status add_encoded(dr_summary *summary, const dr_classes *classes, con
         uint32_t number;
         if (classes->names.list.count && dr_class_of(classes, view, i, &number, NULL) == DR_OK)
             dr_buf_puts(&summary->name, classes->names.list.items[number]);
-        else if (view->texts && view->texts[i].size)
-            dr_buf_append(&summary->name, view->texts[i].data, view->texts[i].size);
-        else if (view->labels)
-            dr_buf_printf(&summary->name, "%" PRId64, view->labels[i]);
         else
-            dr_buf_puts(&summary->name, "(no label)");
+            dr_box_own_name(view, i, &summary->name);
         DR_TRY(add_box(summary, err));
     }
     dr_extent_add(&summary->boxes, view->box_count, 1);

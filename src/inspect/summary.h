@@ -21,6 +21,7 @@ typedef struct dr_summary {
     dr_buf name;
 } dr_summary;
 
+uint64_t dr_group_total(const dr_counts *counts, dr_group group);
 dr_status dr_tally_add(dr_tally *tally, const char *name, uint64_t amount, dr_error *err);
 dr_status dr_summary_add_images(dr_summary *summary, size_t height, size_t width, uint64_t count, dr_error *err);
 /* Adds a record's images and boxes. What makes no sense is passed over, since naming it is verify's job. */

@@ -30,12 +30,12 @@ static size_t find_common(const dr_tally *sizes, size_t out[COMMON_SIZES + 1]) {
 static void write_images(const dr_summary *summary, dr_json *json) {
     size_t common[COMMON_SIZES + 1];
     const dr_tally *sizes = &summary->image_sizes;
-    dr_json_map_block(json, "images");
+    dr_json_map_block(json, "image_sizes");
     dr_json_count(json, "measured", summary->heights.count);
     dr_extent_write(&summary->heights, "height", json);
     dr_extent_write(&summary->widths, "width", json);
-    dr_json_count(json, "distinct_sizes", sizes->amounts.count);
-    dr_json_map(json, "common_sizes");
+    dr_json_count(json, "distinct", sizes->amounts.count);
+    dr_json_map(json, "common");
     for (size_t i = 0, count = find_common(sizes, common); i < count; i++)
         dr_json_count(json, sizes->names.list.items[common[i]], sizes->amounts.items[common[i]]);
     dr_json_close(json);

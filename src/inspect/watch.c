@@ -4,8 +4,8 @@
 #include "base/threads.h"
 #include "record/stream.h"
 
-dr_status dr_watch_start(dr_watch *watch, const dr_check_options *options, dr_error *err) {
-    dr_check_options *own = &watch->options;
+dr_status dr_watch_start(dr_watch *watch, const dr_records_options *options, dr_error *err) {
+    dr_records_options *own = &watch->options;
     DR_TRY(dr_copy_options(own, sizeof *own, options, err));
     if (!own->max_record_bytes) own->max_record_bytes = (uint64_t)DR_DEFAULT_LIMITS.record_bytes;
     if (!own->max_image_pixels) own->max_image_pixels = (uint64_t)DR_DEFAULT_LIMITS.image_pixels;
@@ -14,19 +14,25 @@ dr_status dr_watch_start(dr_watch *watch, const dr_check_options *options, dr_er
     return DR_OK;
 }
 
+static uint64_t size_of(dr_listing files) {
+    uint64_t total = 0, size;
+    for (size_t i = 0; i < files.count; i++)
+        if (dr_file_size(files.names[i], &size, NULL) == DR_OK) total += size;
+    return total;
+}
+
+void dr_watch_plan(dr_watch *watch, dr_listing files) { watch->planned += size_of(files); }
+
 void dr_watch_expect(dr_watch *watch, dr_listing files) {
-    watch->total = 0;
-    for (size_t i = 0; i < files.count; i++) {
-        uint64_t size;
-        if (dr_file_size(files.names[i], &size, NULL) == DR_OK) watch->total += size;
-    }
+    watch->behind += watch->total;
+    watch->total = size_of(files), watch->done = 0;
 }
 
 static bool goes_on(void *context) {
     dr_watch *watch = context;
-    const dr_check_options *options = &watch->options;
-    uint64_t done = watch->done;
-    if (options->on_progress) options->on_progress(options->context, DR_MIN(done, watch->total), watch->total);
+    const dr_records_options *options = &watch->options;
+    uint64_t done = watch->done, all = DR_MAX(watch->planned, watch->behind + watch->total);
+    if (options->on_progress) options->on_progress(options->context, watch->behind + DR_MIN(done, watch->total), all);
     return !options->should_cancel || !options->should_cancel(options->context);
 }
 
@@ -44,13 +50,8 @@ dr_status dr_watch_finish(dr_watch *watch, const char *path, uint64_t done, dr_e
     return dr_watch_advance(watch, done, err);
 }
 
-dr_status dr_report_give(dr_buf *text, char **report, dr_error *err) {
-    dr_status st = report ? dr_buf_take_text(text, report, err) : DR_OK;
-    dr_buf_free(text);
-    return st;
-}
-
-void dr_buf_counted(dr_buf *out, uint64_t count, const char *noun) {
-    const char *ending = count == 1 ? "" : noun[strlen(noun) - 1] == 'x' ? "es" : "s";
-    dr_buf_printf(out, "%" PRIu64 " %s%s", count, noun, ending);
+dr_status dr_watch_open(const dr_watch *watch, const char *file, dr_reader **reader, dr_error *err) {
+    dr_reader_free(*reader);
+    return dr_reader_open(file, &(dr_reader_options){sizeof(dr_reader_options), watch->options.max_record_bytes},
+                          reader, err);
 }

@@ -1,5 +1,7 @@
 #include "record/index.h"
 
+#include "base/text.h"
+
 void dr_index_add(dr_index_text *index, uint64_t framed_size) {
     dr_buf_printf(&index->text, "%" PRIu64 " %" PRIu64 "\n", index->offset, framed_size);
     index->offset += framed_size;
@@ -23,6 +25,7 @@ static bool take_number(const char **text, uint64_t *out) {
 }
 
 dr_status dr_index_next(const char **text, uint64_t *offset, uint64_t *framed_size) {
+    if (strncmp(*text, DR_UTF8_BOM, strlen(DR_UTF8_BOM)) == 0) *text += strlen(DR_UTF8_BOM);
     *text += strspn(*text, " \t\r\n");
     if (!**text) return DR_END;
     return take_number(text, offset) && take_number(text, framed_size) ? DR_OK : DR_ERR_DATA;

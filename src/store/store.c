@@ -141,7 +141,7 @@ static dr_status use_sidecar(dr_store *store, const char *folder, dr_error *err)
 
 static dr_status check_finished(const char *folder, dr_error *err) {
     if (dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX) || dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX "/"))
-        return dr_fail(err, DR_ERR_DATA, "%s: this is an unfinished build; run the build again to finish it", folder);
+        return dr_fail(err, DR_ERR_DATA, "%s: " DR_UNFINISHED_BUILD, folder);
     return DR_OK;
 }
 

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "store/manifest.h"
 
+#define DR_UNFINISHED_BUILD "this is an unfinished build; run the build again to finish it"
+
 typedef struct dr_leniency {
     void (*tell)(void *context, const char *file, const char *message);
     void *context;

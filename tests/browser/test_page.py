@@ -123,7 +123,7 @@ def test_the_numbers_match_the_summary(browser, pages, name):
     assert browser.each("#total-frames, #total-boxes") == [f"{summary[key]:,}" for key in ("frames", "boxes")]
     assert browser.each(".findings li[id]", "e.id") == [f"finding-{finding['kind']}" for finding in summary["findings"]]
     assert browser.each(".bar", "[e.firstChild.textContent, +e.querySelector('b').textContent]") == [
-        list(pair) for pair in summary["by_class"].items()
+        list(pair) for pair in summary["boxes_by_class"].items()
     ]
     assert [row[:3] for row in rows(browser, "#splits")] == [
         [s["name"], f"{s['frames']:,}", f"{s['boxes']:,}"] for s in summary["splits"]

@@ -5,6 +5,7 @@ import os
 import subprocess
 
 import pytest
+from foreign import frame, framed
 from support import BUILD, COMMAND, SANITIZED, build, make_kitti, run, tree, write
 
 SHARD = "kitti00_shard_00000.tfrecord"
@@ -47,6 +48,26 @@ def test_bad_usage_and_missing_input(tmp_path, folder):
     assert "no such file" in run("verify", tmp_path / "nothing", status=1).stderr
 
 
+def test_a_flood_of_faults_does_not_bury_the_others(tmp_path):
+    pixels = framed(frame("a", [("cat", 10, 10, 30, 30)], size=(2, 2)))
+    write(tmp_path / "a.record", pixels * 1200)
+    write(tmp_path / "b.record", (pixels * 3)[:-1])
+    lines = run("verify", tmp_path, status=1).stdout.splitlines()
+    assert len(lines) == 105 and "b.record: record 2 at" in lines[100] and "1,203 faults" in lines[-1]
+    assert lines[101:103] == [
+        f"{tmp_path}/a.record: 1,100 more faults, which --json lists",
+        f"{tmp_path}/b.record: 2 more faults, which --json lists",
+    ]
+    assert len(json.loads(run("verify", tmp_path, "--json", status=1).stdout)["faults"]) == 1203
+
+
+def test_sidecars_as_windows_saves_them(folder):
+    clean = [run(job, folder, "--json").stdout for job in ("verify", "info")]
+    for path in (folder / "label_map.pbtxt", folder / "index/kitti00_shard_00000.idx"):
+        write(path, b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert [run(job, folder, "--json").stdout for job in ("verify", "info")] == clean
+
+
 def test_a_pipe_can_be_verified(folder):
     offset = flip_in_second_record(folder)
     done = subprocess.run([COMMAND, "verify", "/dev/stdin"], input=(folder / SHARD).read_bytes(), capture_output=True)
@@ -67,9 +88,8 @@ def test_a_failing_call_is_an_error_and_leaves_nothing_unfinished(tmp_path, fold
     if job in ("verify", "repair"):
         flip_in_second_record(folder)
     saved = tmp_path / "saved.tfrecord"
-    words = {"repair": [folder / SHARD, "-o", saved, "--force"], "verify": [folder, "--threads", "1"]}.get(
-        job, [folder]
-    )
+    out = folder.parent
+    words = {"repair": [folder / SHARD, "-o", saved, "--force"], "verify": [out, "--threads", "1"]}.get(job, [out])
     clean = subprocess.run([COMMAND, job, *words], capture_output=True)
     files = tree(tmp_path)
     for kind in ("allocation", "write", "fsync", "rename"):

@@ -99,7 +99,7 @@ def test_an_output_folder_is_held_against_its_accounts(tmp_path, compression):
     (tmp_path / "out/kitti_test__").mkdir()
     found = report(tmp_path / "out", tmp_path)
     wanted = {"shared_image": 1, "collision": 5, "dropped_box": 5, "poor_anchors": 10, "unfinished_build": 1}
-    assert findings(found) == wanted and found["by_class"] == {"Car": 10}
+    assert findings(found) == wanted and found["boxes_by_class"] == {"Car": 10}
     assert found["splits"][0]["collisions"] == counts(folder)["collisions"] == 3
     assert "training/label_2/000001.txt" in found["page"] and str(tmp_path) not in found["page"]
 
@@ -139,7 +139,7 @@ def test_an_interrupt_leaves_nothing(tmp_path):
         while len(list(out.parent.iterdir())) == 1 and process.poll() is None:
             time.sleep(0.001)
         process.send_signal(signal.SIGINT)
-        assert "nothing was written" in process.stderr.read()
+        assert "no unfinished file is left" in process.stderr.read()
     assert process.returncode == -signal.SIGINT and [path.read_text() for path in out.parent.iterdir()] == ["old"]
 
 
@@ -163,4 +163,4 @@ def test_a_failed_write_leaves_the_old_output(tmp_path, call, command, name):
 )
 def test_real_records(tmp_path, name, frames, boxes, commonest):
     found = report(real_data(f"data/tfrecord/{name}"), tmp_path)
-    assert (found["frames"], found["boxes"], next(iter(found["by_class"].items()))) == (frames, boxes, commonest)
+    assert (found["frames"], found["boxes"], next(iter(found["boxes_by_class"].items()))) == (frames, boxes, commonest)

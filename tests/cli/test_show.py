@@ -175,8 +175,10 @@ def test_outputs_are_repeatable_and_never_an_input(tmp_path, command, ending):
     assert f"must end in {ending}" in run(command, moved, "-o", moved / "detrec.json", status=2).stderr
     records = write_records(tmp_path / f"records{ending}", [frame("a")])
     (tmp_path / "link").symlink_to(records)
-    assert "is an input" in run(command, tmp_path / "link", "-o", records, status=2).stderr
-    assert "cannot create" in run(command, moved, "-o", tmp_path / f"absent/a{ending}", status=1).stderr
+    assert "is the same file" in run(command, tmp_path / "link", "-o", records, status=2).stderr
+    assert "is the same file" in run(command, records, "-o", tmp_path / "new/.." / records.name, status=2).stderr
+    run(command, moved, "-o", tmp_path / f"absent/a{ending}")
+    assert (tmp_path / f"absent/a{ending}").read_bytes() == (tmp_path / f"first{ending}").read_bytes()
 
     damaged = write(tmp_path / "cut.record", records.read_bytes()[:-1])
     assert "record 0" in run(command, damaged, "-o", tmp_path / f"third{ending}", status=1).stderr
@@ -191,3 +193,5 @@ def test_real_records(tmp_path):
     # detlec's padding rows fill one slot too many.
     report, _ = show(real_data("golden/detlec_val"), tmp_path, "--targets")
     assert [(entry["boxes"], entry["targets"]) for entry in report["frames"]] == [(1, 2), (2, 3), (1, 2)]
+    clip = real_data("data/tfrecord/sequence_example_serengeti")
+    assert "it is a SequenceExample" in run("show", clip, "-o", tmp_path / "a.png", status=1).stderr

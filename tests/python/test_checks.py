@@ -35,14 +35,14 @@ def members(data, size):
 def test_info_counts_the_same_with_and_without_the_sidecars(tmp_path, values):
     folder = rectangles.make(tmp_path, 7, shard_size=4, **values)
     whole, by_class = detrec.info(folder), counts(folder)["by_class"]
-    assert (whole["boxes"], whole["boxes_by_class"], whole["images"]["measured"]) == (9, by_class, 7)
+    assert (whole["boxes"], whole["boxes_by_class"], whole["image_sizes"]["measured"]) == (9, by_class, 7)
     heights = [32] if values else [len(rectangles.paint(number)[0]) for number in range(7)]
-    assert whole["images"]["height"] == {"min": min(heights), "mean": np.mean(heights), "max": max(heights)}
+    assert whole["image_sizes"]["height"] == {"min": min(heights), "mean": np.mean(heights), "max": max(heights)}
     assert (whole["record_bytes"]["mean"] + 16) * 7 == pytest.approx(whole["bytes"]) == whole["file_bytes"]["mean"] * 2
     assert detrec.info(folder / "*0.tfrecord")["boxes"] == 6
     (folder / "detrec.json").unlink()
     bare = detrec.info(folder)
-    assert all(bare[key] == whole[key] for key in ("length", "boxes", "images", "record_bytes", "file_bytes"))
+    assert all(bare[key] == whole[key] for key in ("length", "boxes", "image_sizes", "record_bytes", "file_bytes"))
     names = ["0", "1", "2"] if values else rectangles.CLASSES
     assert [bare["boxes_by_class"][name] for name in names] == [by_class[name] for name in rectangles.CLASSES]
 
@@ -50,10 +50,10 @@ def test_info_counts_the_same_with_and_without_the_sidecars(tmp_path, values):
 def test_info_on_real_records():
     chess = detrec.info(real_data("data/tfrecord/roboflow_chess"))
     assert (chess["boxes"], chess["boxes_by_class"]["white-pawn"], len(chess["classes"])) == (376, 88, 13)
-    assert chess["images"]["common_sizes"] == {"416x416": 29}
+    assert chess["image_sizes"]["common"] == {"416x416": 29}
     clip = detrec.info(real_data("data/tfrecord/sequence_example_serengeti"))
     assert [clip["schema"][name]["shape"] for name in ("image/encoded", "region/bbox/xmin")] == [[10, 1], [10, -1]]
-    assert "images" not in detrec.info(real_data("data/tfrecord/gzip_tfx_covertype"))
+    assert "image_sizes" not in detrec.info(real_data("data/tfrecord/gzip_tfx_covertype"))
 
 
 def test_index_writes_what_a_build_does(tmp_path):
@@ -177,7 +177,7 @@ def test_repair_replaces_only_when_forced_and_never_its_input(tmp_path):
     (tmp_path / "soft").symlink_to(path), (tmp_path / "hard").hardlink_to(path), (tmp_path / "here").symlink_to(".")
     for output in ("a.tfrecord", "soft", "hard", "here/a.tfrecord", "unmade/../a.tfrecord"):
         for source in (path, tmp_path / "soft"):
-            with pytest.raises(detrec.InvalidArgumentError, match="never changes its input"):
+            with pytest.raises(detrec.InvalidArgumentError, match="an input is never changed"):
                 detrec.repair(source, f"{tmp_path}/{output}", force=True)
     with pytest.raises(detrec.ConflictError):
         detrec.repair(path, tmp_path / "sound.tfrecord")

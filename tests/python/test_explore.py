@@ -47,7 +47,14 @@ def test_errors(tmp_path, folder):
         detrec.report(tmp_path / "absent", tmp_path / "a.html")
     with pytest.raises(detrec.NotFoundError, match="names"):
         detrec.show(folder, tmp_path / "a.png", label_map=tmp_path / "names.pbtxt")
-    for arguments in ({"size": 416}, {"size": (0, 32)}, {"k": 0}, {"strides": [0]}, {"fit": "squash"}, {"seed": -1}):
+    for arguments in (
+        {"size": 416},
+        {"size": (0, 32)},
+        {"count": 0},
+        {"strides": [0]},
+        {"fit": "squash"},
+        {"seed": -1},
+    ):
         with pytest.raises(detrec.InvalidArgumentError):
             detrec.anchors(folder, **arguments)
     assert not list(tmp_path.iterdir())

@@ -87,7 +87,7 @@ static size_t record_at(const shard *s, size_t at) {
 static uint64_t faults_of(const shard *s, const char *place) {
     uint64_t faults;
     char *report;
-    dr_check_options options = {sizeof options, .threads = 1};
+    dr_records_options options = {sizeof options, .threads = 1};
     assert_ok(dr_records_verify(s->folder.text, &options, DR_STYLE_TEXT, &report, &faults, &err));
     if (faults && place) assert_true(dr_bytes_start_with(dr_bytes_of(report + strlen(s->file.text)), place));
     dr_free(report);
@@ -118,7 +118,7 @@ static unsigned salvaged(const shard *s) {
 
 static unsigned repaired(const shard *s) {
     dr_path output = scratch("repaired.tfrecord");
-    dr_check_options options = {sizeof options, .force = 1};
+    dr_records_options options = {sizeof options, .force = 1};
     dr_status st = dr_records_repair(s->file.text, output.text, &options, DR_STYLE_TEXT, NULL, &err);
     if (st != DR_OK) return assert_fails(st, DR_ERR_CORRUPT, "has no intact record"), 0;
     dr_reader *reader;
@@ -259,7 +259,7 @@ static void shrink_once_under_way(void *context, uint64_t done, uint64_t total) 
     if (done) assert_int_equal(truncate(file->path.text, (off_t)file->size), 0);
 }
 
-static dr_status run_job(size_t job, const char *path, const dr_check_options *options) {
+static dr_status run_job(size_t job, const char *path, const dr_records_options *options) {
     switch (job) {
     case 0: return dr_records_verify(path, options, DR_STYLE_TEXT, NULL, NULL, &err);
     case 1: return dr_records_describe(path, options, DR_STYLE_TEXT, NULL, &err);
@@ -278,8 +278,8 @@ static void a_file_that_shrinks_to_a_records_end_is_an_error(void **state) {
         for (dr_buf_clear(&bytes); bytes.size < 2 << 20;) dr_buf_append(&bytes, record.data, record.size);
         for (size_t job = 0; job < 4; job++) {
             shrinking file = {scratch_file("long.tfrecord", bytes.data, bytes.size), bytes.size - 3 * record.size};
-            dr_check_options options = {sizeof options, .threads = 1, .context = &file,
-                                        .on_progress = shrink_once_under_way};
+            dr_records_options options = {sizeof options, .threads = 1, .context = &file,
+                                          .on_progress = shrink_once_under_way};
             assert_fails(run_job(job, file.path.text, &options), DR_ERR_CORRUPT, "has shrunk");
         }
     }

@@ -1,15 +1,15 @@
-/* dr_anchors(): one pass samples the boxes' shapes, and a second scores both sets of anchors on every box. */
+/* dr_records_anchors(): one pass samples the boxes' shapes, and a second scores both sets of anchors on every box. */
 #include <math.h>
 
 #include <detrec/explore.h>
 
 #include "base/utf8.h"
 #include "frame/target_options.h"
-#include "inspect/explore/figures.h"
 #include "inspect/explore/fitting.h"
 #include "inspect/explore/kmeans.h"
 #include "inspect/explore/reservoir.h"
 #include "inspect/explore/tour.h"
+#include "inspect/figures.h"
 
 enum { MOST_SHAPES = 50000 };
 
@@ -124,6 +124,7 @@ static void write_json(const anchor_job *job, dr_buf *out) {
     dr_json json = {out};
     dr_buf yaml = {0};
     dr_json_map_block(&json, NULL);
+    dr_json_text(&json, "path", job->collection.path);
     dr_json_count(&json, "frames", job->collection.length);
     dr_json_count(&json, "bad_records", job->bad_records);
     dr_json_count(&json, "boxes", job->fitted_score.boxes);
@@ -176,7 +177,7 @@ static void write_text(const anchor_job *job, dr_buf *out) {
 
 static dr_status fit_anchors(anchor_job *job, dr_error *err) {
     dr_collection *c = &job->collection;
-    DR_TRY(dr_collection_open(c, err));
+    c->watch.planned *= 2; /* One pass samples the boxes, and one scores the fit. */
     DR_TRY(choose_fittings(job, err));
     DR_TRY(choose_strides(job, err));
     job->sample = (dr_reservoir){MOST_SHAPES, dr_random_make(job->options.seed, 0)};
@@ -189,12 +190,12 @@ static dr_status fit_anchors(anchor_job *job, dr_error *err) {
     return dr_tour_all(c, score_fitted, job, err);
 }
 
-dr_status dr_anchors(const char *path, const dr_anchors_options *options, dr_style style, char **report,
-                     dr_error *err) {
+dr_status dr_records_anchors(const char *path, const dr_anchors_options *options, dr_style style, char **report,
+                             dr_error *err) {
     anchor_job job = {.frame = dr_frame_make()};
     dr_buf text = {0};
     dr_status st = dr_copy_options(&job.options, sizeof job.options, options, err);
-    job.collection = DR_COLLECTION_OF(path, job.options);
+    if (st == DR_OK) st = dr_collection_open(&job.collection, path, job.options.reading, err);
     if (st == DR_OK) st = fit_anchors(&job, err);
     if (st == DR_OK) (style == DR_STYLE_JSON ? write_json : write_text)(&job, &text);
     dr_frame_free(&job.frame);

@@ -1,6 +1,6 @@
 #include "inspect/explore/chart.h"
 
-#include "inspect/explore/figures.h"
+#include "inspect/figures.h"
 
 #define UNITS(value) dr_figure_fixed(value, 2).text
 

@@ -8,7 +8,7 @@
 enum { STARTS = 10, MOST_ROUNDS = 60 };
 
 typedef struct {
-    const dr_collection *collection;
+    dr_collection *collection;
     const dr_box_shape *shapes;
     size_t count;
     double *weights;
@@ -104,7 +104,7 @@ static dr_status try_starts(clustering *c, uint64_t seed, const dr_target_option
     return descend(c, start, err);
 }
 
-dr_status dr_kmeans_anchors(const dr_collection *collection, const dr_box_shape *shapes, size_t count, uint64_t seed,
+dr_status dr_kmeans_anchors(dr_collection *collection, const dr_box_shape *shapes, size_t count, uint64_t seed,
                             const dr_target_options *present, dr_target_options *out, dr_error *err) {
     clustering c = {collection, shapes, count, calloc(count + 1, sizeof(double)), calloc(count + 1, sizeof *shapes),
                     out,        -1};

@@ -2,9 +2,9 @@
 #ifndef DR_INSPECT_EXPLORE_PAGE_H
 #define DR_INSPECT_EXPLORE_PAGE_H
 
-#include "inspect/explore/figures.h"
 #include "inspect/explore/html.h"
 #include "inspect/explore/remarks.h"
+#include "inspect/figures.h"
 
 dr_status dr_page_write(dr_census *census, const dr_remarks *remarks, dr_buf *out, dr_error *err);
 

@@ -1,7 +1,7 @@
 #include "inspect/explore/remarks.h"
 
 #include "base/words.h"
-#include "inspect/explore/figures.h"
+#include "inspect/figures.h"
 
 typedef struct {
     dr_census *census;
@@ -12,12 +12,6 @@ typedef struct {
 const char *dr_gravity_name(dr_gravity gravity) {
     static const char *const names[DR_GRAVITY_COUNT] = {"problem", "warning", "note"};
     return names[gravity];
-}
-
-uint64_t dr_group_total(const dr_counts *counts, dr_group group) {
-    uint64_t total = 0;
-    for (size_t i = 0; i < counts->groups[group].amounts.count; i++) total += counts->groups[group].amounts.items[i];
-    return total;
 }
 
 /* A remark that counts nothing is left out. */
@@ -91,8 +85,8 @@ static void remark_on_accounts(remarker *r) {
             (dr_has_real_targets(s) && accounts->totals[DR_COLLISIONS] != s->collisions))
             list_name(r, &differing, s->split->name);
     }
-    for (size_t i = 0; i < r->census->collection.unfinished.count; i++)
-        list_name(r, &unfinished, r->census->collection.unfinished.items[i]);
+    for (size_t i = 0; i < r->census->collection.found.unfinished.count; i++)
+        list_name(r, &unfinished, dr_path_name(r->census->collection.found.unfinished.items[i]));
     add(r, (dr_remark){"accounts_differ", DR_GRAVITY_PROBLEM, differing.count, "Records that differ from detrec.json",
                        differing.text, "The frames, boxes or collisions found are not those that the build counted.",
                        "accounts"});

@@ -3,6 +3,7 @@
 #define DR_INSPECT_EXPLORE_REMARKS_H
 
 #include "inspect/explore/census.h"
+#include "inspect/summary.h"
 
 /* Its texts are plain, and may hold users' names. */
 typedef struct dr_remark {
@@ -22,6 +23,5 @@ typedef struct dr_remarks {
 /* The texts live in the collection's arena. */
 dr_status dr_remarks_make(dr_census *census, dr_remarks *out, dr_error *err);
 const char *dr_gravity_name(dr_gravity gravity);
-uint64_t dr_group_total(const dr_counts *counts, dr_group group);
 
 #endif

@@ -1,4 +1,4 @@
-/* dr_report(): takes the census, writes the page, and sums it up for the caller. */
+/* dr_records_report(): takes the census, writes the page, and sums it up for the caller. */
 #include "base/utf8.h"
 #include "inspect/explore/page.h"
 
@@ -45,12 +45,13 @@ static void write_json(const dr_census *census, const dr_remarks *remarks, const
     enum { MOST_MEMBERS = 100 };
     dr_json json = {out};
     dr_json_map_block(&json, NULL);
+    dr_json_text(&json, "path", census->collection.path);
     dr_json_text(&json, "output", output);
     dr_json_count(&json, "frames", census->frames);
     dr_json_count(&json, "boxes", census->boxes);
     write_findings(census, remarks, &json);
     write_splits(census, &json);
-    dr_json_map_block(&json, "by_class");
+    dr_json_map_block(&json, "boxes_by_class");
     for (size_t i = 0; i < census->classes.count; i++)
         dr_json_count(&json, census->collection.classes.list.items[census->classes.items[i].number],
                       census->classes.items[i].boxes);
@@ -69,8 +70,7 @@ static void write_json(const dr_census *census, const dr_remarks *remarks, const
 static void write_text(const dr_census *census, const dr_remarks *remarks, const char *output, dr_buf *out) {
     dr_buf_printable(out, dr_bytes_of(output));
     dr_buf_printf(out, ": %s with %s of %s, in %s\n", DR_FRAMES(census->frames), DR_BOXES(census->boxes),
-                  DR_CLASSES(census->used_classes),
-                  dr_figure_of(census->collection.splits.count, "split", "splits").text);
+                  DR_CLASSES(census->used_classes), DR_SPLITS(census->collection.splits.count));
     if (remarks->count == 0) dr_buf_puts(out, "  Nothing looks wrong.\n");
     for (const dr_remark *r = remarks->items; r < remarks->items + remarks->count; r++) {
         dr_buf_printf(out, "  %-8s %s: ", dr_gravity_name(r->gravity), r->title);
@@ -81,7 +81,6 @@ static void write_text(const dr_census *census, const dr_remarks *remarks, const
 
 static dr_status make_page(dr_census *census, const char *path, dr_output *output, dr_remarks *remarks, dr_buf *page,
                            dr_error *err) {
-    DR_TRY(dr_collection_open(&census->collection, err));
     DR_TRY(dr_collection_open_output(&census->collection, path, ".html", output, err));
     DR_TRY(dr_census_take(census, err));
     DR_TRY(dr_remarks_make(census, remarks, err));
@@ -90,14 +89,14 @@ static dr_status make_page(dr_census *census, const char *path, dr_output *outpu
     return dr_collection_poll(&census->collection, err);
 }
 
-dr_status dr_report(const char *path, const char *output, const dr_report_options *options, dr_style style,
-                    char **report, dr_error *err) {
+dr_status dr_records_report(const char *path, const char *output, const dr_report_options *options, dr_style style,
+                            char **report, dr_error *err) {
     dr_census census = {0};
     dr_remarks remarks = {0};
     dr_output file = {0};
     dr_buf page = {0}, text = {0};
     dr_status st = dr_copy_options(&census.options, sizeof census.options, options, err);
-    census.collection = DR_COLLECTION_OF(path, census.options);
+    if (st == DR_OK) st = dr_collection_open(&census.collection, path, census.options.reading, err);
     if (st == DR_OK) st = make_page(&census, output, &file, &remarks, &page, err);
     if (st == DR_OK) (style == DR_STYLE_JSON ? write_json : write_text)(&census, &remarks, output, &text);
     if (st == DR_OK) st = dr_buf_status(&text, err);

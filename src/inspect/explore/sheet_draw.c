@@ -1,9 +1,9 @@
 /* Lays a sheet out: a grid of pictures with a caption under each, and a legend at the foot. */
 #include <math.h>
 
-#include "inspect/explore/figures.h"
 #include "inspect/explore/overlay.h"
 #include "inspect/explore/sheet.h"
+#include "inspect/figures.h"
 
 enum { GAP = 6, USUAL_WIDTH = 1600, MOST_WIDTH = 16384, SMALLEST_CELL = 32, MOST_PIXELS = 1 << 26 };
 enum { GROUND = 0x16191f, MOST_LEGEND_ROWS = 12 };

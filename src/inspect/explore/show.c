@@ -1,14 +1,15 @@
-/* dr_show(). Its report names what the font cannot. */
+/* dr_records_show(). Its report names what the font cannot. */
 #include <stdio.h>
 
 #include "base/utf8.h"
-#include "inspect/explore/figures.h"
 #include "inspect/explore/overlay.h"
 #include "inspect/explore/sheet.h"
+#include "inspect/figures.h"
 
 static void write_json(const dr_contact_sheet *sheet, const char *output, dr_buf *out) {
     dr_json json = {out};
     dr_json_map_block(&json, NULL);
+    dr_json_text(&json, "path", sheet->collection.path);
     dr_json_text(&json, "output", output);
     dr_json_ints(&json, "size", (int64_t[]){(int64_t)sheet->image.height, (int64_t)sheet->image.width}, 2);
     dr_json_list_block(&json, "frames");
@@ -69,7 +70,6 @@ static void write_text(const dr_contact_sheet *sheet, const char *output, dr_buf
 
 static dr_status make_sheet(dr_contact_sheet *sheet, const char *path, dr_output *output, dr_buf *png, dr_error *err) {
     dr_collection *c = &sheet->collection;
-    DR_TRY(dr_collection_open(c, err));
     for (size_t i = 0; sheet->options.targets && i < c->splits.count; i++)
         if (!dr_has_target_maps(c->splits.items[i]))
             return dr_fail(err, DR_ERR_ARGUMENT,
@@ -84,13 +84,13 @@ static dr_status make_sheet(dr_contact_sheet *sheet, const char *path, dr_output
     return dr_collection_poll(c, err);
 }
 
-dr_status dr_show(const char *path, const char *output, const dr_show_options *options, dr_style style, char **report,
-                  dr_error *err) {
+dr_status dr_records_show(const char *path, const char *output, const dr_show_options *options, dr_style style,
+                          char **report, dr_error *err) {
     dr_contact_sheet sheet = {0};
     dr_output file = {0};
     dr_buf png = {0}, text = {0};
     dr_status st = dr_copy_options(&sheet.options, sizeof sheet.options, options, err);
-    sheet.collection = DR_COLLECTION_OF(path, sheet.options);
+    if (st == DR_OK) st = dr_collection_open(&sheet.collection, path, sheet.options.reading, err);
     if (st == DR_OK) st = make_sheet(&sheet, output, &file, &png, err);
     if (st == DR_OK) (style == DR_STYLE_JSON ? write_json : write_text)(&sheet, output, &text);
     if (st == DR_OK) st = dr_buf_status(&text, err);

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-#include "base/utf8.h"
 #include "frame/steps.h"
 #include "image/channels.h"
 #include "image/orientation.h"
 #include "image/resize.h"
+#include "inspect/contents.h"
 
-enum { MOST_CLASSES = 1 << 16, LONGEST_NAME = 1000, GUESSED_SIDE = 640 };
+enum { MOST_CLASSES = 1 << 16, GUESSED_SIDE = 640 };
 
 static dr_status add_box(dr_sight *s, dr_collection *c, dr_box box, const char *name, bool is_known, dr_error *err) {
     if (!dr_names_find(&c->classes, name, &box.source_class)) {
@@ -49,19 +49,6 @@ static dr_status read_tensors(dr_sight *s, dr_collection *c, dr_bytes payload, d
     return DR_OK;
 }
 
-/* For a box that no label map explains: its text, else its label. */
-static const char *own_name(dr_sight *s, const dr_encoded_view *view, size_t box) {
-    dr_bytes text = view->texts ? view->texts[box] : (dr_bytes){0};
-    if (text.size == 0) return view->labels ? number_as_name(s, view->labels[box]) : "(no class)";
-    text.size = DR_MIN(text.size, LONGEST_NAME);
-    dr_buf_clear(&s->scratch);
-    if (memchr(text.data, 0, text.size) || !dr_utf8_valid(text))
-        dr_buf_printable(&s->scratch, text);
-    else
-        dr_buf_append(&s->scratch, text.data, text.size);
-    return dr_buf_text(&s->scratch);
-}
-
 static dr_status add_encoded_box(dr_sight *s, dr_collection *c, const dr_encoded_view *view, size_t i, dr_error *err) {
     const dr_classes *classes = &s->split->classes;
     dr_box box = dr_encoded_box(view, i);
@@ -71,7 +58,7 @@ static dr_status add_encoded_box(dr_sight *s, dr_collection *c, const dr_encoded
     bool has_map = classes->names.list.count > 0;
     if (has_map && dr_class_of(classes, view, i, &kind, NULL) == DR_OK)
         return add_box(s, c, box, classes->names.list.items[kind], true, err);
-    return add_box(s, c, box, own_name(s, view, i), !has_map && (view->texts || view->labels), err);
+    return add_box(s, c, box, dr_box_own_name(view, i, &s->scratch), !has_map && (view->texts || view->labels), err);
 }
 
 static dr_status doubt_image(dr_sight *s, dr_status status, dr_error *err) {
@@ -80,7 +67,7 @@ static dr_status doubt_image(dr_sight *s, dr_status status, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status measure(dr_sight *s, const dr_encoded_view *view, dr_error *err) {
+static dr_status measure(dr_sight *s, int64_t max_pixels, const dr_encoded_view *view, dr_error *err) {
     dr_image_header *header = &s->header;
     bool is_declared = view->size[0] && view->size[1];
     if (is_declared) s->size[0] = view->size[0], s->size[1] = view->size[1];
@@ -88,7 +75,7 @@ static dr_status measure(dr_sight *s, const dr_encoded_view *view, dr_error *err
         s->doubts |= 1u << DR_DOUBT_NO_IMAGE;
         return DR_OK;
     }
-    dr_status st = dr_image_read_header(view->encoded, DR_DEFAULT_LIMITS.image_pixels, header, &s->cause);
+    dr_status st = dr_image_read_header(view->encoded, max_pixels, header, &s->cause);
     if (st != DR_OK) return doubt_image(s, st, err);
     if (header->orientation > 1) s->doubts |= 1u << DR_DOUBT_TURNED;
     /* A record that gives the size before turning has the boxes of that picture. */
@@ -106,12 +93,14 @@ static dr_status read_encoded(dr_sight *s, dr_collection *c, dr_bytes payload, d
     dr_encoded_view view;
     if (!s->stored.example) DR_TRY(dr_example_new(&s->stored.example, err));
     DR_TRY(dr_example_parse(s->stored.example, payload, err));
+    if (dr_example_find_list(s->stored.example, "image/encoded"))
+        return dr_fail(err, DR_ERR_DATA, "it is a SequenceExample, whose frames only info, cat and verify read");
     DR_TRY(dr_encoded_view_of(s->stored.example, &view, err));
     s->id = dr_frame_id_of(&view), s->image = view.encoded;
     if (view.box_count > (uint64_t)DR_DEFAULT_LIMITS.boxes)
         return dr_fail(err, DR_ERR_DATA, "%zu boxes are over the limit of %" PRId64, view.box_count,
                        DR_DEFAULT_LIMITS.boxes);
-    DR_TRY(measure(s, &view, err));
+    DR_TRY(measure(s, (int64_t)c->watch.options.max_image_pixels, &view, err));
     for (size_t i = 0; i < view.box_count; i++) DR_TRY(add_encoded_box(s, c, &view, i, err));
     return DR_OK;
 }

@@ -1,5 +1,7 @@
 #include "inspect/explore/tour.h"
 
+#include "inspect/scan.h"
+
 /* Records that are not frames at all are told from a few bad ones by how they start. */
 enum { PATIENCE = 1000 };
 
@@ -8,6 +10,7 @@ typedef struct {
     dr_sight_visitor visit;
     void *context;
     dr_sight sight;
+    uint32_t file;
     uint64_t done, readable;
     dr_error first_fault;
 } tour;
@@ -22,45 +25,31 @@ static dr_status refuse_all(const tour *t, dr_error *err) {
     return dr_fail(err, DR_ERR_DATA, "no detection records: %s", t->first_fault.message);
 }
 
-/* DR_OK at the file's end, and DR_END if the visitor has had enough. */
-static dr_status read_file(tour *t, uint32_t file, dr_reader *reader, dr_error *err) {
-    dr_collection *c = t->collection;
-    c->files.items[file].is_compressed = dr_reader_compression(reader) != DR_COMPRESSION_NONE;
-    for (uint64_t number = 0;; number++) {
-        dr_bytes payload;
-        dr_status st = dr_reader_next(reader, &payload, err);
-        if (st != DR_OK) return st == DR_END ? DR_OK : st;
-        DR_TRY(read_record(t, (dr_spot){number, dr_reader_offset(reader), file, (uint32_t)payload.size}, payload, err));
-        t->readable += !dr_doubted(t->sight.doubts, DR_DOUBT_BAD_RECORD);
-        if (!t->readable && !t->done)
-            dr_error_set(&t->first_fault, DR_ERR_DATA, "%s: record %" PRIu64 ": %s", c->files.items[file].path, number,
-                         t->sight.cause.message);
-        if (!t->readable && t->done == PATIENCE) return refuse_all(t, err);
-        st = t->visit(t->context, t->done++, &t->sight, err);
-        /* Whether any record is a frame is settled before the pass ends. */
-        if (st != DR_OK && (st != DR_END || t->readable)) return st;
-        if (c->on_progress) c->on_progress(c->context, t->done, t->done <= c->length ? c->length : 0);
-    }
+static dr_status visit_record(void *context, const dr_record *record, bool is_compressed, dr_error *err) {
+    tour *t = context;
+    dr_subset_file *files = t->collection->files.items;
+    while (files[t->file].path != record->path) t->file++;
+    files[t->file].is_compressed = is_compressed;
+    dr_spot spot = {record->number, record->offset, t->file, (uint32_t)record->size};
+    DR_TRY(read_record(t, spot, (dr_bytes){record->payload, record->size}, err));
+    t->readable += !dr_doubted(t->sight.doubts, DR_DOUBT_BAD_RECORD);
+    if (!t->readable && !t->done)
+        dr_error_set(&t->first_fault, DR_ERR_DATA, "%s: record %" PRIu64 ": %s", record->path, record->number,
+                     t->sight.cause.message);
+    if (!t->readable && t->done == PATIENCE) return refuse_all(t, err);
+    dr_status st = t->visit(t->context, t->done++, &t->sight, err);
+    /* Whether any record is a frame is settled before the pass ends. */
+    return st == DR_END && !t->readable ? DR_OK : st;
 }
 
 static dr_status read_files(tour *t, dr_error *err) {
-    const dr_collection *c = t->collection;
-    uint64_t split_start = 0;
-    for (uint32_t file = 0; file < c->files.count; file++) {
-        const dr_subset *split = c->files.items[file].split;
-        dr_reader *reader;
-        DR_TRY(dr_reader_open(c->files.items[file].path, NULL, &reader, err));
-        dr_status st = read_file(t, file, reader, err);
-        dr_reader_free(reader);
-        DR_TRY(st);
-        if (file + 1 < c->files.count && c->files.items[file + 1].split == split) continue;
-        DR_TRY(dr_store_check_length(&split->store, t->done - split_start, err));
-        split_start = t->done;
-    }
+    dr_collection *c = t->collection;
+    for (size_t i = 0; i < c->splits.count; i++)
+        DR_TRY(dr_store_walk(&c->splits.items[i]->store, &c->watch, visit_record, t, err));
     if (c->length && c->length != t->done)
         return dr_fail(err, DR_ERR_CORRUPT, "%s: had %" PRIu64 " records and now has %" PRIu64 "; it is read twice",
                        c->path, c->length, t->done);
-    t->collection->length = t->done;
+    c->length = t->done;
     return t->done && !t->readable ? refuse_all(t, err) : DR_OK;
 }
 
@@ -89,12 +78,11 @@ typedef struct {
     dr_bytes payload;
 } cursor;
 
-static dr_status wind_to(const dr_collection *c, cursor *at, dr_spot spot, dr_error *err) {
+static dr_status wind_to(dr_collection *c, cursor *at, dr_spot spot, dr_error *err) {
     const char *path = c->files.items[spot.file].path;
     if (!at->reader || at->file != spot.file) {
-        dr_reader_free(at->reader);
-        *at = (cursor){.file = spot.file};
-        DR_TRY(dr_reader_open(path, NULL, &at->reader, err));
+        *at = (cursor){at->reader, spot.file};
+        DR_TRY(dr_watch_open(&c->watch, path, &at->reader, err));
     }
     for (; at->read <= spot.number; at->read++) {
         DR_TRY(dr_collection_poll(c, err));

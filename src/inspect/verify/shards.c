@@ -1,7 +1,7 @@
 /* The pass over the records. The threads take turns to find a run of records, check it side by side, and hand in their
  * findings in order. A large record of a plain file is read by the thread that checks it. */
 #include "base/threads.h"
-#include "inspect/verify.h"
+#include "inspect/verify/verify.h"
 #include "record/salvage.h"
 
 enum { RUN_BYTES = 256 << 10, RUN_PIECES = 1024, UNREAD_FROM = 32 << 10 };
@@ -64,7 +64,7 @@ static dr_status open_file(shard_pass *p, record_run *r, dr_error *err) {
     if (st == DR_OK) st = dr_salvage_open(&p->salvage, path, err);
     p->is_open = st == DR_OK;
     if (p->is_open && p->salvage.window.stream)
-        dr_stream_use_threads(p->salvage.window.stream, p->run->watch.options.threads);
+        dr_stream_use_threads(p->salvage.window.stream, p->run->job->watch.options.threads);
     r->is_unreadable = st == DR_ERR_NOT_FOUND || st == DR_ERR_IO;
     if (!r->is_unreadable) return st;
     dr_salvage_close(&p->salvage);
@@ -112,7 +112,7 @@ static dr_status find_run_in_turn(shard_pass *p, size_t index, size_t worker_num
     pthread_mutex_lock(&p->lock);
     while (p->turn != index) pthread_cond_wait(&p->turn_passed, &p->lock);
     pthread_mutex_unlock(&p->lock);
-    p->salvage.poll = worker_number == 0 ? dr_watch_poll(&p->run->watch) : (dr_poll){0};
+    p->salvage.poll = worker_number == 0 ? dr_watch_poll(&p->run->job->watch) : (dr_poll){0};
     dr_status st = find_run(p, r, err);
     if (st != DR_OK) p->file = p->run->store->files.count;
     pthread_mutex_lock(&p->lock);
@@ -160,10 +160,10 @@ static dr_status take(void *context, size_t index, size_t slot, dr_error *err) {
     shard_pass *p = context;
     dr_verification *run = p->run;
     record_run *r = &p->slots[slot];
-    run->watch.done = r->bytes_done;
+    run->job->watch.done = r->bytes_done;
     run->seen[DR_SEEN_UNCOUNTABLE] += r->is_unreadable;
     if (r->is_unreadable) {
-        dr_findings_add(&run->findings, r->findings.list.items[0]);
+        dr_findings_add(&run->job->findings, r->findings.list.items[0]);
         return DR_OK;
     }
     if (r->starts_file) DR_TRY(dr_shard_check_start(&p->shard, run, r->file, r->compression, err));
@@ -172,12 +172,12 @@ static dr_status take(void *context, size_t index, size_t slot, dr_error *err) {
         for (; taken < r->findings_until[i]; taken++) {
             dr_finding finding = r->findings.list.items[taken];
             finding.record = p->shard.next.number; /* After damage, the index may know better. */
-            dr_findings_add(&run->findings, finding);
+            dr_findings_add(&run->job->findings, finding);
         }
         dr_shard_check_piece(&p->shard, run, piece->end, piece->damage != NULL);
     }
     if (r->ends_file) dr_shard_check_finish(&p->shard, run, r->file, r->file_size, r->compression);
-    return dr_arena_status(&run->findings.arena, err);
+    return dr_arena_status(&run->job->findings.arena, err);
 }
 
 static dr_status start_worker(worker *w, const dr_verification *run, dr_error *err) {
@@ -207,18 +207,18 @@ static void free_run(record_run *r) {
 }
 
 dr_status dr_verify_shards(dr_verification *run, dr_error *err) {
-    size_t threads = run->watch.options.threads, slot_count = dr_ordered_slots(threads);
+    size_t threads = run->job->watch.options.threads, slot_count = dr_ordered_slots(threads);
     shard_pass p = {run,
                     calloc(threads, sizeof *p.workers),
                     calloc(slot_count, sizeof *p.slots),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .turn_passed = PTHREAD_COND_INITIALIZER,
-                    .salvage = {run->watch.options.max_record_bytes, UNREAD_FROM}};
+                    .salvage = {run->job->watch.options.max_record_bytes, UNREAD_FROM}};
     dr_status st = p.workers && p.slots ? DR_OK : dr_fail_nomem(err);
     for (size_t i = 0; st == DR_OK && i < threads; i++) st = start_worker(&p.workers[i], run, err);
     /* The number of runs is not known, so the one after the last ends the job. */
     if (st == DR_OK)
-        st = dr_ordered_run(&(dr_ordered_job){SIZE_MAX, threads, make, take, &p, dr_watch_poll(&run->watch)}, err);
+        st = dr_ordered_run(&(dr_ordered_job){SIZE_MAX, threads, make, take, &p, dr_watch_poll(&run->job->watch)}, err);
     for (size_t i = 0; p.workers && i < threads; i++) finish_worker(&p.workers[i], run);
     for (size_t i = 0; p.slots && i < slot_count; i++) free_run(&p.slots[i]);
     dr_salvage_close(&p.salvage);

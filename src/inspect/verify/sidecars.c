@@ -1,11 +1,12 @@
 /* The sidecars against each other, and their accounts against what the shards hold. */
 #include "build/notes.h"
 #include "frame/counts.h"
-#include "inspect/verify.h"
+#include "inspect/summary.h"
+#include "inspect/verify/verify.h"
 #include "store/tensors_layout.h"
 #include "store/tfr_config.h"
 
-#define FAULT(run, file, ...) dr_found_in(&(run)->findings, DR_FOUND_SIDECAR, file, __VA_ARGS__)
+#define FAULT(run, file, ...) dr_found_in(&(run)->job->findings, DR_FOUND_SIDECAR, file, __VA_ARGS__)
 
 static dr_path beside_manifest(const dr_store *store, const char *name) {
     return dr_path_join(dr_path_parent(store->sidecar).text, name);
@@ -83,7 +84,7 @@ static void compare_label_map(dr_verification *run, const char *path) {
 
 static dr_status load_classes(dr_verification *run, dr_error *err) {
     const dr_store *store = run->store;
-    const char *chosen = run->watch.options.label_map;
+    const char *chosen = run->job->watch.options.label_map;
     if (chosen && store->manifest.document)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: has its classes in " DR_MANIFEST_NAME ", so a label map has no use",
                        store->path);
@@ -91,7 +92,7 @@ static dr_status load_classes(dr_verification *run, dr_error *err) {
     dr_path own = store->manifest.document ? beside_manifest(store, DR_LABEL_MAP_NAME) : (dr_path){0};
     if (own.text[0] && !require(run, own.text)) return DR_OK;
     dr_error cause;
-    dr_status st = dr_classes_load(store, chosen, &run->classes, &cause);
+    dr_status st = dr_split_classes_load(run->job->splits.path, store, chosen, &run->classes, &cause);
     if (st == DR_ERR_NOMEM || (st != DR_OK && chosen)) return dr_fail(err, st, "%s", cause.message);
     if (st != DR_OK) run->classes.label_count = 0;
     if (st == DR_OK && own.text[0]) compare_label_map(run, own.text);
@@ -111,12 +112,6 @@ dr_status dr_verify_sidecars(dr_verification *run, dr_error *err) {
     return has_layout(store, "encoded") ? DR_OK : check_tfr_config(run, err);
 }
 
-static uint64_t group_total(const dr_counts *counts, dr_group group) {
-    uint64_t total = 0;
-    for (size_t i = 0; i < counts->groups[group].amounts.count; i++) total += counts->groups[group].amounts.items[i];
-    return total;
-}
-
 static void compare(dr_verification *run, const char *name, uint64_t stated, const char *against, uint64_t found) {
     if (stated != found)
         FAULT(run, run->store->sidecar, "counts.%s is %" PRIu64 ", but %s %" PRIu64, name, stated, against, found);
@@ -126,10 +121,10 @@ static void compare_counts(dr_verification *run, const dr_counts *counts) {
     const dr_manifest *manifest = &run->store->manifest;
     const uint64_t *totals = counts->totals;
     compare(run, "frames_read", totals[DR_FRAMES_READ], "those written and dropped add up to",
-            totals[DR_FRAMES_WRITTEN] + group_total(counts, DR_FRAMES_DROPPED));
+            totals[DR_FRAMES_WRITTEN] + dr_group_total(counts, DR_FRAMES_DROPPED));
     compare(run, "boxes_read", totals[DR_BOXES_READ], "those written and dropped add up to",
-            totals[DR_BOXES_WRITTEN] + group_total(counts, DR_DROPPED));
-    compare(run, "boxes_written", totals[DR_BOXES_WRITTEN], "by_class adds up to", group_total(counts, DR_BY_CLASS));
+            totals[DR_BOXES_WRITTEN] + dr_group_total(counts, DR_DROPPED));
+    compare(run, "boxes_written", totals[DR_BOXES_WRITTEN], "by_class adds up to", dr_group_total(counts, DR_BY_CLASS));
     compare(run, "frames_written", totals[DR_FRAMES_WRITTEN], "the length is", dr_manifest_length(manifest));
     if (run->seen[DR_SEEN_UNCOUNTABLE]) return;
     compare(run, "boxes_written", totals[DR_BOXES_WRITTEN], "the shards hold", run->seen[DR_SEEN_BOXES]);

@@ -1,8 +1,8 @@
 /* One record: its message, and its features against the sidecar's schema. */
 #include <math.h>
 
-#include "inspect/scan.h"
-#include "inspect/verify.h"
+#include "inspect/feature_array.h"
+#include "inspect/verify/verify.h"
 
 bool dr_verify_edges(dr_checker *checker, const char *step, const dr_box *box) {
     double lowest = fmin(box->top, box->left), highest = fmax(box->bottom, box->right);

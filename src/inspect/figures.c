@@ -1,4 +1,4 @@
-#include "inspect/explore/figures.h"
+#include "inspect/figures.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,12 +1,11 @@
 /* What the files of verify share. */
-#ifndef DR_INSPECT_VERIFY_H
-#define DR_INSPECT_VERIFY_H
+#ifndef DR_INSPECT_VERIFY_VERIFY_H
+#define DR_INSPECT_VERIFY_VERIFY_H
 
 #include "image/codec.h"
 #include "inspect/contents.h"
-#include "inspect/findings.h"
-#include "inspect/watch.h"
-#include "store/classes.h"
+#include "inspect/splits.h"
+#include "inspect/verify/findings.h"
 
 /* What is counted on the way. Those from DR_SEEN_FIRST_NOTE on become notes in the report. */
 typedef enum dr_seen {
@@ -26,10 +25,18 @@ typedef enum dr_seen {
     DR_SEEN_COUNT
 } dr_seen;
 
-typedef struct dr_verification {
+/* One call. */
+typedef struct dr_verify_job {
     dr_watch watch;
+    dr_split_stores splits;
+    struct dr_verification *runs; /* One for each store. */
+    dr_findings findings;
+} dr_verify_job;
+
+typedef struct dr_verification {
+    dr_verify_job *job;
     /* These are fixed before any record is read. */
-    dr_store *store;
+    const dr_store *store;
     dr_classes classes;
     dr_error label_map_failure; /* Its status is DR_OK unless one could not be used. */
     dr_tensor_fields tensors;
@@ -37,8 +44,7 @@ typedef struct dr_verification {
     const dr_field *maps;   /* these are then their fields. */
     dr_arena arena;
 
-    dr_findings findings;
-    uint64_t seen[DR_SEEN_COUNT];
+    uint64_t bytes, seen[DR_SEEN_COUNT];
     uint64_t *by_class; /* Boxes, for each of the manifest's classes. */
 } dr_verification;
 
@@ -63,13 +69,13 @@ typedef struct dr_checker {
 
 /* Bad content is a finding in all of these; they fail for want of memory, and where a file cannot be read. */
 
-/* verify_sidecars.c: the sidecars against each other, before the shards, and against what those held, after them. */
+/* sidecars.c: the sidecars against each other, before the shards, and against what those held, after them. */
 dr_status dr_verify_sidecars(dr_verification *run, dr_error *err);
 dr_status dr_verify_accounts(dr_verification *run, dr_error *err);
-/* verify_shards.c */
+/* shards.c */
 dr_status dr_verify_shards(dr_verification *run, dr_error *err);
 
-/* verify_shard_list.c: one file against its index and its entry in detrec.json. */
+/* shard_list.c: one file against its index and its entry in detrec.json. */
 typedef struct dr_shard_check {
     dr_record next; /* The place after the last piece. */
     dr_buf index;
@@ -82,11 +88,14 @@ void dr_shard_check_piece(dr_shard_check *check, dr_verification *run, uint64_t 
 void dr_shard_check_finish(dr_shard_check *check, dr_verification *run, size_t file, uint64_t size,
                            dr_compression compression);
 
-/* verify_record.c, which calls the other two. */
+/* record.c, which calls the other two. */
 dr_status dr_verify_record(dr_checker *checker, dr_bytes payload, dr_error *err);
 dr_status dr_verify_encoded(dr_checker *checker, dr_error *err);
 dr_status dr_verify_tensors(dr_checker *checker, dr_error *err);
 /* Adds a fault and gives false unless a box's edges make sense. `step` goes before the message. */
 bool dr_verify_edges(dr_checker *checker, const char *step, const dr_box *box);
+
+/* write.c */
+void dr_verify_write(const dr_verify_job *job, dr_style style, dr_buf *out);
 
 #endif

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "inspect/verify.h"
+#include "inspect/verify/verify.h"
 
 /* Other people's records may say that they hold a format which detrec has no decoder for. */
 static bool is_other_format(dr_bytes image, dr_bytes format) {
@@ -33,7 +33,7 @@ static void check_size(dr_checker *c, const char *step, const dr_encoded_view *v
 }
 
 static dr_status check_image(dr_checker *c, const char *step, const dr_encoded_view *view, dr_error *err) {
-    const dr_check_options *options = &c->run->watch.options;
+    const dr_records_options *options = &c->run->job->watch.options;
     dr_bytes format = dr_single_string(c->example, "image/format");
     bool is_foreign = !c->run->store->manifest.document;
     if (is_foreign && (view->encoded.size ? is_other_format(view->encoded, format) : !format.size)) {

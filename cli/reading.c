@@ -1,0 +1,42 @@
+#include "reading.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+static void on_progress(void *context, uint64_t done, uint64_t total) {
+    enum { MB = 1000000 };
+    cli_reading *reading = context;
+    /* Less is over before anybody could read about it. */
+    if (reading->name && total >= 10 * MB) cli_progress_show(&reading->progress, reading->name, done / MB, total / MB);
+}
+
+static bool should_cancel(void *context) {
+    (void)context;
+    return cli_stop_signal() != 0;
+}
+
+dr_status cli_reading_start(cli_reading *reading, const cli_arguments *arguments, dr_error *err) {
+    *reading = (cli_reading){{sizeof reading->options, .label_map = cli_value(arguments, "--label-map"),
+                              .skip_decoding = cli_value(arguments, "--no-decode") != NULL,
+                              .force = cli_value(arguments, "--force") != NULL, .context = reading,
+                              .on_progress = on_progress, .should_cancel = should_cancel},
+                             cli_value(arguments, "--quiet") ? NULL : arguments->operand,
+                             {.unit = "MB"}};
+    dr_status st = cli_number(arguments, "--threads", 1, &reading->options.threads, err);
+    if (st == DR_OK) st = cli_number(arguments, "--max-record-bytes", 1, &reading->options.max_record_bytes, err);
+    return st == DR_OK ? cli_number(arguments, "--max-image-pixels", 1, &reading->options.max_image_pixels, err) : st;
+}
+
+dr_status cli_reading_finish(cli_reading *reading, const cli_arguments *arguments, dr_status status, bool is_answer) {
+    cli_progress_clear(&reading->progress);
+    if (status == DR_ERR_CANCELLED) {
+        cli_complain("interrupted", "no unfinished file is left");
+        raise(cli_stop_signal());
+    }
+    if (is_answer && reading->report) fputs(reading->report, stdout);
+    if (is_answer)
+        dr_free(reading->report);
+    else
+        cli_print_summary(arguments, reading->report);
+    return status;
+}

@@ -1,0 +1,30 @@
+#include "inspect/results.h"
+
+#include <sys/stat.h>
+
+static dr_status check_path(const char *path, dr_listing inputs, bool may_replace, dr_error *err) {
+    struct stat output, input;
+    bool exists = stat(path, &output) == 0;
+    for (size_t i = 0; exists && i < inputs.count; i++)
+        if (stat(inputs.names[i], &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return dr_fail(err, DR_ERR_ARGUMENT, "%s: is the same file as %s, and an input is never changed", path,
+                           inputs.names[i]);
+    if (exists && !S_ISREG(output.st_mode))
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: exists and is no regular file; name a file to write", path);
+    if (dr_path_exists(path) && !may_replace)
+        return dr_fail(err, DR_ERR_CONFLICT, "%s: exists; choose another name, or replace it with --force", path);
+    return DR_OK;
+}
+
+dr_status dr_result_open(dr_output *output, const char *path, dr_listing inputs, bool may_replace, dr_error *err) {
+    DR_TRY(dr_folder_make(dr_path_parent(path).text, err));
+    DR_TRY(check_path(path, inputs, may_replace, err)); /* Only now does a path such as new/../file lead anywhere. */
+    return dr_output_open(output, path, err);
+}
+
+dr_status dr_hand_over(dr_status status, dr_buf *text, char **report, dr_error *err) {
+    if (report) *report = NULL;
+    if (report && status == DR_OK) status = dr_buf_take_text(text, report, err);
+    dr_buf_free(text);
+    return status;
+}
