@@ -21,7 +21,8 @@ static dr_status holds_records(dr_split_stores *s, const char *folder, bool *hol
 }
 
 static dr_status add_subfolder(dr_split_stores *s, const char *folder, const dr_leniency *leniency, dr_error *err) {
-    if (dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX)) {
+    /* __pycache__ ends as an unfinished build does. */
+    if (dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX) && !dr_starts_with(dr_path_name(folder), "__")) {
         const char **slot = DR_PUSH(&s->unfinished);
         if (!slot) return dr_fail_nomem(err);
         *slot = dr_arena_strdup(&s->arena, folder);

@@ -32,7 +32,7 @@ def out(tmp_path):
     write_records(out / TRAIN, frames(3))
     write_records(out / VAL, frames(2, label=2))
     write(out / "names.pbtxt", label_map(["cat", "개"]))
-    write(out / "logs/today.txt", "not a split")
+    write(out / "__pycache__/train.pyc", "not a split")
     return out
 
 
@@ -64,7 +64,7 @@ def test_unfinished_builds_are_named(tmp_path, out):
     assert detrec.info(out)["unfinished"] == [str(out / "test__")]
     write(tmp_path / "alone/train__/a.tfrecord", "")
     for name in ("info", "verify", "index", "report"):
-        with pytest.raises(detrec.DataError, match=r"train\__: this is an unfinished build"):
+        with pytest.raises(detrec.DataError, match="train__: this is an unfinished build"):
             CALLS[name](tmp_path / "alone")
 
 
