@@ -6,7 +6,7 @@
 
 enum { FRAME = 1, PACK = 2, FLIP = 4, MOST_RECORD_BYTES = 1 << 16 };
 
-static const dr_check_options options = {sizeof options, MOST_RECORD_BYTES, 1 << 16, 1, .force = 1};
+static const dr_records_options options = {sizeof options, MOST_RECORD_BYTES, 1 << 16, 1, .force = 1};
 
 static void assemble(dr_bytes input, dr_buf *file) {
     dr_buf record = {0};
