@@ -1,6 +1,5 @@
 #include "cli.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,11 +21,6 @@ static void on_event(void *context, const dr_build_event *event) {
         cli_progress_clear(&screen->progress);
         cli_complain("warning", event->text);
     }
-}
-
-static bool should_cancel(void *context) {
-    (void)context;
-    return cli_stop_signal() != 0;
 }
 
 static bool exists(const char *path) { return stat(path, &(struct stat){0}) == 0; }
@@ -76,7 +70,7 @@ static dr_status configure(const cli_arguments *arguments, dr_config *config, co
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
     display screen = {cli_value(arguments, "--quiet") != NULL};
     dr_build_options options = {sizeof options, .context = &screen, .on_event = on_event,
-                                .should_cancel = should_cancel};
+                                .should_cancel = cli_should_cancel};
     dr_config *config = NULL;
     char *report = NULL;
     const char **splits = calloc(arguments->count + 1, sizeof *splits);
@@ -88,11 +82,8 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     cli_print_summary(arguments, report);
     dr_config_free(config);
     free((void *)splits);
-    if (st == DR_ERR_CANCELLED) {
-        fflush(stdout);
-        cli_complain("interrupted", "finished shards are kept; run the build again, without --force, to carry on");
-        raise(cli_stop_signal()); /* So that a shell's loop or script stops too. */
-    }
+    if (st == DR_ERR_CANCELLED)
+        cli_end_interrupted("finished shards are kept; run the build again, without --force, to carry on");
     return st;
 }
 

@@ -65,7 +65,9 @@ bool cli_stderr_is_terminal(void);
 
 /* The first signal asks for a tidy stop. A second one acts as usual. */
 void cli_catch_signals(void);
-/* The signal that came, or 0. */
-int cli_stop_signal(void);
+/* A `should_cancel` that says whether one came. */
+bool cli_should_cancel(void *unused);
+/* Says what became of the work, and dies of that signal, so that a shell's loop or script stops too. */
+void cli_end_interrupted(const char *outcome);
 
 #endif

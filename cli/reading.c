@@ -1,6 +1,5 @@
 #include "reading.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 static void on_progress(void *context, uint64_t done, uint64_t total) {
@@ -10,16 +9,11 @@ static void on_progress(void *context, uint64_t done, uint64_t total) {
     if (reading->name && total >= 10 * MB) cli_progress_show(&reading->progress, reading->name, done / MB, total / MB);
 }
 
-static bool should_cancel(void *context) {
-    (void)context;
-    return cli_stop_signal() != 0;
-}
-
 dr_status cli_reading_start(cli_reading *reading, const cli_arguments *arguments, dr_error *err) {
     *reading = (cli_reading){{sizeof reading->options, .label_map = cli_value(arguments, "--label-map"),
                               .skip_decoding = cli_value(arguments, "--no-decode") != NULL,
                               .force = cli_value(arguments, "--force") != NULL, .context = reading,
-                              .on_progress = on_progress, .should_cancel = should_cancel},
+                              .on_progress = on_progress, .should_cancel = cli_should_cancel},
                              cli_value(arguments, "--quiet") ? NULL : arguments->operand,
                              {.unit = "MB"}};
     dr_status st = cli_number(arguments, "--threads", 1, &reading->options.threads, err);
@@ -29,10 +23,7 @@ dr_status cli_reading_start(cli_reading *reading, const cli_arguments *arguments
 
 dr_status cli_reading_finish(cli_reading *reading, const cli_arguments *arguments, dr_status status, bool is_answer) {
     cli_progress_clear(&reading->progress);
-    if (status == DR_ERR_CANCELLED) {
-        cli_complain("interrupted", "no unfinished file is left");
-        raise(cli_stop_signal());
-    }
+    if (status == DR_ERR_CANCELLED) cli_end_interrupted("no unfinished file is left");
     if (is_answer && reading->report) fputs(reading->report, stdout);
     if (is_answer)
         dr_free(reading->report);

@@ -1,6 +1,7 @@
 #include "cli.h"
 
 #include <signal.h>
+#include <stdio.h>
 
 static volatile sig_atomic_t stop_signal;
 static void on_signal(int number) { stop_signal = number; }
@@ -13,4 +14,13 @@ void cli_catch_signals(void) {
             sigaction(numbers[i], &action, NULL);
 }
 
-int cli_stop_signal(void) { return stop_signal; }
+bool cli_should_cancel(void *unused) {
+    (void)unused;
+    return stop_signal != 0;
+}
+
+void cli_end_interrupted(const char *outcome) {
+    fflush(stdout);
+    cli_complain("interrupted", outcome);
+    raise(stop_signal);
+}

@@ -1,6 +1,5 @@
 #include "cli.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,11 +16,6 @@ static void on_progress(void *context, uint64_t written, uint64_t read) {
     display *screen = context;
     if (screen->name && written) cli_progress_show(&screen->progress, screen->name, written, read);
     if (screen->name && !written) cli_progress_wait(&screen->progress, "reading rows");
-}
-
-static bool should_cancel(void *context) {
-    (void)context;
-    return cli_stop_signal() != 0;
 }
 
 /* Cuts NAME=FRACTION,... in place. */
@@ -63,7 +57,7 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     double fractions[MAX_SPLITS];
     dr_table_format format;
     dr_split_options options = {
-        sizeof options,    &format, names, fractions, .on_progress = on_progress, .should_cancel = should_cancel,
+        sizeof options,    &format, names, fractions, .on_progress = on_progress, .should_cancel = cli_should_cancel,
         .context = &screen};
     char *report = NULL, *list = listed ? strdup(listed) : NULL;
     dr_status st = listed && !list ? cli_out_of_memory(err) : parse_format(arguments, &format, err);
@@ -75,10 +69,7 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     cli_progress_clear(&screen.progress);
     cli_print_summary(arguments, report);
     free(list);
-    if (st == DR_ERR_CANCELLED) {
-        cli_complain("interrupted", "nothing was written");
-        raise(cli_stop_signal());
-    }
+    if (st == DR_ERR_CANCELLED) cli_end_interrupted("nothing was written");
     return st;
 }
 

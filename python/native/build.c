@@ -1,8 +1,6 @@
 /* Builds and jobs. They run without the GIL, and their callbacks come in on the calling thread. */
 #include "native.h"
 
-#include <time.h>
-
 static const char CONFIG[] = "detrec.config", JOB[] = "detrec.job";
 
 typedef struct {
@@ -21,14 +19,9 @@ static bool leave_python(build_call *call, PyGILState_STATE gil) {
 
 static void tell_event(void *context, const dr_build_event *event) {
     build_call *call = context;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    double now = (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-    /* Taking the GIL for every frame would stall the build behind any busy Python thread. */
     bool can_wait =
         event->kind == DR_BUILD_PLANNING || (event->kind == DR_BUILD_PROGRESS && event->done < event->total);
-    if (can_wait && now - call->last_told < 0.05) return;
-    call->last_told = now;
+    if (!is_due(&call->last_told) && can_wait) return;
     PyGILState_STATE gil = PyGILState_Ensure();
     if (PyErr_CheckSignals() == 0)
         Py_XDECREF(PyObject_CallFunction(call->on_event, "iyKK", (int)event->kind, event->text,

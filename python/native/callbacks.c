@@ -1,6 +1,17 @@
 /* Python callables as the library's callbacks. They come in on any thread, without the GIL. */
 #include "native.h"
 
+#include <time.h>
+
+bool is_due(double *last_time) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    double now = (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    if (now - *last_time < 0.05) return false;
+    *last_time = now;
+    return true;
+}
+
 static _Thread_local bool is_pipeline_thread;
 
 bool on_pipeline_thread(void) { return is_pipeline_thread; }

@@ -82,6 +82,9 @@ int strings_arg(PyObject *value, void *list);
 
 /* ---- callbacks.c */
 
+/* True every 50 ms. Taking the GIL for every record would stall the work behind any busy Python thread. */
+bool is_due(double *last_time);
+
 /* Holds the function weakly, so that the garbage collector still sees every cycle. Its Dataset keeps it alive. */
 bool weak_closure(PyObject *function, dr_closure *out);
 dr_status call_map(void *function, dr_element *element, dr_element **out, dr_error *err);

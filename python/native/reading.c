@@ -2,16 +2,10 @@
  * thread. */
 #include "native.h"
 
-#include <time.h>
-
 static void tell_progress(void *context, uint64_t done, uint64_t total) {
     reading_call *call = context;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    double now = (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-    /* Taking the GIL for every record would stall the work behind any busy Python thread. */
-    if (now - call->last_told < 0.05 && (done < total || done == call->last_done)) return;
-    call->last_told = now, call->last_done = done;
+    if (!is_due(&call->last_told) && (done < total || done == call->last_done)) return;
+    call->last_done = done;
     if (signal_arrived(&call->raised) || call->progress == Py_None) return;
     PyGILState_STATE gil = PyGILState_Ensure();
     Py_XDECREF(PyObject_CallFunction(call->progress, "KK", (unsigned long long)done, (unsigned long long)total));

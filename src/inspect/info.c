@@ -43,7 +43,9 @@ static void write_anchors(const dr_target_options *targets, dr_buf *out) {
 
 static void write_headline(const char *path, uint64_t records, dr_extent files, dr_buf *out) {
     dr_buf_printable(out, dr_bytes_of(path));
-    dr_buf_printf(out, ": %s in %s, ", DR_RECORDS(records), DR_FILES(files.count));
+    /* Plain digits, since scripts read this line. */
+    dr_buf_printf(out, ": %" PRIu64 " %s in %" PRIu64 " %s, ", records, records == 1 ? "record" : "records",
+                  files.count, files.count == 1 ? "file" : "files");
     dr_buf_byte_size(out, files.total);
     dr_buf_puts(out, "\n");
 }

@@ -48,16 +48,12 @@ def test_bad_usage_and_missing_input(tmp_path, folder):
     assert "no such file" in run("verify", tmp_path / "nothing", status=1).stderr
 
 
-def test_a_flood_of_faults_does_not_bury_the_others(tmp_path):
+def test_every_one_of_many_faults_is_listed(tmp_path):
     pixels = framed(frame("a", [("cat", 10, 10, 30, 30)], size=(2, 2)))
     write(tmp_path / "a.record", pixels * 1200)
     write(tmp_path / "b.record", (pixels * 3)[:-1])
     lines = run("verify", tmp_path, status=1).stdout.splitlines()
-    assert len(lines) == 105 and "b.record: record 2 at" in lines[100] and "1,203 faults" in lines[-1]
-    assert lines[101:103] == [
-        f"{tmp_path}/a.record: 1,100 more faults, which --json lists",
-        f"{tmp_path}/b.record: 2 more faults, which --json lists",
-    ]
+    assert len(lines) == 1204 and "b.record: record 2 at" in lines[1202] and "1,203 faults" in lines[-1]
     assert len(json.loads(run("verify", tmp_path, "--json", status=1).stdout)["faults"]) == 1203
 
 

@@ -4,23 +4,10 @@
 #include <stdio.h>
 
 #include "base/utf8.h"
-#include "inspect/figures.h"
 
 static const char *const kind_names[] = {"damage", "message", "sidecar", "schema", "image", "box", "label", "targets"};
 
-static void count_unlisted(dr_findings *findings, const char *file) {
-    dr_unlisted *last = findings->unlisted.count ? &findings->unlisted.items[findings->unlisted.count - 1] : NULL;
-    if (!last || last->file != file) last = DR_PUSH(&findings->unlisted);
-    findings->arena.failed |= !last;
-    if (last) last->file = file, last->count++;
-}
-
 void dr_findings_add(dr_findings *findings, dr_finding finding) {
-    findings->count++;
-    if (finding.has_place && findings->most_of_a_kind && ++findings->by_kind[finding.kind] > findings->most_of_a_kind) {
-        count_unlisted(findings, finding.file);
-        return;
-    }
     dr_finding *slot = DR_PUSH(&findings->list);
     findings->arena.failed |= !slot;
     finding.message = dr_arena_strdup(&findings->arena, finding.message);
@@ -83,15 +70,10 @@ void dr_findings_describe(const dr_findings *findings, dr_buf *out) {
         dr_buf_printable(out, dr_bytes_of(finding->message));
         dr_buf_puts(out, "\n");
     }
-    for (size_t i = 0; i < findings->unlisted.count; i++) {
-        dr_buf_printable(out, dr_bytes_of(findings->unlisted.items[i].file));
-        dr_buf_printf(out, ": %s, which --json lists\n",
-                      dr_figure_of(findings->unlisted.items[i].count, "more fault", "more faults").text);
-    }
 }
 
 void dr_findings_free(dr_findings *findings) {
     free(findings->list.items);
-    free(findings->unlisted.items);
+
     dr_arena_free(&findings->arena);
 }

@@ -15,7 +15,6 @@ typedef enum dr_finding_kind {
     DR_FOUND_BOX,
     DR_FOUND_LABEL,
     DR_FOUND_TARGETS,
-    DR_FOUND_KINDS
 } dr_finding_kind;
 
 typedef struct dr_finding {
@@ -25,18 +24,10 @@ typedef struct dr_finding {
     uint64_t record, offset;
 } dr_finding;
 
-typedef struct dr_unlisted {
-    const char *file;
-    uint64_t count;
-} dr_unlisted;
-
 /* Start from {0}. Running out of memory is marked in the arena. */
 typedef struct dr_findings {
     DR_LIST(dr_finding) list;
     dr_arena arena;
-    uint64_t most_of_a_kind; /* Unless it is 0, further faults of records are only counted, by file. */
-    uint64_t count, by_kind[DR_FOUND_KINDS];
-    DR_LIST(dr_unlisted) unlisted;
 } dr_findings;
 
 /* The record's path is not copied. */
@@ -50,7 +41,7 @@ void dr_findings_add(dr_findings *findings, dr_finding finding);
 
 /* The `faults` member of a report. */
 void dr_findings_write(const dr_findings *findings, dr_json *json);
-/* A line for each, and one for each file that has more. */
+/* A line for each. */
 void dr_findings_describe(const dr_findings *findings, dr_buf *out);
 void dr_findings_free(dr_findings *findings);
 

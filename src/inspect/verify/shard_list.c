@@ -58,7 +58,7 @@ void dr_shard_check_finish(dr_shard_check *check, dr_verification *run, size_t f
                            dr_compression compression) {
     const dr_manifest *manifest = &run->store->manifest;
     const dr_shard_entry *listed = manifest->document ? &manifest->shards[file] : NULL;
-    size_t faults_before = run->job->findings.count;
+    size_t faults_before = run->job->findings.list.count;
     run->seen[DR_SEEN_EMPTY_FILES] += !listed && !check->next.number && !check->damaged;
     if (listed && size != listed->bytes)
         dr_found_at(&run->job->findings, DR_FOUND_SIDECAR, &check->next,
@@ -72,7 +72,7 @@ void dr_shard_check_finish(dr_shard_check *check, dr_verification *run, size_t f
         dr_found_in(&run->job->findings, DR_FOUND_SIDECAR, check->next.path,
                     "its compression is %s, but " DR_MANIFEST_NAME " says %s", dr_compression_name(compression),
                     dr_compression_name(manifest->compression));
-    bool differs = run->job->findings.count > faults_before;
+    bool differs = run->job->findings.list.count > faults_before;
     run->seen[DR_SEEN_UNCOUNTABLE] += differs || check->damaged;
     if (check->index_rest && !differs && !check->damaged) compare_line(check, run, 0);
 }

@@ -2,9 +2,6 @@
 
 #include "inspect/results.h"
 
-/* More lines than this tell a person nothing new, and would bury the faults of other kinds. */
-enum { LISTED_OF_A_KIND = 100 };
-
 static void on_bad_sidecar(void *findings, const char *file, const char *message) {
     dr_found_in(findings, DR_FOUND_SIDECAR, file, "%s", message);
 }
@@ -37,11 +34,11 @@ static dr_status verify(dr_verify_job *job, const char *path, dr_error *err) {
 
 dr_status dr_records_verify(const char *path, const dr_records_options *options, dr_style style, char **report,
                             uint64_t *fault_count, dr_error *err) {
-    dr_verify_job job = {.findings.most_of_a_kind = style == DR_STYLE_JSON ? 0 : LISTED_OF_A_KIND};
+    dr_verify_job job = {0};
     dr_buf text = {0};
     dr_status st = dr_watch_start(&job.watch, options, err);
     if (st == DR_OK) st = verify(&job, path, err);
-    if (fault_count) *fault_count = job.findings.count;
+    if (fault_count) *fault_count = job.findings.list.count;
     if (st == DR_OK) dr_verify_write(&job, style, &text);
     for (size_t i = 0; job.runs && i < job.splits.stores.count; i++) {
         dr_classes_free(&job.runs[i].classes);

@@ -79,7 +79,7 @@ static void write_json(const dr_verify_job *job, dr_buf *out) {
     dr_json json = {out};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", job->splits.path);
-    dr_json_bool(&json, "ok", job->findings.count == 0);
+    dr_json_bool(&json, "ok", job->findings.list.count == 0);
     write_amounts(add_up(job->runs, job->splits.stores.count), &json);
     dr_json_bool(&json, "decoded", !job->watch.options.skip_decoding);
     if (job->splits.are_subfolders) write_splits(job, &json);
@@ -101,7 +101,7 @@ static void describe_amounts(amounts sum, dr_buf *out) {
 }
 
 static void write_text(const dr_verify_job *job, dr_buf *out) {
-    uint64_t faults = job->findings.count;
+    uint64_t faults = job->findings.list.count;
     dr_findings_describe(&job->findings, out);
     for (size_t i = 0; i < job->splits.stores.count; i++) write_notes(&job->runs[i], NULL, out);
     for (size_t i = 0; job->splits.are_subfolders && i < job->splits.stores.count; i++) {
