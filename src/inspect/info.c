@@ -3,7 +3,6 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "inspect/feature_array.h"
-#include "inspect/figures.h"
 #include "inspect/overview.h"
 #include "inspect/results.h"
 #include "inspect/splits.h"
