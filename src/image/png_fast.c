@@ -1,8 +1,7 @@
 #include "image/png.h"
 
-#include <isa-l/igzip_lib.h>
-
 #include "base/words.h"
+#include "image/inflate.h"
 
 static bool is_plain_rgb(const dr_png_chunk *header) {
     /* Bit depth, colour type, compression, filter method, interlace. */
@@ -15,7 +14,7 @@ static bool can_be_ignored(const dr_png_chunk *chunk) {
     return !dr_png_chunk_is_critical(chunk);
 }
 
-/* Joins the IDAT chunks, since ISA-L is fastest on one unbroken input. */
+/* Joins the IDAT chunks, since inflating is fastest on one unbroken input. */
 static bool gather_data(dr_bytes file, dr_buf *data) {
     size_t at = DR_PNG_FIRST_CHUNK;
     dr_png_chunk chunk;
@@ -34,25 +33,15 @@ static bool gather_data(dr_bytes file, dr_buf *data) {
     return false;
 }
 
-static bool inflate_exactly(dr_bytes data, uint8_t *out, size_t size) {
-    if (data.size < 2 || data.size > INT32_MAX || size > INT32_MAX) return false;
-    bool window_too_large = data.data[0] >> 4 > 7; /* ISA-L does not look. */
-    struct inflate_state state;
-    isal_inflate_init(&state);
-    state.crc_flag = ISAL_ZLIB;
-    state.next_in = (uint8_t *)data.data;
-    state.avail_in = (uint32_t)data.size;
-    state.next_out = out;
-    state.avail_out = (uint32_t)size;
-    return !window_too_large && isal_inflate_stateless(&state) == ISAL_DECOMP_OK && state.total_out == size;
-}
-
 bool dr_png_decode_fast(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out) {
     /* Each row stays behind its filter byte, and a row of zeros stands above the first. */
     size_t stride = 1 + header->width * 3, size = header->height * stride;
     if (!gather_data(file, &decoder->scratch)) return false;
     uint8_t *rows = dr_buf_reset(&decoder->pixels, stride + size);
-    if (!rows || !inflate_exactly(dr_buf_bytes(&decoder->scratch), rows + stride, size)) return false;
+    if (!rows) return false;
+    dr_bytes data = dr_buf_bytes(&decoder->scratch);
+    if (!dr_inflate_literals(decoder->cpu, data, rows + stride, size) && !dr_inflate_any(data, rows + stride, size))
+        return false;
     memset(rows, 0, stride);
     *out = (dr_image){rows + stride + 1, header->height, header->width, stride};
     dr_unfilter_fn unfilter = dr_unfilter_select(decoder->cpu);
