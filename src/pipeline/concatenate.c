@@ -33,9 +33,6 @@ static int64_t added(int64_t a, int64_t b) {
 }
 
 dr_status dr_dataset_concatenate(dr_dataset **dataset, dr_dataset *second, dr_error *err) {
-    dr_dataset draft = {&concatenate_operation, added((*dataset)->cardinality, second->cardinality)}, *both;
-    DR_TRY(dr_dataset_make(&draft, (dr_dataset *[]){*dataset, second}, 2, &both, err));
-    dr_dataset_free(*dataset);
-    *dataset = both;
-    return DR_OK;
+    dr_dataset draft = {&concatenate_operation, added((*dataset)->cardinality, second->cardinality)};
+    return dr_dataset_replace(dataset, &draft, (dr_dataset *[]){*dataset, second}, 2, err);
 }

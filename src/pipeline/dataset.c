@@ -1,6 +1,5 @@
 #include "base/spec.h"
 #include "pipeline/operation.h"
-#include "pipeline/parse.h"
 
 void dr_draft_discard(dr_dataset *draft) {
     if (draft->operation->destroy) draft->operation->destroy(draft);
@@ -75,12 +74,21 @@ dr_status dr_dataset_make(dr_dataset *draft, dr_dataset *const *inputs, size_t c
     return st;
 }
 
+dr_status dr_dataset_replace(dr_dataset **dataset, dr_dataset *draft, dr_dataset *const *inputs, size_t count,
+                             dr_error *err) {
+    dr_dataset *made;
+    DR_TRY(dr_dataset_make(draft, inputs, count, &made, err));
+    dr_dataset_free(*dataset);
+    *dataset = made;
+    return DR_OK;
+}
+
 dr_status dr_dataset_extend(dr_dataset **dataset, dr_dataset *draft, dr_error *err) {
-    /* Parsing last lets positions be shuffled, and lets a batch that follows be filled in place. */
-    bool goes_before = draft->operation->only_orders && dr_is_parse(*dataset);
+    if (!draft->operation->only_orders || !(*dataset)->operation->again)
+        return dr_dataset_replace(dataset, draft, dataset, 1, err);
     dr_dataset *longer;
-    DR_TRY(dr_dataset_make(draft, goes_before ? (*dataset)->inputs : dataset, 1, &longer, err));
-    dr_status st = goes_before ? dr_parse_again(*dataset, &longer, err) : DR_OK;
+    DR_TRY(dr_dataset_make(draft, (*dataset)->inputs, 1, &longer, err));
+    dr_status st = (*dataset)->operation->again(*dataset, &longer, err);
     if (st != DR_OK) {
         dr_dataset_free(longer);
         return st;

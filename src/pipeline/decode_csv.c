@@ -1,4 +1,5 @@
 #include "pipeline/operation.h"
+#include "table/packed_row.h"
 #include "table/strict.h"
 
 typedef struct {
@@ -10,6 +11,8 @@ typedef struct {
     dr_stage base;
     dr_rows rows;
     dr_csv_record record;
+    dr_cell *cells;
+    dr_buf packed;
 } decode_stage;
 
 static dr_status expect_text(const dr_element *element, dr_error *err) {
@@ -24,7 +27,10 @@ static dr_status decode_spec(const dr_dataset *dataset, dr_element *const *input
 }
 
 static dr_status decode_open(dr_stage *stage, dr_error *err) {
-    DR_TRY(dr_rows_init(&((decode_stage *)stage)->rows, &((decode_dataset *)stage->dataset)->source->columns, err));
+    decode_stage *s = (decode_stage *)stage;
+    const dr_columns *columns = &((const decode_dataset *)stage->dataset)->source->columns;
+    if (!(s->cells = calloc(columns->count, sizeof *s->cells))) return dr_fail_nomem(err);
+    DR_TRY(dr_rows_init(&s->rows, columns, err));
     return dr_stage_open_input(stage, 0, err);
 }
 
@@ -34,8 +40,10 @@ static dr_status decode(decode_stage *s, const dr_element *element, dr_element *
     DR_TRY(expect_text(element, err));
     dr_rows_clear(&s->rows);
     for (size_t i = 0; i < lines->count; i++) {
-        DR_TRY(dr_strict_parse(source, ((const dr_bytes *)lines->data)[i], &s->record, s->rows.cells, err));
-        DR_TRY(dr_rows_add(&s->rows, err));
+        DR_TRY(dr_strict_parse(source, ((const dr_bytes *)lines->data)[i], &s->record, s->cells, err));
+        dr_buf_clear(&s->packed);
+        if (!dr_row_pack(&source->columns, s->cells, &s->packed)) return dr_fail_nomem(err);
+        DR_TRY(dr_rows_add(&s->rows, s->packed.data + DR_ROW_WORD, err));
     }
     return dr_rows_to_element(&s->rows, lines->rank, lines->shape, out, err);
 }
@@ -49,8 +57,11 @@ static dr_status decode_next(dr_stage *stage, dr_element **out, dr_error *err) {
 }
 
 static void decode_close(dr_stage *stage) {
-    dr_rows_free(&((decode_stage *)stage)->rows);
-    dr_csv_record_free(&((decode_stage *)stage)->record);
+    decode_stage *s = (decode_stage *)stage;
+    dr_rows_free(&s->rows);
+    dr_csv_record_free(&s->record);
+    free(s->cells);
+    dr_buf_free(&s->packed);
 }
 
 static void decode_destroy(dr_dataset *dataset) { dr_row_source_free(((decode_dataset *)dataset)->source); }

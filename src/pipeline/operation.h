@@ -18,7 +18,7 @@ typedef struct dr_operation {
     size_t dataset_size, stage_size;
     /* It hands on its input's elements without looking at them, so records may pass through unread. */
     bool passes_records;
-    /* More than that, it only chooses and orders them, so it may as well come before a parse. */
+    /* More than that, it only chooses and orders them, so it may as well come before a step that has `again`. */
     bool only_orders;
     /* Only making an element tells what they are like. */
     bool opaque;
@@ -26,6 +26,9 @@ typedef struct dr_operation {
     bool counts_passes;
     /* For one that gives an earlier pass again: its input's counts when that began, or NULL while it has none. */
     const dr_passes *(*kept_passes)(const dr_dataset *dataset);
+    /* For one that makes an element of each record: adds the same step to *dataset. Those that only order then go
+     * before it, so that records are shuffled and not elements, and a batch that follows is filled in place. */
+    dr_status (*again)(const dr_dataset *step, dr_dataset **dataset, dr_error *err);
     /* The spec, given those of the inputs. Without this it is the first input's. */
     dr_status (*spec)(const dr_dataset *dataset, dr_element *const *inputs, dr_element **out, dr_error *err);
     void (*destroy)(dr_dataset *dataset);
@@ -64,7 +67,10 @@ struct dr_stage {
 /* Makes a dataset from a draft on the caller's stack, and retains the inputs. All that the draft owns is taken over,
  * even on failure. */
 dr_status dr_dataset_make(dr_dataset *draft, dr_dataset *const *inputs, size_t count, dr_dataset **out, dr_error *err);
-/* The same with *dataset as the only input, which the result replaces. */
+/* The same, and the result replaces *dataset. */
+dr_status dr_dataset_replace(dr_dataset **dataset, dr_dataset *draft, dr_dataset *const *inputs, size_t count,
+                             dr_error *err);
+/* The same with *dataset as the only input. */
 dr_status dr_dataset_extend(dr_dataset **dataset, dr_dataset *draft, dr_error *err);
 /* Ends what a draft owns. */
 void dr_draft_discard(dr_dataset *draft);

@@ -73,9 +73,14 @@ static dr_status parse_spec(const dr_dataset *dataset, dr_element *const *inputs
 
 static void parse_destroy(dr_dataset *dataset) { dr_parser_free(((parse_dataset *)dataset)->parser); }
 
-static const dr_operation parse_operation = {sizeof(parse_dataset),    sizeof(parse_stage), .spec = parse_spec,
-                                             .destroy = parse_destroy, .open = parse_open,  .next = parse_next,
-                                             .close = parse_close};
+static dr_status parse_again(const dr_dataset *parse, dr_dataset **dataset, dr_error *err) {
+    const parse_dataset *d = (const parse_dataset *)parse;
+    return dr_parse_with(dataset, d->parser, d->threads, err);
+}
+
+static const dr_operation parse_operation = {sizeof(parse_dataset), sizeof(parse_stage),      .again = parse_again,
+                                             .spec = parse_spec,    .destroy = parse_destroy, .open = parse_open,
+                                             .next = parse_next,    .close = parse_close};
 
 static bool may_be_single_strings(const dr_dataset *dataset) {
     return !dataset->spec || dr_expect_string(dataset->spec, NULL) == DR_OK;
@@ -89,15 +94,8 @@ dr_status dr_parse_with(dr_dataset **dataset, dr_parser *parser, size_t threads,
     return dr_dataset_extend(dataset, &draft.base, err);
 }
 
-bool dr_is_parse(const dr_dataset *dataset) { return dataset->operation == &parse_operation; }
-
-dr_status dr_parse_again(const dr_dataset *parse, dr_dataset **dataset, dr_error *err) {
-    const parse_dataset *d = (const parse_dataset *)parse;
-    return dr_parse_with(dataset, d->parser, d->threads, err);
-}
-
 bool dr_parse_can_batch(const dr_dataset *dataset) {
-    return dr_is_parse(dataset) && !((const parse_dataset *)dataset)->parser->is_guess &&
+    return dataset->operation == &parse_operation && !((const parse_dataset *)dataset)->parser->is_guess &&
            may_be_single_strings(dataset->inputs[0]);
 }
 

@@ -8,12 +8,7 @@
 /* Adds the first form to *dataset, or the second if that ends in a batch. The parser is retained. */
 dr_status dr_parse_with(dr_dataset **dataset, dr_parser *parser, size_t threads, dr_error *err);
 
-/* Whether the dataset ends in the first form. */
-bool dr_is_parse(const dr_dataset *dataset);
-/* Adds the parse that ends `parse` to *dataset as well. */
-dr_status dr_parse_again(const dr_dataset *parse, dr_dataset **dataset, dr_error *err);
-
-/* Whether a batch that follows can be fused with it, and doing so. */
+/* Whether the dataset ends in a first form that a batch can be fused with, and doing so. */
 bool dr_parse_can_batch(const dr_dataset *dataset);
 dr_status dr_parse_in_batches(dr_dataset **dataset, dr_batching batching, dr_error *err);
 

@@ -47,11 +47,7 @@ dr_status dr_parse_batches(dr_dataset **dataset, dr_dataset *records, dr_parser 
                              parser,
                              batching,
                              {parser, threads, batching.size, pads, .gather = gather_input}};
-    dr_dataset *fused;
     DR_TRY(dr_batcher_spec(draft.options, dr_batch_rows(batching), &draft.base.spec, err));
     dr_parser_retain(parser);
-    DR_TRY(dr_dataset_make(&draft.base, &records, 1, &fused, err));
-    dr_dataset_free(*dataset);
-    *dataset = fused;
-    return DR_OK;
+    return dr_dataset_replace(dataset, &draft.base, &records, 1, err);
 }

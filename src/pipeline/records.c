@@ -36,7 +36,8 @@ dr_status dr_record_of(const dr_element *element, dr_record *out, dr_error *err)
     return DR_OK;
 }
 
-static inline dr_status add_record(dr_block *block, const dr_record *record, dr_error *err) {
+static inline dr_status add_record(void *context, const dr_record *record, dr_error *err) {
+    dr_block *block = context;
     dr_record *slot = block->records.count < block->records.capacity ? &block->records.items[block->records.count++]
                                                                      : DR_PUSH(&block->records);
     if (!slot) return dr_fail_nomem(err);
@@ -44,22 +45,6 @@ static inline dr_status add_record(dr_block *block, const dr_record *record, dr_
     block->bytes += record->size;
     if (record->payload) dr_buf_append(&block->payloads, record->payload, record->size);
     return dr_buf_status(&block->payloads, err);
-}
-
-static dr_status add_next(dr_block *block, dr_stage *stage, dr_error *err) {
-    dr_record record;
-    if (stage && !stage->ended && stage->dataset->operation->next_record) {
-        DR_TRY(dr_scope_tick(stage->scope, err));
-        dr_status st = stage->dataset->operation->next_record(stage, &record, err);
-        stage->ended = st == DR_END;
-        return st == DR_OK ? add_record(block, &record, err) : st;
-    }
-    dr_element *element;
-    DR_TRY(dr_stage_next(stage, &element, err));
-    dr_status st = dr_record_of(element, &record, err);
-    if (st == DR_OK) st = add_record(block, &record, err);
-    dr_element_free(element);
-    return st;
 }
 
 void dr_block_clear(dr_block *block) {
@@ -82,11 +67,7 @@ void dr_block_settle(dr_block *block) {
 
 dr_status dr_block_fill(dr_block *block, dr_stage *stage, size_t count, dr_error *err) {
     dr_block_clear(block);
-    while (block->records.count < count) {
-        dr_status st = add_next(block, stage, err);
-        if (st == DR_END) break;
-        DR_TRY(st);
-    }
+    DR_TRY(dr_take_records(stage, count, add_record, block, err));
     dr_block_settle(block);
     return DR_OK;
 }

@@ -17,6 +17,28 @@ static inline dr_record dr_record_of_bytes(dr_bytes bytes) {
 /* A view of a record or of a single byte string. */
 dr_status dr_record_of(const dr_element *element, dr_record *out, dr_error *err);
 
+/* Hands the stage's next `count` records to `take`, or as many as it has left. Each is valid during its call only.
+ * Inline, so that `take` is too. */
+static inline dr_status dr_take_records(dr_stage *stage, size_t count,
+                                        dr_status (*take)(void *context, const dr_record *record, dr_error *err),
+                                        void *context, dr_error *err) {
+    dr_status st = DR_OK;
+    for (; st == DR_OK && count > 0; count--) {
+        dr_element *element = NULL;
+        dr_record record;
+        if (stage && !stage->ended && stage->dataset->operation->next_record) {
+            DR_TRY(dr_scope_tick(stage->scope, err));
+            st = stage->dataset->operation->next_record(stage, &record, err);
+            stage->ended = st == DR_END;
+        } else if ((st = dr_stage_next(stage, &element, err)) == DR_OK) {
+            st = dr_record_of(element, &record, err);
+        }
+        if (st == DR_OK) st = take(context, &record, err);
+        if (element) dr_element_free(element);
+    }
+    return st == DR_END ? DR_OK : st;
+}
+
 /* The records of one batch. Start from {0}. */
 typedef struct dr_block {
     DR_LIST(dr_record) records;

@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "pipeline/operation.h"
 
-enum { SEED_MODULUS = INT32_MAX, DEFAULT_GLOBAL_SEED = 87654321 };
+enum { SEED_MODULUS = INT32_MAX, DEFAULT_GLOBAL_SEED = 87654321, CACHE_LINE = 64, SMALL_ELEMENT_BYTES = 320 };
 
 typedef struct {
     dr_dataset base;
@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     dr_stage base;
     dr_philox random;
+    uint32_t next_draw;
     bool opened;
     DR_LIST(dr_element *) queue;
     size_t front; /* The items before this are gone. */
@@ -29,6 +30,7 @@ static dr_status shuffle_open(dr_stage *stage, dr_error *err) {
         uint32_t key = dr_philox_next(&random), stream = dr_philox_next(&random);
         random = (dr_philox){key, stream};
     }
+    ((shuffle_stage *)stage)->next_draw = dr_philox_next(&random);
     ((shuffle_stage *)stage)->random = random;
     return DR_OK;
 }
@@ -59,9 +61,14 @@ static dr_status shuffle_next(dr_stage *stage, dr_element **out, dr_error *err) 
     DR_TRY(top_up(s, stage->scope->pass->is_probe ? 1 : ((const shuffle_dataset *)stage->dataset)->buffer_size, err));
     size_t length = s->queue.count - s->front;
     if (length == 0) return DR_END;
-    dr_element **chosen = &s->queue.items[s->front + dr_philox_next(&s->random) % length];
+    dr_element **chosen = &s->queue.items[s->front + s->next_draw % length];
     *out = *chosen;
     *chosen = s->queue.items[s->front++];
+    s->next_draw = dr_philox_next(&s->random);
+    /* The next one has long left the cache. Its place is known already, if the buffer is filled up again. */
+    size_t likely = s->front + s->next_draw % length;
+    for (size_t at = 0; likely < s->queue.count && at < SMALL_ELEMENT_BYTES; at += CACHE_LINE)
+        __builtin_prefetch((const char *)s->queue.items[likely] + at);
     return DR_OK;
 }
 

@@ -7,7 +7,7 @@
 
 enum { READ_BYTES = 64 << 10, LONGEST_MARK = 4 };
 
-static dr_status read_raw(dr_decoder *decoder, dr_buf *out, dr_error *err) {
+static dr_status read_raw(dr_text_decoder *decoder, dr_buf *out, dr_error *err) {
     size_t got;
     if (!dr_buf_reserve(out, READ_BYTES)) return dr_fail_nomem(err);
     DR_TRY(dr_stream_read(decoder->stream, out->data + out->size, READ_BYTES, &got, err));
@@ -35,9 +35,9 @@ static void take_mark(dr_buf *start, const char **encoding) {
     }
 }
 
-dr_status dr_decoder_open(dr_decoder *decoder, const char *path, dr_compression compression, const char *encoding,
-                          dr_error *err) {
-    *decoder = (dr_decoder){0};
+dr_status dr_text_decoder_open(dr_text_decoder *decoder, const char *path, dr_compression compression,
+                               const char *encoding, dr_error *err) {
+    *decoder = (dr_text_decoder){0};
     DR_TRY(dr_stream_open(path, &decoder->stream, err));
     if (!compression && dr_compression_from_magic(dr_stream_head(decoder->stream)) == DR_COMPRESSION_GZIP)
         compression = DR_COMPRESSION_GZIP;
@@ -54,7 +54,7 @@ dr_status dr_decoder_open(dr_decoder *decoder, const char *path, dr_compression 
 }
 
 /* Converts what is pending. `is_valid` is false if that stopped at bytes which no further input can mend. */
-static dr_status convert(dr_decoder *decoder, bool flush, dr_buf *out, bool *is_valid, dr_error *err) {
+static dr_status convert(dr_text_decoder *decoder, bool flush, dr_buf *out, bool *is_valid, dr_error *err) {
     size_t in_left = decoder->pending.size, room = in_left * 4 + 64, out_left = room;
     if (!dr_buf_reserve(out, room)) return dr_fail_nomem(err);
     char *in = (char *)decoder->pending.data, *to = (char *)out->data + out->size;
@@ -65,7 +65,7 @@ static dr_status convert(dr_decoder *decoder, bool flush, dr_buf *out, bool *is_
     return DR_OK;
 }
 
-dr_status dr_decoder_read(dr_decoder *decoder, dr_buf *out, dr_error *err) {
+dr_status dr_text_decoder_read(dr_text_decoder *decoder, dr_buf *out, dr_error *err) {
     if (!decoder->converts) {
         if (decoder->pending.size == 0) return read_raw(decoder, out, err);
         dr_buf_append(out, decoder->pending.data, decoder->pending.size);
@@ -87,9 +87,9 @@ dr_status dr_decoder_read(dr_decoder *decoder, dr_buf *out, dr_error *err) {
     }
 }
 
-void dr_decoder_close(dr_decoder *decoder) {
+void dr_text_decoder_close(dr_text_decoder *decoder) {
     if (decoder->converts) iconv_close(decoder->converter);
     dr_stream_free(decoder->stream);
     dr_buf_free(&decoder->pending);
-    *decoder = (dr_decoder){0};
+    *decoder = (dr_text_decoder){0};
 }

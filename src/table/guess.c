@@ -1,5 +1,10 @@
 #include "table/table.h"
 
+#include "base/ordered.h"
+#include "base/threads.h"
+
+enum { MOST_THREADS = 16 }; /* Each needs tallies of its own for every column. */
+
 typedef struct {
     const char *path;
     uint64_t line;
@@ -120,10 +125,39 @@ static const sighting *choose_type(const column_tally *tally, dr_dtype *out) {
     return NULL;
 }
 
-static dr_status guess_types(dr_table *table, column_tally *tallies, dr_error *err) {
+typedef struct {
+    dr_table *table;
+    column_tally *tallies; /* For each column: first of all files so far, and then of each slot's file. */
+    bool has_guessed_types;
+} survey;
+
+static dr_status sample_file(void *context, size_t index, size_t worker, size_t slot, dr_error *err) {
+    (void)worker;
+    const survey *s = context;
+    size_t columns = s->table->base.columns.count;
+    column_tally *tallies = memset(s->tallies + (slot + 1) * columns, 0, columns * sizeof *tallies);
+    if (!s->table->files[index].notation.decimal) DR_TRY(find_notation(s->table, index, err));
+    return s->has_guessed_types ? visit_sample(s->table, index, s->table->sample_rows, count_kinds, tallies, err)
+                                : DR_OK;
+}
+
+static dr_status add_tallies(void *context, size_t index, size_t slot, dr_error *err) {
+    (void)index, (void)err;
+    const survey *s = context;
+    size_t columns = s->table->base.columns.count;
+    for (column_tally *sum = s->tallies; sum < s->tallies + columns; sum++) {
+        const column_tally *file = sum + (slot + 1) * columns;
+        if (!sum->counts[DR_CELL_FOREIGN]) sum->first_foreign = file->first_foreign;
+        if (!sum->counts[DR_CELL_TEXT]) sum->first_text = file->first_text;
+        if (file->counts[DR_CELL_TEXT])
+            sum->texts_differ |= file->texts_differ || !dr_streq(sum->first_text.text.text, file->first_text.text.text);
+        for (size_t kind = 0; kind < DR_CELL_KINDS; kind++) sum->counts[kind] += file->counts[kind];
+    }
+    return DR_OK;
+}
+
+static dr_status choose_types(dr_table *table, const column_tally *tallies, dr_error *err) {
     dr_columns *columns = &table->base.columns;
-    for (size_t i = 0; i < table->base.path_count; i++)
-        DR_TRY(visit_sample(table, i, table->sample_rows, count_kinds, tallies, err));
     for (size_t i = 0; i < columns->count; i++) {
         const sighting *doubt = table->guessed[i] ? choose_type(&tallies[i], &columns->dtypes[i]) : NULL;
         if (doubt)
@@ -134,11 +168,13 @@ static dr_status guess_types(dr_table *table, column_tally *tallies, dr_error *e
 }
 
 dr_status dr_table_guess(dr_table *table, dr_error *err) {
-    for (size_t i = 0; i < table->base.path_count; i++)
-        if (!table->files[i].notation.decimal) DR_TRY(find_notation(table, i, err));
-    if (!memchr(table->guessed, true, table->base.columns.count)) return DR_OK;
-    column_tally *tallies = calloc(table->base.columns.count, sizeof *tallies);
-    dr_status st = tallies ? guess_types(table, tallies, err) : dr_fail_nomem(err);
-    free(tallies);
+    size_t files = table->base.path_count, columns = table->base.columns.count, cores = files > 1 ? dr_cpu_count() : 1;
+    size_t threads = DR_MIN(DR_MIN(cores, files), MOST_THREADS);
+    survey s = {table, calloc((dr_ordered_slots(threads) + 1) * columns, sizeof(column_tally)),
+                memchr(table->guessed, true, columns) != NULL};
+    if (!s.tallies) return dr_fail_nomem(err);
+    dr_status st = dr_ordered_run(&(dr_ordered_job){files, threads, sample_file, add_tallies, &s}, err);
+    if (st == DR_OK) st = choose_types(table, s.tallies, err);
+    free(s.tallies);
     return st;
 }

@@ -1,12 +1,8 @@
 #include "table/plain_row.h"
 
-#include "base/cpu.h"
 #include "table/cells.h"
 #include "table/scan.h"
-
-#if DR_ARCH_X86_64
-#include <immintrin.h>
-#endif
+#include "table/short_numbers.h"
 
 /* The row's loop is compiled once for each kind of CPU. */
 #define INLINE static inline __attribute__((always_inline))
@@ -36,7 +32,7 @@ INLINE bool parse_short(dr_bytes text, uint8_t decimal, short_number *out) {
     return true;
 }
 
-INLINE bool parse_cell(dr_bytes text, dr_dtype dtype, dr_notation notation, dr_cell *cell) {
+static bool parse_cell(dr_bytes text, dr_dtype dtype, dr_notation notation, dr_cell *cell) {
     static const double signed_powers[2][8] = {{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7},
                                                {-1e0, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7}};
     short_number number;
@@ -73,23 +69,52 @@ typedef struct {
     uint64_t found; /* A bit for each of the 64 bytes before `unsearched` that is yet to be handed out. */
 } stop_finder;
 
+/* False unless the group has a value that suits the type. Rounding a quotient of two floats first to a double does not
+ * change which float is nearest. */
+INLINE bool take_value(const dr_field_group *group, size_t i, dr_dtype dtype, dr_cell *cell) {
+    if (!(group->parsed >> i & 1) || dtype == DR_BYTES) return false;
+    double value = group->values[i];
+    if (dtype == DR_FLOAT64)
+        cell->float64 = value;
+    else if (dtype == DR_FLOAT32)
+        *cell = (dr_cell){.float32 = (float)value};
+    else if (!(group->whole >> i & 1) || (group->sizes[i] > 1 && (uint8_t)group->heads[i] == '0'))
+        return false;
+    else
+        *cell = dtype == DR_INT32 ? (dr_cell){.int32 = (int32_t)value} : (dr_cell){.int64 = (int64_t)value};
+    return true;
+}
+
+/* `parse_group` may be NULL. */
 INLINE bool read_row(dr_csv_reader *reader, const dr_plain_plan *plan, dr_cell *cells,
-                     const uint8_t *(*next_stop)(stop_finder *)) {
-    const uint8_t *start = reader->window.data + reader->consumed, *at = start;
+                     const uint8_t *(*next_stop)(stop_finder *),
+                     void (*parse_group)(dr_field_group *, size_t, uint8_t)) {
+    const uint8_t *start = reader->window.data + reader->consumed, *at = start, *starts[DR_FIELD_GROUP];
     stop_finder stops = {start, reader->window.data + reader->window.size, reader->syntax.separator};
-    const dr_notation notation = plan->notation;
-    for (const struct dr_plain_field *field = plan->fields, *last = field + plan->width - 1;; field++, at++) {
-        const uint8_t *stop = next_stop(&stops);
-        if (stops.end - stop < 2 || (*stop == stops.separator) == (field == last)) return false;
-        if (field->is_read &&
-            !parse_cell((dr_bytes){at, (size_t)(stop - at)}, field->dtype, notation, &cells[field->column]))
-            return false;
-        at = stop;
-        if (field == last) break;
+    const struct dr_plain_field *fields = plan->fields;
+    dr_field_group group;
+    for (size_t left = plan->width, count; left > 0; left -= count, fields += count) {
+        count = DR_MIN(left, DR_FIELD_GROUP);
+        memset(&group.heads[(count - 1) / 4 * 4], 0, 4 * sizeof *group.heads);
+        memset(&group.sizes[(count - 1) / 4 * 4], 0, 4 * sizeof *group.sizes);
+        for (size_t i = 0; i < count; i++) {
+            const uint8_t *stop = next_stop(&stops);
+            if (stops.end - stop < 2 || (*stop == stops.separator) == (i + 1 == left)) return false;
+            starts[i] = at, group.heads[i] = dr_load_le64(at), group.sizes[i] = (uint64_t)(stop - at);
+            at = stop + 1;
+        }
+        group.parsed = group.whole = 0;
+        if (parse_group) parse_group(&group, count, plan->notation.decimal);
+        for (size_t i = 0; i < count; i++) {
+            dr_cell *cell = &cells[fields[i].column];
+            if (fields[i].is_read && !take_value(&group, i, fields[i].dtype, cell) &&
+                !parse_cell((dr_bytes){starts[i], group.sizes[i]}, fields[i].dtype, plan->notation, cell))
+                return false;
+        }
     }
+    at--;
     if (*at == '"' || (size_t)(at - start) > reader->max_record_bytes) return false;
-    reader->consumed += (size_t)(at - start) + 1 + (at[0] == '\r' && at[1] == '\n');
-    reader->lines_passed++;
+    dr_csv_pass_over(reader, (size_t)(at - start) + 1 + (at[0] == '\r' && at[1] == '\n'), 1);
     return true;
 }
 
@@ -100,7 +125,7 @@ INLINE const uint8_t *next_stop_portable(stop_finder *stops) {
 }
 
 static bool read_portable(dr_csv_reader *reader, const dr_plain_plan *plan, dr_cell *cells) {
-    return read_row(reader, plan, cells, next_stop_portable);
+    return read_row(reader, plan, cells, next_stop_portable, NULL);
 }
 
 #if DR_ARCH_X86_64
@@ -124,7 +149,7 @@ DR_TARGET_AVX2 static inline const uint8_t *next_stop_avx2(stop_finder *stops) {
 }
 
 DR_TARGET_AVX2 static bool read_avx2(dr_csv_reader *reader, const dr_plain_plan *plan, dr_cell *cells) {
-    return read_row(reader, plan, cells, next_stop_avx2);
+    return read_row(reader, plan, cells, next_stop_avx2, dr_parse_short_numbers);
 }
 #endif
 

@@ -7,7 +7,7 @@ dr_status dr_csv_open(dr_csv_reader *reader, const char *path, dr_compression co
     uint64_t limit = max_record_bytes ? max_record_bytes : (uint64_t)DR_DEFAULT_LIMITS.line_bytes;
     *reader = (dr_csv_reader){.path = path, .max_record_bytes = limit};
     if (!dr_buf_reserve(&reader->window, 0)) return dr_fail_nomem(err);
-    return dr_decoder_open(&reader->decoder, path, compression, encoding, err);
+    return dr_text_decoder_open(&reader->decoder, path, compression, encoding, err);
 }
 
 static dr_bytes unread(const dr_csv_reader *reader) {
@@ -17,10 +17,11 @@ static dr_bytes unread(const dr_csv_reader *reader) {
 /* A fault is reported only once no text comes before it. */
 static dr_status fill(dr_csv_reader *reader, size_t size, dr_error *err) {
     dr_buf *window = &reader->window;
+    if (reader->file_ended) return DR_OK;
     if (reader->consumed) memmove(window->data, window->data + reader->consumed, window->size -= reader->consumed);
     reader->consumed = 0;
     for (size_t before = window->size; window->size < size && !reader->file_ended;) {
-        dr_status st = dr_decoder_read(&reader->decoder, window, err);
+        dr_status st = dr_text_decoder_read(&reader->decoder, window, err);
         reader->file_ended = st == DR_END;
         if (st == DR_ERR_DATA || st == DR_ERR_CORRUPT) return window->size > before ? DR_OK : st;
         if (st > DR_END) return st;
@@ -52,8 +53,7 @@ dr_status dr_csv_read(dr_csv_reader *reader, dr_error *err) {
     reader->line = reader->lines_passed + 1;
     dr_status st = cut_record(reader, err);
     if (st == DR_OK) {
-        reader->consumed += reader->record.size;
-        reader->lines_passed += reader->record.line_count;
+        dr_csv_pass_over(reader, reader->record.size, reader->record.line_count);
         return st;
     }
     reader->consumed = reader->window.size;
@@ -78,7 +78,7 @@ dr_status dr_csv_skip_lines(dr_csv_reader *reader, uint64_t count, dr_error *err
 }
 
 void dr_csv_close(dr_csv_reader *reader) {
-    dr_decoder_close(&reader->decoder);
+    dr_text_decoder_close(&reader->decoder);
     dr_csv_record_free(&reader->record);
     dr_buf_free(&reader->window);
     *reader = (dr_csv_reader){0};

@@ -11,7 +11,7 @@ typedef struct dr_csv_reader {
     uint64_t line;        /* Where that starts. */
     const char *path;
 
-    dr_decoder decoder;
+    dr_text_decoder decoder;
     dr_buf window;
     size_t consumed;
     uint64_t lines_passed, max_record_bytes;
@@ -25,6 +25,16 @@ dr_status dr_csv_open(dr_csv_reader *reader, const char *path, dr_compression co
 dr_status dr_csv_read(dr_csv_reader *reader, dr_error *err);
 /* The unread text: at least `size` bytes unless the file ends or is damaged. It ends the last record's life. */
 dr_status dr_csv_peek(dr_csv_reader *reader, size_t size, dr_bytes *out, dr_error *err);
+/* A reader of nothing but `text`, a part of the unread text. It owns only its record. */
+static inline dr_csv_reader dr_csv_view(const dr_csv_reader *reader, dr_bytes text) {
+    return (dr_csv_reader){reader->syntax, .path = reader->path, .window = {(uint8_t *)text.data, text.size},
+                           .max_record_bytes = reader->max_record_bytes, .file_ended = true};
+}
+/* Takes whole records off the unread text. */
+static inline void dr_csv_pass_over(dr_csv_reader *reader, size_t bytes, uint64_t lines) {
+    reader->consumed += bytes;
+    reader->lines_passed += lines;
+}
 /* Passes over lines, whatever quotes they hold. */
 dr_status dr_csv_skip_lines(dr_csv_reader *reader, uint64_t count, dr_error *err);
 void dr_csv_close(dr_csv_reader *reader);

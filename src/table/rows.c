@@ -1,10 +1,11 @@
 #include "table/rows.h"
 
+#include "table/packed_row.h"
+
 dr_status dr_rows_init(dr_rows *rows, const dr_columns *columns, dr_error *err) {
-    *rows = (dr_rows){columns, calloc(columns->count, sizeof(dr_cell)),
-                      .gathered = calloc(columns->count, sizeof *rows->gathered),
+    *rows = (dr_rows){columns, .gathered = calloc(columns->count, sizeof *rows->gathered),
                       .parts = calloc(columns->count, sizeof(dr_element *))};
-    return rows->cells && rows->gathered && rows->parts ? DR_OK : dr_fail_nomem(err);
+    return rows->gathered && rows->parts ? DR_OK : dr_fail_nomem(err);
 }
 
 static dr_status grow(dr_rows *rows, dr_error *err) {
@@ -18,19 +19,21 @@ static dr_status grow(dr_rows *rows, dr_error *err) {
     return DR_OK;
 }
 
-dr_status dr_rows_add(dr_rows *rows, dr_error *err) {
+dr_status dr_rows_add(dr_rows *rows, const uint8_t *packed, dr_error *err) {
     if (rows->count == rows->capacity) DR_TRY(grow(rows, err));
     const dr_dtype *dtypes = rows->columns->dtypes;
-    for (size_t i = 0, count = rows->columns->count, row = rows->count; i < count; i++) {
-        struct dr_gathered *column = &rows->gathered[i];
-        const dr_cell *cell = &rows->cells[i];
+    struct dr_gathered *column = rows->gathered;
+    for (size_t i = 0, count = rows->columns->count, row = rows->count; i < count; i++, column++) {
+        const uint8_t *word = packed;
+        packed += DR_ROW_WORD;
         if (dtypes[i] == DR_FLOAT64 || dtypes[i] == DR_INT64) {
-            memcpy(column->values + row * 8, cell, 8);
+            memcpy(column->values + row * 8, word, 8);
         } else if (dtypes[i] != DR_BYTES) {
-            memcpy(column->values + row * 4, cell, 4);
+            memcpy(column->values + row * 4, word, 4);
         } else {
-            ((dr_bytes *)column->values)[row].size = cell->bytes.size;
-            dr_buf_append(&column->text, cell->bytes.data, cell->bytes.size);
+            size_t size = ((dr_bytes *)column->values)[row].size = (size_t)dr_load_le64(word);
+            dr_buf_append(&column->text, packed, size);
+            packed += size;
             DR_TRY(dr_buf_status(&column->text, err));
         }
     }
@@ -73,7 +76,6 @@ void dr_rows_free(dr_rows *rows) {
         dr_buf_free(&rows->gathered[i].text);
     }
     free(rows->gathered);
-    free(rows->cells);
     free(rows->parts);
     *rows = (dr_rows){0};
 }

@@ -21,7 +21,6 @@ typedef union dr_cell {
 
 typedef struct dr_rows {
     const dr_columns *columns;
-    dr_cell *cells; /* The caller fills these, one for each column, and then calls dr_rows_add(). */
     size_t count, capacity;
     struct dr_gathered {
         uint8_t *values;
@@ -32,8 +31,8 @@ typedef struct dr_rows {
 
 /* `columns` is borrowed. Free the rows after a failure too. */
 dr_status dr_rows_init(dr_rows *rows, const dr_columns *columns, dr_error *err);
-/* Copies the cells, byte strings included. */
-dr_status dr_rows_add(dr_rows *rows, dr_error *err);
+/* Copies a packed row, which comes without its size. */
+dr_status dr_rows_add(dr_rows *rows, const uint8_t *packed, dr_error *err);
 /* Each column as an array of the shape, whose product must be the number of rows. */
 dr_status dr_rows_to_element(dr_rows *rows, size_t rank, const int64_t *shape, dr_element **out, dr_error *err);
 void dr_rows_clear(dr_rows *rows);
