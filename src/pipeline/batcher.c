@@ -5,6 +5,7 @@
 enum {
     TASK_BYTES = 512 << 10,       /* Enough work to be worth handing to a thread. */
     READ_AHEAD_BYTES = 64 << 20,  /* For all batches under way, though one always is. */
+    BYTES_PER_THREAD = 8 << 20,   /* Or this much, so that many threads all find rows. */
     CACHED_BATCH_BYTES = 8 << 20, /* Up to this size, a reused batch is likely to be in the cache still. */
     SMALL_BATCH_BYTES = 1 << 20,
     SMALL_BATCH_DEPTH = 16,
@@ -165,7 +166,8 @@ static double batch_bytes(const dr_batcher_options *options, bool *is_all) {
 }
 
 dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_scope *scope, dr_error *err) {
-    static const dr_work work = {sizeof(batch_job), prepare_batch, unpack_rows, finish_batch, destroy_job};
+    static const dr_work work = {sizeof(batch_job), prepare_batch, unpack_rows,
+                                 finish_batch,      destroy_job,   .shares_cores = true};
     if (scope->pass->is_probe) options.threads = 0;
     batcher->options = options;
     batcher->unpackers = calloc(options.threads + 1, sizeof *batcher->unpackers);
@@ -174,12 +176,13 @@ dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_sc
     double bytes = batch_bytes(&options, &size_is_known);
     dr_cpu_features cpu = dr_cpu_detect();
     for (size_t i = 0; i <= options.threads; i++) {
+        batcher->unpackers[i].unpacker.files = options.files;
         batcher->unpackers[i].unpacker.to_float = dr_to_float_select(cpu, bytes > CACHED_BATCH_BYTES);
         batcher->unpackers[i].unpacker.copy = bytes > CACHED_BATCH_BYTES ? dr_copy_out_select(cpu) : memcpy;
     }
-    size_t depth = size_is_known && bytes < SMALL_BATCH_BYTES
-                       ? DR_MAX(SMALL_BATCH_DEPTH, 2 * options.threads)
-                       : DR_MIN((size_t)(READ_AHEAD_BYTES / bytes), options.threads);
+    double ahead = (double)DR_MAX(READ_AHEAD_BYTES, options.threads * BYTES_PER_THREAD);
+    size_t depth = size_is_known && bytes < SMALL_BATCH_BYTES ? DR_MAX(SMALL_BATCH_DEPTH, 2 * options.threads)
+                                                              : DR_MIN((size_t)(ahead / bytes), options.threads);
     dr_workers_init(&batcher->workers, &work, batcher, scope, options.threads, DR_MAX(depth, 1));
     return DR_OK;
 }

@@ -16,6 +16,7 @@ typedef struct dr_batcher_options {
     /* Gives the records of the next batch, at least one, or DR_END. Its input must be opened in workers.scope. */
     dr_status (*gather)(void *context, dr_block *block, dr_error *err);
     void *context;
+    dr_open_files *files; /* Borrowed. May be NULL. */
 } dr_batcher_options;
 
 #define DR_VALID_KEY "valid"

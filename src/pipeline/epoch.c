@@ -9,22 +9,32 @@ void dr_epoch_close(dr_epoch_reader *reader) {
     dr_stage_close(&reader->stream);
     dr_elements_free(reader->buffer.items, reader->buffer.count);
     free(reader->buffer.items);
-    free(reader->order);
-    *reader = (dr_epoch_reader){reader->catalog, reader->seed, reader->shuffle, reader->skip_damaged};
+    free(reader->spare && reader->order ? atomic_exchange(reader->spare, reader->order) : reader->order);
+    *reader = (dr_epoch_reader){reader->catalog, reader->seed, reader->shuffle, reader->skip_damaged, reader->spare};
+}
+
+static dr_status find_order(dr_epoch_reader *r, dr_error *err) {
+    size_t count = r->catalog->any_compressed ? r->catalog->shard_count : r->catalog->length;
+    dr_epoch_order *order = r->spare ? atomic_exchange(r->spare, NULL) : NULL;
+    if (!order || order->epoch != r->epoch) {
+        if (!order && !(order = malloc(sizeof *order + count * sizeof *order->items))) return dr_fail_nomem(err);
+        order->epoch = r->epoch;
+        order->random = dr_random_make(r->seed, r->epoch);
+        for (size_t i = 0; i < count; i++) order->items[i] = i;
+        dr_random_shuffle(&order->random, order->items, count, sizeof *order->items);
+    }
+    r->order = order;
+    r->random = order->random;
+    return DR_OK;
 }
 
 static dr_status open_epoch(dr_epoch_reader *r, uint64_t epoch, dr_scope *scope, dr_error *err) {
-    size_t count = r->catalog->any_compressed ? r->catalog->shard_count : r->catalog->length;
     dr_epoch_close(r);
-    r->random = dr_random_make(r->seed, r->epoch = epoch);
-    if (r->shuffle) {
-        if (!(r->order = calloc(count + 1, sizeof *r->order))) return dr_fail_nomem(err);
-        for (size_t i = 0; i < count; i++) r->order[i] = i;
-        dr_random_shuffle(&r->random, r->order, count, sizeof *r->order);
-    }
+    r->epoch = epoch;
+    if (r->shuffle) DR_TRY(find_order(r, err));
     if (r->catalog->any_compressed) {
         dr_dataset *records;
-        DR_TRY(dr_dataset_of_shards(r->catalog, r->order, &records, err));
+        DR_TRY(dr_dataset_of_shards(r->catalog, r->order ? r->order->items : NULL, &records, err));
         dr_status st = dr_stage_open(records, scope, true, &r->stream, err);
         dr_dataset_free(records);
         DR_TRY(st);
@@ -37,7 +47,7 @@ static dr_status read_indexed(const dr_epoch_reader *r, const dr_schedule *sched
                               dr_error *err) {
     for (uint64_t at = span.start + schedule->rank; at < span.end; at += schedule->world_size) {
         dr_record record = {0};
-        if (at < r->catalog->length) record = dr_catalog_record(r->catalog, r->order ? r->order[at] : at);
+        if (at < r->catalog->length) record = dr_catalog_record(r->catalog, r->order ? r->order->items[at] : at);
         DR_TRY(dr_block_add(block, &record, err));
     }
     return DR_OK;

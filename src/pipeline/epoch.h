@@ -9,16 +9,25 @@
 #include "pipeline/schedule.h"
 #include "store/catalog.h"
 
-/* Start from the first four fields. The catalog must outlive it. */
+/* Of the records, or of compressed files. */
+typedef struct dr_epoch_order {
+    uint64_t epoch;
+    dr_random random; /* As the shuffle left it. */
+    size_t items[];
+} dr_epoch_order;
+
+/* Start from the first five fields. The catalog must outlive it. */
 typedef struct dr_epoch_reader {
     const dr_catalog *catalog;
     uint64_t seed;
     bool shuffle, skip_damaged;
+    /* Unless NULL, readers leave their order here for the next, so that one batch need not cost a whole shuffle. */
+    _Atomic(dr_epoch_order *) *spare;
 
     bool is_open;
     uint64_t epoch;
     dr_random random;
-    size_t *order; /* Of the records, or of compressed files. NULL keeps them as they are. */
+    dr_epoch_order *order; /* NULL keeps them as they are. */
 
     dr_stage *stream;
     uint64_t streamed; /* Positions so far. */

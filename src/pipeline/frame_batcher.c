@@ -6,7 +6,7 @@
 
 struct dr_frame_bench {
     dr_frame_maker maker;
-    dr_buf planes;
+    dr_unpacker converter;
 };
 
 typedef struct {
@@ -46,20 +46,6 @@ static dr_status prepare_batch(void *context, dr_job *base, dr_error *err) {
     return dr_array_alloc(DR_BOOL, 1, shape, NULL, &job->parts[parser->count], err);
 }
 
-static dr_status write_image(const dr_frame_batcher *batcher, struct dr_frame_bench *bench, dr_bytes pixels, void *out,
-                             dr_error *err) {
-    const dr_column *column = &batcher->options.parser->columns[0];
-    if (column->to_planes) {
-        uint8_t *planes = column->to_float ? dr_buf_reset(&bench->planes, pixels.size) : out;
-        if (!planes) return dr_fail_nomem(err);
-        dr_to_planes(pixels.data, pixels.size / 3, 3, planes);
-        pixels.data = planes;
-    }
-    if (column->to_float) batcher->to_float(pixels.data, pixels.size, column->is_signed, out);
-    if (!column->to_float && !column->to_planes) memcpy(out, pixels.data, pixels.size);
-    return DR_OK;
-}
-
 /* With no bench, the row is blanked. */
 static dr_status fill_row(const dr_frame_batcher *batcher, frame_job *job, size_t row, struct dr_frame_bench *bench,
                           dr_error *err) {
@@ -75,7 +61,7 @@ static dr_status fill_row(const dr_frame_batcher *batcher, frame_job *job, size_
         if (!values[i].data)
             memset(out, 0, size);
         else if (bench && i == 0)
-            DR_TRY(write_image(batcher, bench, values[i], out, err));
+            DR_TRY(dr_convert_values(&bench->converter, parser->columns, values[i].data, values[i].size, out, err));
         else
             memcpy(out, values[i].data, size);
     }
@@ -121,15 +107,16 @@ static void destroy_job(dr_job *base) {
 
 dr_status dr_frame_batcher_open(dr_frame_batcher *batcher, dr_batcher_options options, const dr_frame_plan *plan,
                                 uint64_t seed, dr_scope *scope, dr_error *err) {
-    static const dr_work work = {sizeof(frame_job), prepare_batch, make_row, finish_batch, destroy_job};
+    static const dr_work work = {sizeof(frame_job), prepare_batch, make_row,
+                                 finish_batch,      destroy_job,   .shares_cores = true};
     if (scope->pass->is_probe) options.threads = 0;
     batcher->options = options;
     batcher->benches = calloc(options.threads + 1, sizeof *batcher->benches);
     if (!batcher->benches) return dr_fail_nomem(err);
-    for (size_t i = 0; i <= options.threads; i++)
-        batcher->benches[i].maker = dr_frame_maker_make(plan, seed, options.skip_damaged);
     /* Decoding the next frame would push this one out of the cache anyway. */
-    batcher->to_float = dr_to_float_select(dr_cpu_detect(), true);
+    dr_unpacker converter = {.to_float = dr_to_float_select(dr_cpu_detect(), true), .copy = memcpy};
+    for (size_t i = 0; i <= options.threads; i++)
+        batcher->benches[i] = (struct dr_frame_bench){dr_frame_maker_make(plan, seed, options.skip_damaged), converter};
     /* Enough rows for every thread, and a batch more, so that none idles at the end of one. */
     size_t depth = options.threads / (size_t)options.usual_rows + 2;
     dr_workers_init(&batcher->workers, &work, batcher, scope, options.threads, options.threads ? depth : 1);
@@ -140,7 +127,7 @@ void dr_frame_batcher_close(dr_frame_batcher *batcher) {
     dr_workers_stop(&batcher->workers);
     for (size_t i = 0; batcher->benches && i <= batcher->options.threads; i++) {
         dr_frame_maker_free(&batcher->benches[i].maker);
-        dr_buf_free(&batcher->benches[i].planes);
+        dr_unpacker_free(&batcher->benches[i].converter);
     }
     free(batcher->benches);
 }

@@ -10,7 +10,6 @@ typedef struct dr_frame_batcher {
     dr_batcher_options options;
     dr_workers workers;
     struct dr_frame_bench *benches;
-    dr_to_float_fn to_float;
 } dr_frame_batcher;
 
 /* The options' parser must be that of the plan's schema: it says how the rows are laid out. */

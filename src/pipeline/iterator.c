@@ -46,6 +46,7 @@ static void abandon_threads(dr_iterator *it) {
     it->stage = NULL;
     it->pass.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     it->pass.paths = (dr_names){0};
+    atomic_store(&it->pass.sharing_cores, 0);
     atomic_store(&it->pass.has_threads, false);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     dr_load_order order;
     dr_schedule schedule;
     dr_batcher_options batcher;
+    _Atomic(dr_epoch_order *) spare_order; /* For dr_load_get(). */
 } load_dataset;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     dr_batcher batcher; /* Only one of these two is opened. */
     dr_frame_batcher frame_batcher;
     dr_workers *workers;
+    dr_open_files *files;
     dr_epoch_reader reader;
     dr_cursor cursor; /* Of what was gathered, which is ahead of what was delivered. */
     bool has_cursor;
@@ -37,10 +39,14 @@ static dr_status gather_records(void *context, dr_block *block, dr_error *err) {
 
 static dr_status load_open(dr_stage *stage, dr_error *err) {
     load_stage *s = (load_stage *)stage;
-    const load_dataset *d = (const load_dataset *)stage->dataset;
+    load_dataset *d = (load_dataset *)stage->dataset;
+    bool is_probe = stage->scope->pass->is_probe;
     dr_batcher_options options = d->batcher;
     options.context = stage;
-    s->reader = (dr_epoch_reader){d->catalog, d->order.seed, d->order.shuffle, options.skip_damaged};
+    if (d->order.shuffle && !d->frames && !is_probe)
+        options.files = s->files = dr_open_files_new(d->catalog->shard_count);
+    s->reader = (dr_epoch_reader){d->catalog, d->order.seed, d->order.shuffle, options.skip_damaged,
+                                  is_probe ? &d->spare_order : NULL};
     s->workers = d->frames ? &s->frame_batcher.workers : &s->batcher.workers;
     return d->frames ? dr_frame_batcher_open(&s->frame_batcher, options, d->frames, d->order.seed, stage->scope, err)
                      : dr_batcher_open(&s->batcher, options, stage->scope, err);
@@ -60,6 +66,7 @@ static void load_close(dr_stage *stage) {
     dr_batcher_close(&s->batcher);
     dr_frame_batcher_close(&s->frame_batcher);
     dr_epoch_close(&s->reader);
+    dr_open_files_free(s->files);
 }
 
 static void load_destroy(dr_dataset *dataset) {
@@ -67,6 +74,7 @@ static void load_destroy(dr_dataset *dataset) {
     dr_parser_free(d->parser);
     dr_frame_plan_free(d->frames);
     dr_catalog_free(d->catalog);
+    free(atomic_load(&d->spare_order));
 }
 
 static const dr_operation load_operation = {sizeof(load_dataset),    sizeof(load_stage), .counts_passes = true,

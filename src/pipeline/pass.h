@@ -20,7 +20,8 @@ typedef struct dr_pass {
     dr_pool *pool;
     atomic_uint_fast64_t skipped;
     atomic_bool has_threads;
-    atomic_bool cores_taken; /* By a stage that starts threads for a moment. */
+    atomic_size_t sharing_cores; /* How many stages do. */
+    atomic_bool cores_taken;     /* By a stage that starts threads for a moment. */
     int64_t last_poll;
     pthread_mutex_t lock; /* Guards the paths and the counts. */
     dr_names paths;

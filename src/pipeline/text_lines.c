@@ -1,4 +1,5 @@
 #include "base/limits.h"
+#include "base/text.h"
 #include "pipeline/files.h"
 #include "record/stream.h"
 
@@ -55,16 +56,12 @@ static dr_status cut_line(lines_stage *s, uint64_t max_bytes, dr_bytes *line, dr
     return DR_OK;
 }
 
-static bool starts_with(dr_bytes line, const char *mark) {
-    return line.size >= strlen(mark) && memcmp(line.data, mark, strlen(mark)) == 0;
-}
-
 static dr_status read_line(lines_stage *s, uint64_t max_bytes, dr_bytes *line, dr_error *err) {
     s->line++;
     DR_TRY(cut_line(s, max_bytes, line, err));
-    if (s->line == 1 && starts_with(*line, "\xef\xbb\xbf")) line->data += 3, line->size -= 3;
+    if (s->line == 1 && dr_bytes_start_with(*line, DR_UTF8_BOM)) line->data += 3, line->size -= 3;
     /* Cutting such a file at each byte 0x0a would split characters, and leave a NUL in every line. */
-    if (s->line == 1 && (starts_with(*line, "\xff\xfe") || starts_with(*line, "\xfe\xff")))
+    if (s->line == 1 && (dr_bytes_start_with(*line, "\xff\xfe") || dr_bytes_start_with(*line, "\xfe\xff")))
         return dr_fail(err, DR_ERR_DATA, "this is UTF-16 or UTF-32 text; save the file as UTF-8");
     if (line->size == 0) return DR_END;
     if (line->data[line->size - 1] == '\n') line->size -= 1 + (line->size > 1 && line->data[line->size - 2] == '\r');

@@ -25,7 +25,7 @@ static dr_status parse_in_full(dr_unpacker *unpacker, const dr_parser *parser, d
 dr_status dr_unpack_start(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_error *err) {
     dr_bytes payload = {record->payload, record->size};
     if (!unpacker->picker.features) DR_TRY(prepare_picker(&unpacker->picker, parser, err));
-    if (!record->payload) DR_TRY(dr_fetch(&unpacker->fetcher, record, &payload, err));
+    if (!record->payload) DR_TRY(dr_open_files_fetch(unpacker->files, &unpacker->fetcher, record, &payload, err));
     unpacker->parsed_in_full =
         !dr_example_pick(&unpacker->picker, payload) || (parser->is_guess && unpacker->picker.saw_others);
     dr_status st = unpacker->parsed_in_full ? parse_in_full(unpacker, parser, payload, err) : DR_OK;
@@ -73,17 +73,21 @@ dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, s
     const void *values;
     size_t count;
     DR_TRY(find_values(c, &unpacker->picker.features[column], &values, &count, err));
-    if (count == 0) return DR_OK;
-    if (c->to_planes) {
-        uint8_t *planes = c->to_float ? dr_buf_reset(&unpacker->planes, count) : row;
+    return count ? dr_convert_values(unpacker, c, values, count, row, err) : DR_OK;
+}
+
+dr_status dr_convert_values(dr_unpacker *unpacker, const dr_column *column, const void *values, size_t count, void *row,
+                            dr_error *err) {
+    if (column->to_planes) {
+        uint8_t *planes = column->to_float ? dr_buf_reset(&unpacker->planes, count) : row;
         if (!planes) return dr_fail_nomem(err);
-        dr_to_planes(values, count / (size_t)c->field.shape[2], (size_t)c->field.shape[2], planes);
+        dr_to_planes(values, count / (size_t)column->field.shape[2], (size_t)column->field.shape[2], planes);
         values = planes;
     }
-    if (c->to_float)
-        unpacker->to_float(values, count, c->is_signed, row);
-    else if (!c->to_planes)
-        unpacker->copy(row, values, c->row_bytes);
+    if (column->to_float)
+        unpacker->to_float(values, count, column->is_signed, row);
+    else if (!column->to_planes)
+        unpacker->copy(row, values, column->row_bytes);
     return DR_OK;
 }
 

@@ -4,12 +4,13 @@
 
 #include "base/copy.h"
 #include "image/to_float.h"
+#include "pipeline/open_files.h"
 #include "pipeline/parser.h"
 #include "record/example_pick.h"
-#include "record/position.h"
 
 /* One thread's working memory, for one parser. Start from {0}. */
 typedef struct dr_unpacker {
+    dr_open_files *files; /* Borrowed. May be NULL. */
     dr_fetcher fetcher;
     dr_picker picker;
     dr_example *example;
@@ -35,6 +36,9 @@ static inline dr_status dr_unpack_direct(dr_unpacker *unpacker, const dr_parser 
         dr_store_le32((uint8_t *)row + at, dr_load_le32((const uint8_t *)found->values + at));
     return DR_OK;
 }
+/* The second half of that: converts a direct column's values, which need only the last three members above. */
+dr_status dr_convert_values(dr_unpacker *unpacker, const dr_column *column, const void *values, size_t count, void *row,
+                            dr_error *err);
 /* Any column as an element of its own. */
 dr_status dr_unpack_column(dr_unpacker *unpacker, const dr_parser *parser, size_t column, dr_element **out,
                            dr_error *err);

@@ -73,7 +73,8 @@ static void prepare_job(dr_workers *w) {
     if (job->status != DR_OK) job->tasks = 0;
     if (job->tasks == 0) complete(w, job);
     if (job->tasks > 0 && !w->unclaimed) w->unclaimed = job;
-    if (job->tasks > 0) pthread_cond_broadcast(&w->has_work);
+    /* This thread takes one task, which leaves one of those woken to prepare the next job. */
+    for (size_t i = 0; i < DR_MIN(job->tasks, w->thread_count); i++) pthread_cond_signal(&w->has_work);
 }
 
 /* False if there is nothing to do just now. */
@@ -98,8 +99,12 @@ static void *work_until_stopped(void *argument) {
 }
 
 static dr_status start_threads(dr_workers *w, dr_error *err) {
-    if (!w->threads) w->threads = calloc(w->thread_count, sizeof *w->threads);
-    dr_status st = w->threads ? DR_OK : dr_fail_nomem(err);
+    if (!w->threads) {
+        if (!(w->threads = calloc(w->thread_count, sizeof *w->threads))) return dr_fail_nomem(err);
+        size_t others = w->work->shares_cores ? atomic_fetch_add(&w->outer->pass->sharing_cores, 1) : 0;
+        w->thread_count = DR_MAX(w->thread_count / (1 + others / 2), 1);
+    }
+    dr_status st = DR_OK;
     atomic_store(&w->outer->pass->has_threads, true);
     while (st == DR_OK && w->started < w->thread_count)
         if ((st = dr_thread_start(&w->threads[w->started], work_until_stopped, w, err)) == DR_OK) w->started++;
@@ -176,6 +181,7 @@ void dr_workers_stop(dr_workers *workers) {
     pthread_cond_broadcast(&workers->has_work);
     pthread_mutex_unlock(&workers->lock);
     while (workers->started > 0) pthread_join(workers->threads[--workers->started], NULL);
+    if (workers->threads && workers->work->shares_cores) atomic_fetch_sub(&workers->outer->pass->sharing_cores, 1);
     free(workers->threads);
     free_jobs(workers->work, workers->first);
     free_jobs(workers->work, workers->spare);

@@ -30,6 +30,8 @@ typedef struct dr_work {
     /* Runs once every task has succeeded. */
     dr_status (*finish)(void *context, dr_job *job, dr_error *err);
     void (*destroy_job)(dr_job *job);
+    /* It only computes, so where a pass runs many such at once, the later ones get fewer threads. */
+    bool shares_cores;
 } dr_work;
 
 typedef struct dr_workers {
