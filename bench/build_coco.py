@@ -3,11 +3,9 @@
 The data is the 50 real images with their real annotations, repeated under new ids, with links for the image files.
 """
 
-import functools
 import io
 import itertools
 import json
-import mmap
 import os
 import statistics
 import subprocess
@@ -24,7 +22,7 @@ import numpy as np
 import tensorflow as tf
 from PIL import Image
 
-LARGE_FILE_BYTES, FRAMES, ROUNDS, POOL_SHARD_FRAMES = 450_000_000, 10_000, 3, 250
+LARGE_FILE_BYTES, FRAMES, POOL_SHARD_FRAMES = harness.scaled(450_000_000), harness.scaled(10_000), 250
 ANNOTATIONS = "annotations/instances_train2017.json"
 PYCOCOTOOLS = """
 import sys, time
@@ -114,19 +112,18 @@ def check_same_records(ours: Path, theirs: Path) -> None:
 
 def measure_planning(scratch: Path) -> None:
     source = repeat_coco(scratch / "large", file_bytes=LARGE_FILE_BYTES)
-    ours, theirs = [], []
-    for _ in range(ROUNDS):
-        ours.append(harness.run_detrec("build", source, "-o", scratch / "none", "--dry-run"))
-        loaded = subprocess.run(
-            [sys.executable, "-c", PYCOCOTOOLS, source / ANNOTATIONS], capture_output=True, check=True
-        )
-        theirs.append(float(loaded.stdout.split()[-1]))
-    seconds = statistics.median(usage.seconds for usage in ours)
-    print(f"\nPlanning {LARGE_FILE_BYTES // 10**6} MB of COCO with {len(os.listdir(source / 'train2017'))} images")
-    print(f"  detrec --dry-run, which also reads every image's header: {seconds:.2f} s")
-    print(f"  pycocotools, loading alone: {statistics.median(theirs):.2f} s")
-    harness.verdict("against pycocotools", statistics.median(theirs) / seconds, 5)
-    harness.verdict("peak memory", max(usage.peak_mb for usage in ours), 200, " MB", at_most=True)
+    runs = [harness.run_detrec("build", source, "-o", scratch / "none", "--dry-run") for _ in range(harness.ROUNDS)]
+    loaded = subprocess.run([sys.executable, "-c", PYCOCOTOOLS, source / ANNOTATIONS], capture_output=True, check=True)
+    ours, theirs = statistics.median(usage.seconds for usage in runs), float(loaded.stdout.split()[-1])
+    seconds = {
+        "`detrec build --dry-run`, which also reads every image's header": ours,
+        "pycocotools, loading alone (one round)": theirs,
+        "Limit: reading the file's bytes": 1 / harness.bare_loop("read", source / ANNOTATIONS, threads=1, seconds=2),
+    }
+    title = f"Planning {LARGE_FILE_BYTES // 10**6} MB of JSON with {len(os.listdir(source / 'train2017')):,} images"
+    harness.table([title, "Seconds"], [(way, f"{time:.2f}") for way, time in seconds.items()])
+    harness.verdict("against pycocotools", theirs / ours, 5)
+    harness.verdict("peak memory", max(usage.peak_mb for usage in runs), 200, " MB", at_most=True)
     harness.clear(source)
 
 
@@ -135,39 +132,28 @@ def build(source: Path, out: Path) -> harness.Usage:
     return harness.run_detrec("build", source, "-o", out)
 
 
-def write_bare(out: Path, size: int) -> None:
-    """What the disk allows: as many bytes, straight from one buffer, past the page cache."""
-    piece = mmap.mmap(-1, 4 << 20)
-    piece.write(os.urandom(len(piece)))
-    file = os.open(out / "bare", os.O_WRONLY | os.O_CREAT | os.O_DIRECT)
-    for _ in range(size // len(piece)):
-        os.write(file, piece)
-    os.fsync(file)
-    os.close(file)
-
-
 def measure_building(scratch: Path) -> None:
     source, tenth = repeat_coco(scratch / "coco", FRAMES), repeat_coco(scratch / "tenth", FRAMES // 10)
     ours, theirs = scratch / "ours", scratch / "theirs"
     small, large = [], []
-    seconds = defaultdict(list)
-    for _ in range(ROUNDS):
-        small.append(build(tenth, ours))
-        large.append(build(source, ours))
-        seconds["detrec"].append(large[-1].seconds)
-        size = sum(shard.stat().st_size for shard in ours.glob("*/*.tfrecord"))
-        seconds["the disk alone"].append(peers.timed(theirs, functools.partial(write_bare, theirs, size)))
-        for processes in (harness.CORES, harness.CORES + 1):
-            pooled = peers.time_pool(write_shard, lambda: list_frames(source), POOL_SHARD_FRAMES, theirs, processes)
-            seconds[f"pool of {processes}"].append(pooled)
-        check_same_records(ours / "coco_train2017", theirs)
-    rates = peers.print_rates(f"{FRAMES} COCO frames to encoded records", FRAMES, seconds)
-    harness.verdict("against the better pool", rates["detrec"] / peers.best_pool(rates), 3)
-    for what in ("seconds", "cpu_seconds", "peak_mb"):
+    rates = defaultdict(list)
+    with peers.pools() as pools:
+        for _ in range(harness.ROUNDS):
+            small.append(build(tenth, ours))
+            large.append(build(source, ours))
+            rates["`detrec build`"].append(FRAMES / large[-1].seconds)
+            for number, pool in enumerate(pools):
+                seconds = peers.time_pool(pool, write_shard, lambda: list_frames(source), POOL_SHARD_FRAMES, theirs)
+                rates[f"{peers.POOL} {number}"].append(FRAMES / seconds)
+            check_same_records(ours / "coco_train2017", theirs)
+            size = harness.bytes_in(ours.glob("*/*.tfrecord"))
+            rates["Limit: writing as many bytes"].append(FRAMES / harness.bare_write(theirs, size))
+    found = peers.medians(rates)
+    harness.table([f"Building {FRAMES:,} frames ({size / 1e9:.1f} GB)", "Frames/s"], found.items())
+    harness.verdict("against the pool", found["`detrec build`"] / found[peers.POOL], 3)
+    for what, name in {"seconds": "time", "cpu_seconds": "CPU time", "peak_mb": "peak memory"}.items():
         before, after = (statistics.median(getattr(usage, what) for usage in runs) for runs in (small, large))
-        harness.verdict(
-            f"{what} at ten times the frames ({before:.2f} to {after:.2f})", after / before, 10, at_most=True
-        )
+        harness.verdict(f"{name} against a tenth of the frames", after / before, 10, at_most=True)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ printed.
 """
 
 import os
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-FRAMES, ROUNDS, POOL_SHARD_FRAMES = 1000, 3, 50
+FRAMES, POOL_SHARD_FRAMES = harness.scaled(1000), 50
+OURS, ONE_THREAD, ONE_PROCESS = "`detrec build`", "The same on one thread", "One Python process with OpenCV"
 HEIGHT, WIDTH, MAX_BOXES = 256, 832, 20
 CLASSES = {"Pedestrian": 0, "Car": 1, "Van": 2, "Cyclist": 3}
 MAPS = {"feature_s": 8, "feature_m": 16, "feature_l": 32}
@@ -85,27 +87,37 @@ def check_same_records(ours: Path, theirs: Path) -> None:
 
 
 def main() -> None:
-    with harness.scratch_folder() as scratch:
+    rates, peak_mb = defaultdict(list), 0.0
+    real_images = sorted(harness.real_data("data/kitti/object/training/image_2").glob("*.png"))
+    with harness.scratch_folder() as scratch, peers.pools() as pools:
         source = harness.link_kitti(scratch / "kitti", FRAMES)
         image_files = sorted((source / "training/image_2").iterdir())
+        few = image_files[: FRAMES // 4]  # One process is slow, and no faster for more.
         ours, theirs = scratch / "ours", scratch / "theirs"
         command = "build", source, "-o", ours, "--preset", "detlec", "--set", "datasets.kitti.splits=null"
-        seconds: dict[str, list[float]] = {}
-        peak_mb = 0.0
-        for _ in range(ROUNDS):
-            harness.clear(ours)
-            usage = harness.run_detrec(*command)
-            peak_mb = max(peak_mb, usage.peak_mb)
-            seconds.setdefault("detrec", []).append(usage.seconds)
-            alone = peers.timed(theirs, lambda: write_shard(image_files, theirs / "0.tfrecord"))
-            seconds.setdefault("one Python process", []).append(alone)
-            for processes in (harness.CORES, harness.CORES + 1):
-                pooled = peers.time_pool(write_shard, lambda: image_files, POOL_SHARD_FRAMES, theirs, processes)
-                seconds.setdefault(f"pool of {processes}", []).append(pooled)
+        for _ in range(harness.ROUNDS):
+            for way, threads in {OURS: harness.CORES, ONE_THREAD: 1}.items():
+                harness.clear(ours)
+                usage = harness.run_detrec(*command, "--threads", threads)
+                peak_mb = max(peak_mb, usage.peak_mb)
+                rates[way].append(FRAMES / usage.seconds)
+            rates[ONE_PROCESS].append(len(few) / peers.timed(theirs, lambda: write_shard(few, theirs / "0.tfrecord")))
+            for number, pool in enumerate(pools):
+                seconds = peers.time_pool(pool, write_shard, lambda: image_files, POOL_SHARD_FRAMES, theirs)
+                rates[f"{peers.POOL} {number}"].append(FRAMES / seconds)
             check_same_records(ours / "kitti_training", theirs)
-    rates = peers.print_rates(f"{FRAMES} KITTI frames to tensors", FRAMES, seconds)
-    harness.verdict("against one Python process", rates["detrec"] / rates["one Python process"], 4)
-    harness.verdict("against the better pool", rates["detrec"] / peers.best_pool(rates), 2)
+            size = harness.bytes_in(ours.glob("*/*.tfrecord"))
+            rates["Limit: writing as many bytes"].append(FRAMES / harness.bare_write(theirs, size))
+            rates["Limit: decoding the PNGs from memory"].append(harness.bare_loop("decode", *real_images))
+            for work, whose in ("inflate", "detrec"), ("isal", "ISA-L"):
+                rates[f"Inflating alone on one thread, by {whose}"].append(
+                    harness.bare_loop(work, *real_images, threads=1)
+                )
+    found = peers.medians(rates)
+    harness.table([f"{FRAMES:,} frames", "Frames/s"], found.items())
+    harness.verdict("against the pool", found[OURS] / found[peers.POOL], 2.5)
+    harness.verdict("against one Python process", found[OURS] / found[ONE_PROCESS], 4)
+    harness.verdict(f"{harness.CORES} threads against one", found[OURS] / found[ONE_THREAD], 0.9 * harness.CORES)
     harness.verdict("peak memory", peak_mb, 64, " MB", at_most=True)
 
 

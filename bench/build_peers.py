@@ -5,6 +5,8 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from multiprocessing.pool import Pool
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +15,7 @@ import harness
 import tensorflow as tf
 
 Frame = TypeVar("Frame")
+POOL = "A tuned Python pool"
 
 
 def write_synced(records: Iterable[bytes], shard: Path) -> None:
@@ -36,16 +39,26 @@ def start_worker(started: Any) -> None:
     started.wait()
 
 
+@contextmanager
+def pools() -> Iterator[list[Pool]]:
+    """One with a process for each core and one with a process more, once they have done their imports."""
+    context = multiprocessing.get_context("spawn")
+    sizes = harness.CORES, harness.CORES + 1
+    started = context.Barrier(sum(sizes) + 1)
+    with ExitStack() as stack:
+        made = [stack.enter_context(context.Pool(size, start_worker, [started])) for size in sizes]
+        started.wait()
+        yield made
+
+
 def time_pool(
+    pool: Pool,
     write_shard: Callable[[list[Frame], Path], None],
     list_frames: Callable[[], list[Frame]],
     shard_frames: int,
     out: Path,
-    processes: int,
 ) -> float:
     """Workers write small shards of their own, so no pixel crosses a pipe and syncs overlap with other work."""
-    context = multiprocessing.get_context("spawn")
-    started = context.Barrier(processes + 1)
 
     def work() -> None:
         frames = list_frames()
@@ -53,9 +66,7 @@ def time_pool(
         tasks = [(frames[start : start + shard_frames], out / f"{start:06}.tfrecord") for start in starts]
         pool.starmap(write_shard, tasks, chunksize=1)
 
-    with context.Pool(processes, start_worker, [started]) as pool:
-        started.wait()
-        return timed(out, work)
+    return timed(out, work)
 
 
 def record_pairs(ours: Path, theirs: Path, count: int) -> Iterator[tuple[Any, Any]]:
@@ -68,13 +79,10 @@ def record_pairs(ours: Path, theirs: Path, count: int) -> Iterator[tuple[Any, An
         yield first, second
 
 
-def print_rates(title: str, frames: int, seconds: Mapping[str, list[float]]) -> dict[str, float]:
-    rates = {way: frames / statistics.median(times) for way, times in seconds.items()}
-    print(f"\n{title}, on {harness.CORES} cores, median of {len(seconds['detrec'])} rounds")
-    for way, rate in rates.items():
-        print(f"  {way:20} {rate:6.0f} frames/s")
-    return rates
-
-
-def best_pool(rates: Mapping[str, float]) -> float:
-    return max(rate for way, rate in rates.items() if way.startswith("pool"))
+def medians(rates: Mapping[str, list[float]]) -> dict[str, float]:
+    """Keeps only the better of the pools, whose names start with POOL."""
+    found: dict[str, float] = {}
+    for way, rounds in rates.items():
+        name = POOL if way.startswith(POOL) else way
+        found[name] = max(found.get(name, 0), statistics.median(rounds))
+    return found

@@ -1,15 +1,16 @@
 """Times ways of reading, each in a process of its own, so that none pays for another's memory or threads."""
 
 import json
+import math
 import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import harness
 
@@ -21,21 +22,27 @@ KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40), "M
 
 @dataclass(frozen=True)
 class Result:
-    records_per_second: float
-    first_batch_ms: float
-    peak_mb: float
+    rate: float
+    peak_mb: float = math.nan
+    first_batch_ms: float = math.nan
 
 
-def report(make: Callable[[], Iterable[Any]], batch_size: int, seconds: float) -> None:
-    """In the child, after its imports: reads an endless dataset, and prints the Result.
+def finish(result: Result) -> NoReturn:
+    """Ends the child at once, whatever threads it has."""
+    print(json.dumps(astuple(result)), flush=True)
+    os._exit(0)
 
-    The rate leaves out a second of warming up, in which buffers fill and functions are compiled.
+
+def report(make: Callable[[], Iterable[Any]], batch_size: int, check: Callable[[], None] = lambda: None) -> NoReturn:
+    """In the child, after its imports: reads an endless dataset, checks, and finishes.
+
+    The rate leaves out some warming up, in which buffers fill and functions are compiled.
     """
     start = time.perf_counter()
     batches = iter(make())
     batch = next(batches)
     first = time.perf_counter()
-    for duration in (1, seconds):
+    for duration in (harness.SECONDS / 2, harness.SECONDS):
         begin, count = time.perf_counter(), 0
         while (elapsed := time.perf_counter() - begin) < duration:
             batch = next(batches)  # Held while the next one is fetched, as a training loop does.
@@ -43,31 +50,38 @@ def report(make: Callable[[], Iterable[Any]], batch_size: int, seconds: float) -
     assert all(len(array) == batch_size for array in batch.values())
     status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
     peak_mb = int(status["VmHWM"].split()[0]) * 1024 / 1e6
-    print(json.dumps(asdict(Result(count / elapsed, (first - start) * 1000, peak_mb))), flush=True)
-    os._exit(0)
+    del batches  # Which ends any worker processes.
+    check()
+    finish(Result(count / elapsed, peak_mb, (first - start) * 1000))
 
 
-def run(script: str, ways: Iterable[str], rounds: int, *arguments: object) -> dict[str, Result]:
-    """Runs `script WAY ARGUMENTS...` for each way in turn, prints the medians, and gives them."""
-    results: dict[str, list[Result]] = {way: [] for way in ways}
-    for _ in range(rounds):
-        for way, found in results.items():
-            environment = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"} | (KEEP_MEMORY if "malloc" in way else {})
-            command = [sys.executable, script, way, *map(str, arguments)]
-            done = subprocess.run(command, env=environment, capture_output=True, text=True)
-            if done.returncode:
-                sys.exit(done.stderr)
-            found.append(Result(**json.loads(done.stdout)))
-    medians = {}
-    for way, found in results.items():
-        medians[way] = median = Result(*map(statistics.median, zip(*(asdict(r).values() for r in found), strict=True)))
-        print(
-            f"  {way:48} {median.records_per_second:12,.0f} records/s {median.peak_mb:6.0f} MB"
-            f"   first batch {median.first_batch_ms:5.0f} ms",
-            flush=True,
-        )
-    return medians
+def measure(script: str, way: str, *arguments: object) -> Result:
+    environment = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"} | (KEEP_MEMORY if "malloc" in way else {})
+    done = subprocess.run([sys.executable, script, way, *map(str, arguments)], env=environment, capture_output=True)
+    if done.returncode:
+        sys.exit(done.stderr.decode())
+    result = Result(*json.loads(done.stdout))
+    print(f"  {way}: {result.rate:,.0f}/s", file=sys.stderr)
+    return result
 
 
-def best_peer(results: dict[str, Result]) -> float:
-    return max(result.records_per_second for way, result in results.items() if way.startswith("tf.data"))
+def run(script: str, entrants: Mapping[str, Sequence[str]], *arguments: object) -> dict[str, Result]:
+    """Runs `script WAY ARGUMENTS...`, and gives each entrant's medians.
+
+    The first round tries all of an entrant's ways, and the others repeat its best.
+    """
+    best, rounds = {}, {}
+    for name, ways in entrants.items():
+        tried = {way: measure(script, way, *arguments) for way in ways}
+        best[name], result = max(tried.items(), key=lambda pair: pair[1].rate)
+        rounds[name] = [astuple(result)]
+    for _ in range(harness.ROUNDS - 1):
+        for name, way in best.items():
+            rounds[name].append(astuple(measure(script, way, *arguments)))
+    return {name: Result(*map(statistics.median, zip(*found, strict=True))) for name, found in rounds.items()}
+
+
+def show(header: Sequence[str], results: Mapping[str, Result]) -> None:
+    """As many of a Result's fields as the header has room for."""
+    rows = [(name, *("" if math.isnan(x) else x for x in astuple(result))) for name, result in results.items()]
+    harness.table(header, [row[: len(header)] for row in rows])

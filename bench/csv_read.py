@@ -3,10 +3,8 @@
 A timed pass goes from the paths to the last row, so detrec's guessing counts. Each way first makes one untimed pass.
 """
 
-import json
 import os
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -17,19 +15,23 @@ import contest
 import harness
 import numpy as np
 
-SHARDS, COPIES, COLUMNS, BATCH_SIZE = 20, 5, 9, 4096
-TIMED_SECONDS = 2
-WAYS = [
-    "detrec, csv",
-    "detrec, csv, a shard a thread",
-    "detrec, CsvDataset",
-    "detrec, csv, rows shuffled",
-    "pyarrow, threaded dataset",
-    "pyarrow, threaded read_csv",
-    "tf.data, CsvDataset, a shard a thread",
-    "tf.data, decode_csv, parallel",
-    "tf.data, decode_csv, a shard a thread, malloc",
-]
+SHARDS, COPIES, COLUMNS, BATCH_SIZE = harness.scaled(20), 5, 9, 4096
+OURS = "`detrec.csv(...).batch(4096)`, guessing the types"
+TARGETS = {"pyarrow, threaded": 1, "tf.data, tuned": 10}
+ENTRANTS = {
+    OURS: ["detrec, csv"],
+    "The same on one core": ["detrec, csv, one core"],
+    "The same with `shuffle(10_000)` before the batch": ["detrec, csv, rows shuffled"],
+    "`detrec.CsvDataset`": ["detrec, CsvDataset"],
+    "`detrec.csv`, a shard a thread through `interleave`": ["detrec, csv, a shard a thread"],
+    "pyarrow, threaded": ["pyarrow, threaded dataset", "pyarrow, threaded read_csv"],
+    "tf.data, tuned": [
+        "tf.data, CsvDataset, a shard a thread",
+        "tf.data, decode_csv, parallel",
+        "tf.data, decode_csv, a shard a thread, malloc",
+    ],
+    "Limit: reading the files' bytes": ["limit"],
+}
 
 
 def detrec_batches(way: str, paths: list[str]) -> Any:
@@ -83,40 +85,40 @@ def first_columns(way: str, paths: list[str]) -> Iterator[Any]:
             yield next(iter(batch.values())) if isinstance(batch, dict) else batch[0]
 
 
+def housing_lines() -> list[str]:
+    lines = harness.real_data("data/csv/housing.csv").read_text().splitlines()
+    return [line.rpartition(",")[0] + "\n" for line in lines]
+
+
 def compete(way: str, folder: str) -> None:
     paths = sorted(map(str, Path(folder).glob("*.csv")))
+    wanted = sorted(float(line.partition(",")[0]) for line in housing_lines()[1:] * COPIES)
+    if way == "limit":
+        contest.finish(contest.Result(harness.bare_loop("read", *paths) * len(wanted)))
+    if "one core" in way:
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     # This way is so slow that a shard for each core is enough to time it.
     paths = paths[: harness.CORES] if way.startswith("tf.data") and "CsvDataset" in way else paths
-    mean = np.concatenate([np.asarray(column) for column in first_columns(way, paths[:2])]).mean()
+    found = np.concatenate([np.asarray(column) for column in first_columns(way, paths[:2])])
+    assert np.array_equal(np.sort(found), np.repeat(wanted, 2))
     rates, start = [], time.perf_counter()
-    while (begin := time.perf_counter()) - start < TIMED_SECONDS:
+    while (begin := time.perf_counter()) - start < harness.SECONDS / 2:
         rows = sum(len(column) for column in first_columns(way, paths))
         rates.append(rows / (time.perf_counter() - begin))
-    print(json.dumps([statistics.median(rates), rows / len(paths), mean]))
+        assert rows == len(wanted) * len(paths)
+    contest.finish(contest.Result(statistics.median(rates)))
 
 
 def main() -> None:
-    lines = harness.real_data("data/csv/housing.csv").read_text().splitlines()
-    header, *rows = (line.rpartition(",")[0] + "\n" for line in lines)
-    mean = statistics.fmean(float(row.partition(",")[0]) for row in rows)
-    rates = {}
+    header, *rows = housing_lines()
     with harness.scratch_folder() as scratch:
         for shard in range(SHARDS):
             order = np.random.default_rng(shard).permutation(len(rows) * COPIES) % len(rows)
             (scratch / f"part-{shard:05}.csv").write_text(header + "".join(rows[i] for i in order))
-        print(f"\nReading {SHARDS} shards of {len(rows) * COPIES:,} rows of CSV on {harness.CORES} cores")
-        for way in WAYS:
-            environment = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"} | (contest.KEEP_MEMORY if "malloc" in way else {})
-            done = subprocess.run([sys.executable, __file__, way, scratch], env=environment, capture_output=True)
-            if done.returncode:
-                sys.exit(done.stderr.decode())
-            rates[way], rows_a_shard, their_mean = json.loads(done.stdout)
-            assert rows_a_shard == len(rows) * COPIES and abs(their_mean - mean) < 1e-6
-            print(f"  {way:48} {rates[way]:12,.0f} rows/s", flush=True)
-    for peer, target in ("tf.data", 10), ("pyarrow", 1):
-        best = max(rate for way, rate in rates.items() if way.startswith(peer))
-        harness.verdict(f"on all cores, against the best {peer}", rates[WAYS[1]] / best, target)
-        print(f"  on one thread, guessing the types: {rates[WAYS[0]] / best:.2f}x")
+        results = contest.run(__file__, ENTRANTS, scratch)
+    contest.show([f"{SHARDS} shards of {len(rows) * COPIES:,} rows", "Rows/s"], results)
+    for peer, target in TARGETS.items():
+        harness.verdict(f"against {peer.partition(',')[0]}", results[OURS].rate / results[peer].rate, target)
 
 
 if __name__ == "__main__":

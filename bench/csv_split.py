@@ -7,7 +7,7 @@ from pathlib import Path
 import harness
 import numpy as np
 
-TABLE_BYTES, CAP_BYTES, SHARDS, BLOCK_ROWS = 2 << 30, 256 << 20, 20, 100_000
+TABLE_BYTES, CAP_BYTES, SHARDS, BLOCK_ROWS = harness.scaled(2 << 30), 256 << 20, 20, 100_000
 HEADER = b"id,note,numbers\n"
 ROW = re.compile(rb'(\d+),"a line,\n\1,and ""another""",([0-9.]+)\n')
 FILLER = b"0.123456789" * 14
@@ -43,9 +43,10 @@ def main() -> None:
         for shard in out.glob("*/*.csv"):
             seen += np.bincount(ids_in(shard), minlength=rows)
         assert (seen == 1).all()
-        print(
-            f"\nSplitting {table.stat().st_size / 1e9:.2f} GB: {usage.seconds:.1f} s; all {rows:,} rows are there once"
-        )
+        size = table.stat().st_size
+        seconds = {"`detrec split`": usage.seconds, "Limit: writing as many bytes": harness.bare_write(out, size)}
+    title = f"{size / 1e9:.2f} GB, {rows:,} rows (one round)"
+    harness.table([title, "Seconds"], [(way, f"{time:.1f}") for way, time in seconds.items()])
     harness.verdict("peak memory", usage.peak_mb, 256, " MB", at_most=True)
 
 

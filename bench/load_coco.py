@@ -1,14 +1,11 @@
 """COCO JPEGs to shuffled 416x416 float batches with YOLO targets: detrec.load against tf.data and a DataLoader.
 
 Every way reads, decodes, letterboxes, scales to -1..1, pads the boxes and makes the three maps, and the results are
-compared first. The DataLoader reads the image files themselves, as is usual there, and so checks no checksum.
-ROUNDS=1 in the environment makes a shorter run.
+compared. The DataLoader reads the image files themselves, as is usual there, and so checks no checksum.
 """
 
 import importlib
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -17,22 +14,24 @@ import contest
 import harness
 import numpy as np
 
-FRAMES, BATCH_SIZE, SECONDS, SHUFFLE_BUFFER = 2000, 32, 3, 1000
+FRAMES, BATCH_SIZE, SHUFFLE_BUFFER = harness.scaled(2000), 32, 1000
 SIDE, MAX_BOXES, GREY = 416, 100, 114
 MAPS = {"feature_s": 52, "feature_m": 26, "feature_l": 13}
 ANCHORS = np.array(
     [[13, 10], [30, 16], [23, 33], [61, 30], [45, 62], [119, 59], [90, 116], [198, 156], [326, 373]], np.float32
 )
 EDGES = ["ymin", "xmin", "ymax", "xmax"]
-WAYS = [
-    "detrec",
-    "detrec, augment=True",
-    "tf.data, parallel",
-    "tf.data, parallel, malloc",
-    "tf.data, parallel, floats last, XLA, malloc",
-    "DataLoader, OpenCV, malloc",
-    "DataLoader, OpenCV, floats last, malloc",
-]
+OURS = "`detrec.load`"
+PEERS = {
+    "A DataLoader with OpenCV, tuned": ["DataLoader, OpenCV, malloc", "DataLoader, OpenCV, floats last, malloc"],
+    "tf.data, tuned": ["tf.data, parallel, malloc", "tf.data, parallel, floats last, XLA, malloc"],
+}
+ENTRANTS = {
+    OURS: ["detrec"],
+    "The same with `augment=True`, which no peer does": ["detrec, augment=True"],
+    **PEERS,
+    "Limit: decoding the JPEGs from memory": ["limit"],
+}
 
 
 def with_detrec(way: str, scratch: Path, shuffle: bool) -> Any:
@@ -161,28 +160,29 @@ def batches_of(way: str, scratch: Path, shuffle: bool = True) -> Any:
     return make(way, scratch, shuffle)
 
 
-def check_same_batches(scratch: Path) -> None:
+def check_same_batch(way: str, scratch: Path) -> None:
     """The peers round the pixels differently, and may keep the other of two boxes that want one slot."""
+    if "augment" in way:
+        return
+    theirs = {key: np.asarray(rows) for key, rows in next(iter(batches_of(way, scratch, shuffle=False))).items()}
     ours = next(iter(batches_of("detrec", scratch, shuffle=False)))
-    for way in (way for way in reversed(WAYS) if "detrec" not in way):  # Forks first, before TensorFlow has threads.
-        theirs = {key: np.asarray(rows) for key, rows in next(iter(batches_of(way, scratch, shuffle=False))).items()}
-        np.testing.assert_allclose(theirs["image"], ours["image"], rtol=0, atol=0.03)
-        np.testing.assert_allclose(theirs["bboxes"], ours["bboxes"], rtol=0, atol=1e-5)
-        for name in MAPS:
-            assert (np.abs(theirs[name] - ours[name]) > 1e-5).any(-1).sum() < ours[name][..., 4].sum() / 5
+    np.testing.assert_allclose(theirs["image"], ours["image"], rtol=0, atol=0.03)
+    np.testing.assert_allclose(theirs["bboxes"], ours["bboxes"], rtol=0, atol=1e-5)
+    for name in MAPS:
+        assert (np.abs(theirs[name] - ours[name]) > 1e-5).any(-1).sum() < ours[name][..., 4].sum() / 5
 
 
 def compete(way: str, scratch: Path) -> None:
-    if way == "check":
-        return check_same_batches(scratch)
+    if way == "limit":
+        images = harness.real_data("data/coco/train2017_50/train2017").glob("*.jpg")
+        contest.finish(contest.Result(harness.bare_loop("decode", *images)))
     importlib.import_module("detrec" if "detrec" in way else "tensorflow" if "tf.data" in way else "torch")
-    contest.report(lambda: batches_of(way, scratch), BATCH_SIZE, SECONDS)
+    contest.report(lambda: batches_of(way, scratch), BATCH_SIZE, lambda: check_same_batch(way, scratch))
 
 
 def main() -> None:
     from build_coco import list_frames, repeat_coco
 
-    rounds = int(os.environ.get("ROUNDS", 3))
     with harness.scratch_folder() as scratch:
         source = repeat_coco(scratch / "coco", FRAMES)
         harness.run_detrec("build", source, "-o", scratch)
@@ -191,11 +191,9 @@ def main() -> None:
             for path, _, boxes in list_frames(source)
         ]
         (scratch / "frames.json").write_text(json.dumps(frames))
-        subprocess.run([sys.executable, __file__, "check", scratch], check=True)
-        print(f"\nLoading COCO in batches of {BATCH_SIZE} on {harness.CORES} cores, median of {rounds} rounds")
-        rates = {way: found.records_per_second for way, found in contest.run(__file__, WAYS, rounds, scratch).items()}
-        best = max(rate for way, rate in rates.items() if "detrec" not in way)
-        harness.verdict("against the best of tf.data and DataLoader", rates["detrec"] / best, 1.5)
+        results = contest.run(__file__, ENTRANTS, scratch)
+    contest.show([f"{FRAMES:,} frames in batches of {BATCH_SIZE}", "Frames/s"], results)
+    harness.verdict("against the better peer", results[OURS].rate / max(results[peer].rate for peer in PEERS), 1.5)
 
 
 if __name__ == "__main__":

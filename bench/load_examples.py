@@ -8,9 +8,15 @@ import contest
 import harness
 import numpy as np
 
-RECORDS, BATCH_SIZE, SECONDS = 1 << 18, 4096, 2
+RECORDS, BATCH_SIZE = harness.scaled(1 << 18), 4096
 SHAPES: dict[str, tuple[list[int], str]] = {"id": ([], "int64"), "label": ([], "int64"), "values": ([4], "float32")}
-WAYS = ["detrec", "detrec, one thread", "tf.data", "tf.data, parallel", "tf.data, parallel, malloc"]
+OURS, TF_DATA = "`TFRecordDataset(...).batch(4096).parse(features)`", "tf.data, tuned"
+ENTRANTS = {
+    OURS: ["detrec"],
+    "The same on the reader's thread alone": ["detrec, one thread"],
+    TF_DATA: ["tf.data", "tf.data, parallel", "tf.data, parallel, malloc"],
+    "Limit: reading the file's bytes": ["limit"],
+}
 
 
 def pipeline(way: str, path: str) -> Any:
@@ -29,14 +35,15 @@ def pipeline(way: str, path: str) -> Any:
 
 
 def compete(way: str, path: str) -> None:
+    if way == "limit":
+        contest.finish(contest.Result(harness.bare_loop("read", path) * RECORDS))
     __import__("detrec" if way.startswith("detrec") else "tensorflow")
-    contest.report(lambda: pipeline(way, path), BATCH_SIZE, SECONDS)
+    contest.report(lambda: pipeline(way, path), BATCH_SIZE)
 
 
 def main() -> None:
     import detrec
 
-    rounds = int(os.environ.get("ROUNDS", 3))
     with harness.scratch_folder() as scratch:
         path = str(scratch / "small.tfrecord")
         with detrec.TFRecordWriter(path) as writer:
@@ -45,9 +52,9 @@ def main() -> None:
         ours, theirs = (next(iter(pipeline(way, path))) for way in ("detrec", "tf.data"))
         assert all(np.array_equal(ours[name], theirs[name]) for name in SHAPES)
         size = os.path.getsize(path) / RECORDS - 16
-        print(f"\nParsing {size:.0f}-byte Examples on {harness.CORES} cores, median of {rounds} rounds")
-        results = contest.run(__file__, WAYS, rounds, path)
-    harness.verdict("against the best tf.data", results["detrec"].records_per_second / contest.best_peer(results), 10)
+        results = contest.run(__file__, ENTRANTS, path)
+    contest.show([f"{size:.0f}-byte Examples", "Records/s", "Peak MB"], results)
+    harness.verdict("against tf.data", results[OURS].rate / results[TF_DATA].rate, 10)
 
 
 if __name__ == "__main__":
