@@ -3,10 +3,11 @@
 #include "base/spec.h"
 
 enum {
-    TASK_BYTES = 512 << 10,       /* Enough work to be worth handing to a thread. */
-    READ_AHEAD_BYTES = 64 << 20,  /* For all batches under way, though one always is. */
-    BYTES_PER_THREAD = 8 << 20,   /* Or this much, so that many threads all find rows. */
-    CACHED_BATCH_BYTES = 8 << 20, /* Up to this size, a reused batch is likely to be in the cache still. */
+    TASK_BYTES = 512 << 10,      /* Enough work to be worth handing to a thread. */
+    READ_AHEAD_BYTES = 64 << 20, /* For all batches under way, though one always is. */
+    BYTES_PER_THREAD = 8 << 20,  /* Or this much, so that many threads all find rows. */
+    CACHED_BATCH_BYTES =
+        2 << 20, /* Up to this size, the few batches that take turns are likely to stay in the cache. */
     SMALL_BATCH_BYTES = 1 << 20,
     SMALL_BATCH_DEPTH = 16,
 };

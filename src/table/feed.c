@@ -5,11 +5,11 @@
 #include "base/threads.h"
 
 enum {
-    PIECE_BYTES = 64 << 10,
-    PIECES_PER_THREAD = 8,
+    PIECE_BYTES = 128 << 10,
+    PIECES = 32,
     MOST_THREADS = 8,             /* The one thread that reads and gathers keeps up with no more. */
     MOST_PACKED_BYTES = 1 << 20,  /* Of a piece. Defaults can make a row much longer than its text. */
-    ROWS_BEFORE_THREADS = 256,    /* A glance at a file should not cost a megabyte of parsing. */
+    ROWS_BEFORE_THREADS = 256,    /* A glance at a file should not cost megabytes of parsing. */
     ROWS_AFTER_A_FAILURE = 16384, /* Keeps the work that is thrown away small beside the rest. */
 };
 
@@ -31,6 +31,7 @@ dr_status dr_feed_open(dr_row_feed *feed, size_t file, dr_error *err) {
     return st;
 }
 
+/* DR_END if it stops early, which spares the pieces after it. */
 static dr_status parse_piece(void *context, size_t index, size_t worker, size_t slot, dr_error *err) {
     (void)worker, (void)slot;
     const dr_row_feed *feed = context;
@@ -48,16 +49,16 @@ static dr_status parse_piece(void *context, size_t index, size_t worker, size_t 
     dr_csv_record_free(&cursor.reader.record);
     free(cells);
     feed->pieces[index] = own;
-    return DR_OK;
+    return own.parsed_bytes == own.text.size ? DR_OK : DR_END;
 }
 
-static size_t cut_pieces(dr_row_feed *feed, dr_bytes text) {
+static size_t cut_pieces(piece *pieces, dr_bytes text) {
     size_t count = 0;
-    for (; count < feed->threads * PIECES_PER_THREAD && text.size > 0; count++) {
+    for (; count < PIECES && text.size > 0; count++) {
         const uint8_t *line_end = memrchr(text.data, '\n', DR_MIN(text.size, PIECE_BYTES));
         if (!line_end) break;
         size_t size = (size_t)(line_end + 1 - text.data);
-        feed->pieces[count].text = (dr_bytes){text.data, size};
+        pieces[count].text = (dr_bytes){text.data, size};
         text = (dr_bytes){text.data + size, text.size - size};
     }
     return count;
@@ -71,11 +72,11 @@ static dr_status parse_ahead(dr_row_feed *feed, dr_error *err) {
         feed->threads = DR_MIN(cores, MOST_THREADS);
     }
     if (feed->threads == 1) return DR_OK;
-    if (!feed->pieces && !(feed->pieces = calloc(feed->threads * PIECES_PER_THREAD, sizeof(piece))))
-        return dr_fail_nomem(err);
-    DR_TRY(dr_csv_peek(reader, feed->threads * PIECES_PER_THREAD * PIECE_BYTES, &text, err));
-    size_t count = cut_pieces(feed, text);
-    DR_TRY(dr_ordered_run(&(dr_ordered_job){count, feed->threads, parse_piece, NULL, feed}, err));
+    if (!feed->pieces && !(feed->pieces = calloc(PIECES, sizeof(piece)))) return dr_fail_nomem(err);
+    DR_TRY(dr_csv_peek(reader, (size_t)PIECES * PIECE_BYTES, &text, err));
+    size_t count = cut_pieces(feed->pieces, text);
+    dr_status st = dr_ordered_run(&(dr_ordered_job){count, feed->threads, parse_piece, NULL, feed}, NULL);
+    if (st > DR_END) return dr_fail_nomem(err);
     for (feed->piece_count = feed->next_piece = 0; feed->piece_count < count;) {
         const piece *done = &feed->pieces[feed->piece_count++];
         dr_csv_pass_over(reader, done->parsed_bytes, done->parsed_lines);
@@ -110,7 +111,7 @@ dr_status dr_feed_refill(dr_row_feed *feed, dr_error *err) {
 
 void dr_feed_free(dr_row_feed *feed) {
     dr_csv_close(&feed->cursor.reader);
-    for (size_t i = 0; feed->pieces && i < feed->threads * PIECES_PER_THREAD; i++) dr_buf_free(&feed->pieces[i].rows);
+    for (size_t i = 0; feed->pieces && i < PIECES; i++) dr_buf_free(&feed->pieces[i].rows);
     free(feed->pieces);
     free(feed->cells);
     dr_buf_free(&feed->single);

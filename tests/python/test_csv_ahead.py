@@ -59,9 +59,9 @@ def test_rows_before_a_cut_in_a_gzip_stream_all_come(tmp_path):
 def test_long_defaults_and_files_that_take_turns(tmp_path):
     empty = write(tmp_path / "empty.csv", ",1\n" * 30_000)
     assert columns(detrec.CsvDataset(empty, ["x" * 200, 0])) == [[b"x" * 200] * 30_000, [1] * 30_000]
-    paths = [write(tmp_path / f"{name}.csv", table([name] * 30_000)) for name in "ab"]
+    paths = [write(tmp_path / f"{name}.csv", table([name * 300] * 30_000)) for name in "ab"]
     ids, _, notes = columns(detrec.csv(paths, num_parallel_reads=2))
-    assert ids == [i // 2 for i in range(60_000)] and notes == [b"a", b"b"] * 30_000
+    assert ids == [i // 2 for i in range(60_000)] and notes == [b"a" * 300, b"b" * 300] * 30_000
 
 
 @pytest.mark.parametrize("simd", "01")
