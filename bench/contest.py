@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -42,7 +42,7 @@ def report(make: Callable[[], Iterable[Any]], batch_size: int, check: Callable[[
     batches = iter(make())
     batch = next(batches)
     first = time.perf_counter()
-    for duration in (harness.SECONDS / 2, harness.SECONDS):
+    for duration in (harness.SECONDS * 2 / 3, harness.SECONDS):
         begin, count = time.perf_counter(), 0
         while (elapsed := time.perf_counter() - begin) < duration:
             batch = next(batches)  # Held while the next one is fetched, as a training loop does.
@@ -65,10 +65,12 @@ def measure(script: str, way: str, *arguments: object) -> Result:
     return result
 
 
-def run(script: str, entrants: Mapping[str, Sequence[str]], *arguments: object) -> dict[str, Result]:
+def run(
+    script: str, entrants: Mapping[str, Sequence[str]], *arguments: object, once: Container[str] = ()
+) -> dict[str, Result]:
     """Runs `script WAY ARGUMENTS...`, and gives each entrant's medians.
 
-    The first round tries all of an entrant's ways, and the others repeat its best.
+    The first round tries all of an entrant's ways, and the others repeat its best, unless it is among `once`.
     """
     best, rounds = {}, {}
     for name, ways in entrants.items():
@@ -77,7 +79,8 @@ def run(script: str, entrants: Mapping[str, Sequence[str]], *arguments: object) 
         rounds[name] = [astuple(result)]
     for _ in range(harness.ROUNDS - 1):
         for name, way in best.items():
-            rounds[name].append(astuple(measure(script, way, *arguments)))
+            if name not in once:
+                rounds[name].append(astuple(measure(script, way, *arguments)))
     return {name: Result(*map(statistics.median, zip(*found, strict=True))) for name, found in rounds.items()}
 
 

@@ -102,7 +102,7 @@ def compete(way: str, folder: str) -> None:
     found = np.concatenate([np.asarray(column) for column in first_columns(way, paths[:2])])
     assert np.array_equal(np.sort(found), np.repeat(wanted, 2))
     rates, start = [], time.perf_counter()
-    while (begin := time.perf_counter()) - start < harness.SECONDS / 2:
+    while (begin := time.perf_counter()) - start < harness.SECONDS * 2 / 3:
         rows = sum(len(column) for column in first_columns(way, paths))
         rates.append(rows / (time.perf_counter() - begin))
         assert rows == len(wanted) * len(paths)

@@ -20,7 +20,7 @@ COMMAND = ROOT / "build/release/detrec"
 CORES = len(os.sched_getaffinity(0))
 QUICK = os.environ.get("QUICK") == "1"
 ROUNDS = int(os.environ.get("ROUNDS", 1 if QUICK else 3))
-SECONDS = 0.3 if QUICK else 2
+SECONDS = 0.3 if QUICK else 1.5
 
 
 def scaled(amount: int) -> int:
@@ -81,7 +81,7 @@ def run_detrec(*arguments: object, before_start: Callable[[], None] | None = Non
         return Usage(seconds, user + system, peak_kib * 1024 / 1e6)
 
 
-def bare_loop(work: str, *arguments: object, threads: int = CORES, seconds: float = SECONDS / 2) -> float:
+def bare_loop(work: str, *arguments: object, threads: int = CORES, seconds: float = SECONDS * 2 / 3) -> float:
     """Steps a second of one of the loops in limits.c."""
     command = [ROOT / "build/release/bench/bench_limits", work, threads, seconds, *arguments]
     return float(subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE).stdout)

@@ -18,11 +18,12 @@ import numpy as np
 FRAMES, SHUFFLE_BUFFER = harness.scaled(1000), 200
 OURS, DETLEC, TF_DATA = "`detrec.load`", "tf.data as detlec uses it", "tf.data, tuned"
 DALI, LIMIT = "DALI on the CPU, tuned", "Limit: a bare C loop that reads, checks and converts"
+PACKAGE = "The `tfrecord` package, tuned (one round)"
 ENTRANTS = {
     OURS: ["detrec"],
     LIMIT: ["limit"],
     DALI: ["DALI", "DALI, static, malloc", "DALI, static, deep, malloc"],
-    "The `tfrecord` package, tuned": ["tfrecord, malloc", "tfrecord, DataLoader, malloc"],
+    PACKAGE: ["tfrecord, malloc", "tfrecord, DataLoader, malloc"],
     TF_DATA: ["tf.data, batch first, parallel, XLA, malloc", "tf.data, batch last, parallel, XLA, malloc"],
     DETLEC: [DETLEC],
 }
@@ -172,7 +173,7 @@ def main() -> None:
         harness.run_detrec("build", source, "-o", scratch, "--preset", "detlec", "--set", "datasets.kitti.splits=null")
         folder = scratch / "kitti_training"
         for batch_size in 2, 32:
-            results = contest.run(__file__, ENTRANTS, folder, batch_size)
+            results = contest.run(__file__, ENTRANTS, folder, batch_size, once=[PACKAGE])
             contest.show([f"Batches of {batch_size}", "Records/s", "Peak MB", "First batch, ms"], results)
             ours = results[OURS]
             harness.verdict("share of the bare loop", 100 * ours.rate / results[LIMIT].rate, 80, "%")

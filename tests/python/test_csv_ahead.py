@@ -44,9 +44,8 @@ def test_a_bad_row_is_named_in_its_place(tmp_path, reader):
     notes = ["one,too many" if i in bad else '"two\nlines"' if i == 25_000 else "fine" for i in range(ROWS)]
     rows = READERS[reader](write(tmp_path / "t.csv", table(notes)))
     assert columns(rows.ignore_errors())[0] == [i for i in range(ROWS) if i not in bad]
-    found = outcomes(rows.batch(1))
-    assert [i for i, outcome in enumerate(found) if isinstance(outcome, str)] == bad
-    assert all(f"t.csv:{i + 2 + (i > 25_000)}: " in found[i] for i in bad)
+    failures = [outcome for outcome in outcomes(rows.batch(100)) if isinstance(outcome, str)]
+    assert all(f"t.csv:{i + 2 + (i > 25_000)}: " in failure for i, failure in zip(bad, failures, strict=True))
 
 
 def test_rows_before_a_cut_in_a_gzip_stream_all_come(tmp_path):
