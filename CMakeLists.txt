@@ -71,3 +71,5 @@ if(DETREC_TESTS)
   add_subdirectory(tests/unit)
   add_subdirectory(examples)
 endif()
+
+add_subdirectory(bench)

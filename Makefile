@@ -79,16 +79,9 @@ lint format: test-tools
 
 bench: python
 	@scripts/deps.sh bench
-	@scripts/venv.sh interop
-	.venv/interop/bin/python bench/build_kitti.py
-	.venv/interop/bin/python bench/build_coco.py
-	.venv/interop/bin/python bench/load_kitti.py
-	.venv/interop/bin/python bench/load_examples.py
-	.venv/interop/bin/python bench/csv_read.py
-	.venv/interop/bin/python bench/csv_split.py
-	.venv/interop/bin/python bench/verify.py
 	@scripts/venv.sh bench
-	.venv/bench/bin/python bench/load_coco.py
+	@cmake --build build/release --target bench_limits
+	.venv/bench/bin/python bench/run.py $(BENCH)
 
 install: all
 	cmake --install build/release --prefix $(PREFIX)
