@@ -27,15 +27,20 @@ double dr_random_between(dr_random *random, double low, double high) {
     return low + (high - low) * ((double)(dr_random_next(random) >> 11) * 0x1p-53);
 }
 
+static inline void swap_bytes(uint8_t *a, uint8_t *b, size_t size) {
+    uint8_t kept[2][sizeof(uint64_t)];
+    memcpy(kept[0], a, size), memcpy(kept[1], b, size);
+    memcpy(a, kept[1], size), memcpy(b, kept[0], size);
+}
+
 void dr_random_shuffle(dr_random *random, void *items, size_t count, size_t item_size) {
     for (; count > 1; count--) {
         uint8_t *last = (uint8_t *)items + (count - 1) * item_size;
         uint8_t *chosen = (uint8_t *)items + dr_random_below(random, count) * item_size;
-        for (size_t i = 0; i < item_size; i++) {
-            uint8_t kept = last[i];
-            last[i] = chosen[i];
-            chosen[i] = kept;
-        }
+        size_t at = 0;
+        for (; at + sizeof(uint64_t) <= item_size; at += sizeof(uint64_t))
+            swap_bytes(last + at, chosen + at, sizeof(uint64_t));
+        for (; at < item_size; at++) swap_bytes(last + at, chosen + at, 1);
     }
 }
 

@@ -101,6 +101,7 @@ static dr_status fill_catalog(const opening *o, const char *path, const dr_reade
     if (!c->shards) return dr_fail_nomem(err);
     for (size_t i = 0; i < c->store->files.count; i++) {
         c->shards[c->shard_count++].path = c->store->files.names[i];
+        DR_TRY(dr_names_add(&c->paths, c->shards[i].path, &(uint32_t){0}, err));
         DR_TRY(add_shard(o, c->store->manifest.document ? &c->store->manifest.shards[i] : NULL, &c->shards[i], err));
     }
     if (!c->damage) DR_TRY(dr_store_check_length(c->store, c->length, err));
@@ -142,12 +143,9 @@ dr_record dr_catalog_record(const dr_catalog *catalog, uint64_t index) {
 }
 
 uint64_t dr_catalog_index_of(const dr_catalog *catalog, const dr_record *record) {
-    /* A streamed record has a copy of its file's path, and any other the catalog's own. */
-    const dr_shard *shard = catalog->shards, *last = shard + catalog->shard_count - 1;
-    while (shard < last &&
-           (catalog->any_compressed ? !dr_streq(shard->path, record->path) : shard->path != record->path))
-        shard++;
-    return shard->first + record->number;
+    uint32_t number = 0;
+    dr_names_find(&catalog->paths, record->path, &number);
+    return catalog->shards[number].first + record->number;
 }
 
 dr_catalog *dr_catalog_retain(dr_catalog *catalog) {
@@ -160,6 +158,7 @@ void dr_catalog_free(dr_catalog *catalog) {
     for (size_t i = 0; i < catalog->shard_count; i++) free(catalog->shards[i].offsets.ends.items);
     free(catalog->shards);
     free(catalog->damage);
+    dr_names_free(&catalog->paths);
     dr_guess_free(&catalog->guess);
     dr_store_free(catalog->store);
     free(catalog);

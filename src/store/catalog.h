@@ -5,6 +5,7 @@
 
 #include <detrec/load.h>
 
+#include "base/names.h"
 #include "record/offsets.h"
 #include "store/guess.h"
 #include "store/store.h"
@@ -22,6 +23,7 @@ struct dr_catalog {
     dr_reader_options options;
     dr_shard *shards;
     size_t shard_count;
+    dr_names paths; /* Numbered as the shards are. */
     uint64_t length;
     bool any_compressed;
     /* Files that break off keep the records before the break. This is what was wrong with the first, or NULL. */

@@ -53,7 +53,11 @@ def test_every_one_of_many_faults_is_listed(tmp_path):
     write(tmp_path / "a.record", pixels * 1200)
     write(tmp_path / "b.record", (pixels * 3)[:-1])
     lines = run("verify", tmp_path, status=1).stdout.splitlines()
-    assert sum(" at offset " in line for line in lines) == 1203 and "b.record: record 2 at" in lines[1202] and "1,203 faults" in lines[-1]
+    assert (
+        sum(" at offset " in line for line in lines) == 1203
+        and "b.record: record 2 at" in lines[1202]
+        and "1,203 faults" in lines[-1]
+    )
     assert len(json.loads(run("verify", tmp_path, "--json", status=1).stdout)["faults"]) == 1203
 
 
