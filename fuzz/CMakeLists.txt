@@ -1,0 +1,16 @@
+# Each fuzz_NAME.c is a libFuzzer target. scripts/fuzz.sh builds and runs them.
+add_library(fuzz_support STATIC)
+file(GLOB support_sources CONFIGURE_DEPENDS support*.c)
+target_sources(fuzz_support PRIVATE ${support_sources})
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_support PUBLIC detrec_static ${DETREC_LIBRARIES})
+
+add_custom_target(fuzzers)
+file(GLOB target_sources CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${target_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE fuzz_support)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()

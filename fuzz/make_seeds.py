@@ -1,0 +1,126 @@
+"""Writes the fuzzers' first inputs that are not plain text: make_seeds.py FOLDER. The others are in seeds/."""
+
+import gzip
+import io
+import shutil
+import struct
+import sys
+import zlib
+from pathlib import Path
+
+from PIL import Image
+
+PART = b"\n--\n"
+
+
+def field(number, body):
+    size, length = len(body), b""
+    while size >= 0x80:
+        size, length = size >> 7, length + bytes([size & 0x7F | 0x80])
+    return bytes([number << 3 | 2]) + length + bytes([size]) + body
+
+
+def feature(values):
+    """Whole numbers must be under 128."""
+    if isinstance(values[0], bytes):
+        return field(1, b"".join(field(1, value) for value in values))
+    if isinstance(values[0], float):
+        return field(2, field(1, struct.pack(f"<{len(values)}f", *values)))
+    return field(3, field(1, bytes(values)))
+
+
+def entry(name, value):
+    return field(1, field(1, name.encode()) + field(2, value))
+
+
+def example(features):
+    return field(1, b"".join(entry(name, feature(values)) for name, values in features.items()))
+
+
+def record(payload):
+    def checksum(data):
+        crc = 0xFFFFFFFF
+        for byte in data:
+            crc ^= byte
+            for _ in range(8):
+                crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+        crc ^= 0xFFFFFFFF
+        return struct.pack("<I", (crc >> 15 | crc << 17) + 0xA282EAD8 & 0xFFFFFFFF)
+
+    length = struct.pack("<Q", len(payload))
+    return length + checksum(length) + payload + checksum(payload)
+
+
+def picture(kind, mode="RGB", **options):
+    pixels = Image.frombytes("RGB", (12, 8), bytes(i * i % 251 for i in range(12 * 8 * 3)))
+    out = io.BytesIO()
+    (pixels.quantize(4) if mode == "P" else pixels.convert(mode)).save(out, kind, **options)
+    return out.getvalue()
+
+
+def exif(order, tag_type=3):
+    tags = struct.pack(order + "HHII", 0x100, 4, 1, 12) + struct.pack(order + "HHIHH", 0x112, tag_type, 1, 6, 0)
+    return b"Exif\0\0" + (b"II" if order == "<" else b"MM") + struct.pack(order + "HIH", 42, 8, 2) + tags
+
+
+def bitmap(bits, coding, table, pixels):
+    info = struct.pack("<IiiHHI20x", 40, 4, 2, 1, bits, coding)
+    return b"BM" + struct.pack("<8xI", 54 + len(table)) + info + table + pixels
+
+
+def example_seeds():
+    plain = example({"bytes": [b"a", b""], "a longer name": [0.5, 2.0], "é": [1, 2, 3]})
+    yield plain
+    yield plain + field(2, entry("steps", field(1, feature([1])) + field(1, feature([b"x"]))))
+    yield field(1, entry("loose", field(3, b"\x08\x01\x08\xff\x01")) + entry("f", field(2, b"\x0d\0\0\0\0")))
+    yield example({f"{i}": [i] for i in range(70)}) + b"\x23\x08\x01\x24"
+    yield example({"many": [1] * 600})
+
+
+def framing_seeds():
+    records = record(b"") + record(b"some bytes") + record(b"ab" * 150)
+    for choices in (0, 1, 3, 15):
+        yield bytes([choices]) + records + PART + b"0 16\n16 26\r\n42 316\n"
+    yield b"\1" + record(bytes(5000)) + records
+    yield b"\0" + gzip.compress(records, mtime=0) + gzip.compress(record(bytes(range(40)) * 9), 0, mtime=0)
+    yield b"\0" + zlib.compress(records) + zlib.compress(record(bytes(i * i % 7 for i in range(900))))
+    yield b"\0\x1f\x8b\x08\x1c\0\0\0\0\0\0\2\0xxname\0note\0" + gzip.compress(records, mtime=0)[10:]
+
+
+def png_seeds():
+    rows = b"".join(bytes([y % 5]) + bytes((x * y * 37 + x) % 256 for x in range(13 * 3)) for y in range(7))
+    yield bytes([13, 7, 8, 2, 0, 9]) + rows
+    yield bytes([1, 2, 8, 2, 0, 9, 4, 1, 2, 3, 3, 4, 5, 6])
+    yield bytes([13, 7, 8, 2, 0, 0]) + zlib.compress(rows)
+    yield bytes([13, 7, 8, 2, 0, 0]) + zlib.compress(bytes(byte % 4 for byte in rows))
+    yield bytes([2, 2, 16, 0, 1, 9]) + bytes(11)
+    yield picture("PNG", exif=exif("<"), dpi=(72, 72), transparency=(1, 2, 3))
+    for mode in ("1", "P", "LA", "RGBA"):
+        yield picture("PNG", mode)
+
+
+def image_seeds():
+    for mode in ("L", "RGB", "CMYK"):
+        yield picture("JPEG", mode, optimize=True)
+    yield picture("JPEG", progressive=True, exif=exif(">"), restart_marker_blocks=1)
+    yield picture("WEBP", "RGBA", exif=exif("<"))
+    yield picture("WEBP", lossless=True)
+    for mode in ("1", "P", "RGB", "RGBA"):
+        yield picture("BMP", mode)
+    for bits, coding in ((8, 1), (4, 2)):
+        yield bitmap(bits, coding, bytes(range(16)), b"\2\1\0\0\0\2\1\0\0\3\1\2\3\0\0\1")
+    yield bitmap(16, 3, struct.pack("<3I", 0xF800, 0x7E0, 0x1F), bytes(range(16)))
+
+
+def exif_seeds():
+    return exif("<"), exif(">"), exif("<", 4)[6:]
+
+
+if __name__ == "__main__":
+    root = Path(sys.argv[1])
+    shutil.rmtree(root, ignore_errors=True)
+    for function in [value for name, value in globals().items() if name.endswith("_seeds")]:
+        folder = root / function.__name__.removesuffix("_seeds")
+        folder.mkdir(parents=True)
+        for number, seed in enumerate(function()):
+            (folder / str(number)).write_bytes(seed)

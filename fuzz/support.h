@@ -1,0 +1,41 @@
+/* What the fuzz targets share. */
+#ifndef FUZZ_SUPPORT_H
+#define FUZZ_SUPPORT_H
+
+#include <detrec/detrec.h>
+
+#include "base/buffer.h"
+#include "base/path.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+_Noreturn void fuzz_fail(const char *file, int line, const char *what);
+#define CHECK(condition) ((condition) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #condition))
+
+/* Pass this to every call. */
+extern dr_error fuzz_error;
+/* Whether a call gave DR_OK. A failure must have left its status and a printable message in fuzz_error. */
+bool fuzz_ok(dr_status status);
+
+/* Takes the first byte off the input, to choose settings with; 0 if there is none. */
+uint8_t fuzz_take_byte(dr_bytes *input);
+/* Takes off all before the first "\n--\n", or else everything. That way one input stands for several files. */
+dr_bytes fuzz_take_part(dr_bytes *input);
+
+/* A place in this process's scratch folder. */
+dr_path fuzz_path(const char *name);
+/* Writes a file there, with its folders. */
+dr_path fuzz_write(const char *name, dr_bytes contents);
+void fuzz_remove(const char *name);
+
+/* Appends a record with both checksums right. */
+void fuzz_append_record(dr_buf *file, dr_bytes payload);
+/* Appends one gzip or zlib member. */
+void fuzz_append_compressed(dr_buf *file, dr_bytes plain, dr_compression compression);
+/* Makes a PNG with all checksums right from: a byte each of width, height, bit depth, colour type and interlace; a
+ * byte for the size of IDAT chunks (0: `input` holds a zlib stream, not rows); and then the filtered rows. */
+void fuzz_make_png(dr_bytes input, dr_buf *file);
+/* Puts right the checksum of each whole chunk. */
+void fuzz_mend_png(dr_buf *file);
+
+#endif
