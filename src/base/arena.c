@@ -9,7 +9,11 @@ struct dr_arena_block {
     uint64_t words[];
 };
 
+#ifdef DR_FUZZING
+enum { FIRST_BLOCK_BYTES = 0, LARGEST_BLOCK_BYTES = 0 }; /* A block for each allocation, so that ASan sees its end. */
+#else
 enum { FIRST_BLOCK_BYTES = 2048, LARGEST_BLOCK_BYTES = 1 << 20 };
+#endif
 
 static void *fail(dr_arena *arena) {
     arena->failed = true;

@@ -5,7 +5,6 @@
 #include <yajl/yajl_parse.h>
 
 #include "base/file.h"
-#include "base/limits.h"
 #include "base/text.h"
 
 enum { ITEM_DEPTH = 2, PIECE_BYTES = 256 << 10 };
@@ -17,7 +16,10 @@ typedef struct {
     const char *name, *key;
     dr_arena *arena;
     dr_value *root, *open;
-    int64_t depth, max_depth;
+    dr_limits limits;
+    int64_t depth;
+    size_t tokens; /* Met so far. */
+    bool too_long;
     size_t line, offset; /* Where the bytes that are being fed start. */
     dr_status status;
     dr_error *err;
@@ -37,7 +39,22 @@ static bool finish_item(json_reader *r) {
     return r->status == DR_OK;
 }
 
-static bool around_items(const json_reader *r) { return r->items && r->depth < ITEM_DEPTH; }
+static bool around_items(const json_reader *r) { return r->items && (r->depth < ITEM_DEPTH || !r->items->take); }
+
+static bool count_token(json_reader *r, size_t length) {
+    r->tokens++;
+    r->too_long = length > (size_t)r->limits.line_bytes;
+    return !r->too_long;
+}
+
+static bool show_member(json_reader *r, dr_value_kind kind, const char *text, size_t length) {
+    if (r->depth != 1 || !r->items->see_member) return true;
+    dr_value member = {kind, .file = r->name, .key = dr_buf_text(&r->section),
+                       .text = dr_arena_strndup(r->arena, text, length)};
+    r->items->see_member(r->items->context, &member);
+    dr_arena_reset(r->arena);
+    return !r->arena->failed;
+}
 
 static dr_value *add(json_reader *r, dr_value_kind kind) {
     dr_value *value = dr_value_add(r->arena, r->open, r->key, kind);
@@ -47,11 +64,14 @@ static dr_value *add(json_reader *r, dr_value_kind kind) {
     return value;
 }
 
-static int on_null(void *r) { return around_items(r) || (add(r, DR_VALUE_NULL) && finish_item(r)); }
+static int on_null(void *r) {
+    return count_token(r, 0) && (around_items(r) || (add(r, DR_VALUE_NULL) && finish_item(r)));
+}
 
 static int on_number(void *context, const char *text, size_t length) {
     json_reader *r = context;
-    if (around_items(r)) return true;
+    if (!count_token(r, length)) return false;
+    if (around_items(r)) return show_member(r, DR_VALUE_SCALAR, text, length);
     dr_value *value = add(r, DR_VALUE_SCALAR);
     if (value) value->text = dr_arena_strndup(r->arena, text, length);
     return value && finish_item(r);
@@ -62,6 +82,7 @@ static int on_string(void *r, const uint8_t *text, size_t length) { return on_nu
 
 static int on_key(void *context, const uint8_t *text, size_t length) {
     json_reader *r = context;
+    if (!count_token(r, length)) return false;
     if (around_items(r)) {
         dr_buf_clear(&r->section);
         dr_buf_append(&r->section, text, length);
@@ -74,8 +95,12 @@ static int on_key(void *context, const uint8_t *text, size_t length) {
 }
 
 static int open_container(json_reader *r, dr_value_kind kind) {
-    if (!around_items(r)) r->open = add(r, kind);
-    return ++r->depth <= r->max_depth && !r->arena->failed;
+    r->tokens++;
+    if (around_items(r))
+        show_member(r, kind, "", 0);
+    else
+        r->open = add(r, kind);
+    return ++r->depth <= r->limits.depth && !r->arena->failed;
 }
 
 static int on_map(void *r) { return open_container(r, DR_VALUE_MAP); }
@@ -95,13 +120,17 @@ static void pass(json_reader *r, const uint8_t *data, size_t size) {
         r->line++;
 }
 
+static dr_status fail_too_long(const json_reader *r) {
+    return dr_fail(r->err, DR_ERR_DATA, "%s:%zu: a value is " DR_TOO_LONG, r->name, r->line, r->limits.line_bytes);
+}
+
 /* `near` is the text around the fault. */
 static dr_status fail_parse(json_reader *r, dr_bytes near) {
     DR_TRY(r->status);
     DR_TRY(dr_arena_status(r->arena, r->err));
-    if (r->depth > r->max_depth)
-        return dr_fail(r->err, DR_ERR_DATA, "%s:%zu: nested deeper than the limit of %" PRId64, r->name, r->line,
-                       r->max_depth);
+    if (r->too_long) return fail_too_long(r);
+    if (r->depth > r->limits.depth)
+        return dr_fail(r->err, DR_ERR_DATA, "%s:%zu: " DR_TOO_DEEP, r->name, r->line, r->limits.depth);
     const char *cause = (const char *)yajl_get_error(r->parser, 0, NULL, 0);
     dr_error_set(r->err, DR_ERR_DATA, "%s:%zu: not valid JSON at byte %zu, near `%.*s`: %.*s", r->name, r->line,
                  r->offset, (int)near.size, (const char *)near.data, (int)strcspn(cause, "\n"), cause);
@@ -155,18 +184,9 @@ static dr_status feed_text(json_reader *r, void *text) {
 }
 
 dr_status dr_json_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
-    json_reader r = {
-        .name = dr_arena_strdup(arena, name), .arena = arena, .max_depth = DR_DEFAULT_LIMITS.depth, .err = err};
+    json_reader r = {.name = dr_arena_strdup(arena, name), .arena = arena, .limits = DR_DEFAULT_LIMITS, .err = err};
     dr_status st = parse(&r, feed_text, &text);
     *out = r.root;
-    return st;
-}
-
-dr_status dr_json_load(const char *path, dr_arena *arena, dr_value **out, dr_error *err) {
-    dr_buf text = {0};
-    dr_status st = dr_text_load(path, &text, err);
-    if (st == DR_OK) st = dr_json_parse(dr_buf_bytes(&text), path, arena, out, err);
-    dr_buf_free(&text);
     return st;
 }
 
@@ -191,6 +211,7 @@ static size_t bulky_value_length(const char *text) {
  * is several times faster than parsing it. The parser confirms each key, so text inside a string cannot pass for one.
  */
 static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t size) {
+    if (!r->items->bulky_key) return feed(r, data, size);
     dr_path quoted = dr_path_format("\"%s\"", r->items->bulky_key);
     const uint8_t *end = data + size;
     for (const char *key; (key = strstr((const char *)data, quoted.text));) {
@@ -209,36 +230,84 @@ static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t s
 typedef struct {
     int fd;
     dr_buf piece;
+    bool ended;
 } open_file;
 
-static dr_status feed_file(json_reader *r, void *file) {
-    int fd = ((open_file *)file)->fd;
-    dr_buf *piece = &((open_file *)file)->piece;
-    for (size_t got = PIECE_BYTES; got == PIECE_BYTES;) {
-        if (!dr_buf_reset(piece, PIECE_BYTES)) return dr_fail_nomem(r->err);
-        DR_TRY(dr_file_read(fd, r->name, piece->data, PIECE_BYTES, &got, r->err));
-        piece->size = got;
-        dr_bytes first = {piece->data, r->offset == 0 ? got : 0};
+static dr_status read_more(json_reader *r, open_file *file) {
+    size_t got;
+    if (!dr_buf_reserve(&file->piece, PIECE_BYTES)) return dr_fail_nomem(r->err);
+    DR_TRY(dr_file_read(file->fd, r->name, file->piece.data + file->piece.size, PIECE_BYTES, &got, r->err));
+    file->piece.size += got;
+    file->ended = got < PIECE_BYTES;
+    return DR_OK;
+}
+
+/* yajl starts on an unfinished token afresh with each piece. So once `held` bytes have brought none, the rest of that
+ * token is gathered here, up to a quote that could end it or follow it. */
+static dr_status gather_long_token(json_reader *r, open_file *file, size_t held) {
+    const dr_buf *piece = &file->piece;
+    for (size_t at = 0;; at++) {
+        while (at >= piece->size) {
+            if (held + at > (size_t)r->limits.line_bytes + 2) return fail_too_long(r);
+            if (file->ended) return DR_OK;
+            DR_TRY(read_more(r, file));
+        }
+        if (piece->data[at] == '"') return DR_OK;
+        if (piece->data[at] == '\\') at++;
+    }
+}
+
+static dr_status feed_file(json_reader *r, void *input) {
+    open_file *file = input;
+    dr_buf *piece = &file->piece;
+    for (size_t held = 0; !file->ended;) {
+        dr_buf_clear(piece);
+        DR_TRY(held ? gather_long_token(r, file, held) : read_more(r, file));
+        dr_bytes first = {piece->data, r->offset == 0 ? piece->size : 0};
         /* Only small files come in UTF-16, so those are converted whole. */
         if (dr_is_utf16(first)) {
             DR_TRY(dr_text_load(r->name, piece, r->err));
             return feed_without_bulk(r, piece->data, piece->size);
         }
-        size_t mark = dr_bytes_start_with(first, DR_UTF8_BOM) ? 3 : 0;
-        DR_TRY(feed_without_bulk(r, (const uint8_t *)dr_buf_text(piece) + mark, got - mark));
+        size_t mark = dr_bytes_start_with(first, DR_UTF8_BOM) ? 3 : 0, tokens = r->tokens;
+        DR_TRY(feed_without_bulk(r, (const uint8_t *)dr_buf_text(piece) + mark, piece->size - mark));
+        held = r->tokens == tokens ? held + piece->size : 0;
     }
     return DR_OK;
+}
+
+static dr_status stream(const char *name, const dr_json_items *items, feeder feed_all, void *input, dr_error *err) {
+    dr_arena arena = {0};
+    json_reader r = {.name = name, .arena = &arena, .limits = items->limits, .err = err, .items = items};
+    dr_status st = parse(&r, feed_all, input);
+    dr_buf_free(&r.section);
+    dr_arena_free(&arena);
+    return st;
 }
 
 dr_status dr_json_stream(const char *path, const dr_json_items *items, dr_error *err) {
     open_file file = {0};
     DR_TRY(dr_file_open(path, &file.fd, NULL, err));
-    dr_arena arena = {0};
-    json_reader r = {.name = path, .arena = &arena, .max_depth = items->max_depth, .err = err, .items = items};
-    dr_status st = parse(&r, feed_file, &file);
+    dr_status st = stream(path, items, feed_file, &file, err);
     close(file.fd);
     dr_buf_free(&file.piece);
-    dr_buf_free(&r.section);
-    dr_arena_free(&arena);
+    return st;
+}
+
+dr_status dr_json_stream_text(dr_bytes text, const char *name, const dr_json_items *items, dr_error *err) {
+    return stream(name, items, feed_text, &text, err);
+}
+
+dr_status dr_json_load(const char *path, dr_arena *arena, dr_value **out, dr_error *err) {
+    dr_json_items none = {.limits = DR_DEFAULT_LIMITS};
+    uint64_t size;
+    DR_TRY(dr_file_size(path, &size, err));
+    /* A file that has room for too long a value is checked before it is loaded. */
+    if (size > (uint64_t)none.limits.line_bytes && size <= DR_MAX_TEXT_FILE_BYTES)
+        DR_TRY(dr_json_stream(path, &none, err));
+    dr_buf text = {0};
+    dr_status st = dr_text_load(path, &text, err);
+    if (st == DR_OK) st = dr_json_parse(dr_buf_bytes(&text), path, arena, out, err);
+    dr_buf_free(&text);
     return st;
 }

@@ -2,16 +2,27 @@
 #ifndef DR_BASE_LIMITS_H
 #define DR_BASE_LIMITS_H
 
-#include <stdint.h>
+#include "base/common.h"
 
 typedef struct dr_limits {
     int64_t record_bytes;
     int64_t image_pixels;
-    int64_t boxes; /* In one frame. */
-    int64_t line_bytes;
-    int64_t depth; /* Nesting in JSON, YAML and XML. */
+    int64_t boxes;      /* In one frame. */
+    int64_t line_bytes; /* Of a line of text, or one value in JSON, YAML or XML. */
+    int64_t depth;      /* Nesting in JSON, YAML, XML and label maps. */
 } dr_limits;
 
 #define DR_DEFAULT_LIMITS ((dr_limits){1 << 30, 1 << 28, 100000, 64 << 20, 128})
+
+/* The ends of messages, which take the limit as their argument. */
+#define DR_TOO_LONG "longer than the limit of %" PRId64 " bytes (limits.line_bytes)"
+#define DR_TOO_DEEP "nested deeper than the limit of %" PRId64 " (limits.depth)"
+#define DR_TOO_MANY_BOXES "more boxes in one frame than the limit of %" PRId64 " (limits.boxes)"
+
+/* The size of a file that is parsed whole and has no reason to be large: one frame's labels, YAML, or a label map. In
+ * these a value can span lines, so only a bound on the file keeps an endless one out of memory. */
+static inline uint64_t dr_document_bytes(const dr_limits *limits) {
+    return (uint64_t)DR_MIN(2 * DR_MAX(limits->line_bytes, DR_DEFAULT_LIMITS.line_bytes), INT32_MAX);
+}
 
 #endif

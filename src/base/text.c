@@ -2,7 +2,6 @@
 
 #include <iconv.h>
 
-#include "base/file.h"
 #include "base/utf8.h"
 
 static dr_status convert_utf16(dr_buf *text, dr_error *err) {
@@ -23,6 +22,10 @@ static dr_status convert_utf16(dr_buf *text, dr_error *err) {
 
 static dr_status check_utf8(dr_bytes text, uint32_t *line, dr_error *err) {
     for (size_t at = 0, length; at < text.size; at += length) {
+        /* Eight bytes at a time where all are ASCII and none is a control character. */
+        uint64_t word = text.size - at >= 8 ? dr_load_le64(text.data + at) : 0;
+        length = 8;
+        if (((word | (word - 0x2020202020202020u)) & 0x8080808080808080u) == 0) continue;
         uint32_t code_point = text.data[at];
         length = code_point < 0x80 ? 1 : dr_utf8_decode(text.data + at, text.size - at, &code_point);
         if (length == 0 || code_point == 0)
@@ -40,13 +43,6 @@ dr_status dr_text_decode(dr_buf *text, uint32_t *line, dr_error *err) {
     if (text->size > 0 && text->data[text->size - 1] == 0x1a) text->size--;
     dr_buf_text(text);
     return check_utf8(dr_buf_bytes(text), line, err);
-}
-
-dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err) {
-    uint32_t line;
-    DR_TRY(dr_file_load(path, DR_MAX_TEXT_FILE_BYTES, out, err));
-    dr_status st = dr_text_decode(out, &line, err);
-    return st == DR_OK ? st : dr_fail_within(err, st, "%s:%" PRIu32, path, line);
 }
 
 /* The length of the white space character at `text`, or 0. The wide ones come from pasting and joining files. */

@@ -2,13 +2,12 @@
 
 #include <yaml.h>
 
-#include "base/limits.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "base/words.h"
 
-/* Aliases can make a few lines stand for billions of values. */
-enum { MAX_ALIASED_VALUES = 100000 };
+/* Aliases and `<<` can make a few lines stand for billions of values. */
+enum { MAX_ALIASED_VALUES = 100000, MAX_ALIASED_BYTES = 64 << 20 };
 
 typedef struct {
     yaml_parser_t parser;
@@ -18,7 +17,8 @@ typedef struct {
     dr_arena *arena;
     dr_names anchor_names;
     DR_LIST(const dr_value *) anchors; /* By the number of the name. */
-    size_t aliased_values;
+    dr_limits limits;
+    size_t aliased_values, aliased_bytes;
 } yaml_reader;
 
 static uint32_t event_line(const yaml_reader *r) { return (uint32_t)r->event.start_mark.line + 1; }
@@ -29,7 +29,12 @@ static dr_status fail_here(const yaml_reader *r, const char *cause, const char *
 
 static dr_status advance(yaml_reader *r, dr_error *err) {
     yaml_event_delete(&r->event);
-    if (yaml_parser_parse(&r->parser, &r->event)) return DR_OK;
+    if (yaml_parser_parse(&r->parser, &r->event)) {
+        if (r->event.type != YAML_SCALAR_EVENT || r->event.data.scalar.length <= (size_t)r->limits.line_bytes)
+            return DR_OK;
+        return dr_fail(err, DR_ERR_DATA, "%s:%" PRIu32 ": a value is " DR_TOO_LONG, r->name, event_line(r),
+                       r->limits.line_bytes);
+    }
     if (r->parser.error == YAML_MEMORY_ERROR) return dr_fail_nomem(err);
     const char *hint = memmem(r->text.data, r->text.size, "\n\t", 2) ? " (YAML is indented with spaces, not tabs)"
                        : memmem(r->text.data, r->text.size, "\xc2\xa0", 2)
@@ -50,7 +55,9 @@ static dr_status remember_anchor(yaml_reader *r, const char *anchor, const dr_va
 
 /* Charges a copy of `value` at `depth` to the bounds. */
 static bool afford(yaml_reader *r, const dr_value *value, int64_t depth) {
-    if (++r->aliased_values > MAX_ALIASED_VALUES || depth > DR_DEFAULT_LIMITS.depth) return false;
+    r->aliased_bytes += strlen(value->text) + (value->key ? strlen(value->key) : 0);
+    if (++r->aliased_values > MAX_ALIASED_VALUES || r->aliased_bytes > MAX_ALIASED_BYTES || depth > r->limits.depth)
+        return false;
     DR_EACH(child, value) {
         if (!afford(r, child, depth + 1)) return false;
     }
@@ -88,6 +95,7 @@ static dr_status inherit(yaml_reader *r, dr_value *map, dr_names *keys, const dr
         if (from->kind == DR_VALUE_LIST) {
             DR_TRY(inherit(r, map, keys, member, err));
         } else if (!dr_names_find(keys, member->key, &number)) {
+            if (!afford(r, member, 0)) return fail_here(r, "aliases expand too far at ", "<<", err);
             DR_TRY(dr_names_add(keys, member->key, &number, err));
             if (!dr_value_copy(r->arena, map, member->key, member)) return dr_fail_nomem(err);
         }
@@ -125,13 +133,14 @@ static dr_status read_items(yaml_reader *r, dr_value *list, int64_t depth, dr_er
 /* Reads the value that starts at the current event. */
 static dr_status read_value(yaml_reader *r, dr_value *parent, const char *key, int64_t depth, dr_value **out,
                             dr_error *err) {
-    if (depth > DR_DEFAULT_LIMITS.depth) return fail_here(r, "nested deeper than the limit", "", err);
     const yaml_event_t *event = &r->event;
     if (event->type == YAML_ALIAS_EVENT) return read_alias(r, parent, key, depth, out, err);
     dr_value_kind kind = event->type == YAML_MAPPING_START_EVENT                     ? DR_VALUE_MAP
                          : event->type == YAML_SEQUENCE_START_EVENT                  ? DR_VALUE_LIST
                          : event->type != YAML_SCALAR_EVENT || scalar_is_null(event) ? DR_VALUE_NULL
                                                                                      : DR_VALUE_SCALAR;
+    if (kind >= DR_VALUE_LIST && depth >= r->limits.depth)
+        return dr_fail(err, DR_ERR_DATA, "%s:%" PRIu32 ": " DR_TOO_DEEP, r->name, event_line(r), r->limits.depth);
     const yaml_char_t *anchor = kind == DR_VALUE_MAP    ? event->data.mapping_start.anchor
                                 : kind == DR_VALUE_LIST ? event->data.sequence_start.anchor
                                                         : event->data.scalar.anchor;
@@ -168,8 +177,9 @@ static dr_status read_stream(yaml_reader *r, dr_value **out, dr_error *err) {
     return dr_arena_status(r->arena, err);
 }
 
-dr_status dr_yaml_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
-    yaml_reader r = {.text = text, .name = dr_arena_strdup(arena, name), .arena = arena};
+static dr_status parse(dr_bytes text, const char *name, const dr_limits *limits, dr_arena *arena, dr_value **out,
+                       dr_error *err) {
+    yaml_reader r = {.text = text, .name = dr_arena_strdup(arena, name), .arena = arena, .limits = *limits};
     if (!yaml_parser_initialize(&r.parser)) return dr_fail_nomem(err);
     yaml_parser_set_input_string(&r.parser, text.data, text.size);
     dr_status st = read_stream(&r, out, err);
@@ -178,6 +188,10 @@ dr_status dr_yaml_parse(dr_bytes text, const char *name, dr_arena *arena, dr_val
     dr_names_free(&r.anchor_names);
     free(r.anchors.items);
     return st;
+}
+
+dr_status dr_yaml_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
+    return parse(text, name, &DR_DEFAULT_LIMITS, arena, out, err);
 }
 
 static void forget_lines(dr_value *value) {
@@ -191,10 +205,10 @@ dr_status dr_yaml_parse_snippet(const char *text, const char *name, dr_arena *ar
     return DR_OK;
 }
 
-dr_status dr_yaml_load(const char *path, dr_arena *arena, dr_value **out, dr_error *err) {
+dr_status dr_yaml_load(const char *path, const dr_limits *limits, dr_arena *arena, dr_value **out, dr_error *err) {
     dr_buf text = {0};
-    dr_status st = dr_text_load(path, &text, err);
-    if (st == DR_OK) st = dr_yaml_parse(dr_buf_bytes(&text), path, arena, out, err);
+    dr_status st = dr_text_load_document(path, limits, &text, err);
+    if (st == DR_OK) st = parse(dr_buf_bytes(&text), path, limits, arena, out, err);
     dr_buf_free(&text);
     return st;
 }

@@ -29,7 +29,7 @@ static dr_status add_layer(dr_config *config, const dr_value *layer, dr_error *e
 
 dr_status dr_config_load(dr_config *config, const char *path, dr_error *err) {
     dr_value *layer;
-    DR_TRY(dr_config_fault(dr_yaml_load(path, &config->arena, &layer, err), err));
+    DR_TRY(dr_config_fault(dr_yaml_load(path, &DR_DEFAULT_LIMITS, &config->arena, &layer, err), err));
     config->folder = dr_arena_strdup(&config->arena, dr_path_parent(path).text);
     return add_layer(config, layer, err);
 }

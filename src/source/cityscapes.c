@@ -87,34 +87,43 @@ static dr_status add_object(dr_label_sheet *sheet, const dr_value *object, uint3
     return dr_sheet_add(sheet, name, box, err);
 }
 
-static dr_status parse_polygons(dr_label_sheet *sheet, dr_arena *arena, dr_error *err) {
+typedef struct {
+    dr_label_sheet *sheet;
+    bool has_objects;
+} polygons_reader;
+
+static void see_member(void *context, const dr_value *member) {
+    polygons_reader *r = context;
+    bool is_width = dr_streq(member->key, "imgWidth");
+    r->has_objects |= dr_streq(member->key, "objects") && member->kind == DR_VALUE_LIST;
+    if ((is_width || dr_streq(member->key, "imgHeight")) &&
+        !dr_parse_side(member->text, &r->sheet->declared_size[is_width]))
+        dr_sheet_fault(r->sheet, 0, "imgHeight and imgWidth must be whole numbers");
+}
+
+static dr_status take_object(void *context, const char *section, size_t place, const dr_value *object, dr_error *err) {
+    dr_label_sheet *sheet = ((polygons_reader *)context)->sheet;
+    if (!dr_streq(section, "objects") || dr_is_set(dr_value_text_of(object, "deleted"))) return DR_OK;
+    DR_TRY(add_object(sheet, object, (uint32_t)place, err));
+    return dr_sheet_is_full(sheet) ? DR_END : DR_OK;
+}
+
+static dr_status parse_polygons(dr_label_sheet *sheet, dr_error *err) {
+    polygons_reader r = {sheet};
+    dr_json_items items = {take_object, &r, sheet->source->options.limits, .see_member = see_member};
     dr_lines lines;
-    dr_value *top;
-    const dr_value *objects = NULL;
     dr_error cause;
     DR_TRY(dr_sheet_lines(sheet, &lines, err));
-    dr_status st = dr_json_parse(dr_buf_bytes(&sheet->text), "the file", arena, &top, &cause);
-    if (st == DR_OK) st = dr_value_member(top, "objects", DR_VALUE_LIST, &objects, &cause);
+    dr_status st = dr_json_stream_text(dr_buf_bytes(&sheet->text), "the file", &items, &cause);
     if (st == DR_ERR_DATA) dr_sheet_fault(sheet, 0, "%s", cause.message);
-    if (st != DR_OK) return st == DR_ERR_DATA ? DR_OK : dr_fail_nomem(err);
-    if (!dr_parse_side(dr_value_text_of(top, "imgHeight"), &sheet->declared_size[0]) ||
-        !dr_parse_side(dr_value_text_of(top, "imgWidth"), &sheet->declared_size[1]))
-        dr_sheet_fault(sheet, 0, "imgHeight and imgWidth must be whole numbers");
-    uint32_t place = 0;
-    DR_EACH(object, objects) {
-        place++;
-        if (!dr_is_set(dr_value_text_of(object, "deleted"))) DR_TRY(add_object(sheet, object, place, err));
-    }
-    return DR_OK;
+    if (!r.has_objects) dr_sheet_fault(sheet, 0, "it has no list of `objects`");
+    return st == DR_ERR_NOMEM ? dr_fail_nomem(err) : DR_OK;
 }
 
 static dr_status parse(dr_label_sheet *sheet, const void *context, dr_error *err) {
     (void)context;
-    if (dr_ends_with_nocase(sheet->frame->labels, IDS_ENDING)) return parse_id_image(sheet, err);
-    dr_arena arena = {0};
-    dr_status st = parse_polygons(sheet, &arena, err);
-    dr_arena_free(&arena);
-    return st;
+    return dr_ends_with_nocase(sheet->frame->labels, IDS_ENDING) ? parse_id_image(sheet, err)
+                                                                 : parse_polygons(sheet, err);
 }
 
 /* The public test split has label files too, but they hold no object. */

@@ -9,7 +9,7 @@
 /* An id that images or annotations have named. */
 typedef struct {
     uint32_t frame; /* Its index plus one; 0 while no image has the id. */
-    uint32_t box_count;
+    uint32_t box_count, surplus;
     const dr_fault *fault;
 } image_entry;
 
@@ -87,6 +87,7 @@ static dr_status take_category(coco_reader *r, size_t place, const dr_value *ite
     const char *id = dr_value_text_of(item, "id"), *name = dr_value_text_of(item, "name");
     uint32_t number, parent, *slot;
     if (!id[0] || !name[0]) return fail_item(r, "category", place, "it needs an `id` and a `name`", err);
+    if (strlen(name) > DR_MOST_NAME_BYTES) return fail_item(r, "category", place, DR_NAME_TOO_LONG, err);
     DR_TRY(category_for(r, id, &number, err));
     category_entry *entry = &r->categories.items[number];
     if (entry->name)
@@ -110,11 +111,24 @@ static bool read_bbox(const dr_value *list, dr_box *box) {
     return true;
 }
 
+static void blame_annotation(coco_reader *r, image_entry *image, size_t place, const char *cause) {
+    dr_fault fault = {r->file, (uint32_t)place, cause};
+    if (!image->fault) image->fault = dr_arena_copy(&r->source->arena, &fault, 1, sizeof fault);
+}
+
 static dr_status take_annotation(coco_reader *r, size_t place, const dr_value *item, dr_error *err) {
     uint32_t image, category;
     double area;
     DR_TRY(image_for(r, dr_value_text_of(item, "image_id"), &image, err));
     DR_TRY(category_for(r, dr_value_text_of(item, "category_id"), &category, err));
+    image_entry *entry = &r->images.items[image];
+    int64_t limit = r->source->options.limits.boxes;
+    r->categories.items[category].used = true;
+    if (entry->box_count == limit) {
+        if (entry->surplus++ == 0)
+            blame_annotation(r, entry, place, dr_arena_printf(&r->source->arena, DR_TOO_MANY_BOXES, limit));
+        return DR_OK;
+    }
     dr_box *box = place < INT32_MAX ? DR_PUSH(&r->boxes) : NULL;
     if (!box) return dr_fail_nomem(err);
     *box = (dr_box){.source_class = category,
@@ -122,13 +136,9 @@ static dr_status take_annotation(coco_reader *r, size_t place, const dr_value *i
                     .place = (uint32_t)place,
                     .flags = dr_is_set(dr_value_text_of(item, "iscrowd")) ? DR_BOX_CROWD : 0};
     if (dr_parse_finite(dr_value_text_of(item, "area"), &area) && area > 0 && area < 1e30) box->area = (float)area;
-    image_entry *entry = &r->images.items[image];
     entry->box_count++;
-    r->categories.items[category].used = true;
-    if (!read_bbox(dr_value_get(item, "bbox"), box) && !entry->fault)
-        entry->fault =
-            dr_arena_copy(&r->source->arena, &(dr_fault){r->file, box->place, "its `bbox` is not four finite numbers"},
-                          1, sizeof(dr_fault));
+    if (!read_bbox(dr_value_get(item, "bbox"), box))
+        blame_annotation(r, entry, place, "its `bbox` is not four finite numbers");
     return DR_OK;
 }
 
@@ -156,15 +166,19 @@ static dr_status declare_categories(coco_reader *r, dr_error *err) {
 }
 
 static dr_status place_box(coco_reader *r, dr_box box, dr_error *err) {
-    const image_entry *image = &r->images.items[box.class_id];
+    image_entry *image = &r->images.items[box.class_id];
     const category_entry *category = &r->categories.items[box.source_class];
     dr_arena *arena = &r->source->arena;
     if (!image->frame) {
         const char *cause = dr_arena_printf(arena, "no image has the id '%s'", r->image_ids.list.items[box.class_id]);
-        return dr_split_add_unmatched(r->split, "labels_without_image", 1, (dr_fault){r->file, box.place, cause}, err);
+        uint64_t amount = 1 + (uint64_t)image->surplus;
+        image->surplus = 0;
+        return dr_split_add_unmatched(r->split, "labels_without_image", amount, (dr_fault){r->file, box.place, cause},
+                                      err);
     }
     dr_source_frame *frame = &r->split->frames.items[image->frame - 1];
     if (!frame->fault) frame->fault = image->fault;
+    frame->surplus = image->surplus;
     if (!category->name)
         dr_source_set_fault(
             r->source, frame,
@@ -181,8 +195,7 @@ static dr_status place_box(coco_reader *r, dr_box box, dr_error *err) {
 
 static dr_status read_file(coco_reader *r, dr_error *err) {
     dr_path path = dr_source_path(r->source, r->file);
-    DR_TRY(dr_json_stream(path.text, &(dr_json_items){take_item, r, "segmentation", r->source->options.limits.depth},
-                          err));
+    DR_TRY(dr_json_stream(path.text, &(dr_json_items){take_item, r, r->source->options.limits, "segmentation"}, err));
     DR_TRY(declare_categories(r, err));
     for (size_t i = 0; i < r->boxes.count; i++) DR_TRY(place_box(r, r->boxes.items[i], err));
     DR_TRY(dr_coco_locate_images(r->source, r->split, err));

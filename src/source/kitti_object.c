@@ -9,7 +9,8 @@ static dr_status parse(dr_label_sheet *sheet, const void *context, dr_error *err
     (void)context;
     dr_lines lines;
     DR_TRY(dr_sheet_lines(sheet, &lines, err));
-    for (char *row; (row = dr_lines_next(&lines));) DR_TRY(dr_kitti_add_row(sheet, row, lines.number, 0, err));
+    for (char *row; !dr_sheet_is_full(sheet) && (row = dr_lines_next(&lines));)
+        DR_TRY(dr_kitti_add_row(sheet, row, lines.number, 0, err));
     return DR_OK;
 }
 

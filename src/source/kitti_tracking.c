@@ -28,7 +28,7 @@ static int by_frame_then_line(const void *first, const void *second) {
 
 static dr_status read_rows(sequence_reader *reader, const char *file, dr_error *err) {
     dr_lines lines;
-    DR_TRY(dr_sheet_load(&reader->file, file, err));
+    DR_TRY(dr_sheet_load_list(&reader->file, file, err));
     DR_TRY(dr_sheet_lines(&reader->file, &lines, err));
     for (char *text; (text = dr_lines_next(&lines));) {
         label_row *row = DR_PUSH(&reader->rows);
@@ -72,7 +72,7 @@ static dr_status label_frame(dr_source *source, dr_source_frame *frame, sequence
             return DR_OK;
         }
         row->claimed = true;
-        DR_TRY(dr_kitti_add_row(&reader->frame, row->rest, row->line, 2, err));
+        if (!dr_sheet_is_full(&reader->frame)) DR_TRY(dr_kitti_add_row(&reader->frame, row->rest, row->line, 2, err));
     }
     return dr_sheet_enter(source, frame, &reader->frame, err);
 }

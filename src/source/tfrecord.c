@@ -82,8 +82,8 @@ static dr_status load_label_map(records_reader *r, const char *folder, dr_error 
             dr_path_format("%s and %s could both be the label map, so neither is used", maps.names[0], maps.names[1])
                 .text,
             err);
-    DR_TRY(dr_label_map_load(dr_source_path(source, dr_path_join(folder, maps.names[0]).text).text, &source->arena,
-                             &r->labels, &r->label_count, err));
+    DR_TRY(dr_label_map_load(dr_source_path(source, dr_path_join(folder, maps.names[0]).text).text,
+                             &source->options.limits, &source->arena, &r->labels, &r->label_count, err));
     for (const dr_label *label = r->labels; label < r->labels + r->label_count; label++)
         if (label->id != 0 || !dr_streq(label->name, "background"))
             DR_TRY(dr_source_declare_class(source, label->name, label->id, &number, err));
@@ -95,7 +95,7 @@ static dr_path class_name(records_reader *r, const dr_encoded_view *view, size_t
     dr_bytes text = view->texts ? view->texts[i] : (dr_bytes){0};
     if (text.size > 0) {
         if (!dr_utf8_valid(text)) dr_sheet_fault(&r->sheet, (uint32_t)i + 1, "its class text is not UTF-8");
-        return dr_path_format("%.*s", (int)DR_MIN(text.size, 1000), (const char *)text.data);
+        return dr_path_format("%.*s", (int)DR_MIN(text.size, DR_MOST_NAME_BYTES + 1), (const char *)text.data);
     }
     for (size_t k = 0; view->labels && k < r->label_count; k++)
         if (r->labels[k].id == view->labels[i]) return dr_path_format("%s", r->labels[k].name);
@@ -105,7 +105,7 @@ static dr_path class_name(records_reader *r, const dr_encoded_view *view, size_t
 }
 
 static dr_status add_boxes(records_reader *r, const dr_encoded_view *view, dr_error *err) {
-    for (size_t i = 0; i < view->box_count; i++) {
+    for (size_t i = 0; i < view->box_count && !dr_sheet_is_full(&r->sheet); i++) {
         dr_box box = dr_encoded_box(view, i);
         if (!isfinite(box.top + box.left + box.bottom + box.right))
             dr_sheet_fault(&r->sheet, box.place, "an edge is not a finite number");

@@ -12,7 +12,7 @@ typedef struct {
 static dr_status read_list(dr_source *source, const char *list, dr_names *ids, dr_error *err) {
     dr_buf text = {0};
     uint32_t number;
-    dr_status st = dr_text_load(dr_source_path(source, list).text, &text, err);
+    dr_status st = dr_text_load_list(dr_source_path(source, list).text, &source->options.limits, &text, err);
     dr_lines lines = {(char *)dr_buf_text(&text)};
     for (const char *line; st == DR_OK && (line = dr_lines_next(&lines));) {
         bool has_ending = dr_is_image_name(line) || dr_ends_with_nocase(line, ".xml");
@@ -73,7 +73,8 @@ static dr_status add_listed_splits(dr_source *source, const char *top, const cha
 static dr_status declare_classes(dr_source *source, const char *top, dr_error *err) {
     dr_buf text = {0};
     uint32_t number;
-    dr_status st = dr_text_load(dr_source_path(source, dr_path_join(top, "labelmap.txt").text).text, &text, err);
+    dr_status st = dr_text_load_list(dr_source_path(source, dr_path_join(top, "labelmap.txt").text).text,
+                                     &source->options.limits, &text, err);
     dr_lines lines = {(char *)dr_buf_text(&text)};
     for (char *line; st == DR_OK && (line = dr_lines_next(&lines));) {
         line[strcspn(line, ":")] = 0;

@@ -39,6 +39,8 @@ typedef struct {
     uint32_t lines_skipped;
     element open;        /* The innermost element that we know, */
     int64_t other_depth; /* and how many others are open inside it. */
+    int64_t depth;
+    size_t text_run; /* Bytes of text since the last tag. */
     dr_buf text, name;
     dr_box box;
     uint32_t seen; /* A bit for each element met in this object. */
@@ -55,9 +57,18 @@ static void refuse(xml_reader *r, const char *cause) {
     XML_StopParser(r->parser, XML_FALSE);
 }
 
+static bool check_length(xml_reader *r, size_t length) {
+    int64_t limit = r->sheet->source->options.limits.line_bytes;
+    if (length > (size_t)limit) refuse(r, dr_path_format("a value is " DR_TOO_LONG, limit).text);
+    return length <= (size_t)limit;
+}
+
 static void on_start(void *context, const char *tag, const char **attributes) {
-    (void)attributes;
     xml_reader *r = context;
+    int64_t most_depth = r->sheet->source->options.limits.depth;
+    if (++r->depth > most_depth) refuse(r, dr_path_format(DR_TOO_DEEP, most_depth).text);
+    for (; *attributes; attributes++) check_length(r, strlen(*attributes));
+    r->text_run = 0;
     element found = r->other_depth ? ELEMENT_COUNT : ROOT;
     while (found < ELEMENT_COUNT && (elements[found].parent != r->open || !dr_equal_nocase(elements[found].tag, tag)))
         found++;
@@ -65,8 +76,7 @@ static void on_start(void *context, const char *tag, const char **attributes) {
         if (r->open == DOCUMENT) refuse(r, "not a VOC file: its root is not <annotation>");
         if (dr_equal_nocase(tag, "object"))
             dr_sheet_fault(r->sheet, line_now(r), "an <object> is not directly inside <annotation>");
-        if (++r->other_depth > r->sheet->source->options.limits.depth)
-            refuse(r, "nested deeper than the limit (limits.depth)");
+        r->other_depth++;
         return;
     }
     if (found == OBJECT) r->box = (dr_box){.place = line_now(r)}, r->seen = 0;
@@ -79,6 +89,7 @@ static void on_start(void *context, const char *tag, const char **attributes) {
 
 static void on_text(void *context, const char *text, int length) {
     xml_reader *r = context;
+    if (!check_length(r, r->text_run += (size_t)length)) return;
     if (!r->other_depth) dr_buf_append(&r->text, text, (size_t)length);
     if (r->text.failed) r->status = dr_fail_nomem(r->err);
 }
@@ -91,10 +102,13 @@ static void finish_object(xml_reader *r) {
     if (r->sheet->source->options.origin != 0) r->box.left -= 1, r->box.top -= 1;
     if (r->status == DR_OK) r->status = dr_buf_status(&r->name, r->err);
     if (r->status == DR_OK) r->status = dr_sheet_add(r->sheet, dr_buf_text(&r->name), r->box, r->err);
+    if (dr_sheet_is_full(r->sheet)) XML_StopParser(r->parser, XML_FALSE);
 }
 
 static void on_end(void *context, const char *tag) {
     xml_reader *r = context;
+    r->depth--;
+    r->text_run = 0;
     if (r->other_depth) {
         r->other_depth--;
         return;

@@ -52,7 +52,7 @@ static dr_status parse(dr_label_sheet *sheet, const void *set, dr_error *err) {
     dr_lines lines;
     dr_path digits;
     DR_TRY(dr_sheet_lines(sheet, &lines, err));
-    for (char *row; (row = dr_lines_next(&lines));) {
+    for (char *row; !dr_sheet_is_full(sheet) && (row = dr_lines_next(&lines));) {
         if (row[0] == '#') continue;
         dr_box box = {.place = lines.number};
         const char *name = class_name(sheet, set, dr_field_next(&row), lines.number, &digits);
@@ -107,7 +107,7 @@ static dr_status add_listed_frames(dr_source *source, dr_source_split *split, co
                                    dr_buf *tried, dr_error *err) {
     const dr_yolo_set *set = ((const dr_yolo_location *)split->location)->set;
     dr_path folder = dr_path_parent(list);
-    DR_TRY(dr_text_load(dr_source_path(source, list).text, text, err));
+    DR_TRY(dr_text_load_list(dr_source_path(source, list).text, &source->options.limits, text, err));
     dr_lines lines = {(char *)text->data};
     for (const char *line; (line = dr_lines_next(&lines));) {
         DR_TRY(dr_poll_check(source->options.poll, err));

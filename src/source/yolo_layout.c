@@ -61,13 +61,19 @@ static dr_status declare_names(dr_source *source, const dr_yolo_set *set, dr_err
 
 static dr_status read_names_file(dr_source *source, const char *file, dr_yolo_set *set, dr_error *err) {
     dr_buf text = {0};
-    dr_status st = dr_text_load(dr_source_path(source, file).text, &text, err);
-    dr_lines lines = {(char *)dr_arena_strdup(&source->arena, dr_buf_text(&text))};
-    set->names = dr_arena_alloc(&source->arena, text.size / 2 + 1, sizeof *set->names);
+    dr_status st = dr_text_load_list(dr_source_path(source, file).text, &source->options.limits, &text, err);
+    dr_lines lines = {(char *)dr_arena_strdup(&source->arena, st == DR_OK ? dr_buf_text(&text) : "")};
+    size_t most = DR_MIN(text.size / 2 + 1, MOST_CLASSES);
     dr_buf_free(&text);
     DR_TRY(st);
+    set->names = dr_arena_alloc(&source->arena, most, sizeof *set->names);
     if (!set->names || source->arena.failed) return dr_fail_nomem(err);
-    for (const char *line; (line = dr_lines_next(&lines));) set->names[set->name_count++] = line;
+    for (const char *line; (line = dr_lines_next(&lines));) {
+        if (set->name_count == most)
+            return dr_fail(err, DR_ERR_DATA, "%s: more than %d class names", dr_source_path(source, file).text,
+                           MOST_CLASSES);
+        set->names[set->name_count++] = line;
+    }
     return DR_OK;
 }
 
@@ -148,8 +154,8 @@ static dr_status read_description(dr_source *source, const dr_value *top, dr_yol
 /* Darknet's `key = value` lines, as the map that a YAML file would give. */
 static dr_status load_darknet(dr_source *source, const char *path, dr_value **top, dr_error *err) {
     dr_buf text = {0};
-    dr_status st = dr_text_load(path, &text, err);
-    dr_lines lines = {(char *)dr_arena_strdup(&source->arena, dr_buf_text(&text))};
+    dr_status st = dr_text_load_list(path, &source->options.limits, &text, err);
+    dr_lines lines = {(char *)dr_arena_strdup(&source->arena, st == DR_OK ? dr_buf_text(&text) : "")};
     dr_buf_free(&text);
     DR_TRY(st);
     if (!(*top = dr_value_add(&source->arena, NULL, NULL, DR_VALUE_MAP))) return dr_fail_nomem(err);
@@ -236,8 +242,9 @@ static dr_status find_plain_splits(dr_source *source, dr_yolo_set *set, dr_error
 static dr_status read_descriptor(dr_source *source, dr_yolo_set *set, dr_error *err) {
     dr_path path = dr_source_path(source, set->descriptor);
     dr_value *top;
-    DR_TRY(dr_ends_with_nocase(path.text, ".data") ? load_darknet(source, path.text, &top, err)
-                                                   : dr_yaml_load(path.text, &source->arena, &top, err));
+    DR_TRY(dr_ends_with_nocase(path.text, ".data")
+               ? load_darknet(source, path.text, &top, err)
+               : dr_yaml_load(path.text, &source->options.limits, &source->arena, &top, err));
     return read_description(source, top, set, err);
 }
 

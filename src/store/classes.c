@@ -23,13 +23,14 @@ static dr_status find_label_map(const char *folder, dr_arena *arena, const char 
     return dr_arena_status(arena, err);
 }
 
-dr_status dr_classes_load(const dr_store *store, const char *label_map, dr_classes *out, dr_error *err) {
+dr_status dr_classes_load(const dr_store *store, const char *label_map, const dr_limits *limits, dr_classes *out,
+                          dr_error *err) {
     uint32_t number;
     for (size_t i = 0; !label_map && i < store->manifest.class_count; i++)
         DR_TRY(dr_names_add(&out->names, store->manifest.classes[i], &number, err));
     if (!label_map && store->files.count)
         DR_TRY(find_label_map(dr_path_parent(store->files.names[0]).text, &out->arena, &label_map, err));
-    if (label_map) DR_TRY(dr_label_map_load(label_map, &out->arena, &out->labels, &out->label_count, err));
+    if (label_map) DR_TRY(dr_label_map_load(label_map, limits, &out->arena, &out->labels, &out->label_count, err));
     for (size_t i = 0; i < out->label_count; i++)
         if (out->labels[i].id != 0 || !dr_streq(out->labels[i].name, "background"))
             DR_TRY(dr_names_add(&out->names, out->labels[i].name, &number, err));

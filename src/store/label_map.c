@@ -1,6 +1,5 @@
 #include "store/label_map.h"
 
-#include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -22,6 +21,7 @@ void dr_label_map_write(const dr_label *labels, size_t count, dr_buf *out) {
 typedef struct {
     const char *path, *at;
     size_t line;
+    const dr_limits *limits;
     dr_buf word; /* The last name, number or string. */
     dr_arena *arena;
     DR_LIST(dr_label) labels;
@@ -88,7 +88,8 @@ static dr_status add_item(pbtxt *p, const item_fields *item, dr_error *err) {
 
 /* Reads fields up to `closer`. Those of a nested block go into an `item` of their own, and are dropped with it. */
 static dr_status read_block(pbtxt *p, char closer, int64_t depth, item_fields *item, dr_error *err) {
-    if (depth > DR_DEFAULT_LIMITS.depth) return fail_here(p, "nested deeper than the limit", err);
+    if (depth > p->limits->depth)
+        return dr_fail(err, DR_ERR_DATA, "%s:%zu: " DR_TOO_DEEP, p->path, p->line, p->limits->depth);
     while (peek(p) != closer) {
         DR_TRY(read_word(p, err));
         const char *key = dr_buf_text(&p->word);
@@ -129,10 +130,14 @@ static dr_status sort_items(pbtxt *p, dr_error *err) {
     return DR_OK;
 }
 
-dr_status dr_label_map_load(const char *path, dr_arena *arena, dr_label **labels, size_t *count, dr_error *err) {
+dr_status dr_label_map_load(const char *path, const dr_limits *limits, dr_arena *arena, dr_label **labels,
+                            size_t *count, dr_error *err) {
     dr_buf text = {0};
-    dr_status st = dr_text_load(path, &text, err);
-    pbtxt p = {path, dr_buf_text(&text), 1, .arena = arena};
+    dr_status st = dr_text_load_document(path, limits, &text, err);
+    pbtxt p = {path, dr_buf_text(&text), 1, limits, .arena = arena};
+    uint32_t line = 0;
+    if (st == DR_OK && (st = dr_text_check_lines(&text, limits, &line, err)) != DR_OK)
+        dr_error_prefix(err, "%s:%" PRIu32, path, line);
     if (st == DR_OK) st = read_block(&p, 0, 0, &(item_fields){0}, err);
     if (st == DR_OK) st = sort_items(&p, err);
     *labels = st == DR_OK ? dr_arena_copy(arena, p.labels.items, p.labels.count, sizeof **labels) : NULL;

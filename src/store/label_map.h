@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/limits.h"
 
 #define DR_LABEL_MAP_NAME "label_map.pbtxt"
 
@@ -14,6 +15,7 @@ typedef struct dr_label {
 
 void dr_label_map_write(const dr_label *labels, size_t count, dr_buf *out);
 /* Gives the items in id order, in `arena`. A `display_name` wins over `name`, as in the Object Detection API. */
-dr_status dr_label_map_load(const char *path, dr_arena *arena, dr_label **labels, size_t *count, dr_error *err);
+dr_status dr_label_map_load(const char *path, const dr_limits *limits, dr_arena *arena, dr_label **labels,
+                            size_t *count, dr_error *err);
 
 #endif
