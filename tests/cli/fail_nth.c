@@ -34,7 +34,8 @@ void *realloc(void *memory, size_t size) { return fails("allocation", ENOMEM) ? 
 ssize_t write(int fd, const void *data, size_t size) {
     return fails("write", ENOSPC) ? -1 : syscall(SYS_write, fd, data, size);
 }
-int fsync(int fd) { return fails("fsync", EIO) ? -1 : (int)syscall(SYS_fsync, fd); }
+/* No power is cut here, so nothing needs to wait for the disk. */
+int fsync(int fd) { return fd < 0 || fails("fsync", EIO) ? -1 : 0; }
 int rename(const char *from, const char *to) {
     return fails("rename", EIO) ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
