@@ -4,6 +4,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support*.c)
 target_sources(fuzz_support PRIVATE ${support_sources})
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzz_support PUBLIC detrec_static ${DETREC_LIBRARIES})
+target_link_options(fuzz_support PUBLIC LINKER:--wrap=open64,--wrap=opendir)
 
 add_custom_target(fuzzers)
 file(GLOB target_sources CONFIGURE_DEPENDS fuzz_*.c)

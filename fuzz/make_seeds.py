@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import shutil
 import struct
 import sys
@@ -114,6 +115,65 @@ def image_seeds():
 
 def exif_seeds():
     return exif("<"), exif(">"), exif("<", 4)[6:]
+
+
+def kitti_seeds():
+    yield "Car 0 0 0 1 1 6 5 1 1 1 0 0 9 0\r\n".encode("utf-16")
+
+
+def coco_seeds():
+    yield (Path(__file__).parent / "seeds/coco/plain").read_text(encoding="utf-8").encode("utf-16")
+
+
+def cityscapes_seeds():
+    row = b"\0" + struct.pack(">12H", 7, 24, 24, 26001, 26001, 26002, 29000, 33000, 0, 0, 0, 34000)
+    yield PART + bytes([12, 8, 16, 0, 0, 9]) + row * 8
+
+
+def tfrecord_seeds():
+    edges = {"xmin": [0.1, 0.5], "ymin": [0.0, 0.2], "xmax": [0.4, 1.1], "ymax": [0.5, 0.9]}
+    boxes = {f"image/object/bbox/{edge}": values for edge, values in edges.items()}
+    bare = boxes | {"image/encoded": [picture("BMP", "1")], "image/object/class/label": [1, 2]}
+    full = bare | {"image/filename": [b"x/a.bmp"], "image/source_id": [b"7"], "image/height": [8], "image/width": [12]}
+    full |= {"image/object/class/text": [b"cat", b""], "image/object/area": [9.0, 1.0], "image/object/is_crowd": [0, 1]}
+    for padding in range(3):
+        yield b"item {id: 1 name: 'cat'} item {id: 2 name: 'dog'}" + b" " * padding + PART + example(full)
+    yield PART + example(bare) + PART + example(bare | {"image/encoded": [picture("PNG", "1", exif=exif("<"))]})
+
+
+def csv_strict_seeds():
+    yield b'\x27\x37a,b,c,d\nx,1,2.5,-3e2\r\n"q""\n",,inf,0x1p3\ny,-12345678,.5,123456789.25\nz,+1, 2,nan\n'
+    yield b"\x11\x18\xef\xbb\xbf12;2147483648\n-7;007\n\n1;2;3\n"
+    yield b"\x00\x00" + gzip.compress(b"a\nb\n", mtime=0)
+
+
+def csv_table_seeds():
+    yield b'\x00id,price,"the name",code\n1,2.5,"a ""b""",007\n2,NA,c,010\n3,-1e3,\xc3\xa9,1\n\n4,0.125,d,2\n'
+    yield b"\x04Report of May\n\nsep=;\na;b;\n1,5;1.234,5;\n2,5;7;\n3;8;\n9007199254740993;x;\n"
+    yield b"\x00sep=|\na|a|\n1|2|3\n\x1a"
+    yield "\x18a\tb\n1 234,5\t\N{MINUS SIGN}2\n7\t3\n".encode()
+    yield b"\x20" + "이름,값\n가,1\n".encode("cp949")
+    yield b"\x00" + "a,b\r\n1,2\r\n".encode("utf-16")
+    yield b"\x02" + gzip.compress(b"1,2\n3,4\n", mtime=0)
+
+
+def encoder_seeds():
+    numbers = {"kind": "Normalization", "axis": -1, "mean": [2], "variance": [1.5], "fill_missing": True}
+    words = {"kind": "StringLookup", "vocabulary": ["b", {"hex": "ff"}], "output_mode": "one_hot", "mask_token": ""}
+    ids = {"kind": "IntegerLookup", "vocabulary": [1, 9], "num_oov_indices": 1, "oov_token": -1, "invert": True}
+    text = {"kind": "TextVectorization", "vocabulary": ["red", "blue"], "max_tokens": 9}
+    for encoder in (
+        numbers,
+        words,
+        ids,
+        text | {"output_mode": "tf_idf", "idf_weights": [0.9, 0.5], "pad_to_max_tokens": True},
+        text | {"output_sequence_length": 3, "ngrams": [1, 2], "split": "character", "lower_unicode": True},
+        text | {"ragged": True, "standardize": "lower"},
+        {"kind": "CategoryEncoding", "num_tokens": 2, "output_mode": "count"},
+        {"kind": "Embedding", "weights": [[0.1, 0.2], [0.3, 0.4]], "mask_zero": True},
+        {"kind": "Columns", "label": "i", "columns": {"f": numbers, "s": words, "i": {}}},
+    ):
+        yield json.dumps({"format": "detrec.encoder", "version": 1, "encoder": encoder}).encode()
 
 
 if __name__ == "__main__":

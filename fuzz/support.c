@@ -1,11 +1,14 @@
 #include "support.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/output.h"
 #include "base/utf8.h"
+#include "base/words.h"
 #include "record/deflate.h"
 #include "record/framing.h"
 
@@ -46,8 +49,8 @@ static void remove_scratch(void) { dr_remove(scratch.text, NULL); }
 dr_path fuzz_path(const char *name) {
     if (!scratch.text[0]) {
         const char *parent = getenv("TMPDIR");
-        scratch = dr_path_join(parent ? parent : "/tmp", "detrec-fuzz-XXXXXX");
-        CHECK(mkdtemp(scratch.text) && atexit(remove_scratch) == 0);
+        dr_path made = dr_path_join(parent ? parent : "/tmp", "detrec-fuzz-XXXXXX");
+        CHECK(mkdtemp(made.text) && realpath(made.text, scratch.text) && atexit(remove_scratch) == 0);
     }
     return dr_path_join(scratch.text, name);
 }
@@ -62,6 +65,37 @@ dr_path fuzz_write(const char *name, dr_bytes contents) {
 }
 
 void fuzz_remove(const char *name) { CHECK(dr_remove(fuzz_path(name).text, &fuzz_error) == DR_OK); }
+
+void fuzz_write_parts(dr_bytes input, const char *const *names) {
+    for (; *names; names++) {
+        dr_bytes part = fuzz_take_part(&input);
+        if (part.size)
+            fuzz_write(*names, part);
+        else
+            unlink(fuzz_path(*names).text);
+    }
+}
+
+static bool confined;
+
+void fuzz_confine(bool on) { confined = on; }
+
+static bool may_open(const char *path) {
+    dr_path real;
+    if (!confined || (dr_starts_with(path, scratch.text) && !strstr(path, ".."))) return true;
+    if (realpath(path, real.text) && dr_starts_with(real.text, scratch.text)) return true;
+    errno = ENOENT;
+    return false;
+}
+
+/* The linker sends the library's calls here. */
+int real_open(const char *path, int flags, ...) __asm__("__real_open64");
+int confined_open(const char *path, int flags, ...) __asm__("__wrap_open64");
+DIR *real_opendir(const char *path) __asm__("__real_opendir");
+DIR *confined_opendir(const char *path) __asm__("__wrap_opendir");
+
+int confined_open(const char *path, int flags, ...) { return may_open(path) ? real_open(path, flags, 0600) : -1; }
+DIR *confined_opendir(const char *path) { return may_open(path) ? real_opendir(path) : NULL; }
 
 void fuzz_append_record(dr_buf *file, dr_bytes payload) {
     dr_record_header(payload.size, dr_buf_extend(file, DR_RECORD_HEADER));

@@ -27,6 +27,22 @@ dr_path fuzz_path(const char *name);
 /* Writes a file there, with its folders. */
 dr_path fuzz_write(const char *name, dr_bytes contents);
 void fuzz_remove(const char *name);
+/* Writes the next part of the input to each of the files, which end with NULL. An empty part removes its file. */
+void fuzz_write_parts(dr_bytes input, const char *const *names);
+/* Labels may name any path. While this is on, the library can open only what is in the scratch folder. */
+void fuzz_confine(bool on);
+
+/* Writes a small picture, 12 wide and 8 high, to each of the files, unless it is there. */
+void fuzz_write_images(const char *const *names);
+/* Reads the dataset in the scratch folder "data". Some inputs are also built, and the result checked. */
+void fuzz_source(const char *format, dr_bytes input);
+
+/* Reads up to `most` elements, failed ones included, and gives a hash of all that came. Frees the dataset. */
+uint64_t fuzz_drain(dr_dataset *dataset, size_t most);
+/* The same for what is left of a pass. */
+uint64_t fuzz_drain_pass(dr_iterator *iterator, size_t most);
+/* Reads every byte of the element. */
+uint64_t fuzz_hash(const dr_element *element, uint64_t seed);
 
 /* Appends a record with both checksums right. */
 void fuzz_append_record(dr_buf *file, dr_bytes payload);

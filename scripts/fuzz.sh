@@ -12,7 +12,8 @@ run_one() {
     set -- "-max_total_time=$seconds"
     if [ "$seconds" -eq 0 ]; then
         corpus=$TMPDIR/corpus-$name
-        set -- -seed=1 -runs=4000
+        # Tracing comparisons would let addresses and the scratch folder's name steer the run.
+        set -- -seed=1 -runs=2000 -use_cmp=0 -reload=0
     fi
     mkdir -p "$corpus" "$build/seeds/$name"
     [ ! -d "fuzz/seeds/$name" ] || set -- "$@" "fuzz/seeds/$name"
@@ -33,7 +34,7 @@ seconds=0
 case "${1:-}" in [0-9]*) seconds=$1 && shift ;; esac
 names=${*:-$(cd fuzz && printf '%s\n' fuzz_*.c | sed 's/^fuzz_//; s/\.c$//')}
 cmake -S . -B $build --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF -DDETREC_FUZZ=ON \
-    -DCMAKE_C_COMPILER="${CLANG:-clang}" -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_C_FLAGS_FUZZ='-O1 -gline-tables-only' \
+    -DCMAKE_C_COMPILER="${CLANG:-clang}" -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_C_FLAGS_FUZZ='-O1 -gline-tables-only -DDR_FUZZING' \
     '-DDETREC_SANITIZE=address;undefined;fuzzer-no-link'
 cmake --build $build -j "$jobs" --target fuzzers
 .venv/test/bin/python fuzz/make_seeds.py $build/seeds

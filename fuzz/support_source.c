@@ -1,0 +1,127 @@
+/* For every format: the limits hold, read = written + dropped, and the records hold just the boxes that were written.
+ */
+#include "support.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/json_read.h"
+#include "base/utf8.h"
+#include "frame/counts.h"
+#include "image/codec.h"
+#include "source/source.h"
+#include "store/encoded_layout.h"
+#include "store/manifest.h"
+
+static const dr_limits limits = {1 << 16, 1 << 14, 6, 2000, 12};
+#define SETTINGS                                                                                                       \
+    "{on_error: skip, limits: {record_bytes: 65536, image_pixels: 16384, boxes: 6, line_bytes: 2000, depth: 12}}"
+
+void fuzz_write_images(const char *const *names) {
+    static uint8_t pixels[8 * 12 * 3 + DR_BUF_SLACK];
+    if (dr_path_exists(fuzz_path(names[0]).text)) return;
+    dr_buf file = {0};
+    CHECK(fuzz_ok(dr_png_codec.encode((dr_image){pixels, 8, 12, 12 * 3}, 0, &file, &fuzz_error)));
+    for (; *names; names++) fuzz_write(*names, dr_buf_bytes(&file));
+    dr_buf_free(&file);
+}
+
+/* Gives the number of label rows. */
+static uint64_t check_split(const dr_source *source, const dr_source_split *split) {
+    uint64_t rows = 0;
+    for (size_t i = 0; i < split->frames.count; i++) {
+        const dr_source_frame *frame = &split->frames.items[i];
+        CHECK(frame->box_count <= limits.boxes && (frame->fault || !frame->surplus));
+        rows += frame->box_count + frame->surplus;
+        if (frame->fault) fuzz_ok(dr_source_fail(source, frame->fault, &fuzz_error));
+        for (size_t k = 0; !frame->fault && k < frame->box_count; k++) {
+            const dr_box *box = &frame->boxes[k];
+            CHECK(box->source_class < source->classes.list.count);
+            CHECK(dr_utf8_valid(dr_bytes_of(source->classes.list.items[box->source_class])));
+            CHECK(!isnan(box->top) && !isnan(box->left) && !isnan(box->bottom) && !isnan(box->right));
+        }
+    }
+    return rows;
+}
+
+static uint64_t sum_of(const dr_tally *tally) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < tally->amounts.count; i++) sum += tally->amounts.items[i];
+    return sum;
+}
+
+static void count_stored(const char *path, size_t class_count, uint64_t *frames, uint64_t *boxes) {
+    dr_reader *reader;
+    dr_example *example;
+    CHECK(fuzz_ok(dr_reader_open(path, NULL, &reader, &fuzz_error)));
+    CHECK(fuzz_ok(dr_example_new(&example, &fuzz_error)));
+    for (dr_bytes payload; fuzz_ok(dr_reader_next(reader, &payload, &fuzz_error)); ++*frames) {
+        dr_encoded_view view;
+        CHECK(fuzz_ok(dr_example_parse(example, payload, &fuzz_error)));
+        CHECK(fuzz_ok(dr_encoded_view_of(example, &view, &fuzz_error)));
+        for (size_t i = 0; i < view.box_count; i++, ++*boxes) {
+            CHECK(0 <= view.top[i] && view.top[i] < view.bottom[i] && view.bottom[i] <= 1);
+            CHECK(0 <= view.left[i] && view.left[i] < view.right[i] && view.right[i] <= 1);
+            CHECK(view.labels[i] >= 1 && (size_t)view.labels[i] <= class_count);
+        }
+    }
+    dr_example_free(example);
+    dr_reader_free(reader);
+}
+
+/* Gives the number of boxes that were read. */
+static uint64_t check_folder(const char *folder, dr_arena *arena) {
+    dr_manifest manifest;
+    dr_counts counts = {0};
+    uint64_t frames = 0, boxes = 0;
+    CHECK(fuzz_ok(dr_manifest_load(folder, arena, &manifest, &fuzz_error)));
+    CHECK(fuzz_ok(dr_counts_read(dr_value_get(manifest.document, "counts"), &counts, &fuzz_error)));
+    for (size_t i = 0; i < manifest.shard_count; i++)
+        count_stored(dr_path_join(folder, manifest.shards[i].name).text, manifest.class_count, &frames, &boxes);
+    const uint64_t *totals = counts.totals, read = totals[DR_BOXES_READ];
+    CHECK(frames == totals[DR_FRAMES_WRITTEN] && boxes == totals[DR_BOXES_WRITTEN]);
+    CHECK(totals[DR_FRAMES_READ] == frames + sum_of(&counts.groups[DR_FRAMES_DROPPED]));
+    CHECK(read == boxes + sum_of(&counts.groups[DR_DROPPED]));
+    dr_counts_free(&counts);
+    return read;
+}
+
+static void check_build(const char *format, uint64_t rows) {
+    dr_config *config;
+    dr_build_options options = {sizeof options, .threads = 1};
+    char *text = NULL;
+    CHECK(fuzz_ok(dr_config_new(&config, &fuzz_error)) && fuzz_ok(dr_config_parse(config, SETTINGS, &fuzz_error)));
+    CHECK(fuzz_ok(dr_config_add_dataset(config, fuzz_path("data").text, format, &fuzz_error)));
+    CHECK(fuzz_ok(dr_config_set_output(config, fuzz_path("out").text, &fuzz_error)));
+    dr_status st = dr_build(config, &options, DR_STYLE_JSON, &text, &fuzz_error);
+    CHECK(st != DR_ERR_CONFLICT); /* That would mean that it cannot read back what it wrote. */
+    if (fuzz_ok(st)) {
+        dr_arena arena = {0};
+        dr_value *report;
+        CHECK(fuzz_ok(dr_json_parse(dr_bytes_of(text), "report", &arena, &report, &fuzz_error)));
+        const dr_value *folders = dr_value_get(report, "folders");
+        DR_EACH(folder, folders) { rows -= check_folder(dr_value_text_of(folder, "path"), &arena); }
+        CHECK(rows == 0);
+        dr_arena_free(&arena);
+    }
+    dr_free(text);
+    dr_config_free(config);
+    fuzz_remove("out");
+}
+
+void fuzz_source(const char *format, dr_bytes input) {
+    /* A build takes as long as many reads of labels. */
+    uint64_t hash = XXH3_64bits(input.data, input.size), rows = 0;
+    bool builds = hash % 16 == 0, names_format = hash % 8 != 2;
+    dr_source_options options = {limits, .origin = -1, .threads = 1, .counts_surplus = hash % 8 < 5};
+    dr_source *source;
+    fuzz_confine(true);
+    if (fuzz_ok(dr_source_open(fuzz_path("data").text, names_format ? format : NULL, &options, &source, &fuzz_error)) &&
+        fuzz_ok(dr_source_load_labelled(source, &fuzz_error))) {
+        for (size_t i = 0; i < source->splits.count; i++) rows += check_split(source, &source->splits.items[i]);
+        if (builds && rows > 0) check_build(format, rows);
+    }
+    dr_source_free(source);
+    fuzz_confine(false);
+}
