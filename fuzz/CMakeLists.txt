@@ -1,5 +1,5 @@
 # Each fuzz_NAME.c is a libFuzzer target. scripts/fuzz.sh builds and runs them.
-add_library(fuzz_support STATIC)
+add_library(fuzz_support OBJECT)
 file(GLOB support_sources CONFIGURE_DEPENDS support*.c)
 target_sources(fuzz_support PRIVATE ${support_sources})
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/src)

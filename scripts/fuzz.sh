@@ -17,7 +17,7 @@ run_one() {
     fi
     mkdir -p "$corpus" "$build/seeds/$name"
     [ ! -d "fuzz/seeds/$name" ] || set -- "$@" "fuzz/seeds/$name"
-    if ! "$build/fuzz/fuzz_$name" "$corpus" "$build/seeds/$name" "$@" -max_len=8192 -timeout=60 -malloc_limit_mb=512 \
+    if ! "$build/fuzz/fuzz_$name" "$corpus" "$build/seeds/$name" "$@" -max_len=8192 -len_control=100 -timeout=60 -malloc_limit_mb=512 \
         "-artifact_prefix=$build/findings/$name-" >"$log" 2>&1; then
         tail -n 60 "$log"
         echo "$name: FAILED; see $log"
