@@ -27,6 +27,7 @@ typedef struct {
     const dr_json_items *items;
     dr_buf section;
     size_t item_number;
+    int64_t bulk_depth; /* Inside a bulky value, the depth just within its brackets; else 0. */
 } json_reader;
 
 static bool finish_item(json_reader *r) {
@@ -39,7 +40,9 @@ static bool finish_item(json_reader *r) {
     return r->status == DR_OK;
 }
 
-static bool around_items(const json_reader *r) { return r->items && (r->depth < ITEM_DEPTH || !r->items->take); }
+static bool around_items(const json_reader *r) {
+    return r->items && (r->depth < ITEM_DEPTH || r->bulk_depth || !r->items->take);
+}
 
 static bool count_token(json_reader *r, size_t length) {
     r->tokens++;
@@ -83,6 +86,7 @@ static int on_string(void *r, const uint8_t *text, size_t length) { return on_nu
 static int on_key(void *context, const uint8_t *text, size_t length) {
     json_reader *r = context;
     if (!count_token(r, length)) return false;
+    if (r->bulk_depth) return true;
     if (around_items(r)) {
         dr_buf_clear(&r->section);
         dr_buf_append(&r->section, text, length);
@@ -94,12 +98,20 @@ static int on_key(void *context, const uint8_t *text, size_t length) {
     return !r->arena->failed;
 }
 
+static bool at_bulky_key(const json_reader *r) {
+    return r->items && r->items->bulky_key && r->key && dr_streq(r->key, r->items->bulky_key);
+}
+
 static int open_container(json_reader *r, dr_value_kind kind) {
     r->tokens++;
-    if (around_items(r))
+    if (around_items(r)) {
         show_member(r, kind, "", 0);
-    else
+    } else if (r->depth > ITEM_DEPTH && at_bulky_key(r)) {
+        add(r, DR_VALUE_NULL);
+        r->bulk_depth = r->depth + 1;
+    } else {
         r->open = add(r, kind);
+    }
     return ++r->depth <= r->limits.depth && !r->arena->failed;
 }
 
@@ -109,7 +121,9 @@ static int on_list(void *r) { return open_container(r, DR_VALUE_LIST); }
 static int on_close(void *context) {
     json_reader *r = context;
     r->depth--;
-    if (around_items(r)) return true;
+    bool skipped = around_items(r);
+    if (r->depth < r->bulk_depth) r->bulk_depth = 0;
+    if (skipped) return true;
     r->open = r->open->parent;
     return finish_item(r);
 }
@@ -217,8 +231,7 @@ static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t s
     for (const char *key; (key = strstr((const char *)data, quoted.text));) {
         const uint8_t *after_key = (const uint8_t *)key + strlen(quoted.text);
         DR_TRY(feed(r, data, (size_t)(after_key - data)));
-        size_t length =
-            r->key && dr_streq(r->key, r->items->bulky_key) ? bulky_value_length((const char *)after_key) : 0;
+        size_t length = at_bulky_key(r) ? bulky_value_length((const char *)after_key) : 0;
         if (length && yajl_parse(r->parser, (const uint8_t *)":null", 5) != yajl_status_ok)
             return fail_parse(r, dr_bytes_of(quoted.text));
         pass(r, after_key, length);

@@ -22,7 +22,8 @@ typedef struct dr_limits {
 /* The size of a file that is parsed whole and has no reason to be large: one frame's labels, YAML, or a label map. In
  * these a value can span lines, so only a bound on the file keeps an endless one out of memory. */
 static inline uint64_t dr_document_bytes(const dr_limits *limits) {
-    return (uint64_t)DR_MIN(2 * DR_MAX(limits->line_bytes, DR_DEFAULT_LIMITS.line_bytes), INT32_MAX);
+    enum { ROOM_AROUND_A_VALUE = 1 << 20 };
+    return (uint64_t)DR_MIN(DR_MAX(limits->line_bytes, DR_DEFAULT_LIMITS.line_bytes) + ROOM_AROUND_A_VALUE, INT32_MAX);
 }
 
 #endif

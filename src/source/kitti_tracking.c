@@ -7,6 +7,7 @@
 typedef struct {
     int64_t frame;
     uint32_t line;
+    uint32_t surplus; /* The rows of this frame that follow it, once the frame is over the limit. */
     bool claimed;
     char *rest; /* From the class name on. */
 } label_row;
@@ -30,15 +31,22 @@ static dr_status read_rows(sequence_reader *reader, const char *file, dr_error *
     dr_lines lines;
     DR_TRY(dr_sheet_load_list(&reader->file, file, err));
     DR_TRY(dr_sheet_lines(&reader->file, &lines, err));
+    int64_t run = 0; /* Rows of one frame in a row. */
     for (char *text; (text = dr_lines_next(&lines));) {
-        label_row *row = DR_PUSH(&reader->rows);
-        if (!row) return dr_fail_nomem(err);
         const char *number = dr_field_next(&text);
         dr_field_next(&text); /* The track. */
-        *row = (label_row){-1, lines.number, false, text};
+        int64_t frame = -1;
         /* Nobody can tell which frame such a row belongs to, so none of the sequence's frames is known to be whole. */
-        if (!dr_parse_int(number, &row->frame))
+        if (!dr_parse_int(number, &frame))
             dr_sheet_fault(&reader->file, lines.number, "the row starts with '%.80s', not a frame number", number);
+        label_row *row = run ? &reader->rows.items[reader->rows.count - 1] : NULL;
+        run = row && row->frame == frame ? run + 1 : 1;
+        if (row && run > reader->file.source->options.limits.boxes + 1) {
+            row->surplus++;
+            continue;
+        }
+        if (!(row = DR_PUSH(&reader->rows))) return dr_fail_nomem(err);
+        *row = (label_row){frame, lines.number, .rest = text};
     }
     if (reader->rows.count) qsort(reader->rows.items, reader->rows.count, sizeof(label_row), by_frame_then_line);
     return DR_OK;
@@ -73,6 +81,7 @@ static dr_status label_frame(dr_source *source, dr_source_frame *frame, sequence
         }
         row->claimed = true;
         if (!dr_sheet_is_full(&reader->frame)) DR_TRY(dr_kitti_add_row(&reader->frame, row->rest, row->line, 2, err));
+        reader->frame.surplus += row->surplus;
     }
     return dr_sheet_enter(source, frame, &reader->frame, err);
 }
@@ -92,7 +101,8 @@ static dr_status load_sequence(dr_source *source, dr_source_split *split, const 
         if (labels) DR_TRY(label_frame(source, &split->frames.items[split->frames.count - 1], reader, err));
     }
     uint64_t unclaimed = 0;
-    for (size_t i = 0; i < reader->rows.count; i++) unclaimed += !reader->rows.items[i].claimed;
+    for (size_t i = 0; i < reader->rows.count; i++)
+        if (!reader->rows.items[i].claimed) unclaimed += 1 + reader->rows.items[i].surplus;
     if (unclaimed == 0) return DR_OK;
     const char *cause =
         dr_arena_printf(&source->arena, "%" PRIu64 " rows are for frames that have no image", unclaimed);

@@ -135,6 +135,14 @@ def test_long_json_strings_and_lines_within_the_limit_are_read(tmp_path):
     assert "limits.line_bytes" in refusal(source, tmp_path / "other", limits={"line_bytes": len(name) - 1})
 
 
+def test_a_segmentation_of_any_size_takes_no_memory(tmp_path):
+    path = make(tmp_path, "coco", 2) / "instances_a.json"
+    bulk = '"segmentation": {"counts": [' + "1," * 8_000_000 + '1], "size": {"segmentation": []}}, "bbox"'
+    write(path, path.read_text().replace('"bbox"', bulk, 1))
+    report = json.loads(run("build", path, "--dry-run", "--json", "--threads", "2", preexec_fn=capped).stdout)
+    assert report["folders"][0]["counts"]["dropped"] == {"duplicate": 1}
+
+
 def nested(depth):
     return "[" * depth + "]" * depth
 

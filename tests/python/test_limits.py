@@ -118,7 +118,7 @@ def test_label_maps(tmp_path):
     with refused("label_map.pbtxt:1: the line is longer than the limit of 99 bytes (limits.line_bytes)"):
         load(tmp_path, size=(8, 8), limits={"line_bytes": 99})
     os.truncate(path, ENDLESS)
-    with refused("label_map.pbtxt: the file is larger than the limit of 134217728 bytes"):
+    with refused("label_map.pbtxt: the file is larger than the limit of 68157440 bytes"):
         load(tmp_path, size=(8, 8))
 
 
