@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "base/file.h"
+#include "base/version.h"
 #include "build/receipt.h"
 
 static const dr_plan plan;
@@ -27,8 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         fuzz_write("work/index/a.idx", dr_bytes_of("0 5\n"));
     }
     dr_buf text = {0}, first = {0}, second = {0};
-    /* The version changes with each release, so the seeds leave it out. */
-    if (size && data[0] == ',') dr_buf_printf(&text, "{\"detrec\": \"%s\"", dr_version());
+    /* The identity changes with each build, so the seeds leave it out. */
+    if (size && data[0] == ',') dr_buf_printf(&text, "{\"detrec\": \"%s\"", dr_build_identity());
     dr_buf_append(&text, data, size);
     fuzz_write("work/" DR_RECEIPT_FOLDER "/a.jsonl", dr_buf_bytes(&text));
     if (load_and_save(&first))

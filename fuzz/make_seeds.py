@@ -176,6 +176,10 @@ def encoder_seeds():
         yield json.dumps({"format": "detrec.encoder", "version": 1, "encoder": encoder}).encode()
 
 
+def task_seeds():
+    return (struct.pack("<HB", place, 0x31) for place in range(1200))
+
+
 if __name__ == "__main__":
     root = Path(sys.argv[1])
     shutil.rmtree(root, ignore_errors=True)

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 enum { ITEM_DEPTH = 2, PIECE_BYTES = 256 << 10 };
 
@@ -44,6 +45,23 @@ static bool around_items(const json_reader *r) {
     return r->items && (r->depth < ITEM_DEPTH || r->bulk_depth || !r->items->take);
 }
 
+/* yajl lets overlong forms, halves of surrogate pairs and NUL through. Each such byte becomes U+FFFD, as it would when
+ * written. Refusing them would cost a whole COCO file for one odd caption. */
+static const char *keep_text(json_reader *r, const uint8_t *text, size_t length) {
+    size_t plain = 0;
+    while (plain < length && text[plain] - 1u < 0x7f) plain++;
+    if (plain == length) return dr_arena_strndup(r->arena, (const char *)text, length);
+    dr_buf mended = {0};
+    for (size_t at = 0, size; at < length; at += size ? size : 1) {
+        size = text[at] ? dr_utf8_decode(text + at, length - at, &(uint32_t){0}) : 0;
+        dr_buf_append(&mended, size ? text + at : (const uint8_t *)"\xef\xbf\xbd", size ? size : 3);
+    }
+    const char *kept = dr_arena_strdup(r->arena, dr_buf_text(&mended));
+    r->arena->failed |= mended.failed;
+    dr_buf_free(&mended);
+    return kept;
+}
+
 static bool count_token(json_reader *r, size_t length) {
     r->tokens++;
     r->too_long = length > (size_t)r->limits.line_bytes;
@@ -76,7 +94,7 @@ static int on_number(void *context, const char *text, size_t length) {
     if (!count_token(r, length)) return false;
     if (around_items(r)) return show_member(r, DR_VALUE_SCALAR, text, length);
     dr_value *value = add(r, DR_VALUE_SCALAR);
-    if (value) value->text = dr_arena_strndup(r->arena, text, length);
+    if (value) value->text = keep_text(r, (const uint8_t *)text, length);
     return value && finish_item(r);
 }
 
@@ -93,7 +111,7 @@ static int on_key(void *context, const uint8_t *text, size_t length) {
         r->item_number = 0;
         r->arena->failed |= r->section.failed;
     } else {
-        r->key = dr_arena_strndup(r->arena, (const char *)text, length);
+        r->key = keep_text(r, text, length);
     }
     return !r->arena->failed;
 }

@@ -1,0 +1,60 @@
+/* A cluster task. The input is a list of changes to a true one, each two bytes of place and a byte to put there, and
+ * the checksum is put right. What unpacks can be converted. */
+#include "support.h"
+
+#include <xxhash.h>
+
+#include "build/convert.h"
+#include "build/parcel.h"
+#include "build/task.h"
+
+static bool go_on(void *context, dr_build_event event) { return (void)context, (void)event, true; }
+
+static void pack_true_task(dr_buf *task) {
+    fuzz_write_images((const char *[]){"data/image_2/0.png", "data/image_2/1.png", NULL});
+    fuzz_write("data/label_2/0.txt",
+               dr_bytes_of("Car 0 0 0 1 1 20 5 1 1 1 0 0 9 0\nDontCare 0 0 0 1 1 6 5 1 1 1 0 0 9 0"));
+    dr_config *config;
+    dr_buf packed = {0};
+    dr_plan plan = {.options.threads = 1, .tell = go_on};
+    CHECK(fuzz_ok(dr_config_new(&config, &fuzz_error)));
+    CHECK(fuzz_ok(dr_config_add_dataset(config, fuzz_path("data").text, NULL, &fuzz_error)));
+    CHECK(fuzz_ok(dr_config_parse(config, "{on_error: skip, size: [8, 8]}", &fuzz_error)));
+    CHECK(fuzz_ok(dr_plan_make(&plan, config, &fuzz_error)));
+    CHECK(fuzz_ok(dr_pack_config(&(dr_parcel){&packed}, config, &fuzz_error)));
+    const dr_folder_plan *folder = plan.folders.items;
+    CHECK(fuzz_ok(dr_task_pack(&plan, dr_buf_bytes(&packed), "/", folder, folder->shards.items, task, &fuzz_error)));
+    dr_buf_free(&packed);
+    dr_plan_free(&plan);
+    dr_config_free(config);
+}
+
+static void convert_frames(const dr_plan *plan) {
+    dr_converter converter = dr_converter_make(plan, plan->folders.items);
+    dr_converted converted = {0};
+    fuzz_confine(true);
+    for (size_t i = 0; i < plan->folders.items->frame_count; i++)
+        fuzz_ok(dr_convert(&converter, i, &converted, &fuzz_error));
+    fuzz_confine(false);
+    dr_converted_free(&converted);
+    dr_converter_free(&converter);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static dr_buf true_task;
+    if (!true_task.size) pack_true_task(&true_task);
+    size_t body = true_task.size - sizeof(uint64_t);
+    uint8_t *task = malloc(true_task.size);
+    CHECK(task);
+    memcpy(task, true_task.data, body);
+    for (size_t at = 0; at + 3 <= size; at += 3) task[(size_t)(data[at] | data[at + 1] << 8) % body] = data[at + 2];
+    dr_store_le64(task + body, XXH3_64bits(task, body));
+    dr_config *config;
+    dr_plan plan = {.options.threads = 1};
+    CHECK(fuzz_ok(dr_config_new(&config, &fuzz_error)));
+    if (fuzz_ok(dr_task_unpack((dr_bytes){task, true_task.size}, config, &plan, &fuzz_error))) convert_frames(&plan);
+    dr_plan_free(&plan);
+    dr_config_free(config);
+    free(task);
+    return 0;
+}
