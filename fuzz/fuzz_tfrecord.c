@@ -8,7 +8,12 @@ static void load_frames(void) {
                                .frames = "{\"size\": [32, 32], \"targets\": true, \"max_boxes\": 2, "
                                          "\"limits\": {\"image_pixels\": 16384, \"boxes\": 6}}"};
     if (!fuzz_ok(dr_catalog_open(fuzz_path("data").text, NULL, NULL, NULL, &catalog, &fuzz_error))) return;
-    if (fuzz_ok(dr_dataset_load(catalog, &options, &dataset, &fuzz_error))) fuzz_drain(dataset, 4);
+    if (fuzz_ok(dr_dataset_load(catalog, &options, &dataset, &fuzz_error))) {
+        /* Not through an iterator, whose thread would make each run take another course. */
+        dr_element *batch;
+        if (fuzz_ok(dr_load_get(dataset, 0, &batch, &fuzz_error))) fuzz_hash(batch, 0), dr_element_free(batch);
+        dr_dataset_free(dataset);
+    }
     dr_catalog_free(catalog);
 }
 
