@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include <math.h>
 #include <xxhash.h>
 
 uint64_t fuzz_hash(const dr_element *element, uint64_t seed) {
@@ -11,6 +12,9 @@ uint64_t fuzz_hash(const dr_element *element, uint64_t seed) {
     static dr_buf copy;
     dr_buf_clear(&copy);
     if (array->dtype != DR_BYTES) dr_buf_append(&copy, array->data, array->count * dr_dtype_size(array->dtype));
+    /* The sign of a NaN means nothing, and text does not keep it. */
+    for (size_t i = 0; array->dtype == DR_FLOAT32 && i < array->count; i++)
+        if (isnan(((float *)copy.data)[i])) ((float *)copy.data)[i] = NAN;
     for (size_t i = 0; array->dtype == DR_BYTES && i < array->count; i++) {
         const dr_bytes *text = (const dr_bytes *)array->data + i;
         dr_buf_append(&copy, &text->size, sizeof text->size);
