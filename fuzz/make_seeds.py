@@ -88,6 +88,12 @@ def framing_seeds():
     yield b"\0\x1f\x8b\x08\x1c\0\0\0\0\0\0\2\0xxname\0note\0" + gzip.compress(records, mtime=0)[10:]
 
 
+def repair_seeds():
+    for middle in (0, 1, 3, 5, 7):
+        ends = bytes([middle & 2 | 1, 0]) + example({"a": [1]})
+        yield PART.join([ends, bytes([middle, 20]) + example({"a": [b"some bytes"]}), ends])
+
+
 def png_seeds():
     rows = b"".join(bytes([y % 5]) + bytes((x * y * 37 + x) % 256 for x in range(13 * 3)) for y in range(7))
     yield bytes([13, 7, 8, 2, 0, 9]) + rows
