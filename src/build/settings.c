@@ -170,6 +170,7 @@ static dr_status read_top(reader *r, const dr_value *top) {
     s->output = r->config->output ? r->config->output : resolve_path(r, s->output);
     if (!s->output) return dr_value_fail(top, r->err, DR_ERR_DATA, "`output` is missing; set it, or give -o");
     r->frame.drop_crowds = s->layout == DR_LAYOUT_TENSORS;
+    r->frame.stores_edges = s->layout == DR_LAYOUT_ENCODED;
     if (s->layout == DR_LAYOUT_TENSORS && !r->frame.max_boxes) r->frame.max_boxes = DEFAULT_MAX_BOXES;
     DR_TRY(check_layout(r, top));
     DR_TRY(read_limits(limits, &s->limits, r->err));

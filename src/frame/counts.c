@@ -112,7 +112,9 @@ dr_status dr_counts_read(const dr_value *map, dr_counts *counts, dr_error *err) 
         if (amounts) DR_TRY(dr_value_expect(amounts, DR_VALUE_MAP, err));
         DR_EACH(member, amounts) {
             int64_t amount = 0;
-            DR_TRY(dr_value_int(member, 0, INT64_MAX, &amount, err));
+            /* A name may come twice, and the sum must still be one that can be read. */
+            uint64_t so_far = DR_MIN(dr_counts_get(counts, group, member->key), INT64_MAX);
+            DR_TRY(dr_value_int(member, 0, INT64_MAX - (int64_t)so_far, &amount, err));
             dr_counts_add(counts, group, member->key, (uint64_t)amount);
         }
     }

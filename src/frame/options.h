@@ -28,6 +28,7 @@ typedef struct dr_frame_options {
     bool bgr;
     double min_visible;
     int64_t max_boxes; /* 0: any number. */
+    bool stores_edges; /* Rather than centres and sizes. */
     dr_overflow overflow;
     bool skip_empty, drop_crowds, drop_difficult;
     dr_target_options targets;

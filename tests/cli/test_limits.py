@@ -272,6 +272,13 @@ def test_an_endless_row_of_a_table(tmp_path):
     assert "table.csv.gz:3: the record is longer than the limit of 67108864 bytes" in said
 
 
+def test_a_box_too_thin_for_a_float_is_dropped(tmp_path):
+    source = make(tmp_path, "yolo")
+    write(source / "labels/0.txt", "0 .5 .5 1e-9 .2\n0 .5 .5 .2 1e-9\n0 .5 .5 1e-6 .2")
+    found = counts(build(source, tmp_path / "out"))
+    assert (found["boxes_written"], found["dropped"]) == (1, {"no_area": 2})
+
+
 def test_no_name_leads_a_write_outside_the_output(tmp_path):
     root = tmp_path / "a/b"
     source = make(root, "coco")
