@@ -2,8 +2,6 @@
  * portable twin and the general path give the same rows. */
 #include "support.h"
 
-#include "table/table.h"
-
 enum {
     HEADER = 3,
     SHORT_SAMPLE = 4,
@@ -14,29 +12,9 @@ enum {
     MOST_ROWS = 10000
 };
 
-static uint64_t read_rows(const char *path, const dr_table_options *options, bool fast) {
-    dr_row_source *source;
-    dr_row_cursor cursor = {0};
-    dr_rows rows = {0};
-    dr_element *columns;
-    uint64_t hash = 0;
-    if (fuzz_ok(dr_table_source(&path, 1, options, &source, &fuzz_error)) &&
-        fuzz_ok(source->open(source, &cursor, &fuzz_error))) {
-        if (!fast) ((dr_table *)source)->files[0].plain = (dr_plain_plan){0};
-        CHECK(fuzz_ok(dr_rows_init(&rows, &source->columns, &fuzz_error)));
-        dr_status st;
-        for (size_t i = 0; i < MOST_ROWS && (st = source->read(source, &cursor, rows.cells, &fuzz_error)) != DR_END;
-             i++) {
-            if (fuzz_ok(st)) CHECK(fuzz_ok(dr_rows_add(&rows, &fuzz_error)));
-        }
-        CHECK(fuzz_ok(dr_rows_to_element(&rows, 1, (int64_t[]){(int64_t)rows.count}, &columns, &fuzz_error)));
-        hash = fuzz_hash(columns, 0);
-        dr_element_free(columns);
-        dr_rows_free(&rows);
-    }
-    dr_csv_close(&cursor.reader);
-    dr_row_source_free(source);
-    return hash;
+static uint64_t read_rows(const char *path, const dr_table_options *options) {
+    dr_dataset *rows;
+    return fuzz_ok(dr_dataset_table(&path, 1, options, &rows, &fuzz_error)) ? fuzz_drain(rows, MOST_ROWS) : 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -48,10 +26,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     dr_table_options options = {sizeof options, &format, .sample_rows = choices & SHORT_SAMPLE ? 2 : 0,
                                 .decimal = choices & DECIMAL_COMMA ? ',' : 0,
                                 .thousands = choices & THOUSANDS ? ' ' : 0};
-    uint64_t fast = read_rows(path.text, &options, true);
-    CHECK(read_rows(path.text, &options, false) == fast);
+    uint64_t fast = read_rows(path.text, &options);
     setenv("DETREC_SIMD", "0", 1);
-    CHECK(read_rows(path.text, &options, true) == fast);
+    CHECK(read_rows(path.text, &options) == fast);
     unsetenv("DETREC_SIMD");
+    /* A number among the marks for gaps switches the fast path off, and no field is as long as this one. */
+    static char never[(1 << 16) + 2];
+    options.na_values = (const char *[]){"NA", never[0] ? never : memset(never, '0', sizeof never - 1)};
+    options.na_value_count = 1;
+    fast = read_rows(path.text, &options);
+    options.na_value_count = 2;
+    CHECK(read_rows(path.text, &options) == fast);
     return 0;
 }

@@ -94,12 +94,23 @@ def repair_seeds():
         yield PART.join([ends, bytes([middle, 20]) + example({"a": [b"some bytes"]}), ends])
 
 
+def without_matches(data, level=1):
+    packer = zlib.compressobj(level, strategy=zlib.Z_HUFFMAN_ONLY)
+    return packer.compress(data) + packer.flush()
+
+
+def inflate_seeds():
+    for size, level in ((3, 1), (40, 0), (300, 1), (6000, 1), (20000, 1)):
+        yield without_matches(bytes((i * i % 251).bit_count() // 2 for i in range(size)), level)
+
+
 def png_seeds():
     rows = b"".join(bytes([y % 5]) + bytes((x * y * 37 + x) % 256 for x in range(13 * 3)) for y in range(7))
     yield bytes([13, 7, 8, 2, 0, 9]) + rows
     yield bytes([1, 2, 8, 2, 0, 9, 4, 1, 2, 3, 3, 4, 5, 6])
     yield bytes([13, 7, 8, 2, 0, 0]) + zlib.compress(rows)
     yield bytes([13, 7, 8, 2, 0, 0]) + zlib.compress(bytes(byte % 4 for byte in rows))
+    yield bytes([13, 7, 8, 2, 0, 0]) + without_matches(bytes(byte % 4 for byte in rows))
     yield bytes([2, 2, 16, 0, 1, 9]) + bytes(11)
     yield picture("PNG", exif=exif("<"), dpi=(72, 72), transparency=(1, 2, 3))
     for mode in ("1", "P", "LA", "RGBA"):
