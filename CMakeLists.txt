@@ -3,6 +3,7 @@ project(detrec VERSION 0.2.0 LANGUAGES C DESCRIPTION "Object-detection datasets 
 
 option(DETREC_TESTS "Build the unit tests" OFF)
 option(DETREC_PYTHON "Build the Python extension" OFF)
+option(DETREC_FUZZ "Build the fuzzers, which need clang" OFF)
 option(DETREC_WERROR "Treat warnings as errors" OFF)
 set(DETREC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address;undefined")
 if(NOT CMAKE_BUILD_TYPE)
@@ -73,3 +74,7 @@ if(DETREC_TESTS)
 endif()
 
 add_subdirectory(bench)
+
+if(DETREC_FUZZ)
+  add_subdirectory(fuzz)
+endif()

@@ -17,7 +17,7 @@ PRELOAD_tsan = LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THR
 WITH_PYTHON = -DDETREC_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/test/bin/python
 WITH_TESTS = -DDETREC_TESTS=ON $(WITH_PYTHON)
 
-.PHONY: all python wheel demo test test-tools interface sanitize interop ray browser lint format bench install clean
+.PHONY: all python wheel demo test test-tools interface sanitize fuzz interop ray browser lint format bench install clean
 
 all:
 	@scripts/deps.sh build
@@ -56,6 +56,10 @@ sanitize: test-tools
 	$(call check,asan)
 	@$(call compile,tsan,$(WITH_TESTS) -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDETREC_SANITIZE=thread)
 	$(call check,tsan)
+
+fuzz: test-tools
+	@scripts/deps.sh fuzz
+	scripts/fuzz.sh
 
 interop: python
 	@scripts/venv.sh interop

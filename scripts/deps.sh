@@ -1,5 +1,5 @@
 #!/bin/sh
-# Checks for the system packages that a job needs: `deps.sh build`, `test`, `browser` or `bench`.
+# Checks for the system packages that a job needs: `deps.sh build`, `test`, `fuzz`, `browser` or `bench`.
 # Debian and Ubuntu get the missing ones installed; other systems get their names.
 set -eu
 missing=""
@@ -23,6 +23,11 @@ check() {
     [ "$1" != bench ] || [ -x /usr/bin/time ] || want time
     [ "$1" != ray ] || { program ip iproute2; program unshare util-linux; }
     [ "$1" != browser ] || program chromium chromium
+    if [ "$1" = fuzz ]; then
+        program "${CLANG:-clang}" clang
+        echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+            "${CLANG:-clang}" -fsanitize=fuzzer,address -x c -o /dev/null - 2>/dev/null || want libclang-rt-dev
+    fi
     if [ "$1" = test ]; then
         library cmocka libcmocka-dev
         "${PYTHON:-python3}" -c 'import ensurepip, venv' 2>/dev/null || want python3-venv

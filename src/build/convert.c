@@ -119,6 +119,8 @@ static dr_status account(const dr_converter *c, const job *j, const dr_fault *fa
     dr_counts_clear(&out->counts);
     dr_buf_clear(&out->notes);
     dr_counts_add_frame(&out->counts, &c->frame, (dr_class_names){source->classes.list.items, c->plan->classes});
+    out->counts.totals[DR_BOXES_READ] += input->surplus;
+    dr_counts_add(&out->counts, DR_DROPPED, dr_drop_name(DR_DROP_BAD_FRAME), input->surplus);
     if (c->frame.drop != DR_KEPT) {
         dr_fault where = fault ? *fault : (dr_fault){input->labels ? input->labels : input->image};
         dr_note_write(source, &(dr_note){"frame", "dropped", dr_drop_name(c->frame.drop), input->id, NULL, where},

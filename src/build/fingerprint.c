@@ -26,7 +26,8 @@ static void mix_fault(uint64_t *hash, const dr_fault *fault) {
 
 /* Labels count as parsed, and without their line numbers, so that the way a file is saved changes nothing. */
 static void mix_labels(uint64_t *hash, const dr_source_frame *frame, const dr_source *source) {
-    const uint32_t facts[] = {frame->box_count, frame->declared_size[0], frame->declared_size[1], frame->in_fractions};
+    const uint32_t facts[] = {frame->box_count + frame->surplus, frame->declared_size[0], frame->declared_size[1],
+                              frame->in_fractions};
     mix(hash, facts, sizeof facts);
     if (frame->fault) mix_fault(hash, frame->fault);
     for (size_t i = 0; !frame->fault && i < frame->box_count; i++) {

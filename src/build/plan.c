@@ -33,7 +33,8 @@ dr_status dr_plan_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err
 
 static dr_status open_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
     const dr_dataset_settings *settings = dataset->settings;
-    dr_source_options options = {plan->settings.limits, settings->origin, plan->options.threads, plan->poll};
+    dr_source_options options = {plan->settings.limits, settings->origin, plan->options.threads, plan->poll,
+                                 .counts_surplus = plan->settings.skip_bad_frames};
     DR_TRY(dr_plan_dataset(plan, dataset, err));
     if (!settings->path) return dr_source_from_callback(&plan->options, &options, &dataset->source, err);
     return dr_source_open(settings->path, settings->format, &options, &dataset->source, err);

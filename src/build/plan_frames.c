@@ -39,7 +39,7 @@ static dr_status keep_listed(dr_plan *plan, dr_folder_plan *folder, dr_names *id
     for (size_t i = 0; i < folder->frame_count; i++) DR_TRY(dr_names_add(ids, frames[i].id, &number, err));
     bool *listed = dr_arena_alloc(&plan->arena, ids->list.count, sizeof *listed);
     if (!listed) return dr_fail_nomem(err);
-    DR_TRY(dr_text_load(folder->settings.list, text, err));
+    DR_TRY(dr_text_load_list(folder->settings.list, &plan->settings.limits, text, err));
     dr_lines lines = {(char *)text->data};
     for (const char *line; (line = dr_lines_next(&lines));) {
         if (find_listed(ids, line, &number))

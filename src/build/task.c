@@ -58,6 +58,7 @@ static void pass_frame(dr_parcel *parcel, dr_source_frame *frame, uint64_t *sour
     dr_pass_text_or_null(parcel, &frame->labels);
     dr_pass_flag(parcel, &frame->in_fractions);
     DR_PASS(parcel, frame->declared_size);
+    DR_PASS(parcel, frame->surplus);
     DR_PASS(parcel, *source_id);
     size_t box_count = frame->box_count;
     frame->boxes = dr_pass_array(parcel, frame->boxes, &box_count, sizeof *frame->boxes);
@@ -182,8 +183,11 @@ static dr_status unpack_frames(dr_parcel *parcel, dr_folder_plan *folder, dr_err
         if (!frame) return dr_fail_nomem(err);
         folder->order[i] = i;
         pass_frame(parcel, frame, &source_ids[i], &image);
-        for (size_t k = 0; !frame->fault && k < frame->box_count; k++)
-            parcel->broken |= frame->boxes[k].source_class >= source->classes.list.count;
+        for (size_t k = 0; k < frame->box_count; k++) {
+            const dr_box *box = &frame->boxes[k];
+            parcel->broken |=
+                box->drop || box->repairs || (!frame->fault && box->source_class >= source->classes.list.count);
+        }
         DR_TRY(dr_parcel_status(parcel, err));
         if (is_spooled(frame)) DR_TRY(dr_source_embed(source, frame, image, NULL, 0, err));
     }

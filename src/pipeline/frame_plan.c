@@ -72,7 +72,17 @@ static dr_status read_limits(const dr_value *map, dr_limits *limits, dr_error *e
     dr_keys keys = {map, err};
     dr_key_int(&keys, "image_pixels", 1, INT64_MAX, &limits->image_pixels);
     dr_key_int(&keys, "boxes", 1, INT32_MAX, &limits->boxes);
+    dr_key_int(&keys, "line_bytes", 1, INT32_MAX, &limits->line_bytes);
+    dr_key_int(&keys, "depth", 1, 10000, &limits->depth);
     return dr_keys_finish(&keys);
+}
+
+/* Batches are allocated by these sizes, before any record has been seen. */
+static dr_status check_pixels(const char *path, const int64_t size[2], const dr_limits *limits, dr_error *err) {
+    if (size[0] * size[1] <= limits->image_pixels) return DR_OK;
+    return dr_fail(err, DR_ERR_ARGUMENT,
+                   "%s: %" PRId64 "x%" PRId64 " pixels are over the limit of %" PRId64 " (limits.image_pixels)", path,
+                   size[1], size[0], limits->image_pixels);
 }
 
 static dr_status read_settings(dr_frame_plan *plan, const dr_value *settings, const char **label_map, dr_error *err) {
@@ -90,6 +100,7 @@ static dr_status read_settings(dr_frame_plan *plan, const dr_value *settings, co
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: its images may differ in size, so load needs `size`: (height, width)",
                        plan->catalog->store->path);
     DR_TRY(read_limits(limits, &plan->limits, err));
+    DR_TRY(check_pixels("load: size", plan->frame.size, &plan->limits, err));
     DR_TRY(dr_augment_options_read(augment, &plan->augment, err));
     return choose_targets(plan, targets, err);
 }
@@ -109,7 +120,7 @@ static dr_status fill_plan(dr_frame_plan *plan, const dr_value *settings, bool i
     if (!is_encoded && label_map)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: its classes are numbered already, so `label_map` has no use",
                        store->path);
-    if (is_encoded) DR_TRY(dr_classes_load(store, label_map, &plan->classes, err));
+    if (is_encoded) DR_TRY(dr_classes_load_within(store, label_map, &plan->limits, &plan->classes, err));
     return dr_tensors_schema(&plan->frame, &plan->arena, &plan->schema, err);
 }
 
@@ -126,6 +137,9 @@ dr_status dr_frame_plan_new(const dr_catalog *catalog, const char *settings, dr_
     if (st == DR_OK && map) forget_lines(map);
     bool is_needed = is_encoded || (st == DR_OK && map && (map->kind != DR_VALUE_MAP || map->count));
     if (st == DR_OK && is_needed) st = fill_plan(plan, map, is_encoded, &cause);
+    const dr_field *image = raw_array(catalog->schema, "image", DR_UINT8, 3, 3);
+    if (st == DR_OK && image)
+        st = check_pixels(catalog->store->path, image->shape, is_needed ? &plan->limits : &DR_DEFAULT_LIMITS, &cause);
     if (st == DR_OK && is_needed)
         *out = plan;
     else

@@ -114,6 +114,8 @@ static dr_status read_tensors(dr_stored_frame *s, const dr_frame_plan *plan, dr_
     for (size_t i = 0; i < count; i++) {
         dr_status st = add_row(s, rows.data + i * ROW_BYTES, err);
         if (st != DR_OK) return dr_fail_within(err, st, "box %zu", i + 1);
+        if (s->boxes.count > (uint64_t)plan->limits.boxes)
+            return dr_fail(err, DR_ERR_DATA, DR_TOO_MANY_BOXES, plan->limits.boxes);
     }
     return DR_OK;
 }

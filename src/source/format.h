@@ -40,6 +40,10 @@ dr_status dr_source_remark(dr_source *source, const char *remark, dr_error *err)
 /* A frame keeps its first fault. The cause is copied. */
 void dr_source_set_fault(dr_source *source, dr_source_frame *frame, dr_fault fault);
 
+/* A name is written again with every box and every note, so a long one would blow a small file up. */
+#define DR_MOST_NAME_BYTES 1000
+#define DR_NAME_TOO_LONG "the class name is longer than 1000 bytes"
+
 /* The number for a class that a label names. */
 dr_status dr_source_class(dr_source *source, const char *name, uint32_t *number, dr_error *err);
 /* The same for one in the format's own list. `id` is -1 if the format gives it none. */

@@ -7,7 +7,10 @@
 #include <xxhash.h>
 
 #include "base/output.h"
+#include "image/codec.h"
 #include "source/format.h"
+
+enum { LARGE_IMAGE_BYTES = 32 << 20, LARGE_IMAGE_HEAD_BYTES = 1 << 20 };
 
 struct dr_spool {
     int fd;
@@ -67,6 +70,15 @@ static dr_status read_range(int fd, const char *path, uint64_t offset, size_t si
     return DR_OK;
 }
 
+/* Spares reading a large file whose first bytes already show too many pixels. */
+static dr_status check_pixels(const dr_source *source, int fd, const char *path, dr_buf *scratch, dr_error *err) {
+    dr_image_header header;
+    int64_t limit = source->options.limits.image_pixels;
+    DR_TRY(read_range(fd, path, 0, LARGE_IMAGE_HEAD_BYTES, scratch, err));
+    if (dr_image_read_header(dr_buf_bytes(scratch), INT64_MAX, &header, NULL) != DR_OK) return DR_OK;
+    return dr_image_read_header(dr_buf_bytes(scratch), limit, &header, err);
+}
+
 dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, size_t most, dr_buf *out,
                                dr_error *err) {
     const dr_embedded_image *embedded = frame->embedded;
@@ -84,6 +96,8 @@ dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *f
         st = dr_fail(err, DR_ERR_DATA,
                      "an image of %" PRIu64 " bytes is over the limit of %" PRId64 " (limits.record_bytes)", size,
                      source->options.limits.record_bytes);
+    if (st == DR_OK && !embedded && DR_MIN(size, most) > LARGE_IMAGE_BYTES)
+        st = check_pixels(source, fd, path.text, out, err);
     if (st == DR_OK) st = read_range(fd, path.text, embedded ? embedded->offset : 0, DR_MIN(size, most), out, err);
     close(fd);
     if (st == DR_OK && embedded && out->size == size && XXH3_64bits(out->data, size) != embedded->hash)

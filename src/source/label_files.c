@@ -5,6 +5,9 @@
 
 #include "base/number.h"
 
+/* There are several sheets for each thread, so a rare large file is not kept in them. */
+enum { KEPT_TEXT_BYTES = 1 << 20 };
+
 void dr_sheet_fault(dr_label_sheet *sheet, uint32_t place, const char *format, ...) {
     if (sheet->faulty) return;
     char cause[sizeof sheet->fault.message];
@@ -18,51 +21,63 @@ void dr_sheet_fault(dr_label_sheet *sheet, uint32_t place, const char *format, .
 }
 
 void dr_sheet_clear(dr_label_sheet *sheet) {
-    sheet->boxes.count = 0;
+    sheet->boxes.count = sheet->surplus = 0;
     sheet->declared_size[0] = sheet->declared_size[1] = 0;
     sheet->faulty = false;
     dr_buf_clear(&sheet->class_names);
     dr_buf_clear(&sheet->image_name);
 }
 
-dr_status dr_sheet_load(dr_label_sheet *sheet, const char *file, dr_error *err) {
+static dr_status finish_load(dr_label_sheet *sheet, dr_status st, uint32_t line, const dr_error *cause, dr_error *err) {
     dr_sheet_clear(sheet);
-    dr_status st = dr_file_load(dr_source_path(sheet->source, file).text, DR_MAX_TEXT_FILE_BYTES, &sheet->text, err);
-
-    if (st != DR_ERR_NOT_FOUND && st != DR_ERR_DATA) return st;
-    dr_sheet_fault(sheet, 0,
-                   st == DR_ERR_NOT_FOUND ? "the label file is missing" : "the label file is larger than 1 GiB");
+    if (st == DR_OK) return st;
+    if (st != DR_ERR_NOT_FOUND && st != DR_ERR_DATA) return dr_fail(err, st, "%s", cause->message);
+    dr_sheet_fault(sheet, line, "%s", st == DR_ERR_NOT_FOUND ? "the label file is missing" : cause->message);
+    dr_buf_free(&sheet->text);
     return dr_buf_reset(&sheet->text, 0) ? DR_OK : dr_fail_nomem(err);
 }
 
-static void check_line_lengths(dr_label_sheet *sheet) {
-    size_t limit = (size_t)sheet->source->options.limits.line_bytes;
-    const char *text = dr_buf_text(&sheet->text);
-    for (uint32_t line = 1; sheet->text.size > limit && *text; line++) {
-        size_t length = strcspn(text, "\r\n");
-        if (length > limit)
-            dr_sheet_fault(sheet, line, "the line is longer than the limit of %zu bytes (limits.line_bytes)", limit);
-        text += length;
-        text += text[0] == '\r' && text[1] == '\n' ? 2 : text[0] != 0;
-    }
+dr_status dr_sheet_load(dr_label_sheet *sheet, const char *file, dr_error *err) {
+    const dr_source *source = sheet->source;
+    dr_error cause;
+    dr_status st =
+        dr_text_read_document(dr_source_path(source, file).text, &source->options.limits, &sheet->text, &cause);
+    return finish_load(sheet, st, 0, &cause, err);
+}
+
+dr_status dr_sheet_load_list(dr_label_sheet *sheet, const char *file, dr_error *err) {
+    const dr_source *source = sheet->source;
+    dr_error cause;
+    uint32_t line;
+    dr_status st =
+        dr_text_read_list(dr_source_path(source, file).text, &source->options.limits, &sheet->text, &line, &cause);
+    return finish_load(sheet, st, line, &cause, err);
 }
 
 dr_status dr_sheet_lines(dr_label_sheet *sheet, dr_lines *lines, dr_error *err) {
     dr_error cause;
     uint32_t line;
     dr_status st = dr_text_decode(&sheet->text, &line, &cause);
+    if (st == DR_OK) st = dr_text_check_lines(&sheet->text, &sheet->source->options.limits, &line, &cause);
     if (st == DR_ERR_DATA) dr_sheet_fault(sheet, line, "%s", cause.message);
     if (st != DR_OK && st != DR_ERR_DATA) return dr_fail(err, st, "%s", cause.message);
-    check_line_lengths(sheet);
     *lines = (dr_lines){(char *)dr_buf_text(&sheet->text)};
     return DR_OK;
 }
 
 dr_status dr_sheet_add(dr_label_sheet *sheet, const char *class_name, dr_box box, dr_error *err) {
+    int64_t limit = sheet->source->options.limits.boxes;
+    if (sheet->boxes.count == (size_t)limit) {
+        dr_sheet_fault(sheet, box.place, DR_TOO_MANY_BOXES, limit);
+        sheet->surplus++;
+        return DR_OK;
+    }
     dr_box *slot = DR_PUSH(&sheet->boxes);
     if (!slot) return dr_fail_nomem(err);
     *slot = box;
-    if (!class_name) class_name = "";
+    if (class_name && strnlen(class_name, DR_MOST_NAME_BYTES + 1) > DR_MOST_NAME_BYTES)
+        dr_sheet_fault(sheet, box.place, DR_NAME_TOO_LONG);
+    if (!class_name || sheet->faulty) class_name = "";
     dr_buf_append(&sheet->class_names, class_name, strlen(class_name) + 1);
     return dr_buf_status(&sheet->class_names, err);
 }
@@ -90,6 +105,7 @@ dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_lab
     frame->boxes = dr_arena_copy(&source->arena, sheet->boxes.items, sheet->boxes.count, sizeof(dr_box));
     if (!frame->boxes) return dr_fail_nomem(err);
     frame->box_count = (uint32_t)sheet->boxes.count;
+    frame->surplus = sheet->surplus;
     memcpy(frame->declared_size, sheet->declared_size, sizeof frame->declared_size);
     if (sheet->faulty)
         dr_source_set_fault(source, frame, (dr_fault){frame->labels, sheet->fault_place, sheet->fault.message});
@@ -126,8 +142,9 @@ static dr_status parse_file(void *context, size_t index, size_t worker, size_t s
     sheet->frame = &job->frames[index];
     if (!sheet->frame->labels) return DR_OK;
     DR_TRY(dr_sheet_load(sheet, sheet->frame->labels, err));
-
-    return sheet->faulty ? DR_OK : job->reader->parse(sheet, job->reader->context, err);
+    dr_status st = sheet->faulty ? DR_OK : job->reader->parse(sheet, job->reader->context, err);
+    if (sheet->text.capacity > KEPT_TEXT_BYTES) dr_buf_free(&sheet->text);
+    return st;
 }
 
 static dr_status enter_file(void *context, size_t index, size_t slot, dr_error *err) {

@@ -11,6 +11,7 @@ typedef struct dr_label_sheet {
     const dr_source_frame *frame;
     dr_buf text; /* The file's bytes, which the parser may change. */
     DR_LIST(dr_box) boxes;
+    uint32_t surplus;   /* Boxes beyond the limit. */
     dr_buf class_names; /* One for each box, each ended by a NUL. */
     uint32_t declared_size[2];
     dr_buf image_name; /* If the file names its image. */
@@ -38,11 +39,17 @@ dr_status dr_split_read_labels(dr_source *source, dr_source_split *split, const 
 void dr_sheet_clear(dr_label_sheet *sheet);
 /* Empties the sheet and loads a file under the source's root into it. A missing file is a fault. */
 dr_status dr_sheet_load(dr_label_sheet *sheet, const char *file, dr_error *err);
+/* The same for a file with the rows of many frames, which may be larger. */
+dr_status dr_sheet_load_list(dr_label_sheet *sheet, const char *file, dr_error *err);
 /* Makes the file's bytes UTF-8 and gives its lines. If they cannot be, that is a fault, and the lines are best effort.
  */
 dr_status dr_sheet_lines(dr_label_sheet *sheet, dr_lines *lines, dr_error *err);
 /* A row that could not be parsed is added too, with a NULL class, so that it is counted. */
 dr_status dr_sheet_add(dr_label_sheet *sheet, const char *class_name, dr_box box, dr_error *err);
+/* Whether the parser should stop, since the boxes are over the limit and nobody needs their number. */
+static inline bool dr_sheet_is_full(const dr_label_sheet *sheet) {
+    return sheet->surplus > 0 && !sheet->source->options.counts_surplus;
+}
 /* The sheet keeps its first fault. */
 void dr_sheet_fault(dr_label_sheet *sheet, uint32_t place, const char *format, ...) DR_PRINTF(3, 4);
 /* Reads a coordinate. A text that is none is a fault, which names it as `what`. */

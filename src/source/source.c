@@ -18,14 +18,6 @@ dr_status dr_source_load(dr_source *source, dr_source_split *split, dr_error *er
     if (split->loaded) return DR_OK;
     split->loaded = true;
     if (source->format->load_split) DR_TRY(source->format->load_split(source, split, err));
-    for (size_t i = 0; i < split->frames.count; i++) {
-        dr_source_frame *frame = &split->frames.items[i];
-        if (frame->box_count <= source->options.limits.boxes) continue;
-        dr_path cause =
-            dr_path_format("%" PRIu32 " boxes in one frame are over the limit of %" PRId64 " (limits.boxes)",
-                           frame->box_count, source->options.limits.boxes);
-        dr_source_set_fault(source, frame, (dr_fault){frame->labels, 0, cause.text});
-    }
     return dr_arena_status(&source->arena, err);
 }
 

@@ -23,6 +23,7 @@ typedef struct dr_source_frame {
     const dr_fault *fault; /* NULL for a good frame. A bad one has a box for each label row, to be counted. */
     dr_box *boxes;
     uint32_t box_count;
+    uint32_t surplus;          /* Label rows beyond the limit, which are counted but get no box. */
     uint32_t drive;            /* An index into the split's drives, if it has any. Frames come drive by drive. */
     uint32_t declared_size[2]; /* What the labels say of the image; 0 if nothing. */
     bool in_fractions;         /* The boxes' edges are in 0..1 rather than pixels. */
@@ -51,6 +52,7 @@ typedef struct dr_source_options {
     int64_t origin; /* Where pixel numbers start: 0, 1, or -1 for the format's own rule. */
     size_t threads;
     dr_poll poll;
+    bool counts_surplus; /* Otherwise a file is given up at the first box beyond the limit. */
 } dr_source_options;
 
 typedef struct dr_source {

@@ -42,6 +42,13 @@ static dr_status add_image(dr_source *source, dr_source_frame *frame, const dr_i
         return DR_OK;
     }
     if (!input->pixels) return dr_source_embed(source, frame, input->image_file, NULL, 0, err);
+    int64_t limit = source->options.limits.image_pixels;
+    if (input->height * input->width > (uint64_t)limit) {
+        dr_path cause = dr_path_format("%zux%zu pixels are over the limit of %" PRId64 " (limits.image_pixels)",
+                                       input->width, input->height, limit);
+        dr_source_set_fault(source, frame, (dr_fault){frame->labels, 0, cause.text});
+        return dr_source_embed(source, frame, dr_bytes_of(""), NULL, 0, err);
+    }
     /* As a bitmap, pixels take the same path as any file, at the cost of a copy. */
     DR_TRY(dr_bmp_encode(input->pixels, input->height, input->width, scratch, err));
     return dr_source_embed(source, frame, dr_buf_bytes(scratch), NULL, 0, err);

@@ -1,5 +1,6 @@
 #include "store/catalog.h"
 
+#include "base/dtype.h"
 #include "base/limits.h"
 
 enum { SCAN_STEP = 256, SAMPLE_RECORDS = 1000, SAMPLE_BYTES = 16 << 20 };
@@ -79,10 +80,25 @@ static dr_status sample_records(dr_catalog *c, dr_example *example, dr_error *er
     return st == DR_ERR_NOMEM ? st : DR_OK;
 }
 
+/* Batches are allocated by a sidecar's shapes, before any record has been seen. */
+static dr_status check_shapes(const dr_catalog *c, dr_error *err) {
+    uint64_t room = c->options.max_record_bytes;
+    for (const dr_field *field = c->schema.fields; field < c->schema.fields + c->schema.count; field++) {
+        size_t bytes;
+        bool least_is_a_byte = field->dtype == DR_BYTES || field->stored == DR_FEATURE_INT64;
+        if (!dr_array_bytes(least_is_a_byte ? DR_UINT8 : field->dtype, field->shape, field->rank, &bytes)) continue;
+        if (bytes > room)
+            return dr_fail(err, DR_ERR_CORRUPT, "%s: with '%s', a record is over the limit of %" PRIu64 " bytes",
+                           c->store->sidecar, field->name, c->options.max_record_bytes);
+        room -= bytes;
+    }
+    return DR_OK;
+}
+
 static dr_status find_schema(dr_catalog *c, dr_error *err) {
     c->schema = c->store->schema;
     c->schema_is_guess = c->schema.count == 0;
-    if (!c->schema_is_guess) return DR_OK;
+    if (!c->schema_is_guess) return check_shapes(c, err);
     dr_example *example;
     DR_TRY(dr_example_new(&example, err));
     dr_status st = sample_records(c, example, err);

@@ -90,7 +90,8 @@ static dr_status survey_head(dr_csv_reader *reader, head_survey *out, dr_error *
             return dr_fail(err, DR_ERR_DATA, "%s: is a workbook or a ZIP file; save the table as CSV", reader->path);
         if (memchr(text.data, 0, DR_MIN(text.size, 2)))
             return dr_fail(err, DR_ERR_DATA, "%s: starts with a NUL; if it is UTF-16, set encoding", reader->path);
-        DR_TRY(survey_best(reader, text, out, err));
+        bool is_hopeless = dr_is_one_long_line(text) && (text.size >= size || text.size > reader->max_record_bytes);
+        if (size == HEAD_BYTES || !is_hopeless) DR_TRY(survey_best(reader, text, out, err));
         if (out->count >= ENOUGH_RECORDS || text.size < size || (size >= MAX_HEAD_BYTES && out->count)) return DR_OK;
         if (size > reader->max_record_bytes) return DR_OK;
     }

@@ -36,7 +36,10 @@ static dr_status cut_record(dr_csv_reader *reader, dr_error *err) {
     for (;;) {
         dr_bytes text = unread(reader);
         if (text.size == 0 && reader->file_ended) return DR_END;
-        dr_status st = dr_csv_cut(reader->syntax, text, reader->file_ended, &reader->record, err);
+        reader->record.line_count = 1;
+        dr_status st = !reader->file_ended && dr_is_one_long_line(text)
+                           ? DR_END
+                           : dr_csv_cut(reader->syntax, text, reader->file_ended, &reader->record, err);
         if (st > DR_END) return st;
         /* An unfinished record may end in the CR of its line end. */
         if (st == DR_OK ? reader->record.raw.size > reader->max_record_bytes

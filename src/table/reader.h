@@ -39,6 +39,11 @@ static inline void dr_csv_pass_over(dr_csv_reader *reader, size_t bytes, uint64_
 dr_status dr_csv_skip_lines(dr_csv_reader *reader, uint64_t count, dr_error *err);
 void dr_csv_close(dr_csv_reader *reader);
 
+/* Whether a long text holds no line end. Cutting it into fields, which is far slower, could find no record. */
+static inline bool dr_is_one_long_line(dr_bytes text) {
+    return text.size > 1 << 20 && !memchr(text.data, '\n', text.size) && !memchr(text.data, '\r', text.size);
+}
+
 /* Fails with DR_ERR_DATA at the last record's place. `format` must be a literal, and have arguments. */
 #define dr_csv_fail(reader, err, format, ...)                                                                          \
     dr_fail(err, DR_ERR_DATA, "%s:%" PRIu64 ": " format, (reader)->path, (reader)->line, __VA_ARGS__)
