@@ -56,6 +56,17 @@ dr_status dr_file_read(int fd, const char *path, void *data, size_t size, size_t
     return DR_OK;
 }
 
+dr_status dr_file_read_at(int fd, const char *path, uint64_t offset, void *data, size_t size, size_t *got,
+                          dr_error *err) {
+    for (*got = 0; *got < size;) {
+        ssize_t count = pread(fd, (uint8_t *)data + *got, size - *got, (off_t)(offset + *got));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) return dr_fail_errno(err, path, "read");
+        if (count > 0) *got += (size_t)count;
+    }
+    return DR_OK;
+}
+
 static dr_status read_to_end(int fd, const char *path, uint64_t size, uint64_t max_bytes, dr_buf *out, dr_error *err) {
     /* One byte more than expected is asked for, so that a short answer shows the end. */
     for (size_t wanted = size + 1; size <= max_bytes; wanted = DR_MAX(out->size, 1 << 16), size = out->size) {

@@ -17,6 +17,9 @@ dr_status dr_file_size(const char *path, uint64_t *size, dr_error *err);
 dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err);
 /* Reads until `size` bytes have come or the file ends. */
 dr_status dr_file_read(int fd, const char *path, void *data, size_t size, size_t *got, dr_error *err);
+/* The same from `offset`, on any thread. Unlike a mapping, it survives a file that shrinks. */
+dr_status dr_file_read_at(int fd, const char *path, uint64_t offset, void *data, size_t size, size_t *got,
+                          dr_error *err);
 /* Replaces the contents of `out` with the file. A file over `max_bytes` is DR_ERR_DATA. */
 dr_status dr_file_load(const char *path, uint64_t max_bytes, dr_buf *out, dr_error *err);
 

@@ -69,8 +69,8 @@ void dr_split_stores_free(dr_split_stores *s) {
 
 dr_status dr_split_classes_load(const char *path, const dr_store *store, const char *label_map, dr_classes *out,
                                 dr_error *err) {
-    DR_TRY(dr_classes_load(store, label_map, out, err));
+    DR_TRY(dr_classes_load(store, label_map, &DR_DEFAULT_LIMITS, out, err));
     if (out->names.list.count || dr_streq(store->path, path)) return DR_OK;
     const char *beside = store->path;
-    return dr_classes_load(&(dr_store){.files = {&beside, 1}}, NULL, out, err);
+    return dr_classes_load(&(dr_store){.files = {&beside, 1}}, NULL, &DR_DEFAULT_LIMITS, out, err);
 }

@@ -120,7 +120,7 @@ static dr_status fill_plan(dr_frame_plan *plan, const dr_value *settings, bool i
     if (!is_encoded && label_map)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: its classes are numbered already, so `label_map` has no use",
                        store->path);
-    if (is_encoded) DR_TRY(dr_classes_load_within(store, label_map, &plan->limits, &plan->classes, err));
+    if (is_encoded) DR_TRY(dr_classes_load(store, label_map, &plan->limits, &plan->classes, err));
     return dr_tensors_schema(&plan->frame, &plan->arena, &plan->schema, err);
 }
 

@@ -1,6 +1,5 @@
 #include "record/position.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -20,18 +19,14 @@ static dr_status use_file(dr_fetcher *fetcher, const char *path, dr_error *err) 
     return DR_OK;
 }
 
-/* Not mmap, with which a file that shrinks would kill the process. */
 static dr_status read_framed(dr_fetcher *fetcher, const dr_record *record, dr_error *err) {
     size_t size = record->size + DR_RECORD_OVERHEAD;
     uint8_t *framed = dr_buf_reset(&fetcher->framed, size);
     if (!framed) return dr_fail_nomem(err);
-    for (size_t got = 0; got < size;) {
-        ssize_t count = pread(fetcher->fd, framed + got, size - got, (off_t)(record->offset + got));
-        if (count == 0)
-            return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %zu", got, size);
-        if (count < 0 && errno != EINTR) return dr_fail_errno(err, record->path, "read");
-        if (count > 0) got += (size_t)count;
-    }
+    size_t got;
+    DR_TRY(dr_file_read_at(fetcher->fd, record->path, record->offset, framed, size, &got, err));
+    if (got < size)
+        return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %zu", got, size);
     if (!dr_record_header_valid(framed) || dr_load_le64(framed) != record->size)
         return dr_fail(err, DR_ERR_CORRUPT, "corrupted header, or the file has changed since it was indexed");
     return record->check_crc ? dr_payload_check(dr_crc32c, framed + DR_RECORD_HEADER, record->size, err) : DR_OK;

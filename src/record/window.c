@@ -1,6 +1,5 @@
 #include "record/window.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -23,13 +22,9 @@ dr_status dr_window_open(dr_window *window, const char *path, dr_compression com
 }
 
 static dr_status read_plain(const dr_window *w, uint64_t offset, uint8_t *out, size_t size, dr_error *err) {
-    for (size_t got = 0; got < size;) {
-        ssize_t count = pread(w->fd, out + got, size - got, (off_t)(offset + got));
-        if (count == 0) return dr_fail(err, DR_ERR_CORRUPT, "%s: " DR_SHRANK, w->path, w->file_size);
-        if (count < 0 && errno != EINTR) return dr_fail_errno(err, w->path, "read");
-        if (count > 0) got += (size_t)count;
-    }
-    return DR_OK;
+    size_t got;
+    DR_TRY(dr_file_read_at(w->fd, w->path, offset, out, size, &got, err));
+    return got == size ? DR_OK : dr_fail(err, DR_ERR_CORRUPT, "%s: " DR_SHRANK, w->path, w->file_size);
 }
 
 static size_t fitting(const dr_window *w, uint64_t offset, size_t wanted) {

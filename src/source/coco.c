@@ -10,6 +10,7 @@
 typedef struct {
     uint32_t frame; /* Its index plus one; 0 while no image has the id. */
     uint32_t box_count, surplus;
+    uint32_t next_box; /* Where its next box goes, when they are put in order. */
     const dr_fault *fault;
 } image_entry;
 
@@ -165,15 +166,15 @@ static dr_status declare_categories(coco_reader *r, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status place_box(coco_reader *r, dr_box box, dr_error *err) {
-    image_entry *image = &r->images.items[box.class_id];
-    const category_entry *category = &r->categories.items[box.source_class];
+static dr_status join_box(coco_reader *r, dr_box *box, dr_error *err) {
+    image_entry *image = &r->images.items[box->class_id];
+    const category_entry *category = &r->categories.items[box->source_class];
     dr_arena *arena = &r->source->arena;
     if (!image->frame) {
-        const char *cause = dr_arena_printf(arena, "no image has the id '%s'", r->image_ids.list.items[box.class_id]);
+        const char *cause = dr_arena_printf(arena, "no image has the id '%s'", r->image_ids.list.items[box->class_id]);
         uint64_t amount = 1 + (uint64_t)image->surplus;
         image->surplus = 0;
-        return dr_split_add_unmatched(r->split, "labels_without_image", amount, (dr_fault){r->file, box.place, cause},
+        return dr_split_add_unmatched(r->split, "labels_without_image", amount, (dr_fault){r->file, box->place, cause},
                                       err);
     }
     dr_source_frame *frame = &r->split->frames.items[image->frame - 1];
@@ -183,21 +184,40 @@ static dr_status place_box(coco_reader *r, dr_box box, dr_error *err) {
         dr_source_set_fault(
             r->source, frame,
             (dr_fault){
-                r->file, box.place,
-                dr_path_format("no category has the id '%s'", r->category_ids.list.items[box.source_class]).text});
-    if (!frame->boxes) frame->boxes = dr_arena_alloc(arena, image->box_count, sizeof box);
-    if (!frame->boxes) return dr_fail_nomem(err);
-    box.source_class = category->source_class;
-    box.class_id = 0;
-    frame->boxes[frame->box_count++] = box;
+                r->file, box->place,
+                dr_path_format("no category has the id '%s'", r->category_ids.list.items[box->source_class]).text});
+    box->source_class = category->source_class;
     return DR_OK;
+}
+
+/* In place, since a second copy of the boxes would be the peak of a build's memory. */
+static void group_boxes_by_image(coco_reader *r) {
+    dr_box *boxes = r->split->box_block = r->boxes.items;
+    r->boxes.items = NULL;
+    uint32_t placed = 0;
+    for (image_entry *image = r->images.items; image < r->images.items + r->images.count; image++) {
+        dr_source_frame *frame = image->frame && image->box_count ? &r->split->frames.items[image->frame - 1] : NULL;
+        if (frame) frame->boxes = boxes + placed, frame->box_count = image->box_count;
+        image->next_box = placed;
+        placed += image->box_count;
+    }
+    for (size_t i = 0; i < placed; i++) boxes[i].class_id = (int32_t)r->images.items[boxes[i].class_id].next_box++;
+    for (size_t i = 0; i < placed; i++) {
+        while ((size_t)boxes[i].class_id != i) {
+            dr_box displaced = boxes[boxes[i].class_id];
+            boxes[boxes[i].class_id] = boxes[i];
+            boxes[i] = displaced;
+        }
+        boxes[i].class_id = 0;
+    }
 }
 
 static dr_status read_file(coco_reader *r, dr_error *err) {
     dr_path path = dr_source_path(r->source, r->file);
     DR_TRY(dr_json_stream(path.text, &(dr_json_items){take_item, r, r->source->options.limits, "segmentation"}, err));
     DR_TRY(declare_categories(r, err));
-    for (size_t i = 0; i < r->boxes.count; i++) DR_TRY(place_box(r, r->boxes.items[i], err));
+    for (size_t i = 0; i < r->boxes.count; i++) DR_TRY(join_box(r, &r->boxes.items[i], err));
+    group_boxes_by_image(r);
     DR_TRY(dr_coco_locate_images(r->source, r->split, err));
     if (r->split->frames.count == 0)
         r->split->problem = dr_arena_printf(&r->source->arena, "%s: it lists no `images`", path.text);

@@ -66,6 +66,16 @@ dr_status dr_source_list_tree(dr_source *source, const char *folder, const char 
     return st == DR_OK && !out->names ? dr_fail_nomem(err) : st;
 }
 
+dr_status dr_source_has_files(const dr_source *source, const char *folder, const char *ending, bool *any,
+                              dr_error *err) {
+    dr_source passing = {.root = source->root};
+    dr_listing files = {0};
+    dr_status st = dr_source_list_files(&passing, folder, ending, &files, err);
+    *any = files.count > 0;
+    dr_arena_free(&passing.arena);
+    return st;
+}
+
 bool dr_source_file_has(dr_source *source, const char *file, const char *const *marks) {
     char start[32 << 10];
     size_t size = 0, kept = 0;
@@ -105,6 +115,16 @@ dr_status dr_stems_add(dr_stems *stems, dr_source *source, const char *folder, d
         file->path = dr_source_join(source, folder, files.names[i]);
     }
     return DR_OK;
+}
+
+dr_status dr_stems_add_folder(dr_stems *stems, dr_source *source, const char *folder, const char *ending,
+                              bool whole_tree, dr_error *err) {
+    dr_source passing = {.root = source->root}; /* The listing is not kept for the length of the build. */
+    dr_listing files;
+    dr_status st = (whole_tree ? dr_source_list_tree : dr_source_list_files)(&passing, folder, ending, &files, err);
+    if (st == DR_OK) st = dr_stems_add(stems, source, folder, files, err);
+    dr_arena_free(&passing.arena);
+    return st;
 }
 
 const struct dr_stem_file *dr_stems_claim(dr_stems *stems, const char *stem) {

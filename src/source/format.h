@@ -23,6 +23,8 @@ dr_status dr_source_list_files(dr_source *source, const char *folder, const char
 /* The same for the folder and all below it. The names start at `folder`. */
 dr_status dr_source_list_tree(dr_source *source, const char *folder, const char *ending, dr_listing *out,
                               dr_error *err);
+dr_status dr_source_has_files(const dr_source *source, const char *folder, const char *ending, bool *any,
+                              dr_error *err);
 /* Whether a file's start holds one of the `marks` (ended by NULL), once white space and NULs are taken out. */
 bool dr_source_file_has(dr_source *source, const char *file, const char *const *marks);
 /* The subfolder with the first of these names to exist, in any case; else NULL. `names` ends with NULL. */
@@ -62,6 +64,9 @@ typedef struct dr_stems {
 
 /* The names in `files` start at `folder`. */
 dr_status dr_stems_add(dr_stems *stems, dr_source *source, const char *folder, dr_listing files, dr_error *err);
+/* The same for what dr_source_list_files() or dr_source_list_tree() finds. */
+dr_status dr_stems_add_folder(dr_stems *stems, dr_source *source, const char *folder, const char *ending,
+                              bool whole_tree, dr_error *err);
 /* The file with this stem, marked as claimed; or NULL. */
 const struct dr_stem_file *dr_stems_claim(dr_stems *stems, const char *stem);
 /* Enters each file that nobody claimed as unmatched. */

@@ -61,13 +61,9 @@ dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *
 
 static dr_status read_range(int fd, const char *path, uint64_t offset, size_t size, dr_buf *out, dr_error *err) {
     if (!dr_buf_reset(out, size)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
-    for (size_t done = 0; done < size;) {
-        ssize_t count = pread(fd, out->data + done, size - done, (off_t)(offset + done));
-        if (count == 0) return dr_fail(err, DR_ERR_IO, "%s: the file shrank while it was read", path);
-        if (count < 0 && errno != EINTR) return dr_fail_errno(err, path, "read");
-        if (count > 0) done += (size_t)count;
-    }
-    return DR_OK;
+    size_t got;
+    DR_TRY(dr_file_read_at(fd, path, offset, out->data, size, &got, err));
+    return got == size ? DR_OK : dr_fail(err, DR_ERR_IO, "%s: the file shrank while it was read", path);
 }
 
 /* Spares reading a large file whose first bytes already show too many pixels. */

@@ -23,9 +23,7 @@ dr_status dr_kitti_find_splits(dr_source *source, const char *images, const char
 }
 
 dr_status dr_kitti_list_labels(dr_source *source, const dr_kitti_folders *folders, dr_stems *labels, dr_error *err) {
-    dr_listing files = {0};
-    if (folders->labels) DR_TRY(dr_source_list_files(source, folders->labels, ".txt", &files, err));
-    return dr_stems_add(labels, source, folders->labels, files, err);
+    return folders->labels ? dr_stems_add_folder(labels, source, folders->labels, ".txt", false, err) : DR_OK;
 }
 
 static const char *usual_spelling(const char *name) {

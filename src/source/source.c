@@ -33,6 +33,7 @@ void dr_source_free(dr_source *source) {
         free(source->splits.items[i].frames.items);
         free((void *)source->splits.items[i].drives.items);
         free(source->splits.items[i].unmatched.items);
+        free(source->splits.items[i].box_block);
     }
     free(source->splits.items);
     free(source->class_details.items);

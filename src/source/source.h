@@ -45,6 +45,7 @@ typedef struct dr_source_split {
     DR_LIST(dr_source_frame) frames;
     DR_LIST(const char *) drives; /* None: the split is one drive, named after the dataset. */
     DR_LIST(dr_unmatched) unmatched;
+    dr_box *box_block; /* Where the frames' boxes lie if not in the arena, or NULL. */
 } dr_source_split;
 
 typedef struct dr_source_options {

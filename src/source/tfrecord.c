@@ -76,6 +76,8 @@ static dr_status load_label_map(records_reader *r, const char *folder, dr_error 
     uint32_t number;
     DR_TRY(dr_source_list_files(source, folder, ".pbtxt", &maps, err));
     if (maps.count == 0) return folder[0] ? load_label_map(r, "", err) : DR_OK;
+    ptrdiff_t usual = dr_match_word(DR_LABEL_MAP_NAME, maps.names, maps.count);
+    if (usual >= 0) maps = (dr_listing){maps.names + usual, 1};
     if (maps.count > 1)
         return dr_source_remark(
             source,

@@ -159,11 +159,9 @@ static void pair_with_image(dr_source *source, dr_source_frame *frame, dr_label_
 
 static dr_status add_frames(dr_source *source, dr_source_split *split, pairing *p, dr_error *err) {
     const voc_folders *folders = p->folders;
-    dr_listing images;
     bool nested = false;
     for (size_t i = 0; i < folders->files.count; i++) nested |= strchr(folders->files.names[i], '/') != NULL;
-    DR_TRY((nested ? dr_source_list_tree : dr_source_list_files)(source, folders->images, NULL, &images, err));
-    DR_TRY(dr_stems_add(&p->images, source, folders->images, images, err));
+    DR_TRY(dr_stems_add_folder(&p->images, source, folders->images, NULL, nested, err));
     DR_TRY(dr_stems_add(&p->files, source, folders->annotations, folders->files, err));
     if (folders->list) DR_TRY(read_list(source, folders->list, &p->ids, err));
     const dr_names *ids = folders->list ? &p->ids : &p->files.stems;

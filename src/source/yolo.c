@@ -73,12 +73,10 @@ static dr_status add_frame(dr_source_split *split, const char *id, const char *i
 static dr_status add_folder_frames(dr_source *source, dr_source_split *split, const char *folder, dr_stems stems[2],
                                    dr_error *err) {
     const char *twin = dr_arena_strdup(&source->arena, dr_yolo_label_twin(folder).text), *places[2] = {twin, folder};
-    dr_listing images, labels;
+    dr_listing images;
     DR_TRY(dr_source_list_tree(source, folder, NULL, &images, err));
-    for (size_t i = twin[0] ? 0 : 1; i < 2; i++) {
-        DR_TRY(dr_source_list_tree(source, places[i], ".txt", &labels, err));
-        DR_TRY(dr_stems_add(&stems[i], source, places[i], labels, err));
-    }
+    for (size_t i = twin[0] ? 0 : 1; i < 2; i++)
+        DR_TRY(dr_stems_add_folder(&stems[i], source, places[i], ".txt", true, err));
     for (size_t i = 0; i < images.count; i++) {
         const char *id = dr_source_stem(source, images.names[i]);
         const struct dr_stem_file *found = dr_stems_claim(&stems[0], id), *beside = dr_stems_claim(&stems[1], id);

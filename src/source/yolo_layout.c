@@ -104,12 +104,12 @@ static dr_status add_test_split(dr_source *source, const char *name, const dr_yo
         return dr_source_remark(source, dr_path_format("there is no test split at '%s'", location->places[0]).text,
                                 err);
     dr_path twin = dr_yolo_label_twin(place);
-    dr_listing beside = {0};
+    bool beside = false;
     bool is_list = dr_is_file(dr_source_path(source, place).text);
-    if (!is_list) DR_TRY(dr_source_list_files(source, place, ".txt", &beside, err));
+    if (!is_list) DR_TRY(dr_source_has_files(source, place, ".txt", &beside, err));
     return dr_source_add_split(
         source, name, location,
-        is_list || beside.count > 0 || (twin.text[0] && dr_is_folder(dr_source_path(source, twin.text).text)), err);
+        is_list || beside || (twin.text[0] && dr_is_folder(dr_source_path(source, twin.text).text)), err);
 }
 
 static dr_status add_split(dr_source *source, const dr_yolo_set *set, const char *name, const dr_value *places,
@@ -200,11 +200,11 @@ static dr_status find_descriptor(dr_source *source, const char **found, dr_error
 static dr_status add_plain_split(dr_source *source, const dr_yolo_set *set, const char *name, const char *images,
                                  bool beside, dr_error *err) {
     dr_path twin = dr_yolo_label_twin(images);
-    dr_listing pictures, labels = {0};
-    DR_TRY(dr_source_list_files(source, images, NULL, &pictures, err));
-    if (twin.text[0]) DR_TRY(dr_source_list_files(source, twin.text, ".txt", &labels, err));
-    if (beside && labels.count == 0) DR_TRY(dr_source_list_files(source, images, ".txt", &labels, err));
-    if (pictures.count == 0 || labels.count == 0) return DR_OK;
+    bool has_pictures, has_labels = false;
+    DR_TRY(dr_source_has_files(source, images, NULL, &has_pictures, err));
+    if (twin.text[0]) DR_TRY(dr_source_has_files(source, twin.text, ".txt", &has_labels, err));
+    if (beside && !has_labels) DR_TRY(dr_source_has_files(source, images, ".txt", &has_labels, err));
+    if (!has_pictures || !has_labels) return DR_OK;
     return add_split(source, set, name, &(dr_value){DR_VALUE_SCALAR, .text = images[0] ? images : "."}, err);
 }
 

@@ -15,9 +15,9 @@ static dr_status mix_ends(const char *path, uint64_t *hash, dr_error *err) {
     DR_TRY(dr_file_open(path, &fd, &size, err));
     dr_status st = DR_OK;
     for (int end = 0; st == DR_OK && end < 2; end++) {
-        ssize_t got = pread(fd, bytes, sizeof bytes, end && size > END_BYTES ? (off_t)(size - END_BYTES) : 0);
-        if (got < 0) st = dr_fail_errno(err, path, "read");
-        if (got >= 0) *hash = XXH3_64bits_withSeed(bytes, (size_t)got, *hash + size);
+        size_t got;
+        st = dr_file_read_at(fd, path, end && size > END_BYTES ? size - END_BYTES : 0, bytes, sizeof bytes, &got, err);
+        *hash = XXH3_64bits_withSeed(bytes, got, *hash + size);
     }
     close(fd);
     return st;

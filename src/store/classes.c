@@ -23,8 +23,8 @@ static dr_status find_label_map(const char *folder, dr_arena *arena, const char 
     return dr_arena_status(arena, err);
 }
 
-dr_status dr_classes_load_within(const dr_store *store, const char *label_map, const dr_limits *limits, dr_classes *out,
-                                 dr_error *err) {
+dr_status dr_classes_load(const dr_store *store, const char *label_map, const dr_limits *limits, dr_classes *out,
+                          dr_error *err) {
     uint32_t number;
     for (size_t i = 0; !label_map && i < store->manifest.class_count; i++)
         DR_TRY(dr_names_add(&out->names, store->manifest.classes[i], &number, err));

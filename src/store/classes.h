@@ -16,11 +16,8 @@ typedef struct dr_classes {
 
 /* The names are those of `label_map`. Without that they are the manifest's, else those of the only label map beside
  * the first file. */
-dr_status dr_classes_load_within(const dr_store *store, const char *label_map, const dr_limits *limits, dr_classes *out,
-                                 dr_error *err);
-static inline dr_status dr_classes_load(const dr_store *store, const char *label_map, dr_classes *out, dr_error *err) {
-    return dr_classes_load_within(store, label_map, &DR_DEFAULT_LIMITS, out, err);
-}
+dr_status dr_classes_load(const dr_store *store, const char *label_map, const dr_limits *limits, dr_classes *out,
+                          dr_error *err);
 /* A known class text wins, as in the Object Detection API. Without any names, label 1 is class 0. */
 dr_status dr_class_of(const dr_classes *classes, const dr_encoded_view *view, size_t box, uint32_t *out, dr_error *err);
 void dr_classes_free(dr_classes *classes);
