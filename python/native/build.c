@@ -1,15 +1,7 @@
-/* Builds and jobs. They run without the GIL, and their callbacks come in on the calling thread. */
-#include "native.h"
+/* Configs, and dr_build(). */
+#include "build.h"
 
-static const char CONFIG[] = "detrec.config", JOB[] = "detrec.job";
-
-typedef struct {
-    PyObject *on_event, *next_frame;
-    PyObject *frame; /* The last one, which holds the memory that the library is reading. */
-    dr_input_box *boxes;
-    signal_watch raised; /* Whatever a callback or a signal handler raised. */
-    double last_told;
-} build_call;
+static const char CONFIG[] = "detrec.config";
 
 static bool leave_python(build_call *call, PyGILState_STATE gil) {
     if (PyErr_Occurred()) PyErr_Fetch(&call->raised.type, &call->raised.value, &call->raised.traceback);
@@ -72,7 +64,7 @@ static dr_status supply_frame(void *context, dr_input_frame *frame, dr_error *Py
     return !leave_python(call, gil) ? DR_ERR_CANCELLED : call->frame == Py_None ? DR_END : DR_OK;
 }
 
-static dr_build_options options_for(build_call *call) {
+dr_build_options options_for(build_call *call) {
     return (dr_build_options){sizeof(dr_build_options), .context = call, .on_event = tell_event,
                               .should_cancel = has_raised};
 }
@@ -89,7 +81,7 @@ static dr_status configure(dr_config *config, const char *path, const char *text
 
 static void free_config(PyObject *capsule) { dr_config_free(PyCapsule_GetPointer(capsule, CONFIG)); }
 
-static int config_arg(PyObject *capsule, void *config) {
+int config_arg(PyObject *capsule, void *config) {
     return (*(dr_config **)config = PyCapsule_GetPointer(capsule, CONFIG)) != NULL;
 }
 
@@ -107,7 +99,7 @@ static PyObject *new_config(PyObject *Py_UNUSED(module), PyObject *args) {
     return capsule;
 }
 
-static PyObject *report_or_raise(build_call *call, dr_status st, char *report, const dr_error *err) {
+PyObject *report_or_raise(build_call *call, dr_status st, char *report, const dr_error *err) {
     PyObject *result = raise_signal(&call->raised) ? NULL
                        : st == DR_OK               ? PyUnicode_FromString(report)
                                                    : raise_error(st, err);
@@ -139,102 +131,4 @@ static PyObject *build(PyObject *Py_UNUSED(module), PyObject *args) {
     return report_or_raise(&call, st, report, &err);
 }
 
-static void free_job(PyObject *capsule) { dr_job_free(PyCapsule_GetPointer(capsule, JOB)); }
-
-static int job_arg(PyObject *capsule, void *job) {
-    return (*(dr_job **)job = PyCapsule_GetPointer(capsule, JOB)) != NULL;
-}
-
-static PyObject *plan_job(PyObject *Py_UNUSED(module), PyObject *args) {
-    dr_config *config;
-    string_list splits;
-    int force;
-    build_call call = {0};
-    if (!PyArg_ParseTuple(args, "O&O&pO", config_arg, &config, strings_arg, &splits, &force, &call.on_event))
-        return NULL;
-    dr_build_options options = options_for(&call);
-    options.splits = splits.items, options.split_count = splits.count, options.force = (uint32_t)force;
-    dr_job *job;
-    dr_error err;
-    dr_status st;
-    WITHOUT_GIL(st = dr_job_plan(config, &options, &job, &err));
-    free((void *)splits.items);
-    PyObject *capsule = raise_signal(&call.raised) ? NULL
-                        : st == DR_OK              ? PyCapsule_New(job, JOB, free_job)
-                                                   : raise_error(st, &err);
-    if (!capsule) dr_job_free(job);
-    return capsule;
-}
-
-/* A list of (folder, frames). */
-static PyObject *job_tasks(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    dr_job *job;
-    PyObject *tasks = job_arg(capsule, &job) ? PyList_New((Py_ssize_t)dr_job_task_count(job)) : NULL;
-    for (Py_ssize_t i = 0; tasks && i < PyList_Size(tasks); i++) {
-        const char *folder;
-        unsigned long long frames = dr_job_task_frames(job, (uint64_t)i, &folder);
-        PyObject *task = Py_BuildValue("yK", folder, frames);
-        if (!task || PyList_SetItem(tasks, i, task) < 0) Py_CLEAR(tasks);
-    }
-    return tasks;
-}
-
-static PyObject *job_task(PyObject *Py_UNUSED(module), PyObject *args) {
-    dr_job *job;
-    unsigned long long index;
-    if (!PyArg_ParseTuple(args, "O&K", job_arg, &job, &index)) return NULL;
-    dr_bytes task;
-    dr_error err;
-    dr_status st;
-    WITHOUT_GIL(st = dr_job_task(job, index, &task, &err));
-    return st == DR_OK ? PyBytes_FromStringAndSize((const char *)task.data, (Py_ssize_t)task.size)
-                       : raise_error(st, &err);
-}
-
-static PyObject *commit_job(PyObject *Py_UNUSED(module), PyObject *args) {
-    dr_job *job;
-    build_call call = {0};
-    if (!PyArg_ParseTuple(args, "O&O", job_arg, &job, &call.on_event)) return NULL;
-    dr_build_options options = options_for(&call);
-    dr_error err;
-    dr_status st;
-    char *report;
-    WITHOUT_GIL(st = dr_job_commit(job, &options, DR_STYLE_JSON, &report, &err));
-    return report_or_raise(&call, st, report, &err);
-}
-
-/* A job holds locks, which must not last for as long as a traceback does. */
-static PyObject *close_job(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    dr_job *job;
-    if (!job_arg(capsule, &job)) return NULL;
-    PyCapsule_SetDestructor(capsule, NULL);
-    PyCapsule_SetName(capsule, "detrec.closed_job");
-    dr_job_free(job);
-    Py_RETURN_NONE;
-}
-
-static PyObject *run_task(PyObject *Py_UNUSED(module), PyObject *args) {
-    const uint8_t *task;
-    Py_ssize_t size;
-    unsigned long long threads;
-    build_call call = {0};
-    if (!PyArg_ParseTuple(args, "y#KO", &task, &size, &threads, &call.on_event)) return NULL;
-    dr_build_options options = options_for(&call);
-    options.threads = threads;
-    dr_error err;
-    dr_status st;
-    WITHOUT_GIL(st = dr_task_run((dr_bytes){task, (size_t)size}, &options, &err));
-    return raise_signal(&call.raised) ? NULL : none_or_raise(st, &err);
-}
-
-PyMethodDef build_functions[] = {
-    {"config", new_config, METH_VARARGS},
-    {"build", build, METH_VARARGS},
-    {"plan_job", plan_job, METH_VARARGS},
-    {"job_tasks", job_tasks, METH_O},
-    {"job_task", job_task, METH_VARARGS},
-    {"commit_job", commit_job, METH_VARARGS},
-    {"close_job", close_job, METH_O},
-    {"run_task", run_task, METH_VARARGS},
-    {0},
-};
+PyMethodDef build_functions[] = {{"config", new_config, METH_VARARGS}, {"build", build, METH_VARARGS}, {0}};

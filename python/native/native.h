@@ -11,7 +11,7 @@
 
 #include <detrec/detrec.h>
 
-extern PyMethodDef build_functions[], catalog_functions[], iterator_functions[], operation_functions[],
+extern PyMethodDef build_functions[], catalog_functions[], iterator_functions[], job_functions[], operation_functions[],
     source_functions[], writer_functions[];
 extern PyMethodDef check_functions[], encoder_functions[], explore_functions[], table_functions[];
 
