@@ -104,7 +104,7 @@ static void keep_contents(input *file, const char *path) {
 
 static dr_image decode_with(dr_decoder *decoder, const input *file) {
     dr_image_header header;
-    dr_image image;
+    dr_image image = {0};
     dr_bytes bytes = dr_buf_bytes(&file->contents);
     expect(dr_image_read_header(bytes, INT64_MAX, &header, NULL) == DR_OK &&
                dr_image_decode(decoder, bytes, &header, &image, NULL) == DR_OK,

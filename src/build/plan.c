@@ -85,11 +85,11 @@ static dr_status add_folders(dr_plan *plan, dr_dataset_plan *dataset, dr_names *
     const dr_dataset_settings *settings = dataset->settings;
     size_t count = settings->split_count ? settings->split_count : dataset->source->splits.count;
     for (size_t i = 0; i < count; i++) {
-        const dr_source_split *own = settings->split_count ? NULL : &dataset->source->splits.items[i];
-        dr_split_settings split = own ? (dr_split_settings){own->name} : settings->splits[i];
+        const dr_source_split *own = dataset->source->splits.items;
+        dr_split_settings split = settings->split_count ? settings->splits[i] : (dr_split_settings){own[i].name};
         uint32_t number;
         DR_TRY(dr_names_add(known, split.name, &number, err));
-        if (plan->options.split_count ? asked_for(plan, split.name) : !own || own->labelled)
+        if (plan->options.split_count ? asked_for(plan, split.name) : settings->split_count || own[i].labelled)
             DR_TRY(add_folder(plan, dataset, split, err));
         else if (!plan->options.split_count)
             dr_plan_warn(plan, "%s: the split '%s' has no labels, so it is built only with --split %s", settings->name,

@@ -59,7 +59,7 @@ static void pass_frame(dr_parcel *parcel, dr_source_frame *frame, uint64_t *sour
     dr_pass_flag(parcel, &frame->in_fractions);
     DR_PASS(parcel, frame->declared_size);
     DR_PASS(parcel, frame->surplus);
-    DR_PASS(parcel, *source_id);
+    dr_pass_memory(parcel, source_id, sizeof *source_id);
     size_t box_count = frame->box_count;
     frame->boxes = dr_pass_array(parcel, frame->boxes, &box_count, sizeof *frame->boxes);
     frame->box_count = (uint32_t)box_count;
