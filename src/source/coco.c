@@ -195,7 +195,8 @@ static void group_boxes_by_image(coco_reader *r) {
     dr_box *boxes = r->split->box_block = r->boxes.items;
     r->boxes.items = NULL;
     uint32_t placed = 0;
-    for (image_entry *image = r->images.items; image < r->images.items + r->images.count; image++) {
+    for (size_t i = 0; i < r->images.count; i++) {
+        image_entry *image = &r->images.items[i];
         dr_source_frame *frame = image->frame && image->box_count ? &r->split->frames.items[image->frame - 1] : NULL;
         if (frame) frame->boxes = boxes + placed, frame->box_count = image->box_count;
         image->next_box = placed;
