@@ -103,6 +103,13 @@ const char *cli_value(const cli_arguments *arguments, const char *name) {
     return NULL;
 }
 
+uint64_t cli_values(const cli_arguments *arguments, const char *name, const char **values) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < arguments->count; i++)
+        if (strcmp(arguments->given[i].name, name) == 0) values[count++] = arguments->given[i].value;
+    return count;
+}
+
 dr_status cli_number(const cli_arguments *arguments, const char *name, uint64_t lowest, uint64_t *out, dr_error *err) {
     const char *text = cli_value(arguments, name);
     if (!text) return DR_OK;

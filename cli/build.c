@@ -58,9 +58,9 @@ static dr_status configure(const cli_arguments *arguments, dr_config *config, co
         if (strcmp(name, "--set") == 0) st = dr_config_set(config, value, err);
         if (strcmp(name, "--preset") == 0) st = dr_config_use_preset(config, value, err);
         if (strcmp(name, "--output") == 0) st = dr_config_set_output(config, value, err);
-        if (strcmp(name, "--split") == 0) splits[options->split_count++] = value;
     }
     options->splits = splits;
+    options->split_count = cli_values(arguments, "--split", splits);
     options->force = cli_value(arguments, "--force") != NULL;
     options->commit = cli_value(arguments, "--commit") != NULL;
     options->dry_run = cli_value(arguments, "--dry-run") != NULL;

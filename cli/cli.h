@@ -48,6 +48,8 @@ void cli_print_manual(const cli_command *const *commands, size_t count);
 
 /* The last value of a flag; "" for a switch that is given; else NULL. */
 const char *cli_value(const cli_arguments *arguments, const char *name);
+/* Every value of a flag that may be repeated, in order. Gives their number. */
+uint64_t cli_values(const cli_arguments *arguments, const char *name, const char **values);
 /* Leaves *out as it is when the flag is absent. */
 dr_status cli_number(const cli_arguments *arguments, const char *name, uint64_t lowest, uint64_t *out, dr_error *err);
 dr_style cli_style(const cli_arguments *arguments);

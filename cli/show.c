@@ -1,14 +1,6 @@
 #include "explore.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-static uint64_t gather(const cli_arguments *arguments, const char *name, const char **values) {
-    uint64_t count = 0;
-    for (size_t i = 0; i < arguments->count; i++)
-        if (strcmp(arguments->given[i].name, name) == 0) values[count++] = arguments->given[i].value;
-    return count;
-}
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
     const char *output = cli_value(arguments, "--output");
@@ -17,9 +9,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     if (!names) return cli_out_of_memory(err);
     cli_reading reading;
     dr_show_options options = {sizeof options, &reading.options};
-    options.ids = names, options.id_count = gather(arguments, "--id", names);
+    options.ids = names, options.id_count = cli_values(arguments, "--id", names);
     options.classes = names + options.id_count;
-    options.class_count = gather(arguments, "--class", names + options.id_count);
+    options.class_count = cli_values(arguments, "--class", names + options.id_count);
     options.shuffle = cli_value(arguments, "--shuffle") || cli_value(arguments, "--seed");
     options.targets = cli_value(arguments, "--targets") != NULL;
     dr_status st = cli_reading_start(&reading, arguments, err);

@@ -18,8 +18,8 @@ PROTOCOLS = {f"__{name}__" for name in ("init", "call", "getitem", "len", "iter"
 C_TYPE_WORDS = {"void", "char", "int", "long", "unsigned", "float", "double", "bool", "const"}
 
 
-def output(*command):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+def output(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
 def without_parameter_names(declaration):

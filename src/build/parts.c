@@ -35,7 +35,9 @@ static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder,
     DR_EACH_SHARD(shard, folder) {
         dr_status st = dr_receipt_load(plan, space.work.text, shard, &missing->receipt, err);
         if (st > DR_END) return st;
-        if (st == DR_OK || (missing->count++, missing->names.size > NAME_BYTES)) continue;
+        if (st == DR_OK) continue;
+        missing->count++;
+        if (missing->names.size > NAME_BYTES) continue;
         if (missing->named++ == named)
             dr_buf_printf(&missing->names, "%s%s: ", size ? "; " : "", folder->name);
         else

@@ -28,13 +28,16 @@ dr_workspace dr_workspace_at(const char *output, const char *name) {
 
 static dr_path inside(const dr_workspace *space, const char *name) { return dr_path_join(space->work.text, name); }
 
+static bool looks_ours(const dr_workspace *space) {
+    return dr_is_folder(inside(space, DR_RECEIPT_FOLDER).text) || dr_is_file(inside(space, DR_MANIFEST_NAME).text);
+}
+
 static dr_status check_ours(const dr_workspace *space, dr_error *err) {
-    /* In this order, since another part may be making the receipts' folder right now. */
+    if (looks_ours(space)) return DR_OK; /* Every task comes here, so it is spared a listing of all shards. */
     bool empty;
     DR_TRY(dr_folder_is_empty(space->work.text, &empty, err));
-    if (empty || dr_is_folder(inside(space, DR_RECEIPT_FOLDER).text) ||
-        dr_is_file(inside(space, DR_MANIFEST_NAME).text))
-        return DR_OK;
+    /* Another part may have made the receipts' folder meanwhile. */
+    if (empty || looks_ours(space)) return DR_OK;
     return dr_fail(err, DR_ERR_CONFLICT, "%s: is in the way, and is not an unfinished build of detrec; move it",
                    space->work.text);
 }

@@ -1,10 +1,9 @@
 """The installed library, as a program outside the tree finds it."""
 
 import os
-import subprocess
 
 import pytest
-from interface import command_interface
+from interface import command_interface, output
 from support import BUILD, SANITIZED, write
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized library is not for installing")
@@ -18,10 +17,6 @@ int main(int count, char **words) {
     return dr_build == NULL;
 }
 """
-
-
-def output(*command, **options):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
 @pytest.fixture(scope="module")
