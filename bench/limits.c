@@ -9,14 +9,14 @@
 #include <unistd.h>
 
 #include "base/copy.h"
-#include "base/file.h"
-#include "base/pool.h"
 #include "base/random.h"
 #include "base/threads.h"
 #include "image/codec.h"
 #include "image/inflate.h"
 #include "image/to_float.h"
+#include "io/file.h"
 #include "record/framing.h"
+#include "tensor/pool.h"
 
 /* The numbers of `load`. All records have one size, and the image lies at one place in each. */
 enum { RECORD_BYTES, IMAGE_START, IMAGE_BYTES, ROWS_IN_TURN, PIECE_BYTES, PAST_CACHE, LOAD_NUMBERS };

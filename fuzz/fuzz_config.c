@@ -1,8 +1,8 @@
 /* A config file, a --set and a preset's name. Every fault is the caller's, and settings can be written as JSON. */
 #include "support.h"
 
-#include "base/json_read.h"
-#include "build/settings.h"
+#include "convert/config/settings.h"
+#include "text/json_read.h"
 
 static bool accepted(dr_status status) {
     CHECK(status != DR_ERR_DATA);

@@ -1,9 +1,9 @@
 /* A shard's receipt. A bad one only means that the shard is done again, and a good one survives being written. */
 #include "support.h"
 
-#include "base/file.h"
 #include "base/version.h"
-#include "build/receipt.h"
+#include "convert/receipt.h"
+#include "io/file.h"
 
 static const dr_plan plan;
 static const dr_shard_plan shard = {"a.tfrecord", .fingerprint = 1};

@@ -2,7 +2,7 @@
  * framed as a record, become a gzip member, and have a bit flipped. */
 #include "support.h"
 
-#include "base/json_read.h"
+#include "text/json_read.h"
 
 enum { FRAME = 1, PACK = 2, FLIP = 4, MOST_RECORD_BYTES = 1 << 16 };
 

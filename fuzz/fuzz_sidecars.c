@@ -1,9 +1,9 @@
 /* detrec.json and tfr_config.txt beside a shard of two records, and then all that believes them. */
 #include "support.h"
 
-#include "base/file.h"
-#include "base/json_read.h"
+#include "io/file.h"
 #include "record/framing.h"
+#include "text/json_read.h"
 
 static void write_shard(const char *name) {
     static const uint8_t pixels[8 * 8 * 3];

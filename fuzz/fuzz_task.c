@@ -4,9 +4,9 @@
 
 #include <xxhash.h>
 
-#include "build/convert.h"
-#include "build/parcel.h"
-#include "build/task.h"
+#include "convert/cluster/parcel.h"
+#include "convert/cluster/task.h"
+#include "convert/convert.h"
 
 static bool go_on(void *context, dr_build_event event) { return (void)context, (void)event, true; }
 

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/output.h"
 #include "base/utf8.h"
 #include "base/words.h"
+#include "io/output.h"
 #include "record/deflate.h"
 #include "record/framing.h"
 

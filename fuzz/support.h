@@ -5,7 +5,7 @@
 #include <detrec/detrec.h>
 
 #include "base/buffer.h"
-#include "base/path.h"
+#include "io/path.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,14 +5,14 @@
 #include <math.h>
 #include <xxhash.h>
 
-#include "base/file.h"
-#include "base/json_read.h"
 #include "base/utf8.h"
 #include "frame/counts.h"
 #include "image/codec.h"
+#include "io/file.h"
 #include "source/source.h"
 #include "store/encoded_layout.h"
 #include "store/manifest.h"
+#include "text/json_read.h"
 
 static const dr_limits limits = {1 << 16, 1 << 14, 6, 2000, 12};
 #define SETTINGS                                                                                                       \

@@ -1,6 +1,5 @@
 /* Many small allocations that end together. Start from {0}. One thread at a time. */
-#ifndef DR_BASE_ARENA_H
-#define DR_BASE_ARENA_H
+#pragma once
 
 #include "base/error.h"
 
@@ -25,5 +24,3 @@ static inline dr_status dr_arena_status(const dr_arena *arena, dr_error *err) {
 /* Ends all allocations, and keeps the newest block for the next ones. */
 void dr_arena_reset(dr_arena *arena);
 void dr_arena_free(dr_arena *arena);
-
-#endif

@@ -1,7 +1,6 @@
 /* Growable bytes. A failed allocation sets `failed` and turns later appends into no-ops, so a run of appends needs
  * one check at its end. Start from {0}. */
-#ifndef DR_BASE_BUFFER_H
-#define DR_BASE_BUFFER_H
+#pragma once
 
 #include "base/error.h"
 
@@ -45,5 +44,3 @@ static inline dr_status dr_buf_status(const dr_buf *buf, dr_error *err) {
 #define DR_PUSH(list)                                                                                                  \
     dr_list_push(&(list)->items, &(list)->count, &(list)->capacity, sizeof(__typeof__((list)->items[0])))
 void *dr_list_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
-
-#endif

@@ -1,6 +1,5 @@
 /* Small helpers that nearly every file needs. */
-#ifndef DR_BASE_COMMON_H
-#define DR_BASE_COMMON_H
+#pragma once
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -46,5 +45,3 @@ static inline uint64_t dr_load_le64(const uint8_t *p) {
 static inline uint32_t dr_load_be32(const uint8_t *p) { return __builtin_bswap32(dr_load_le32(p)); }
 static inline void dr_store_le32(uint8_t *p, uint32_t value) { memcpy(p, &value, sizeof value); }
 static inline void dr_store_le64(uint8_t *p, uint64_t value) { memcpy(p, &value, sizeof value); }
-
-#endif

@@ -1,6 +1,5 @@
 /* What this CPU can do. Callers keep the answer, so tests can mask it to reach the portable paths. */
-#ifndef DR_BASE_CPU_H
-#define DR_BASE_CPU_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -17,5 +16,3 @@ typedef struct dr_cpu_features {
 
 /* DETREC_SIMD=0 in the environment switches every feature off. */
 dr_cpu_features dr_cpu_detect(void);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef DR_BASE_ERROR_H
-#define DR_BASE_ERROR_H
+#pragma once
 
 #include "base/common.h"
 
@@ -23,5 +22,3 @@ void dr_error_prefix(dr_error *err, const char *format, ...) DR_PRINTF(2, 3);
 /* Copies a caller's options, which start with their uint64_t size. Fields that an older caller lacks become 0, and a
  * newer caller's unknown fields must be 0. NULL gives all zeros. */
 dr_status dr_copy_options(void *ours, size_t our_size, const void *theirs, dr_error *err);
-
-#endif

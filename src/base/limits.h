@@ -1,6 +1,5 @@
 /* Bounds that are checked before allocating, so that a small hostile file cannot ask for much memory. */
-#ifndef DR_BASE_LIMITS_H
-#define DR_BASE_LIMITS_H
+#pragma once
 
 #include "base/common.h"
 
@@ -25,5 +24,3 @@ static inline uint64_t dr_document_bytes(const dr_limits *limits) {
     enum { ROOM_AROUND_A_VALUE = 1 << 20 };
     return (uint64_t)DR_MIN(DR_MAX(limits->line_bytes, DR_DEFAULT_LIMITS.line_bytes) + ROOM_AROUND_A_VALUE, INT32_MAX);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A set of strings, each with a number that counts from 0 in order of arrival. Start from {0}. */
-#ifndef DR_BASE_NAMES_H
-#define DR_BASE_NAMES_H
+#pragma once
 
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -16,5 +15,3 @@ typedef struct dr_names {
 dr_status dr_names_add(dr_names *names, const char *name, uint32_t *number, dr_error *err);
 bool dr_names_find(const dr_names *names, const char *name, uint32_t *number);
 void dr_names_free(dr_names *names);
-
-#endif

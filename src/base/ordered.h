@@ -1,6 +1,5 @@
 /* Work that is made on many threads and taken in order, so that the thread count never shows in the result. */
-#ifndef DR_BASE_ORDERED_H
-#define DR_BASE_ORDERED_H
+#pragma once
 
 #include "base/error.h"
 
@@ -33,5 +32,3 @@ static inline size_t dr_ordered_slots(size_t threads) { return threads == 1 ? 1 
 
 /* On a failure, all items before it have been taken, and none after it in its stream. */
 dr_status dr_ordered_run(const dr_ordered_job *job, dr_error *err);
-
-#endif

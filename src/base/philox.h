@@ -1,6 +1,5 @@
 /* Philox 4x32-10, drawn from as TensorFlow does, so that seeded shuffles give its order. */
-#ifndef DR_BASE_PHILOX_H
-#define DR_BASE_PHILOX_H
+#pragma once
 
 #include "base/common.h"
 
@@ -12,5 +11,3 @@ typedef struct dr_philox {
 } dr_philox;
 
 uint32_t dr_philox_next(dr_philox *philox);
-
-#endif

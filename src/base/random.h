@@ -1,6 +1,5 @@
 /* SplitMix64. Stored data depends on its sequence, so that must never change. */
-#ifndef DR_BASE_RANDOM_H
-#define DR_BASE_RANDOM_H
+#pragma once
 
 #include "base/common.h"
 
@@ -18,5 +17,3 @@ void dr_random_shuffle(dr_random *random, void *items, size_t count, size_t item
 
 /* A number that differs between calls, processes and machines. */
 uint64_t dr_entropy(void);
-
-#endif

@@ -2,21 +2,24 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/error.h"
 
 /* The cgroup's quota in whole cores, or 0 without one. */
 static size_t quota_cores(void) {
-    dr_buf text = {0};
-    size_t cores = 0;
-    if (dr_file_load("/sys/fs/cgroup/cpu.max", 1 << 16, &text, NULL) == DR_OK) {
-        char *rest;
-        unsigned long long quota = strtoull(dr_buf_text(&text), &rest, 10), period = strtoull(rest, NULL, 10);
-        if (quota && period) cores = (quota + period - 1) / period;
-    }
-    dr_buf_free(&text);
-    return cores;
+    char line[64];
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    if (!file) return 0;
+    bool has_line = fgets(line, sizeof line, file) != NULL;
+    fclose(file);
+    if (!has_line) return 0;
+    char *rest;
+    unsigned long long quota = strtoull(line, &rest, 10);
+    unsigned long long period = strtoull(rest, NULL, 10);
+    return period ? (quota + period - 1) / period : 0;
 }
 
 size_t dr_cpu_count(void) {

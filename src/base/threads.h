@@ -1,5 +1,4 @@
-#ifndef DR_BASE_THREADS_H
-#define DR_BASE_THREADS_H
+#pragma once
 
 #include <pthread.h>
 
@@ -12,5 +11,3 @@ size_t dr_cpu_count(void);
 
 /* Starts a thread that leaves the process's signals to the caller's own threads. */
 dr_status dr_thread_start(pthread_t *thread, void *(*run)(void *), void *argument, dr_error *err);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef DR_BASE_UTF8_H
-#define DR_BASE_UTF8_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -14,5 +13,3 @@ static inline bool dr_is_control(uint32_t code_point) {
 
 /* Appends text for a terminal, as dr_printable() makes it. */
 void dr_buf_printable(dr_buf *buf, dr_bytes text);
-
-#endif

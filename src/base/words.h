@@ -1,6 +1,5 @@
 /* Comparing and suggesting names. Case is ASCII case, whatever the locale. */
-#ifndef DR_BASE_WORDS_H
-#define DR_BASE_WORDS_H
+#pragma once
 
 #include "base/common.h"
 
@@ -20,5 +19,3 @@ typedef struct dr_hint {
     char text[400];
 } dr_hint;
 dr_hint dr_hint_for(const char *word, const char *const *known, size_t count);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef DR_FRAME_BOX_H
-#define DR_FRAME_BOX_H
+#pragma once
 
 #include "base/common.h"
 
@@ -50,5 +49,3 @@ static inline double dr_box_area(const dr_box *box) { return (box->bottom - box-
 static inline bool dr_box_left_out(const dr_box *box) {
     return box->drop == DR_DROP_REGION || box->drop == DR_DROP_CLASS_LEFT_OUT;
 }
-
-#endif

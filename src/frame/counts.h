@@ -1,11 +1,10 @@
 /* The accounts: boxes read = boxes written + all that are dropped, and the same for frames. */
-#ifndef DR_FRAME_COUNTS_H
-#define DR_FRAME_COUNTS_H
+#pragma once
 
-#include "base/json_write.h"
 #include "base/names.h"
-#include "base/value.h"
 #include "frame/frame.h"
+#include "text/json_write.h"
+#include "text/value.h"
 
 typedef enum dr_total {
     DR_FRAMES_READ,
@@ -65,5 +64,3 @@ void dr_counts_write(const dr_counts *counts, dr_json *json);
 dr_status dr_counts_read(const dr_value *map, dr_counts *counts, dr_error *err);
 /* A few indented lines for people. */
 void dr_counts_describe(const dr_counts *counts, const char *const *classes, size_t class_count, dr_buf *out);
-
-#endif

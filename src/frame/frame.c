@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "frame/steps.h"
+#include "frame/steps/steps.h"
 
 static dr_step *const settling_steps[] = {
     dr_step_remap,     dr_step_check_boxes, dr_step_crop_offsets, dr_step_crop_ratio, dr_step_stretch,

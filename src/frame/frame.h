@@ -1,6 +1,5 @@
 /* An image with its boxes, on its way through the steps. */
-#ifndef DR_FRAME_FRAME_H
-#define DR_FRAME_FRAME_H
+#pragma once
 
 #include "base/cpu.h"
 #include "frame/box.h"
@@ -64,5 +63,3 @@ bool dr_frame_moved(const dr_frame *frame);
 void dr_frame_to_source(const dr_frame *frame, float to_source[4]);
 /* Centre y, centre x, height, width and class, as the records hold them. */
 void dr_box_row(const dr_box *box, float row[DR_BOX_ROW]);
-
-#endif

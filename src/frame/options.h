@@ -1,6 +1,5 @@
 /* What the frame steps are told. Pairs are (height, width). */
-#ifndef DR_FRAME_OPTIONS_H
-#define DR_FRAME_OPTIONS_H
+#pragma once
 
 #include "base/common.h"
 
@@ -35,5 +34,3 @@ typedef struct dr_frame_options {
     /* By the source's number for a class: the class it becomes, or DR_CLASS_LEFT_OUT. NULL keeps the numbers. */
     const int32_t *class_map;
 } dr_frame_options;
-
-#endif

@@ -1,6 +1,5 @@
 /* One image format behind one interface. Messages give the cause; the caller adds the file. */
-#ifndef DR_IMAGE_CODEC_H
-#define DR_IMAGE_CODEC_H
+#pragma once
 
 #include "base/cpu.h"
 #include "image/image.h"
@@ -48,5 +47,3 @@ dr_status dr_bmp_encode(const uint8_t *pixels, size_t height, size_t width, dr_b
 
 /* Whether a file's name says that it is an image. */
 bool dr_is_image_name(const char *name);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef DR_IMAGE_HSV_H
-#define DR_IMAGE_HSV_H
+#pragma once
 
 #include "base/cpu.h"
 #include "image/image.h"
@@ -11,5 +10,3 @@ typedef struct dr_hsv_change {
 
 /* In place, on RGB pixels. */
 void dr_image_change_hsv(dr_image image, dr_hsv_change change, dr_cpu_features cpu);
-
-#endif

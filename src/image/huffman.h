@@ -1,6 +1,5 @@
 /* The prefix codes of deflate (RFC 1951), and tables that decode several literals in one step. */
-#ifndef DR_IMAGE_HUFFMAN_H
-#define DR_IMAGE_HUFFMAN_H
+#pragma once
 
 #include "base/common.h"
 
@@ -57,5 +56,3 @@ static inline uint64_t dr_peek_bits(dr_bytes stream, size_t position) {
     if (at < stream.size) memcpy(&bits, stream.data + at, stream.size - at);
     return bits >> position % 8;
 }
-
-#endif

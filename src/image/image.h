@@ -1,5 +1,4 @@
-#ifndef DR_IMAGE_IMAGE_H
-#define DR_IMAGE_IMAGE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -25,5 +24,3 @@ static inline dr_status dr_image_make(dr_buf *memory, size_t height, size_t widt
     *out = (dr_image){dr_buf_reset(memory, height * width * 3), height, width, width * 3};
     return out->pixels ? DR_OK : dr_fail_nomem(err);
 }
-
-#endif

@@ -3,8 +3,7 @@
  * Each lookup must wait for the one before it, which leaves most of a core idle. So further lanes start at guessed
  * positions, most likely in the middle of a code. A prefix code soon falls into step by itself, and a lane's literals
  * count only from a position where the true decoding is seen to meet it. */
-#ifndef DR_IMAGE_LITERAL_LANES_H
-#define DR_IMAGE_LITERAL_LANES_H
+#pragma once
 
 #include "base/cpu.h"
 #include "image/huffman.h"
@@ -23,5 +22,3 @@ typedef struct dr_inflater {
 /* Decodes up to the end of the block, and passes it. False at a match, or if the output is full. `expected` is a guess
  * at the number of literals, and changes only the speed. */
 bool dr_inflate_block_literals(dr_inflater *inflater, size_t expected);
-
-#endif

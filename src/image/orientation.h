@@ -1,5 +1,4 @@
-#ifndef DR_IMAGE_ORIENTATION_H
-#define DR_IMAGE_ORIENTATION_H
+#pragma once
 
 #include "image/image.h"
 
@@ -10,5 +9,3 @@ static inline bool dr_orientation_turns(int orientation) { return orientation >=
 
 /* Makes an upright copy of `stored` in `memory`. */
 dr_status dr_image_orient(dr_image stored, int orientation, dr_buf *memory, dr_image *out, dr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of the PNG codec. */
-#ifndef DR_IMAGE_PNG_H
-#define DR_IMAGE_PNG_H
+#pragma once
 
 #include "image/codec.h"
 
@@ -32,5 +31,3 @@ dr_status dr_libpng_decode(dr_decoder *decoder, dr_bytes file, const dr_image_he
 /* Gives the 16-bit samples of a greyscale file, row by row, in `out`. */
 dr_status dr_libpng_decode_grey16(dr_bytes file, const dr_image_header *header, dr_buf *out, dr_error *err);
 dr_status dr_libpng_encode(dr_image rgb, int quality, dr_buf *out, dr_error *err);
-
-#endif

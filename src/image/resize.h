@@ -1,6 +1,5 @@
 /* Resizing that gives the bytes of OpenCV's cv::resize. `from` and `to` must not overlap. */
-#ifndef DR_IMAGE_RESIZE_H
-#define DR_IMAGE_RESIZE_H
+#pragma once
 
 #include "base/cpu.h"
 #include "image/image.h"
@@ -14,5 +13,3 @@ dr_status dr_resize_area_growing(dr_image from, dr_image to, dr_cpu_features cpu
 
 /* Source pixels per output pixel. The double division is OpenCV's, and its rounding shows in the result. */
 static inline double dr_resize_scale(size_t from, size_t to) { return 1.0 / ((double)to / (double)from); }
-
-#endif

@@ -1,6 +1,5 @@
 /* 8-bit samples as the floats that a model is fed. */
-#ifndef DR_IMAGE_TO_FLOAT_H
-#define DR_IMAGE_TO_FLOAT_H
+#pragma once
 
 #include "base/common.h"
 #include "base/cpu.h"
@@ -12,5 +11,3 @@ dr_to_float_fn dr_to_float_select(dr_cpu_features features, bool past_cache);
 
 /* (H, W, C) to (C, H, W), for `pixels` = H * W. */
 void dr_to_planes(const uint8_t *in, size_t pixels, size_t channels, uint8_t *out);
-
-#endif

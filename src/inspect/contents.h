@@ -1,6 +1,5 @@
 /* Finding the images and boxes in a record, whoever wrote it. Nothing here judges their values. */
-#ifndef DR_INSPECT_CONTENTS_H
-#define DR_INSPECT_CONTENTS_H
+#pragma once
 
 #include "store/encoded_layout.h"
 #include "store/store.h"
@@ -23,5 +22,3 @@ size_t dr_encoded_frame_count(const dr_store *store, const dr_example *example);
 dr_status dr_encoded_frame(const dr_example *example, size_t index, dr_encoded_view *out, dr_error *err);
 /* For a box that no label map explains: its text, else its label. The result is UTF-8, and lives in `name`. */
 const char *dr_box_own_name(const dr_encoded_view *view, size_t box, dr_buf *name);
-
-#endif

@@ -1,7 +1,7 @@
 #include "inspect/feature_array.h"
 
-#include "base/dtype.h"
-#include "base/element.h"
+#include "tensor/dtype.h"
+#include "tensor/element.h"
 
 dr_status dr_feature_array_of(const dr_feature *feature, const dr_field *field, dr_feature_array *out, dr_error *err) {
     *out = (dr_feature_array){

@@ -1,5 +1,4 @@
-#ifndef DR_INSPECT_FEATURE_ARRAY_H
-#define DR_INSPECT_FEATURE_ARRAY_H
+#pragma once
 
 #include "store/schema.h"
 
@@ -16,5 +15,3 @@ dr_status dr_feature_array_of(const dr_feature *feature, const dr_field *field, 
 
 /* Appends a type such as "float32[20, 5]". */
 void dr_buf_type(dr_buf *out, dr_dtype dtype, const int64_t *shape, size_t rank);
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers for people, the same in every locale. Each result lasts until the end of the statement. */
-#ifndef DR_INSPECT_FIGURES_H
-#define DR_INSPECT_FIGURES_H
+#pragma once
 
 #include "base/common.h"
 
@@ -23,5 +22,3 @@ dr_figure dr_figure_percent(uint64_t part, uint64_t whole);
 #define DR_FRAMES(count) dr_figure_of(count, "frame", "frames").text
 #define DR_BOXES(count) dr_figure_of(count, "box", "boxes").text
 #define DR_CLASSES(count) dr_figure_of(count, "class", "classes").text
-
-#endif

@@ -1,10 +1,10 @@
-#include "base/json_write.h"
 #include "base/utf8.h"
 #include "inspect/figures.h"
 #include "inspect/results.h"
 #include "inspect/watch.h"
 #include "record/deflate.h"
 #include "record/salvage.h"
+#include "text/json_write.h"
 
 /* A gzip member for each record keeps the copy repairable, but small records have to share one to compress at all. */
 enum { MEMBER_BYTES = 32 << 10 };

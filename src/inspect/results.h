@@ -1,14 +1,11 @@
 /* What a call leaves behind: a file, and its report. */
-#ifndef DR_INSPECT_RESULTS_H
-#define DR_INSPECT_RESULTS_H
+#pragma once
 
-#include "base/file.h"
-#include "base/output.h"
+#include "io/file.h"
+#include "io/output.h"
 
 /* Opens an output and makes its folder. It must not be one of the inputs under any name. */
 dr_status dr_result_open(dr_output *output, const char *path, dr_listing inputs, bool may_replace, dr_error *err);
 
 /* Ends a public call: hands the text over if all went well and it is wanted, and frees it otherwise. */
 dr_status dr_hand_over(dr_status status, dr_buf *text, char **report, dr_error *err);
-
-#endif

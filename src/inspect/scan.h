@@ -1,6 +1,5 @@
 /* Passes over the records of a store, in order and with progress. */
-#ifndef DR_INSPECT_SCAN_H
-#define DR_INSPECT_SCAN_H
+#pragma once
 
 #include "inspect/watch.h"
 #include "record/position.h"
@@ -16,5 +15,3 @@ dr_status dr_store_walk(const dr_store *store, dr_watch *watch, dr_record_visito
 typedef dr_status (*dr_example_visitor)(void *context, const dr_record *record, const dr_example *example,
                                         dr_error *err);
 dr_status dr_store_scan(const dr_store *store, dr_watch *watch, dr_example_visitor visit, void *context, dr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The stores at a path: itself, or its subfolders where it is a folder of splits, such as a build's output. */
-#ifndef DR_INSPECT_SPLITS_H
-#define DR_INSPECT_SPLITS_H
+#pragma once
 
 #include "inspect/watch.h"
 #include "store/classes.h"
@@ -22,5 +21,3 @@ void dr_split_stores_free(dr_split_stores *splits);
 /* As dr_classes_load(), but a label map may also lie beside the splits' folders, which are in `path`. */
 dr_status dr_split_classes_load(const char *path, const dr_store *store, const char *label_map, dr_classes *out,
                                 dr_error *err);
-
-#endif

@@ -1,14 +1,13 @@
 /* The options and the progress of a call that passes over records. */
-#ifndef DR_INSPECT_WATCH_H
-#define DR_INSPECT_WATCH_H
+#pragma once
 
 #include <stdatomic.h>
 
 #include <detrec/record.h>
 #include <detrec/verify.h>
 
-#include "base/file.h"
 #include "base/ordered.h"
+#include "io/file.h"
 
 typedef struct dr_watch {
     dr_records_options options; /* With the defaults filled in. */
@@ -31,5 +30,3 @@ dr_status dr_watch_finish(dr_watch *watch, const char *path, uint64_t done, dr_e
 
 /* Opens a file within the limit on records. It frees the reader that *reader holds, if any. */
 dr_status dr_watch_open(const dr_watch *watch, const char *file, dr_reader **reader, dr_error *err);
-
-#endif

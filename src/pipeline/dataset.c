@@ -1,5 +1,5 @@
-#include "base/spec.h"
 #include "pipeline/operation.h"
+#include "tensor/spec.h"
 
 void dr_draft_discard(dr_dataset *draft) {
     if (draft->operation->destroy) draft->operation->destroy(draft);

@@ -1,13 +1,12 @@
 /* The contract of an operation. A dataset is its recipe, and a stage is its state during one pass. Each operation's
  * file has a struct for both that starts with the base below, and one dr_operation that ties them together. */
-#ifndef DR_PIPELINE_OPERATION_H
-#define DR_PIPELINE_OPERATION_H
+#pragma once
 
 #include <detrec/dataset.h>
 
-#include "base/element.h"
 #include "pipeline/pass.h"
 #include "record/position.h"
+#include "tensor/element.h"
 
 typedef struct dr_stage dr_stage;
 /* The `passes` of each dataset in a pipeline that counts them. */
@@ -100,5 +99,3 @@ dr_status dr_open_nothing(dr_stage *stage, dr_error *err);
 
 /* Vets what a callback returned: DR_END or an empty result would otherwise end the pass in silence. */
 dr_status dr_callback_result(dr_status status, bool has_result, dr_error *err);
-
-#endif

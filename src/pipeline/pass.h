@@ -1,16 +1,15 @@
 /* What the stages of one iterator share. */
-#ifndef DR_PIPELINE_PASS_H
-#define DR_PIPELINE_PASS_H
+#pragma once
 
 #include <stdatomic.h>
 
 #include <detrec/iterator.h>
 
 #include "base/names.h"
-#include "base/pool.h"
 #include "base/threads.h"
 #include "frame/counts.h"
-#include "pipeline/schedule.h"
+#include "load/schedule.h"
+#include "tensor/pool.h"
 
 enum { DR_POLL_MILLISECONDS = 20 };
 
@@ -59,5 +58,3 @@ dr_status dr_probe_at(dr_dataset *dataset, const dr_cursor *cursor, dr_element *
 static inline dr_status dr_probe(dr_dataset *dataset, dr_element **out, dr_error *err) {
     return dr_probe_at(dataset, NULL, out, err);
 }
-
-#endif

@@ -4,8 +4,8 @@
 
 #include <xxhash.h>
 
-#include "base/json_read.h"
-#include "base/json_write.h"
+#include "text/json_read.h"
+#include "text/json_write.h"
 
 /* A new version is due whenever an old state would lead to other records or other augmentation. */
 enum { VERSION = 1, SAMPLE_BYTES = 128, SAMPLE_STRINGS = 4 };

@@ -1,8 +1,7 @@
 /* How far an iterator has come, in a form that can be stored. */
-#ifndef DR_PIPELINE_PROGRESS_H
-#define DR_PIPELINE_PROGRESS_H
+#pragma once
 
-#include "pipeline/load.h"
+#include "load/load.h"
 
 /* Start from {0}. A load has only the cursor, and any other pipeline only the rest. */
 typedef struct dr_progress {
@@ -20,5 +19,3 @@ void dr_progress_advance(dr_progress *progress, const dr_dataset *dataset, const
 dr_status dr_progress_write(const dr_progress *progress, const dr_dataset *dataset, char **out, dr_error *err);
 /* DR_ERR_ARGUMENT unless the text is a state that fits the dataset. The caller frees out->passes.items either way. */
 dr_status dr_progress_read(const char *text, const dr_dataset *dataset, dr_progress *out, dr_error *err);
-
-#endif

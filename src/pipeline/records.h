@@ -1,7 +1,6 @@
 /* Records inside a pipeline. Between stages that can take them, a record travels as its place in a file, with its
  * payload only if that is small or cannot be read again. Nobody outside ever sees one. */
-#ifndef DR_PIPELINE_RECORDS_H
-#define DR_PIPELINE_RECORDS_H
+#pragma once
 
 #include "pipeline/operation.h"
 
@@ -59,5 +58,3 @@ void dr_block_clear(dr_block *block);
 dr_status dr_block_add(dr_block *block, const dr_record *record, dr_error *err);
 void dr_block_settle(dr_block *block);
 void dr_block_free(dr_block *block);
-
-#endif

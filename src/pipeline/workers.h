@@ -1,7 +1,6 @@
 /* Threads that make elements ahead of their reader, and deliver them in order. Jobs are prepared one at a time, and
  * the tasks of each run in parallel, the oldest job's first. */
-#ifndef DR_PIPELINE_WORKERS_H
-#define DR_PIPELINE_WORKERS_H
+#pragma once
 
 #include "pipeline/operation.h"
 
@@ -58,5 +57,3 @@ void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr
 dr_status dr_workers_next(dr_workers *workers, dr_element **out, dr_error *err);
 /* Waits for the threads and frees the jobs. Accepts a zeroed struct. */
 void dr_workers_stop(dr_workers *workers);
-
-#endif

@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
-#include "base/text.h"
 #include "record/framing.h"
+#include "text/text.h"
 
 const char *dr_impostor_cause(dr_bytes head) {
     static const char *const tags[] = {"<!doctype", "<html", "<head", "<body", "<?xml", "<error", "<!--"};

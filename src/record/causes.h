@@ -1,6 +1,5 @@
 /* Words for what went wrong with a stretch of a record file. */
-#ifndef DR_RECORD_CAUSES_H
-#define DR_RECORD_CAUSES_H
+#pragma once
 
 #include "base/error.h"
 
@@ -22,5 +21,3 @@ const char *dr_impostor_cause(dr_bytes head);
 bool dr_has_only_crlf(dr_bytes compressed);
 /* Puts the likeliest cause into `cause`. */
 void dr_damage_explain(const dr_damage *damage, uint64_t max_record_bytes, dr_error *cause);
-
-#endif

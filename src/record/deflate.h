@@ -1,5 +1,4 @@
-#ifndef DR_RECORD_DEFLATE_H
-#define DR_RECORD_DEFLATE_H
+#pragma once
 
 #include <detrec/record.h>
 
@@ -12,5 +11,3 @@ dr_status dr_deflater_new(dr_compression compression, dr_deflater **out, dr_erro
 /* Appends compressed bytes to `out`. `finish` ends the member; the next call then starts one that owes nothing to it.
  */
 dr_status dr_deflate(dr_deflater *deflater, dr_bytes input, bool finish, dr_buf *out, dr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The quick way to chosen features, for Examples in the form that all known writers use. */
-#ifndef DR_RECORD_EXAMPLE_PICK_H
-#define DR_RECORD_EXAMPLE_PICK_H
+#pragma once
 
 #include <detrec/example.h>
 
@@ -20,5 +19,3 @@ typedef struct dr_picker {
 /* Sets the kind and values of each feature to what dr_example_parse() would find, except that floats may be unaligned.
  * An absent feature gets no kind. False for a message in any other form, valid or not, which needs the full parser. */
 bool dr_example_pick(dr_picker *picker, dr_bytes payload);
-
-#endif

@@ -1,6 +1,5 @@
 /* One record: u64 length, u32 masked CRC of the length, the payload, u32 masked CRC of the payload. */
-#ifndef DR_RECORD_FRAMING_H
-#define DR_RECORD_FRAMING_H
+#pragma once
 
 #include <detrec/example.h>
 
@@ -29,5 +28,3 @@ dr_status dr_payload_check(dr_crc_fn crc, const uint8_t *payload, size_t size, d
 
 /* Replaces the contents of `out` with a whole record that holds an Example. */
 dr_status dr_record_of_example(const dr_feature *features, size_t count, dr_buf *out, dr_error *err);
-
-#endif

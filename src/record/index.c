@@ -1,6 +1,6 @@
 #include "record/index.h"
 
-#include "base/text.h"
+#include "text/text.h"
 
 void dr_index_add(dr_index_text *index, uint64_t framed_size) {
     dr_buf_printf(&index->text, "%" PRIu64 " %" PRIu64 "\n", index->offset, framed_size);

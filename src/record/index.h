@@ -1,10 +1,9 @@
 /* DALI's index: a line `<offset> <size>` per record, where the size includes the framing. For a compressed file both
  * count uncompressed bytes. */
-#ifndef DR_RECORD_INDEX_H
-#define DR_RECORD_INDEX_H
+#pragma once
 
 #include "base/buffer.h"
-#include "base/path.h"
+#include "io/path.h"
 
 #define DR_INDEX_FOLDER "index"
 
@@ -19,5 +18,3 @@ void dr_index_add(dr_index_text *index, uint64_t framed_size);
 dr_status dr_index_next(const char **text, uint64_t *offset, uint64_t *framed_size);
 /* Where a shard's index belongs: index/<stem>.idx beside it. An ending with a digit in it counts as stem. */
 dr_path dr_index_path(const char *shard_path);
-
-#endif

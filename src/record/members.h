@@ -1,7 +1,6 @@
 /* Inflating a stretch of whole gzip members on many threads. Where members start can only be guessed from their magic
  * bytes, so a run of them counts only if it inflates without fault and ends exactly where the next is guessed. */
-#ifndef DR_RECORD_MEMBERS_H
-#define DR_RECORD_MEMBERS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -28,5 +27,3 @@ dr_status dr_members_inflate(dr_members *members, uint64_t start, bool ends_file
 /* The bytes of the sound run that starts at *position, which then moves to its end. Empty if there is none. */
 dr_bytes dr_members_take(const dr_members *members, uint64_t *position);
 void dr_members_free(dr_members *members);
-
-#endif

@@ -1,6 +1,6 @@
 #include "record/offsets.h"
 
-#include "base/file.h"
+#include "io/file.h"
 #include "record/framing.h"
 #include "record/index.h"
 

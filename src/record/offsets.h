@@ -1,6 +1,5 @@
 /* An index in memory: where each record of one file starts. */
-#ifndef DR_RECORD_OFFSETS_H
-#define DR_RECORD_OFFSETS_H
+#pragma once
 
 #include "record/reader.h"
 
@@ -15,5 +14,3 @@ bool dr_offsets_load(const char *shard_path, uint64_t max_record_bytes, dr_offse
 dr_status dr_offsets_scan(dr_reader *reader, size_t count, dr_offsets *offsets, dr_error *err);
 /* Record `number`, unread. */
 dr_record dr_offsets_record(const dr_offsets *offsets, const char *path, uint64_t number);
-
-#endif

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
+#include "io/file.h"
 #include "record/framing.h"
 
 void dr_record_blame(const dr_record *record, dr_error *err) {

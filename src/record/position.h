@@ -1,6 +1,5 @@
 /* A record known by its place, so that its payload can be read later and on another thread. */
-#ifndef DR_RECORD_POSITION_H
-#define DR_RECORD_POSITION_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -26,5 +25,3 @@ typedef struct dr_fetcher {
 /* Gives the record's payload, read and checked if it was unread. Valid until the next call. */
 dr_status dr_fetch(dr_fetcher *fetcher, const dr_record *record, dr_bytes *payload, dr_error *err);
 void dr_fetcher_free(dr_fetcher *fetcher);
-
-#endif

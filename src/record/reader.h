@@ -1,5 +1,4 @@
-#ifndef DR_RECORD_READER_H
-#define DR_RECORD_READER_H
+#pragma once
 
 #include <detrec/record.h>
 
@@ -18,5 +17,3 @@ uint64_t dr_reader_position(const dr_reader *reader);
 
 /* From a file's first bytes. */
 dr_compression dr_detect_compression(dr_bytes head);
-
-#endif

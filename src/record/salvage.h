@@ -1,6 +1,5 @@
 /* Reading a record file to its end whatever has happened to it, in time that is linear in its size. */
-#ifndef DR_RECORD_SALVAGE_H
-#define DR_RECORD_SALVAGE_H
+#pragma once
 
 #include "base/ordered.h"
 #include "record/framing.h"
@@ -36,5 +35,3 @@ dr_status dr_salvage_next(dr_salvage *salvage, dr_piece *piece, dr_error *err);
 /* How many of the file's own bytes are behind. */
 uint64_t dr_salvage_position(const dr_salvage *salvage);
 static inline void dr_salvage_close(dr_salvage *salvage) { dr_window_close(&salvage->window); }
-
-#endif

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "io/file.h"
 #include "record/members.h"
 
 enum {

@@ -1,6 +1,5 @@
 /* A file's bytes in order, through gzip or zlib where it has one. */
-#ifndef DR_RECORD_STREAM_H
-#define DR_RECORD_STREAM_H
+#pragma once
 
 #include <detrec/record.h>
 
@@ -44,5 +43,3 @@ void dr_stream_free(dr_stream *stream); /* Accepts NULL. */
 dr_compression dr_compression_from_magic(dr_bytes head);
 /* "none", "gzip" or "zlib". */
 const char *dr_compression_name(dr_compression compression);
-
-#endif

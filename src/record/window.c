@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
+#include "io/file.h"
 #include "record/causes.h"
 #include "record/reader.h"
 

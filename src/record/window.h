@@ -1,7 +1,6 @@
 /* A record file's uncompressed bytes by their offset. A plain file gives any of them; a compressed file or a pipe gives
  * those from `keep` on, up to its end or to damage in the compression. */
-#ifndef DR_RECORD_WINDOW_H
-#define DR_RECORD_WINDOW_H
+#pragma once
 
 #include "record/stream.h"
 
@@ -35,5 +34,3 @@ static inline uint64_t dr_window_end(const dr_window *window) {
  * the size that the damaged member states, if that is believable and leads to `lowest` or beyond. */
 dr_status dr_window_resume(dr_window *window, uint64_t lowest, dr_stream_gap *gap, dr_error *err);
 void dr_window_close(dr_window *window); /* Accepts {0}. */
-
-#endif

@@ -1,6 +1,5 @@
 /* Protobuf's wire format. Each read moves the cursor on, and gives false for malformed input. */
-#ifndef DR_RECORD_WIRE_H
-#define DR_RECORD_WIRE_H
+#pragma once
 
 #include "base/common.h"
 
@@ -49,5 +48,3 @@ static inline bool dr_wire_nested(dr_wire *wire, dr_wire *body) {
 
 /* Passes over the field whose tag was just read. */
 bool dr_wire_skip(dr_wire *wire, uint32_t tag);
-
-#endif

@@ -1,6 +1,6 @@
 #include <detrec/record.h>
 
-#include "base/output.h"
+#include "io/output.h"
 #include "record/deflate.h"
 #include "record/framing.h"
 

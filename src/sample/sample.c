@@ -1,10 +1,10 @@
 #include <detrec/build.h>
 
-#include "base/file.h"
 #include "base/ordered.h"
-#include "base/output.h"
 #include "base/threads.h"
 #include "image/codec.h"
+#include "io/file.h"
+#include "io/output.h"
 #include "sample/scene.h"
 
 typedef struct {

@@ -1,6 +1,5 @@
 /* Generated street scenes, for trying detrec out and for tests that train. */
-#ifndef DR_SAMPLE_SCENE_H
-#define DR_SAMPLE_SCENE_H
+#pragma once
 
 #include "base/random.h"
 #include "image/image.h"
@@ -15,5 +14,3 @@ typedef struct dr_scene_object {
 void dr_scene_paint_street(dr_image image, dr_random *random);
 /* Paints objects that do not overlap, so that every box is tight. Gives their number. */
 size_t dr_scene_paint_objects(dr_image image, dr_random *random, dr_scene_object objects[DR_SCENE_MAX_OBJECTS]);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the formats share. Adding a format is one file here, and one line in formats.c. */
-#ifndef DR_SOURCE_FORMAT_H
-#define DR_SOURCE_FORMAT_H
+#pragma once
 
 #include "base/words.h"
 #include "source/source.h"
@@ -73,5 +72,3 @@ const struct dr_stem_file *dr_stems_claim(dr_stems *stems, const char *stem);
 dr_status dr_stems_report_unclaimed(const dr_stems *stems, dr_source_split *split, const char *reason,
                                     const char *cause, dr_error *err);
 void dr_stems_free(dr_stems *stems);
-
-#endif

@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "base/output.h"
 #include "image/codec.h"
+#include "io/output.h"
 #include "source/format.h"
 
 enum { LARGE_IMAGE_BYTES = 32 << 20, LARGE_IMAGE_HEAD_BYTES = 1 << 20 };

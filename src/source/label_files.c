@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/number.h"
+#include "text/number.h"
 
 /* There are several sheets for each thread, so a rare large file is not kept in them. */
 enum { KEPT_TEXT_BYTES = 1 << 20 };

@@ -1,9 +1,8 @@
 /* Reads labels on all threads, for the formats that have a label file for each frame. */
-#ifndef DR_SOURCE_LABEL_FILES_H
-#define DR_SOURCE_LABEL_FILES_H
+#pragma once
 
-#include "base/text.h"
 #include "source/format.h"
+#include "text/text.h"
 
 /* What a parser finds in one file. Start from {0}. */
 typedef struct dr_label_sheet {
@@ -61,5 +60,3 @@ bool dr_is_set(const char *text);
 /* Gives the frame the sheet's boxes, size and fault. */
 dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_label_sheet *sheet, dr_error *err);
 void dr_sheet_free(dr_label_sheet *sheet);
-
-#endif

@@ -1,8 +1,8 @@
 /* Building up a source, for the formats. */
 #include "source/format.h"
 
-#include "base/text.h"
 #include "source/spool.h"
+#include "text/text.h"
 
 dr_status dr_source_new(const char *path, const dr_source_options *options, dr_source **out, dr_error *err) {
     dr_source *source = *out = calloc(1, sizeof *source);

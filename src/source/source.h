@@ -1,13 +1,12 @@
 /* A dataset as its format has it: splits, their drives, and their frames. A source reads labels, but no pixels.
  * Every file name in it starts at the source's root, so that no output tells where the data lay. */
-#ifndef DR_SOURCE_SOURCE_H
-#define DR_SOURCE_SOURCE_H
+#pragma once
 
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/ordered.h"
 #include "frame/box.h"
+#include "io/file.h"
 
 /* What makes a frame bad. */
 typedef struct dr_fault {
@@ -111,5 +110,3 @@ dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *
 /* Reads the image's first `most` bytes. Any thread may call it. A missing image is DR_ERR_DATA, with the cause only. */
 dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, size_t most, dr_buf *out,
                                dr_error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* Images that are not files of their own. The plan needs to read them in any order, so those that come from a stream
  * are parked in a temporary file, which has no name and ends with the process. */
-#ifndef DR_SOURCE_SPOOL_H
-#define DR_SOURCE_SPOOL_H
+#pragma once
 
 #include "source/source.h"
 
@@ -14,5 +13,3 @@ typedef struct dr_embedded_image {
 dr_status dr_source_embed(dr_source *source, dr_source_frame *frame, dr_bytes image, const char *file, uint64_t offset,
                           dr_error *err);
 void dr_spool_free(struct dr_spool *spool); /* Accepts NULL. */
-
-#endif

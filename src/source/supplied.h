@@ -1,6 +1,5 @@
 /* The caller's own frames as a source. */
-#ifndef DR_SOURCE_SUPPLIED_H
-#define DR_SOURCE_SUPPLIED_H
+#pragma once
 
 #include <detrec/build.h>
 
@@ -9,5 +8,3 @@
 /* Drains `build->next_frame`. The caller frees *out, after a failure too. */
 dr_status dr_source_from_callback(const dr_build_options *build, const dr_source_options *options, dr_source **out,
                                   dr_error *err);
-
-#endif

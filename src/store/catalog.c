@@ -1,7 +1,7 @@
 #include "store/catalog.h"
 
-#include "base/dtype.h"
 #include "base/limits.h"
+#include "tensor/dtype.h"
 
 enum { SCAN_STEP = 256, SAMPLE_RECORDS = 1000, SAMPLE_BYTES = 16 << 20 };
 

@@ -1,5 +1,4 @@
-#ifndef DR_STORE_CATALOG_H
-#define DR_STORE_CATALOG_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -44,5 +43,3 @@ uint64_t dr_catalog_index_of(const dr_catalog *catalog, const dr_record *record)
 /* Tells one set of records from another, wherever the files lie and whether or not they have an index. It covers the
  * build's fingerprint, the count and sizes of the records, and both ends of each file. */
 dr_status dr_catalog_fingerprint(const dr_catalog *catalog, uint64_t *out, dr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The classes of a store's encoded records, counted from 0. */
-#ifndef DR_STORE_CLASSES_H
-#define DR_STORE_CLASSES_H
+#pragma once
 
 #include "base/names.h"
 #include "store/encoded_layout.h"
@@ -21,5 +20,3 @@ dr_status dr_classes_load(const dr_store *store, const char *label_map, const dr
 /* A known class text wins, as in the Object Detection API. Without any names, label 1 is class 0. */
 dr_status dr_class_of(const dr_classes *classes, const dr_encoded_view *view, size_t box, uint32_t *out, dr_error *err);
 void dr_classes_free(dr_classes *classes);
-
-#endif

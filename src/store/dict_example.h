@@ -1,9 +1,8 @@
 /* A dict of arrays as an Example. */
-#ifndef DR_STORE_DICT_EXAMPLE_H
-#define DR_STORE_DICT_EXAMPLE_H
+#pragma once
 
-#include "base/element.h"
 #include "store/schema.h"
+#include "tensor/element.h"
 
 /* Fails unless it is a dict of arrays whose keys an Example can hold. */
 dr_status dr_check_dict(const dr_element *dict, dr_error *err);
@@ -11,5 +10,3 @@ dr_status dr_check_dict(const dr_element *dict, dr_error *err);
 dr_feature_kind dr_stored_as(const dr_array *array, bool raw_arrays);
 /* Replaces the contents of `out` with the payload for a checked dict. */
 dr_status dr_encode_dict(const dr_element *dict, bool raw_arrays, dr_buf *out, dr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The encoded layout: the keys of TensorFlow's Object Detection API. */
-#ifndef DR_STORE_ENCODED_LAYOUT_H
-#define DR_STORE_ENCODED_LAYOUT_H
+#pragma once
 
 #include "frame/frame.h"
 #include "store/label_map.h"
@@ -34,5 +33,3 @@ dr_schema dr_encoded_schema(void);
 /* Makes the whole record of a settled frame. `labels` is indexed by class. */
 dr_status dr_encoded_record(dr_frame *frame, const dr_encoded_image *image, const dr_label *labels, dr_buf *out,
                             dr_error *err);
-
-#endif

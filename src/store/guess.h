@@ -1,6 +1,5 @@
 /* A schema for records that have no sidecar, from looking at them. Start from {0}. */
-#ifndef DR_STORE_GUESS_H
-#define DR_STORE_GUESS_H
+#pragma once
 
 #include "base/names.h"
 #include "store/schema.h"
@@ -25,5 +24,3 @@ void dr_guess_free(dr_guess *guess);
 
 /* That of the first step that has one. */
 dr_feature_kind dr_list_kind_of(const dr_feature_list *list);
-
-#endif

@@ -1,8 +1,8 @@
 #include "store/label_map.h"
 
-#include "base/number.h"
-#include "base/text.h"
 #include "base/utf8.h"
+#include "text/number.h"
+#include "text/text.h"
 
 void dr_label_map_write(const dr_label *labels, size_t count, dr_buf *out) {
     for (size_t i = 0; i < count; i++) {

@@ -1,6 +1,5 @@
 /* label_map.pbtxt: the Object Detection API's table of class ids and names. */
-#ifndef DR_STORE_LABEL_MAP_H
-#define DR_STORE_LABEL_MAP_H
+#pragma once
 
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -17,5 +16,3 @@ void dr_label_map_write(const dr_label *labels, size_t count, dr_buf *out);
 /* Gives the items in id order, in `arena`. A `display_name` wins over `name`, as in the Object Detection API. */
 dr_status dr_label_map_load(const char *path, const dr_limits *limits, dr_arena *arena, dr_label **labels,
                             size_t *count, dr_error *err);
-
-#endif

@@ -1,9 +1,9 @@
 #include "store/manifest.h"
 
-#include "base/file.h"
-#include "base/json_read.h"
 #include "frame/target_options.h"
+#include "io/file.h"
 #include "record/stream.h"
+#include "text/json_read.h"
 
 uint64_t dr_manifest_length(const dr_manifest *manifest) {
     uint64_t length = 0;

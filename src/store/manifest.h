@@ -1,6 +1,5 @@
 /* detrec.json: what a folder holds. */
-#ifndef DR_STORE_MANIFEST_H
-#define DR_STORE_MANIFEST_H
+#pragma once
 
 #include <detrec/record.h>
 
@@ -42,5 +41,3 @@ void dr_manifest_write_frames(const dr_manifest *manifest, dr_json *json);
 dr_status dr_manifest_load(const char *folder, dr_arena *arena, dr_manifest *out, dr_error *err);
 /* DR_ERR_CORRUPT unless the shard is in `folder` with its stated size. */
 dr_status dr_shard_entry_check(const dr_shard_entry *shard, const char *folder, dr_error *err);
-
-#endif

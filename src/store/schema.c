@@ -1,7 +1,7 @@
 #include "store/schema.h"
 
-#include "base/dtype.h"
 #include "base/words.h"
+#include "tensor/dtype.h"
 
 static const char *const kind_names[] = {"none", "bytes", "float", "int64"};
 

@@ -1,10 +1,9 @@
-#ifndef DR_STORE_SCHEMA_H
-#define DR_STORE_SCHEMA_H
+#pragma once
 
 #include <detrec/store.h>
 
-#include "base/json_write.h"
-#include "base/value.h"
+#include "text/json_write.h"
+#include "text/value.h"
 
 typedef struct dr_schema {
     const dr_field *fields;
@@ -26,5 +25,3 @@ void dr_schema_write(dr_schema schema, dr_json *json);
 dr_status dr_schema_read(const dr_value *map, dr_arena *arena, dr_schema *out, dr_error *err);
 /* Reads a list of dimensions into a field whose dtype is set. */
 dr_status dr_field_read_shape(const dr_value *list, dr_field *field, dr_error *err);
-
-#endif

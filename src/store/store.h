@@ -1,7 +1,6 @@
-#ifndef DR_STORE_STORE_H
-#define DR_STORE_STORE_H
+#pragma once
 
-#include "base/file.h"
+#include "io/file.h"
 #include "store/manifest.h"
 
 #define DR_UNFINISHED_BUILD "this is an unfinished build; run the build again to finish it"
@@ -32,5 +31,3 @@ bool dr_looks_like_records(const char *name);
 
 /* DR_ERR_CORRUPT if the sidecar promises another number of records than the files turned out to hold. */
 dr_status dr_store_check_length(const dr_store *store, uint64_t records, dr_error *err);
-
-#endif

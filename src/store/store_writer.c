@@ -2,9 +2,9 @@
 
 #include <dirent.h>
 
-#include "base/file.h"
-#include "base/output.h"
 #include "base/random.h"
+#include "io/file.h"
+#include "io/output.h"
 #include "record/framing.h"
 #include "record/index.h"
 #include "store/dict_example.h"

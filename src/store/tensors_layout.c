@@ -1,7 +1,7 @@
 #include "store/tensors_layout.h"
 
-#include "base/dtype.h"
 #include "record/framing.h"
+#include "tensor/dtype.h"
 
 /* The image and the boxes come before the maps, and three fields after them. */
 enum { OTHER_FIELDS = DR_TENSORS_MOST_FIELDS - DR_MAX_STRIDES };

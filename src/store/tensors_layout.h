@@ -1,6 +1,5 @@
 /* The tensors layout: each array raw in one bytes feature, as detlec has them. */
-#ifndef DR_STORE_TENSORS_LAYOUT_H
-#define DR_STORE_TENSORS_LAYOUT_H
+#pragma once
 
 #include "frame/frame.h"
 #include "store/schema.h"
@@ -15,5 +14,3 @@ void dr_tensors_values(const dr_frame *frame, size_t count, int32_t *box_count, 
                        dr_bytes values[DR_TENSORS_MOST_FIELDS]);
 /* Makes the whole record of a frame that has been through all steps. `schema` must come from the same options. */
 dr_status dr_tensors_record(const dr_frame *frame, dr_schema schema, const char *frame_id, dr_buf *out, dr_error *err);
-
-#endif

@@ -1,9 +1,9 @@
 #include "store/tfr_config.h"
 
-#include "base/dtype.h"
-#include "base/json_read.h"
-#include "base/path.h"
 #include "base/words.h"
+#include "io/path.h"
+#include "tensor/dtype.h"
+#include "text/json_read.h"
 
 static const char *const parse_types[] = {"", "tf.string", "tf.float32", "tf.int64"}; /* By dr_feature_kind. */
 

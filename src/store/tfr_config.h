@@ -1,6 +1,5 @@
 /* tfr_config.txt: the sidecar that detlec's reader takes. Every member that is a JSON object is a feature. */
-#ifndef DR_STORE_TFR_CONFIG_H
-#define DR_STORE_TFR_CONFIG_H
+#pragma once
 
 #include "store/schema.h"
 
@@ -10,5 +9,3 @@
 void dr_tfr_config_write(dr_schema schema, uint64_t length, dr_buf *out);
 /* `length` is -1 if the file has none. */
 dr_status dr_tfr_config_load(const char *folder, dr_arena *arena, dr_schema *schema, int64_t *length, dr_error *err);
-
-#endif

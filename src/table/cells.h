@@ -1,6 +1,5 @@
 /* What a field of a table that people saved looks like. */
-#ifndef DR_TABLE_CELLS_H
-#define DR_TABLE_CELLS_H
+#pragma once
 
 #include "table/numbers.h"
 
@@ -28,5 +27,3 @@ dr_cell_kind dr_cell_kind_of(dr_bytes text, dr_notation notation, dr_missing_wor
 const char *dr_notation_advice(dr_bytes text);
 /* dr_utf8_valid(), but quick on ASCII. */
 bool dr_is_text(dr_bytes text);
-
-#endif

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "text/text.h"
 
 enum { READ_BYTES = 64 << 10, LONGEST_MARK = 4 };
 

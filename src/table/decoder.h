@@ -1,6 +1,5 @@
 /* A text file's bytes in order: through gzip, without a byte order mark, and turned into UTF-8. */
-#ifndef DR_TABLE_DECODER_H
-#define DR_TABLE_DECODER_H
+#pragma once
 
 #include <iconv.h>
 
@@ -20,5 +19,3 @@ dr_status dr_text_decoder_open(dr_text_decoder *decoder, const char *path, dr_co
 /* Appends at least one byte, or gives DR_END. All text before a fault comes first, and the fault then stays. */
 dr_status dr_text_decoder_read(dr_text_decoder *decoder, dr_buf *out, dr_error *err);
 void dr_text_decoder_close(dr_text_decoder *decoder);
-
-#endif

@@ -1,8 +1,8 @@
 #include "table/feed.h"
 
-#include "base/file.h"
 #include "base/ordered.h"
 #include "base/threads.h"
+#include "io/file.h"
 
 enum {
     PIECE_BYTES = 128 << 10,

@@ -3,8 +3,7 @@
  * The unread text is cut at line ends, and each piece is parsed as if it were a file. A cut inside quotes makes the row
  * before it fail, so rows count only up to the first failure. From there the file is read row by row for a while,
  * which also reports a real fault in its place. The threads last for one call. */
-#ifndef DR_TABLE_FEED_H
-#define DR_TABLE_FEED_H
+#pragma once
 
 #include "table/packed_row.h"
 #include "table/source.h"
@@ -36,5 +35,3 @@ static inline dr_status dr_feed_next(dr_row_feed *feed, dr_bytes *row, dr_error 
     feed->ready = (dr_bytes){row->data + row->size, feed->ready.size - DR_ROW_WORD - row->size};
     return DR_OK;
 }
-
-#endif

@@ -1,7 +1,7 @@
-#include "base/file.h"
-#include "base/text.h"
 #include "base/words.h"
+#include "io/file.h"
 #include "table/table.h"
+#include "text/text.h"
 
 typedef struct {
     const char **names;

@@ -1,6 +1,5 @@
 /* Finds how a file that people saved is laid out: its separator, the titles above the table, and its header. */
-#ifndef DR_TABLE_LAYOUT_H
-#define DR_TABLE_LAYOUT_H
+#pragma once
 
 #include <detrec/table.h>
 
@@ -27,5 +26,3 @@ dr_status dr_layout_open(dr_csv_reader *reader, const char *path, const dr_table
 dr_status dr_layout_read(dr_csv_reader *reader, const dr_layout *layout, dr_error *err);
 
 #define DR_ENCODING_ADVICE "is not UTF-8 text; set encoding, such as cp1252 or cp949"
-
-#endif

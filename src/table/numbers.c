@@ -1,6 +1,6 @@
 #include "table/numbers.h"
 
-#include "base/number.h"
+#include "text/number.h"
 
 /* A uint64_t holds this many digits, and 5 to the power of this many places. */
 enum { MAX_DIGITS = 19, MAX_PLACES = 27 };

@@ -1,6 +1,5 @@
 /* Fields to numbers: correctly rounded, and the same in every locale. */
-#ifndef DR_TABLE_NUMBERS_H
-#define DR_TABLE_NUMBERS_H
+#pragma once
 
 #include "base/common.h"
 
@@ -16,5 +15,3 @@ typedef struct dr_notation {
 bool dr_field_int(dr_bytes text, dr_notation notation, int64_t *out);
 /* With `single`, the result is the nearest float32. */
 bool dr_field_real(dr_bytes text, dr_notation notation, bool single, double *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* A row as one string of bytes, which is cheap to keep and to shuffle: a word for each cell, and after the word that
  * gives a byte string's size, the string itself. */
-#ifndef DR_TABLE_PACKED_ROW_H
-#define DR_TABLE_PACKED_ROW_H
+#pragma once
 
 #include "table/rows.h"
 
@@ -29,5 +28,3 @@ static inline bool dr_row_pack(const dr_columns *columns, const dr_cell *cells, 
     }
     return true;
 }
-
-#endif

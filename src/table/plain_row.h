@@ -1,6 +1,5 @@
 /* The fast path of both readers: a row without quotes, padding or special words goes from text to cells in one step. */
-#ifndef DR_TABLE_PLAIN_ROW_H
-#define DR_TABLE_PLAIN_ROW_H
+#pragma once
 
 #include "base/arena.h"
 #include "table/numbers.h"
@@ -29,5 +28,3 @@ static inline void dr_plain_plan_read(dr_plain_plan *plan, size_t field, size_t 
 static inline bool dr_read_plain_row(dr_csv_reader *reader, const dr_plain_plan *plan, dr_cell *cells) {
     return plan->read && plan->read(reader, plan, cells);
 }
-
-#endif

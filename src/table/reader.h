@@ -1,6 +1,5 @@
 /* The records of one CSV file, with their line numbers. */
-#ifndef DR_TABLE_READER_H
-#define DR_TABLE_READER_H
+#pragma once
 
 #include "table/decoder.h"
 #include "table/tokenizer.h"
@@ -53,5 +52,3 @@ typedef struct dr_excerpt {
     char text[64];
 } dr_excerpt;
 dr_excerpt dr_excerpt_of(dr_bytes text);
-
-#endif

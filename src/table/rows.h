@@ -1,9 +1,8 @@
 /* Typed columns, gathered a row at a time and then turned into an element. */
-#ifndef DR_TABLE_ROWS_H
-#define DR_TABLE_ROWS_H
+#pragma once
 
 #include "base/buffer.h"
-#include "base/element.h"
+#include "tensor/element.h"
 
 typedef struct dr_columns {
     size_t count;
@@ -43,5 +42,3 @@ dr_status dr_columns_spec(const dr_columns *columns, size_t rank, const int64_t 
                           dr_error *err);
 /* Fails unless a column can have the array's type. */
 dr_status dr_check_column_type(const dr_element *array, dr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Looking at eight bytes of text at a time. Most fields fit one word, so their length costs no mispredicted branch. */
-#ifndef DR_TABLE_SCAN_H
-#define DR_TABLE_SCAN_H
+#pragma once
 
 #include "base/common.h"
 
@@ -24,5 +23,3 @@ static inline const uint8_t *dr_find_stop(const uint8_t *at, const uint8_t *end,
     while (at < end && *at != a && *at != b && *at != '\n' && *at != '\r') at++;
     return at;
 }
-
-#endif

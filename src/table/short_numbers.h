@@ -1,6 +1,5 @@
 /* Numbers of up to eight bytes (a minus, digits and a decimal mark), four at a time. plain_row.c has the twin. */
-#ifndef DR_TABLE_SHORT_NUMBERS_H
-#define DR_TABLE_SHORT_NUMBERS_H
+#pragma once
 
 #include "base/common.h"
 #include "base/cpu.h"
@@ -55,6 +54,4 @@ DR_TARGET_AVX2 static inline void dr_parse_short_numbers(dr_field_group *group, 
         group->whole |= (unsigned)_mm256_movemask_pd(_mm256_castsi256_pd(parsed & no_mark)) << i;
     }
 }
-#endif
-
 #endif

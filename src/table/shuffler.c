@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/output.h"
+#include "io/file.h"
+#include "io/output.h"
 
 enum { PENDING_BYTES = 64 << 10 };
 

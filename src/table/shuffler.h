@@ -1,7 +1,6 @@
 /* A full shuffle of more rows than memory holds. Each row gets a random key, the keys' first bytes deal the rows into
  * piles on disk, and each pile is sorted in memory. The order is that of the keys, whatever the memory. */
-#ifndef DR_TABLE_SHUFFLER_H
-#define DR_TABLE_SHUFFLER_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/random.h"
@@ -31,5 +30,3 @@ dr_status dr_shuffler_add(dr_shuffler *shuffler, dr_bytes row, dr_error *err);
 /* Hands out all rows, and removes the piles as it goes. */
 dr_status dr_shuffler_drain(dr_shuffler *shuffler, dr_row_sink sink, void *context, dr_error *err);
 void dr_shuffler_free(dr_shuffler *shuffler);
-
-#endif

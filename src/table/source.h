@@ -1,6 +1,5 @@
 /* Files of typed rows. The strict reader and the one that guesses both stand behind this. */
-#ifndef DR_TABLE_SOURCE_H
-#define DR_TABLE_SOURCE_H
+#pragma once
 
 #include <stdatomic.h>
 
@@ -36,5 +35,3 @@ void dr_row_source_free(dr_row_source *source); /* Accepts NULL. */
 
 /* Copies in the arena. NULL stays NULL. */
 const char **dr_copy_texts(dr_arena *arena, const char *const *texts, size_t count);
-
-#endif

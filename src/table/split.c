@@ -4,13 +4,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/json_write.h"
-#include "base/output.h"
 #include "base/utf8.h"
+#include "io/file.h"
+#include "io/output.h"
 #include "table/cells.h"
 #include "table/layout.h"
 #include "table/shuffler.h"
+#include "text/json_write.h"
 
 enum { DEFAULT_MEMORY_BYTES = 64 << 20, MAX_SHARDS = 100000, ROWS_PER_PROGRESS = 1024 };
 

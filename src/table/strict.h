@@ -1,6 +1,5 @@
 /* CSV by TensorFlow's rules: the caller names the types, and nothing is guessed. */
-#ifndef DR_TABLE_STRICT_H
-#define DR_TABLE_STRICT_H
+#pragma once
 
 #include <detrec/table.h>
 
@@ -12,5 +11,3 @@ dr_status dr_strict_source(const char *const *paths, size_t count, const dr_elem
 /* Parses one record that comes from no file. The cells point into `text` and `scratch`. */
 dr_status dr_strict_parse(const dr_row_source *source, dr_bytes text, dr_csv_record *scratch, dr_cell *cells,
                           dr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tables as people save them: columns by name, with the form of each file and the type of each column found. */
-#ifndef DR_TABLE_TABLE_H
-#define DR_TABLE_TABLE_H
+#pragma once
 
 #include "table/cells.h"
 #include "table/layout.h"
@@ -38,5 +37,3 @@ dr_status dr_table_guess(dr_table *table, dr_error *err);
 ptrdiff_t dr_match_column(const char *name, const char *const *names, size_t count);
 /* Fails for a field that is no number, and says what would settle it. */
 dr_status dr_table_fail_number(const char *path, uint64_t line, const char *column, dr_bytes text, dr_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Cuts CSV text into records and fields. */
-#ifndef DR_TABLE_TOKENIZER_H
-#define DR_TABLE_TOKENIZER_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -36,5 +35,3 @@ void dr_csv_record_free(dr_csv_record *record);
 
 /* Fails for a byte that cannot separate fields. */
 dr_status dr_csv_check_separator(uint32_t separator, dr_error *err);
-
-#endif

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "base/output.h"
 #include "base/random.h"
+#include "io/output.h"
 
 dr_error err;
 

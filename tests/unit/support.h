@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "base/file.h"
 #include "image/image.h"
+#include "io/file.h"
 
 /* The error that the two macros below look at. */
 extern dr_error err;

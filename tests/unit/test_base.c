@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
-#include "base/json_read.h"
-#include "base/json_write.h"
-#include "base/number.h"
 #include "base/random.h"
-#include "base/yaml_read.h"
+#include "text/json_read.h"
+#include "text/json_write.h"
+#include "text/number.h"
+#include "text/yaml_read.h"
 
 static dr_arena arena;
 static dr_buf text;

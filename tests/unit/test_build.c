@@ -2,7 +2,7 @@
 
 #include <detrec/detrec.h>
 
-#include "base/output.h"
+#include "io/output.h"
 
 typedef struct {
     size_t supplied, count;

@@ -2,14 +2,14 @@
 #include "support.h"
 
 #include "base/copy.h"
-#include "base/dtype.h"
 #include "base/philox.h"
-#include "base/pool.h"
 #include "base/random.h"
 #include "image/to_float.h"
 #include "record/example_pick.h"
 #include "record/framing.h"
 #include "store/schema.h"
+#include "tensor/dtype.h"
+#include "tensor/pool.h"
 
 enum { LONGEST = 20000 };
 

@@ -1,10 +1,9 @@
 /* The faults that verify has found, in the order of its report. */
-#ifndef DR_INSPECT_VERIFY_FINDINGS_H
-#define DR_INSPECT_VERIFY_FINDINGS_H
+#pragma once
 
 #include "base/arena.h"
-#include "base/json_write.h"
 #include "record/position.h"
+#include "text/json_write.h"
 
 typedef enum dr_finding_kind {
     DR_FOUND_DAMAGE,
@@ -44,5 +43,3 @@ void dr_findings_write(const dr_findings *findings, dr_json *json);
 /* A line for each. */
 void dr_findings_describe(const dr_findings *findings, dr_buf *out);
 void dr_findings_free(dr_findings *findings);
-
-#endif

@@ -1,7 +1,7 @@
 /* The sidecars against each other, and their accounts against what the shards hold. */
-#include "build/notes.h"
+#include "convert/notes.h"
 #include "frame/counts.h"
-#include "inspect/summary.h"
+#include "inspect/info/summary.h"
 #include "inspect/verify/verify.h"
 #include "store/tensors_layout.h"
 #include "store/tfr_config.h"

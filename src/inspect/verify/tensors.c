@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/words.h"
-#include "frame/steps.h"
+#include "frame/steps/steps.h"
 #include "inspect/verify/verify.h"
 
 enum { ROW_BYTES = DR_BOX_ROW * sizeof(float), SLOT_BYTES = DR_TARGET_ROW * sizeof(float), OBJECTNESS = 4, CLASS = 5 };

@@ -1,6 +1,5 @@
 /* What the files of verify share. */
-#ifndef DR_INSPECT_VERIFY_VERIFY_H
-#define DR_INSPECT_VERIFY_VERIFY_H
+#pragma once
 
 #include "image/codec.h"
 #include "inspect/contents.h"
@@ -97,5 +96,3 @@ bool dr_verify_edges(dr_checker *checker, const char *step, const dr_box *box);
 
 /* write.c */
 void dr_verify_write(const dr_verify_job *job, dr_style style, dr_buf *out);
-
-#endif

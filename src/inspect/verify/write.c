@@ -1,8 +1,8 @@
 /* The report of verify, for people and as JSON. */
-#include "base/number.h"
 #include "base/utf8.h"
 #include "inspect/figures.h"
 #include "inspect/verify/verify.h"
+#include "text/number.h"
 
 /* What could not be checked, and what is odd without being wrong. */
 static const struct {

@@ -1,0 +1,73 @@
+#include "convert/cluster/parts.h"
+
+#include "convert/receipt.h"
+
+/* What is left of a message for names, after its own words. */
+enum { NAME_BYTES = 1500 };
+
+dr_status dr_part_add_up(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space,
+                         dr_folder_result *result, dr_error *err) {
+    dr_receipt receipt = {0};
+    dr_status st = DR_OK;
+    result->shards = result->bytes = 0;
+    dr_counts_clear(&result->counts);
+    DR_EACH_SHARD(shard, folder) {
+        if (shard->state == DR_SHARD_ELSEWHERE || st > DR_END) continue;
+        /* One that has gone again is the commit's to name. */
+        if ((st = dr_receipt_load(plan, space->work.text, shard, &receipt, err)) != DR_OK) continue;
+        result->shards += receipt.bytes > 0;
+        result->bytes += receipt.bytes;
+        dr_counts_merge(&result->counts, &receipt.counts);
+    }
+    dr_receipt_free(&receipt);
+    return st > DR_END ? st : dr_counts_status(&result->counts, err);
+}
+
+typedef struct {
+    size_t count, named;
+    dr_buf names;
+    dr_receipt receipt;
+} shortfall;
+
+static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder, shortfall *missing, dr_error *err) {
+    dr_workspace space = dr_workspace_at(plan->settings.output, folder->name);
+    const size_t count = missing->count, named = missing->named, size = missing->names.size;
+    DR_EACH_SHARD(shard, folder) {
+        dr_status st = dr_receipt_load(plan, space.work.text, shard, &missing->receipt, err);
+        if (st > DR_END) return st;
+        if (st == DR_OK) continue;
+        missing->count++;
+        if (missing->names.size > NAME_BYTES) continue;
+        if (missing->named++ == named)
+            dr_buf_printf(&missing->names, "%s%s: ", size ? "; " : "", folder->name);
+        else
+            dr_buf_puts(&missing->names, ", ");
+        dr_buf_puts(&missing->names, shard->name);
+        if (missing->receipt.objection) dr_buf_printf(&missing->names, " (%s)", missing->receipt.objection);
+    }
+    /* A commit, perhaps one running right now, removes the receipts and then renames the folder. Hence this order. */
+    if (missing->count > count &&
+        (dr_work_is_whole(plan, folder, &space) || dr_judge_final(plan, folder, &space, NULL, NULL) == DR_OK))
+        missing->count = count, missing->named = named, missing->names.size = size;
+    return DR_OK;
+}
+
+dr_status dr_parts_check_complete(const dr_plan *plan, dr_error *err) {
+    shortfall missing = {0};
+    size_t total = 0;
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < plan->folders.count; i++) {
+        total += plan->folders.items[i].shards.count;
+        st = find_missing(plan, &plan->folders.items[i], &missing, err);
+    }
+    if (missing.count > missing.named) dr_buf_printf(&missing.names, " and %zu more", missing.count - missing.named);
+    if (st == DR_OK && missing.count)
+        st = dr_fail(err, DR_ERR_CONFLICT,
+                     "%s: nothing was committed, as %zu of %zu shards %s missing. %s. Run the parts again, or build "
+                     "without --part and --commit to make the rest here; finished shards are kept",
+                     plan->settings.output, missing.count, total, missing.count == 1 ? "is" : "are",
+                     dr_buf_text(&missing.names));
+    dr_receipt_free(&missing.receipt);
+    dr_buf_free(&missing.names);
+    return st;
+}

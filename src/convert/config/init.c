@@ -1,0 +1,176 @@
+/* Looks at a dataset and writes a config for it. */
+#include "base/threads.h"
+#include "base/utf8.h"
+#include "base/words.h"
+#include "convert/config/preset.h"
+#include "convert/config/settings.h"
+#include "io/output.h"
+
+typedef struct {
+    dr_source *source;
+    const char **classes; /* As a build without `classes` would list them. */
+    size_t class_count;
+    size_t most_boxes, bad_frames;
+} findings;
+
+static dr_status survey(findings *found, dr_error *err) {
+    dr_source *source = found->source;
+    for (dr_source_split *split = source->splits.items; split < source->splits.items + source->splits.count; split++) {
+        DR_TRY(dr_source_load(source, split, err));
+        for (size_t i = 0; i < split->frames.count; i++) {
+            const dr_source_frame *frame = &split->frames.items[i];
+            size_t objects = 0;
+            for (size_t k = 0; k < frame->box_count; k++) objects += !(frame->boxes[k].flags & DR_BOX_REGION);
+            found->most_boxes = DR_MAX(found->most_boxes, objects);
+            found->bad_frames += frame->fault != NULL;
+        }
+    }
+    const uint32_t *order = dr_source_class_order(source);
+    found->classes = dr_arena_alloc(&source->arena, source->classes.list.count, sizeof *found->classes);
+    if (!order || !found->classes) return dr_fail_nomem(err);
+    for (size_t i = 0; i < source->classes.list.count; i++)
+        if (!source->class_details.items[order[i]].region)
+            found->classes[found->class_count++] = source->classes.list.items[order[i]];
+    return DR_OK;
+}
+
+static void write_name(const char *name, dr_buf *out) {
+    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./";
+    if (name[0] && !name[strspn(name, plain)] && !dr_equal_nocase(name, "null"))
+        dr_buf_puts(out, name);
+    else
+        dr_buf_quoted(out, dr_bytes_of(name));
+}
+
+static void write_classes(const findings *found, const char *start, const char *line_start, dr_buf *out) {
+    enum { WIDTH = 100 };
+    size_t line = out->size;
+    dr_buf_printf(out, "%s[", start);
+    for (size_t i = 0; i < found->class_count; i++) {
+        if (i > 0) dr_buf_puts(out, out->size - line > WIDTH ? ",\n" : ", ");
+        if (i > 0 && out->size - line > WIDTH + 2) line = out->size, dr_buf_puts(out, line_start);
+        write_name(found->classes[i], out);
+    }
+    dr_buf_puts(out, "]\n");
+}
+
+/* Settings that the user may want, as comments with their defaults. One that the preset sets is left out. */
+static void write_hints(const char *const (*hints)[2], size_t count, const char *indent, const char *preset,
+                        dr_buf *out) {
+    for (size_t i = 0; i < count; i++) {
+        dr_path key = dr_path_format("\n%.*s", (int)strcspn(hints[i][0], " "), hints[i][0]);
+        if (!strstr(preset, key.text) && !dr_starts_with(preset, key.text + 1))
+            dr_buf_printf(out, "%s# %-31s # %s\n", indent, hints[i][0], hints[i][1]);
+    }
+}
+
+static void write_dataset(const findings *found, const char *path, const char *preset, dr_buf *out) {
+    static const char *const hints[][2] = {{"use: [a, b]", "take only these classes"},
+                                           {"rename: {a: b}", "before `classes` is applied"},
+                                           {"crop: [0, 0, 0, 0]", "pixels removed first: top, left, bottom, right"},
+                                           {"split_seed: 0", "shuffle the frames before slices are taken"}};
+    const dr_source *source = found->source;
+    dr_buf_printf(out, "\ndatasets:\n  %s:\n    path: ", source->format->name);
+    write_name(path, out);
+    dr_buf_printf(out, "\n    format: %s\n", source->format->name);
+    write_hints(hints, DR_COUNT(hints), "    ", preset, out);
+    for (const char *line = preset; *line; line = strchr(line, '\n') + 1)
+        dr_buf_printf(out, "    %.*s\n", (int)strcspn(line, "\n"), line);
+    dr_buf_puts(
+        out, "    # The source's own splits are the default. To cut one up: train: {from: NAME, frames: \":90%\"}\n");
+    if (!preset[0]) dr_buf_puts(out, "    # splits:\n");
+    for (const dr_source_split *split = source->splits.items; split < source->splits.items + source->splits.count;
+         split++) {
+        dr_buf_puts(out, "    #   ");
+        write_name(split->name, out);
+        dr_buf_puts(out, ": {from: ");
+        write_name(split->name, out);
+        dr_buf_printf(out, "}  # %zu frames%s\n", split->frames.count, split->labelled ? "" : " without labels");
+    }
+}
+
+static void write_config(const findings *found, const char *path, const dr_preset *preset, dr_buf *out) {
+    static const char *const hints[][2] = {
+        {"layout: encoded", "the Object Detection API's keys; or tensors, which needs a size"},
+        {"size: [416, 416]", "without it, images keep their size"},
+        {"fit: letterbox", "or crop, stretch"},
+        {"max_boxes: 100", "rows of `bboxes` in the tensors layout"},
+        {"targets: {strides: [8, 16, 32]}", "YOLO target maps, in the tensors layout"},
+        {"overflow: largest", "for frames with more than max_boxes; or skip, fail"},
+        {"empty_frames: keep", "or skip"},
+        {"on_error: fail", "or skip, which notes and counts each bad frame"},
+        {"shard_size: 1000", "frames; without it, shards have about 256 MB"},
+        {"shuffle_seed: 0", "shuffle the frames before they are cut into shards"},
+        {"compression: none", "or gzip"},
+    };
+    dr_buf_puts(out, "# For `detrec build`. Paths start at this file, and pairs are (height, width).\n");
+    dr_buf_printf(out, "version: %d\n", DR_CONFIG_VERSION);
+    dr_buf_puts(out, preset ? preset->settings : "output: out\n");
+    write_hints(hints, DR_COUNT(hints), "", preset ? preset->settings : "", out);
+    dr_buf_printf(out, "# The most boxes in one frame: %zu.\n", found->most_boxes);
+    if (found->class_count)
+        write_classes(found, preset ? "# The data's classes: " : "classes: ", preset ? "#   " : "  ", out);
+    write_dataset(found, path,
+                  preset && dr_preset_covers(preset, found->source->format->name) ? preset->dataset_settings : "", out);
+}
+
+static void report_as_json(const findings *found, const char *config_path, dr_buf *out) {
+    dr_json json = {out};
+    dr_json_map_block(&json, NULL);
+    dr_json_text(&json, "config", config_path);
+    dr_json_text(&json, "format", found->source->format->name);
+    dr_json_map(&json, "splits");
+    for (size_t i = 0; i < found->source->splits.count; i++)
+        dr_json_count(&json, found->source->splits.items[i].name, found->source->splits.items[i].frames.count);
+    dr_json_close(&json);
+    dr_json_texts(&json, "classes", found->classes, found->class_count);
+    dr_json_count(&json, "most_boxes", found->most_boxes);
+    dr_json_count(&json, "bad_frames", found->bad_frames);
+    dr_json_close(&json);
+}
+
+static void report_as_text(const findings *found, const char *config_path, dr_buf *out) {
+    dr_buf_printable(out, dr_bytes_of(config_path));
+    dr_buf_printf(out, ": written for a %s dataset\n", found->source->format->name);
+    for (size_t i = 0; i < found->source->splits.count; i++) {
+        const dr_source_split *split = &found->source->splits.items[i];
+        dr_buf_puts(out, "  split    ");
+        write_name(split->name, out);
+        dr_buf_printf(out, ", %zu frames%s\n", split->frames.count, split->labelled ? "" : " without labels");
+    }
+    write_classes(found, "  classes  ", "            ", out);
+    if (found->bad_frames)
+        dr_buf_printf(out, "  bad      %zu frames; `detrec build --dry-run` names the first\n", found->bad_frames);
+}
+
+dr_status dr_init(const char *dataset_path, const char *config_path, const dr_init_options *options, dr_style style,
+                  char **report, dr_error *err) {
+    dr_init_options own;
+    const dr_preset *preset = NULL;
+    *report = NULL;
+    DR_TRY(dr_copy_options(&own, sizeof own, options, err));
+    if (own.preset) DR_TRY(dr_preset_find(own.preset, &preset, err));
+    if (dr_path_exists(config_path))
+        return dr_fail(err, DR_ERR_CONFLICT, "%s exists already; remove it, or choose another name with -o",
+                       config_path);
+    findings found = {0};
+    DR_TRY(dr_source_open(dataset_path, own.format, &(dr_source_options){DR_DEFAULT_LIMITS, -1, dr_cpu_count()},
+                          &found.source, err));
+    dr_buf text = {0};
+    dr_path folder = dr_path_parent(config_path);
+    dr_status st = survey(&found, err);
+    if (st == DR_OK) st = dr_folder_make(folder.text, err);
+    if (st == DR_OK) {
+        bool as_given = dataset_path[0] == '/' || dr_streq(folder.text, ".");
+        write_config(&found, as_given ? dataset_path : dr_path_from(folder.text, dataset_path).text, preset, &text);
+        st = dr_file_save(config_path, &text, err);
+    }
+    if (st == DR_OK) {
+        dr_buf_clear(&text);
+        (style == DR_STYLE_JSON ? report_as_json : report_as_text)(&found, config_path, &text);
+        st = dr_buf_take_text(&text, report, err);
+    }
+    dr_buf_free(&text);
+    dr_source_free(found.source);
+    return st;
+}

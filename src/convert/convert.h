@@ -1,0 +1,30 @@
+/* One planned frame into one record. */
+#pragma once
+
+#include "convert/plan/plan.h"
+#include "frame/counts.h"
+#include "image/codec.h"
+#include "record/deflate.h"
+
+/* What one thread reuses from frame to frame. Start from dr_converter_make(). */
+typedef struct dr_converter {
+    const dr_plan *plan;
+    const dr_folder_plan *folder;
+    dr_frame frame;
+    dr_decoder decoder;
+    dr_deflater *deflater;
+    dr_buf file, encoded, uncompressed;
+} dr_converter;
+
+/* Start from {0}. */
+typedef struct dr_converted {
+    dr_buf bytes;         /* As they go into the shard. None for a dropped frame, or in a dry run. */
+    uint64_t record_size; /* With the framing, before compression. */
+    dr_counts counts;
+    dr_buf notes;
+} dr_converted;
+
+dr_converter dr_converter_make(const dr_plan *plan, const dr_folder_plan *folder);
+dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out, dr_error *err);
+void dr_converter_free(dr_converter *converter);
+void dr_converted_free(dr_converted *converted);

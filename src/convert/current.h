@@ -1,0 +1,24 @@
+/* Whether what is on disk is what the plan would write. */
+#pragma once
+
+#include "convert/workspace.h"
+#include "frame/counts.h"
+
+typedef enum dr_outcome { DR_OUTCOME_BUILT, DR_OUTCOME_CURRENT, DR_OUTCOME_DRY_RUN, DR_OUTCOME_PART } dr_outcome;
+
+/* Start from {0}, and end with dr_counts_free(&counts). */
+typedef struct dr_folder_result {
+    dr_outcome outcome;
+    uint64_t shards, kept_shards, bytes;
+    dr_counts counts;
+} dr_folder_result;
+
+/* DR_OK if the folder at `path` is whole and current, and DR_ERR_CONFLICT with the reason if it is not. `result`
+ * may be NULL, here and below. */
+dr_status dr_check_current(const dr_plan *plan, const dr_folder_plan *folder, const char *path,
+                           dr_folder_result *result, dr_error *err);
+/* Whether the work folder is that: a run that was killed while it published leaves it so. */
+bool dr_work_is_whole(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space);
+/* DR_OK if the final folder is current, and DR_END if one is to be built.  */
+dr_status dr_judge_final(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space,
+                         dr_folder_result *result, dr_error *err);

@@ -1,0 +1,13 @@
+/* One folder, from its plan to its final name; or a part's share of that way. */
+#pragma once
+
+#include "convert/current.h"
+
+/* Fails as dr_folder_build() would on account of what is on disk, without changing anything. */
+dr_status dr_folders_check(const dr_plan *plan, dr_error *err);
+/* Leaves word of `force` in every folder before the first is begun, so that a plain rerun replaces them all. */
+dr_status dr_folders_start_afresh(const dr_plan *plan, dr_error *err);
+/* Claims and readies the work folder. DR_END if shards are to be made in it, and DR_OK if that is not needed. */
+dr_status dr_folder_begin(const dr_plan *plan, const dr_folder_plan *folder, dr_workspace *space,
+                          dr_folder_result *result, dr_error *err);
+dr_status dr_folder_build(const dr_plan *plan, const dr_folder_plan *folder, dr_folder_result *result, dr_error *err);

@@ -1,0 +1,172 @@
+#include "convert/plan/plan.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/words.h"
+#include "source/supplied.h"
+#include "store/encoded_layout.h"
+#include "store/manifest.h"
+#include "store/tensors_layout.h"
+
+void dr_plan_warn(const dr_plan *plan, const char *format, ...) {
+    dr_error raw, printable;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw.message, sizeof raw.message, format, arguments);
+    va_end(arguments);
+    dr_printable(raw.message, printable.message, sizeof printable.message);
+    plan->tell(plan->poll.context, (dr_build_event){DR_BUILD_WARNING, printable.message});
+}
+
+dr_status dr_plan_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
+    int64_t limit = plan->settings.limits.record_bytes;
+    dataset->frame = dataset->settings->frame;
+    dataset->schema = dr_encoded_schema();
+    if (plan->settings.layout != DR_LAYOUT_TENSORS) return DR_OK;
+    DR_TRY(dr_tensors_schema(&dataset->frame, &plan->arena, &dataset->schema, err));
+    if (dr_tensors_bytes(dataset->schema) <= (uint64_t)limit) return DR_OK;
+    return dr_fail(err, DR_ERR_ARGUMENT,
+                   "%s: a record would have %" PRIu64 " bytes, over the limit of %" PRId64 " (limits.record_bytes)",
+                   dataset->settings->name, dr_tensors_bytes(dataset->schema), limit);
+}
+
+static dr_status open_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
+    const dr_dataset_settings *settings = dataset->settings;
+    dr_source_options options = {plan->settings.limits, settings->origin, plan->options.threads, plan->poll,
+                                 .counts_surplus = plan->settings.skip_bad_frames};
+    DR_TRY(dr_plan_dataset(plan, dataset, err));
+    if (!settings->path) return dr_source_from_callback(&plan->options, &options, &dataset->source, err);
+    return dr_source_open(settings->path, settings->format, &options, &dataset->source, err);
+}
+
+static bool asked_for(const dr_plan *plan, const char *split) {
+    for (size_t i = 0; i < plan->options.split_count; i++)
+        if (dr_streq(plan->options.splits[i], split)) return true;
+    return false;
+}
+
+/* Without `from`, a split is cut from the source's split of the same name, or else from its only labelled one. */
+static dr_status find_origin(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
+    dr_source *source = folder->dataset->source;
+    const char *wanted = folder->settings.from ? folder->settings.from : folder->settings.name;
+    const char **names = dr_arena_alloc(&plan->arena, source->splits.count, sizeof *names);
+    if (!names) return dr_fail_nomem(err);
+    size_t labelled_count = 0;
+    for (size_t i = 0; i < source->splits.count; i++) {
+        names[i] = source->splits.items[i].name;
+        if (source->splits.items[i].labelled) labelled_count++, folder->split = &source->splits.items[i];
+    }
+    ptrdiff_t match = dr_match_word(wanted, names, source->splits.count);
+    if (match >= 0) folder->split = &source->splits.items[match];
+    if (match >= 0 || (!folder->settings.from && labelled_count == 1)) return DR_OK;
+    return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s.splits.%s.from: %s has no split '%s'; %s",
+                   folder->dataset->settings->name, folder->settings.name, source->root, wanted,
+                   dr_hint_for(wanted, names, source->splits.count).text);
+}
+
+static dr_status add_folder(dr_plan *plan, dr_dataset_plan *dataset, dr_split_settings settings, dr_error *err) {
+    const char *name = dr_arena_printf(&plan->arena, "%s_%s", dataset->settings->name, settings.name);
+    DR_TRY(dr_arena_status(&plan->arena, err));
+    if (name[0] == '.' || strchr(name, '/') || dr_ends_with_nocase(name, DR_UNFINISHED_SUFFIX))
+        return dr_fail(err, DR_ERR_ARGUMENT,
+                       "'%s' cannot name a folder: it may not start with a dot, hold a slash or end in __", name);
+    for (size_t i = 0; i < plan->folders.count; i++)
+        if (dr_streq(plan->folders.items[i].name, name))
+            return dr_fail(err, DR_ERR_ARGUMENT, "two splits would both go to the folder '%s'", name);
+    dr_folder_plan *folder = DR_PUSH(&plan->folders);
+    if (!folder) return dr_fail_nomem(err);
+    *folder = (dr_folder_plan){name, dataset, settings};
+    return find_origin(plan, folder, err);
+}
+
+/* Adds the dataset's folders that are wanted, and the names of all its splits to `known`. */
+static dr_status add_folders(dr_plan *plan, dr_dataset_plan *dataset, dr_names *known, dr_error *err) {
+    const dr_dataset_settings *settings = dataset->settings;
+    size_t count = settings->split_count ? settings->split_count : dataset->source->splits.count;
+    for (size_t i = 0; i < count; i++) {
+        const dr_source_split *own = dataset->source->splits.items;
+        dr_split_settings split = settings->split_count ? settings->splits[i] : (dr_split_settings){own[i].name};
+        uint32_t number;
+        DR_TRY(dr_names_add(known, split.name, &number, err));
+        if (plan->options.split_count ? asked_for(plan, split.name) : settings->split_count || own[i].labelled)
+            DR_TRY(add_folder(plan, dataset, split, err));
+        else if (!plan->options.split_count)
+            dr_plan_warn(plan, "%s: the split '%s' has no labels, so it is built only with --split %s", settings->name,
+                         split.name, split.name);
+    }
+    return DR_OK;
+}
+
+static dr_status list_folders(dr_plan *plan, dr_names *known, dr_error *err) {
+    plan->datasets = dr_arena_alloc(&plan->arena, plan->settings.dataset_count, sizeof *plan->datasets);
+    if (!plan->datasets) return dr_fail_nomem(err);
+    for (size_t i = 0; i < plan->settings.dataset_count; i++) {
+        plan->datasets[i].settings = &plan->settings.datasets[i];
+        DR_TRY(open_dataset(plan, &plan->datasets[i], err));
+        DR_TRY(add_folders(plan, &plan->datasets[i], known, err));
+    }
+    for (size_t i = 0; i < plan->options.split_count; i++) {
+        const char *split = plan->options.splits[i];
+        uint32_t number;
+        if (!dr_names_find(known, split, &number))
+            return dr_fail(err, DR_ERR_ARGUMENT, "unknown split '%s'; %s", split,
+                           dr_hint_for(split, known->list.items, known->list.count).text);
+    }
+    return plan->folders.count
+               ? DR_OK
+               : dr_fail(err, DR_ERR_DATA, "%s: no annotations found in any split", plan->datasets[0].source->root);
+}
+
+/* A bad label is found now, rather than hours into the build. */
+static dr_status refuse_bad_labels(const dr_folder_plan *folder, dr_error *err) {
+    const dr_fault *first = NULL;
+    size_t count = 0;
+    for (size_t i = folder->frame_count; i-- > 0;)
+        if (dr_planned_frame(folder, i)->fault) first = dr_planned_frame(folder, i)->fault, count++;
+    if (!first) return DR_OK;
+    dr_error cause;
+    dr_source_fail(folder->dataset->source, first, &cause);
+    return dr_fail(err, DR_ERR_DATA, "%s (%zu bad %s in %s; `on_error: skip` passes over bad frames)", cause.message,
+                   count, count == 1 ? "frame" : "frames", folder->name);
+}
+
+dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err) {
+    DR_TRY(dr_settings_read(config, plan->options.next_frame != NULL, &plan->arena, &plan->settings, err));
+    dr_names known_splits = {0};
+    dr_status st = list_folders(plan, &known_splits, err);
+    dr_names_free(&known_splits);
+    DR_TRY(st);
+    /* To find the classes every split is read, wanted or not, so that folders built in separate runs agree on them. */
+    for (size_t i = 0; !plan->settings.classes && i < plan->settings.dataset_count; i++)
+        DR_TRY(dr_source_load_labelled(plan->datasets[i].source, err));
+    for (dr_folder_plan *folder = plan->folders.items; folder < plan->folders.items + plan->folders.count; folder++) {
+        DR_TRY(dr_source_load(folder->dataset->source, folder->split, err));
+        DR_TRY(dr_plan_select_frames(plan, folder, err));
+        if (!plan->settings.skip_bad_frames) DR_TRY(refuse_bad_labels(folder, err));
+    }
+    DR_TRY(dr_plan_classes(plan, err));
+    DR_TRY(dr_plan_warn_of_overlap(plan, err));
+    for (size_t i = 0; i < plan->settings.dataset_count; i++) {
+        const dr_source *source = plan->datasets[i].source;
+        for (size_t k = 0; k < source->remarks.count; k++)
+            dr_plan_warn(plan, "%s: %s", plan->datasets[i].settings->name, source->remarks.items[k]);
+    }
+    for (size_t i = 0; i < plan->folders.count; i++) {
+        DR_TRY(dr_plan_source_ids(&plan->folders.items[i], err));
+        DR_TRY(dr_plan_shards(plan, &plan->folders.items[i], err));
+    }
+    dr_plan_deal_parts(plan);
+    return dr_arena_status(&plan->arena, err);
+}
+
+void dr_plan_free(dr_plan *plan) {
+    for (size_t i = 0; plan->datasets && i < plan->settings.dataset_count; i++)
+        dr_source_free(plan->datasets[i].source);
+    for (size_t i = 0; i < plan->folders.count; i++) {
+        free(plan->folders.items[i].unmatched.items);
+        free(plan->folders.items[i].shards.items);
+    }
+    free(plan->folders.items);
+    dr_arena_free(&plan->arena);
+}

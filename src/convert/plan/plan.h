@@ -1,0 +1,90 @@
+/* The plan gives each shard its frames before any pixel is read, so that no shard depends on another. */
+#pragma once
+
+#include "convert/config/settings.h"
+#include "store/label_map.h"
+#include "store/schema.h"
+
+typedef struct dr_dataset_plan {
+    const dr_dataset_settings *settings;
+    dr_source *source;
+    dr_frame_options frame; /* With the class map. */
+    dr_schema schema;
+} dr_dataset_plan;
+
+typedef enum dr_shard_state {
+    DR_SHARD_TO_DO,
+    DR_SHARD_KEPT,      /* An earlier run has finished it. */
+    DR_SHARD_ELSEWHERE, /* It is another part's. */
+} dr_shard_state;
+
+typedef struct dr_shard_plan {
+    const char *name;
+    size_t first, count; /* A range of the folder's order. */
+    uint64_t fingerprint;
+    dr_shard_state state;
+} dr_shard_plan;
+
+/* Hashes of what went into a folder, kept apart so that a stale one can be told what changed. */
+enum { DR_INPUT_FRAMES, DR_INPUT_LABELS, DR_INPUT_IMAGES, DR_INPUT_COUNT };
+
+typedef struct dr_folder_plan {
+    const char *name;
+    dr_dataset_plan *dataset;
+    dr_split_settings settings;
+    dr_source_split *split;
+    uint32_t *order; /* Indices into the split's frames. */
+    size_t frame_count;
+    DR_LIST(dr_unmatched) unmatched;
+    bool own_ids;               /* The source's ids can serve as image/source_id. */
+    const uint64_t *source_ids; /* NULL, but in a task: there the frames have lost their places in the split. */
+    DR_LIST(dr_shard_plan) shards;
+    uint64_t inputs[DR_INPUT_COUNT], settings_hash, fingerprint;
+} dr_folder_plan;
+
+/* Start from {0}, and set the first three. */
+typedef struct dr_plan {
+    dr_build_options options;
+    dr_poll poll;
+    bool (*tell)(void *poll_context, dr_build_event event); /* False asks to stop. */
+
+    dr_settings settings;
+    dr_dataset_plan *datasets; /* One for each in the settings. */
+    const char **classes;
+    dr_label *labels; /* The same classes, with their ids in the encoded layout. */
+    size_t class_count;
+    DR_LIST(dr_folder_plan) folders;
+    dr_arena arena;
+} dr_plan;
+
+dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err);
+void dr_plan_free(dr_plan *plan);
+
+/* To a commit, `force` only gives leave to replace the final folder. */
+static inline bool dr_plan_starts_afresh(const dr_plan *plan) { return plan->options.force && !plan->options.commit; }
+
+#define DR_EACH_SHARD(shard, folder)                                                                                   \
+    for (dr_shard_plan * (shard) = (folder)->shards.items; (shard) < (folder)->shards.items + (folder)->shards.count;  \
+         (shard)++)
+
+static inline const dr_source_frame *dr_planned_frame(const dr_folder_plan *folder, size_t position) {
+    return &folder->split->frames.items[folder->order[position]];
+}
+static inline const char *dr_original_id(const dr_source_frame *frame) {
+    return frame->original_id ? frame->original_id : frame->id;
+}
+/* The frame's image/source_id. */
+uint64_t dr_planned_source_id(const dr_folder_plan *folder, size_t position);
+
+void dr_plan_warn(const dr_plan *plan, const char *format, ...) DR_PRINTF(2, 3);
+
+/* The stages of planning, a file each. */
+dr_status dr_plan_select_frames(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
+dr_status dr_plan_warn_of_overlap(const dr_plan *plan, dr_error *err);
+dr_status dr_plan_classes(dr_plan *plan, dr_error *err);
+dr_status dr_plan_source_ids(dr_folder_plan *folder, dr_error *err);
+/* Cuts the shards, unless that is done, and takes their fingerprints. */
+dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
+void dr_plan_deal_parts(dr_plan *plan);
+/* The schema and the frame steps' options, which follow from the settings. */
+dr_status dr_plan_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err);

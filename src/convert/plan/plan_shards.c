@@ -1,0 +1,78 @@
+/* Cuts a folder's frames into shards. */
+#include "convert/plan/fingerprint.h"
+#include "store/tensors_layout.h"
+
+enum { SHARD_BYTES = 256 * 1000 * 1000, FRAMES_PER_TASK = 256 };
+
+typedef struct {
+    const dr_folder_plan *folder;
+    uint64_t *stamps, *sizes;
+} image_survey;
+
+static dr_status survey_images(void *context, size_t task, size_t worker, size_t slot, dr_error *err) {
+    (void)worker, (void)slot;
+    const image_survey *survey = context;
+    const dr_folder_plan *folder = survey->folder;
+    for (size_t i = task * FRAMES_PER_TASK; i < DR_MIN((task + 1) * FRAMES_PER_TASK, folder->frame_count); i++)
+        DR_TRY(dr_source_image_stamp(folder->dataset->source, dr_planned_frame(folder, i), &survey->stamps[i],
+                                     &survey->sizes[i], err));
+    return DR_OK;
+}
+
+static uint64_t estimate_record_bytes(const dr_plan *plan, const dr_dataset_plan *dataset, uint64_t image_bytes) {
+    enum { KEYS_AND_BOXES = 1000 };
+    if (plan->settings.layout == DR_LAYOUT_TENSORS) return dr_tensors_bytes(dataset->schema);
+    /* A compressed picture takes about a byte a pixel: a JPEG less, a PNG more. */
+    return KEYS_AND_BOXES +
+           (dataset->frame.size[0] ? (uint64_t)(dataset->frame.size[0] * dataset->frame.size[1]) : image_bytes);
+}
+
+static dr_status cut_shards(dr_plan *plan, dr_folder_plan *folder, const uint64_t *sizes, dr_error *err) {
+    const char *only_drive = dr_arena_printf(&plan->arena, "%s00", folder->dataset->settings->name);
+    dr_shard_plan *shard = NULL;
+    uint64_t bytes = 0;
+    for (size_t position = 0, number = 0; position < folder->frame_count; position++) {
+        uint32_t drive = dr_planned_frame(folder, position)->drive;
+        bool new_drive = !shard || drive != dr_planned_frame(folder, position - 1)->drive;
+        if (new_drive ||
+            (plan->settings.shard_size ? shard->count == (size_t)plan->settings.shard_size : bytes >= SHARD_BYTES)) {
+            const char *drive_name = folder->split->drives.count ? folder->split->drives.items[drive] : only_drive;
+            number = new_drive ? 0 : number + 1;
+            bytes = 0;
+            if (!(shard = DR_PUSH(&folder->shards))) return dr_fail_nomem(err);
+            *shard =
+                (dr_shard_plan){dr_arena_printf(&plan->arena, "%s_shard_%05zu.tfrecord", drive_name, number), position};
+        }
+        shard->count++;
+        bytes += estimate_record_bytes(plan, folder->dataset, sizes[position]);
+    }
+    return dr_arena_status(&plan->arena, err);
+}
+
+dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
+    uint64_t *memory = calloc(folder->frame_count, 2 * sizeof *memory);
+    if (!memory) return dr_fail_nomem(err);
+    image_survey survey = {folder, memory, memory + folder->frame_count};
+    size_t tasks = (folder->frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK;
+    dr_status st =
+        dr_ordered_run(&(dr_ordered_job){tasks, plan->options.threads, survey_images, NULL, &survey, plan->poll}, err);
+    if (st == DR_OK && !folder->shards.count) st = cut_shards(plan, folder, survey.sizes, err);
+    if (st == DR_OK) st = dr_fingerprint_folder(plan, folder, survey.stamps, err);
+    free(memory);
+    return st;
+}
+
+/* Like cards, and on from one folder to the next, so that many small folders do not all fall to the first part. */
+void dr_plan_deal_parts(dr_plan *plan) {
+    const dr_build_options *options = &plan->options;
+    uint64_t dealt = 0;
+    for (size_t i = 0; options->part_count && i < plan->folders.count; i++) {
+        DR_EACH_SHARD(shard, &plan->folders.items[i]) {
+            if (dealt++ % options->part_count != options->part) shard->state = DR_SHARD_ELSEWHERE;
+        }
+    }
+    if (options->part_count && dealt <= options->part)
+        dr_plan_warn(plan,
+                     "part %" PRIu64 " has nothing to do, as there %s only %" PRIu64 " %s; `shard_size` makes more",
+                     options->part, dealt == 1 ? "is" : "are", dealt, dealt == 1 ? "shard" : "shards");
+}

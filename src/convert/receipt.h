@@ -1,0 +1,30 @@
+/* A receipt says that a shard is finished: a line of JSON with its fingerprint and counts, and then its notes. */
+#pragma once
+
+#include "convert/plan/plan.h"
+#include "frame/counts.h"
+
+#define DR_RECEIPT_FOLDER "receipts"
+
+/* Start from {0}. */
+typedef struct dr_receipt {
+    uint64_t bytes; /* Of the shard. One with no records has no file. */
+    dr_counts counts;
+    dr_buf notes;
+    const char *objection; /* After DR_END: what is wrong with the receipt that is there, or NULL if there is none. */
+} dr_receipt;
+
+dr_path dr_receipt_path(const char *work, const dr_shard_plan *shard);
+dr_status dr_receipt_save(const char *work, const dr_shard_plan *shard, const dr_receipt *receipt, dr_error *err);
+/* DR_END unless this build of detrec wrote it for this very shard, and the shard and its index are still there. */
+dr_status dr_receipt_load(const dr_plan *plan, const char *work, const dr_shard_plan *shard, dr_receipt *receipt,
+                          dr_error *err);
+void dr_receipt_clear(dr_receipt *receipt);
+void dr_receipt_free(dr_receipt *receipt);
+
+/* `on_error` is in no fingerprint, so that a failed build can go on with `skip`. The other way round takes this check.
+ */
+static inline bool dr_skipped_against_plan(const dr_plan *plan, const dr_counts *counts) {
+    return !plan->settings.skip_bad_frames &&
+           dr_counts_get(counts, DR_FRAMES_DROPPED, dr_drop_name(DR_DROP_BAD_FRAME)) > 0;
+}

@@ -1,0 +1,65 @@
+#include "convert/shard_file.h"
+
+#include "io/lock.h"
+
+static dr_path receipt_folder(const dr_shard_file *file) {
+    return dr_path_join(file->space->work.text, DR_RECEIPT_FOLDER);
+}
+
+static dr_path shard_path(const dr_shard_file *file) { return dr_path_join(file->space->work.text, file->shard->name); }
+
+dr_status dr_shard_file_add(dr_shard_file *file, const dr_converted *frame, dr_error *err) {
+    dr_counts_merge(&file->receipt.counts, &frame->counts);
+    dr_buf_append(&file->receipt.notes, frame->notes.data, frame->notes.size);
+    if (!frame->bytes.size) return DR_OK;
+    if (!file->output.path)
+        DR_TRY(dr_output_open_via(&file->output, shard_path(file).text, receipt_folder(file).text, err));
+    dr_index_add(&file->index, frame->record_size);
+    return dr_output_write(&file->output, frame->bytes.data, frame->bytes.size, err);
+}
+
+static dr_status put_in_place(dr_shard_file *file, dr_error *err) {
+    const char *work = file->space->work.text;
+    if (file->output.path) {
+        dr_path index_path = dr_index_path(file->output.path);
+        file->receipt.bytes = file->output.size;
+        DR_TRY(dr_output_commit(&file->output, err));
+        DR_TRY(dr_file_save_via(index_path.text, receipt_folder(file).text, &file->index.text, err));
+        /* After a power cut, a receipt must not be there without what it vouches for. */
+        DR_TRY(dr_folder_sync(work, err));
+        DR_TRY(dr_folder_sync(dr_path_parent(index_path.text).text, err));
+    }
+    return dr_receipt_save(work, file->shard, &file->receipt, err);
+}
+
+/* A twin may have finished the same shard meanwhile, or an earlier plan may have left its own under this name. */
+static dr_status put_in_place_once(dr_shard_file *file, dr_error *err) {
+    const char *work = file->space->work.text;
+    dr_receipt found = {0};
+    dr_status st = file->plan->options.force ? DR_END : dr_receipt_load(file->plan, work, file->shard, &found, err);
+    dr_receipt_free(&found);
+    if (st != DR_END) return st;
+    dr_path receipt = dr_receipt_path(work, file->shard);
+    if (dr_path_exists(receipt.text)) {
+        DR_TRY(dr_remove(receipt.text, err));
+        DR_TRY(dr_folder_sync(receipt_folder(file).text, err));
+    }
+    return put_in_place(file, err);
+}
+
+dr_status dr_shard_file_finish(dr_shard_file *file, dr_error *err) {
+    if (!file->space->shared) return put_in_place(file, err);
+    /* Parts of two plans must not pair one's shard with the other's receipt. */
+    dr_path path = dr_path_format("%s/%s.lock", receipt_folder(file).text, dr_path_stem(file->shard->name).text);
+    int lock;
+    DR_TRY(dr_lock_take(path.text, DR_LOCK_IN_TURN, &lock, err));
+    dr_status st = put_in_place_once(file, err);
+    dr_lock_release(path.text, lock);
+    return st;
+}
+
+void dr_shard_file_free(dr_shard_file *file) {
+    dr_output_discard(&file->output);
+    dr_buf_free(&file->index.text);
+    dr_receipt_free(&file->receipt);
+}

@@ -1,0 +1,109 @@
+#include "inspect/draw/overlay.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { LONGEST_LABEL = 32, MOST_TAGS = 256 };
+
+static dr_label_text number_label(uint32_t number) {
+    dr_label_text label;
+    snprintf(label.text, sizeof label.text, "#%" PRIu32, number);
+    return label;
+}
+
+dr_label_text dr_class_label(const dr_collection *collection, uint32_t number) {
+    const char *name = collection->classes.list.items[number];
+    dr_label_text label = number_label(number);
+    /* A name such as "#2" would pass for another class's number. */
+    if (strlen(name) <= LONGEST_LABEL && dr_font_can_write(dr_bytes_of(name)) && name[0] != '#')
+        snprintf(label.text, sizeof label.text, "%s", name);
+    return label;
+}
+
+static void span(double from, double to, size_t length, int *start, int *end) {
+    *start = (int)round(fmin(fmax(fmin(from, to) * (double)length, 0), (double)length - 1));
+    *end = (int)round(fmin(fmax(fmax(from, to) * (double)length, *start + 1), (double)length));
+}
+
+dr_patch dr_patch_of(double top, double left, double bottom, double right, const size_t size[2]) {
+    dr_patch patch;
+    span(top, bottom, size[0], &patch.top, &patch.bottom);
+    span(left, right, size[1], &patch.left, &patch.right);
+    return patch;
+}
+
+dr_patch dr_box_patch(const dr_sight *sight, const dr_box *box, const size_t size[2]) {
+    double height = (double)sight->size[0], width = (double)sight->size[1];
+    return dr_patch_of(box->top / height, box->left / width, box->bottom / height, box->right / width, size);
+}
+
+typedef struct {
+    dr_image picture;
+    int scale;
+    dr_patch boxes[MOST_TAGS], tags[MOST_TAGS];
+    size_t box_count, tag_count;
+} tag_layout;
+
+static int area_of(dr_patch p) { return DR_MAX(p.bottom - p.top, 0) * DR_MAX(p.right - p.left, 0); }
+
+static int overlap_of(dr_patch a, dr_patch b) {
+    return area_of(
+        (dr_patch){DR_MAX(a.top, b.top), DR_MAX(a.left, b.left), DR_MIN(a.bottom, b.bottom), DR_MIN(a.right, b.right)});
+}
+
+/* Tags never overlap, since half of "#41" would read as another class. Nor do they hide most of a box. */
+static bool is_free(const tag_layout *layout, dr_patch tag) {
+    for (size_t i = 0; i < layout->tag_count; i++)
+        if (overlap_of(tag, layout->tags[i])) return false;
+    for (size_t i = 0; i < layout->box_count; i++)
+        if (overlap_of(tag, layout->boxes[i]) > area_of(layout->boxes[i]) * 2 / 3) return false;
+    return true;
+}
+
+/* Tries above the box, inside it, below it and beside it. */
+static bool place_tag(tag_layout *layout, dr_patch box, const char *text, uint32_t colour) {
+    int height = dr_tag_height(layout->scale), width = dr_tag_width(text, layout->scale);
+    int last_top = (int)layout->picture.height - height, last_left = (int)layout->picture.width - width;
+    const int corners[][2] = {{box.top - height, box.left}, {box.top - height, box.right - width}, {box.top, box.left},
+                              {box.bottom, box.left},       {box.bottom, box.right - width},       {box.top, box.right},
+                              {box.top, box.left - width}};
+    for (size_t i = 0; last_top >= 0 && last_left >= 0 && i < DR_COUNT(corners); i++) {
+        int top = DR_MAX(DR_MIN(corners[i][0], last_top), 0), left = DR_MAX(DR_MIN(corners[i][1], last_left), 0);
+        dr_patch tag = {top, left, top + height, left + width};
+        if (!is_free(layout, tag)) continue;
+        dr_paint_tag(layout->picture, top, left, text, layout->scale, colour);
+        layout->tags[layout->tag_count++] = tag;
+        return true;
+    }
+    return false;
+}
+
+/* In a crowd the number may still find room. Failing that, the box is known by its colour. */
+static void tag_box(tag_layout *layout, const dr_collection *collection, const dr_sight *sight, size_t index) {
+    const dr_box *box = &sight->boxes.items[index];
+    const dr_label_text labels[] = {dr_class_label(collection, box->source_class), number_label(box->source_class)};
+    dr_patch patch = dr_box_patch(sight, box, (size_t[]){layout->picture.height, layout->picture.width});
+    for (size_t i = 0; i < DR_COUNT(labels); i++) {
+        char text[128];
+        snprintf(text, sizeof text, "%s%s%s", labels[i].text, box->flags & DR_BOX_CROWD ? " (crowd)" : "",
+                 dr_doubted(sight->box_doubts.items[index], DR_DOUBT_COLLISION) ? " !" : "");
+        if (place_tag(layout, patch, text, dr_class_colour(box->source_class))) return;
+    }
+}
+
+void dr_overlay_boxes(dr_image picture, const dr_collection *collection, const dr_sight *sight, int scale) {
+    const dr_box *boxes = sight->boxes.items;
+    tag_layout layout = {picture, scale};
+    for (size_t i = 0; i < sight->boxes.count; i++) {
+        if (boxes[i].drop != DR_KEPT) continue;
+        dr_patch patch = dr_box_patch(sight, &boxes[i], (size_t[]){picture.height, picture.width});
+        bool is_small = DR_MIN(patch.bottom - patch.top, patch.right - patch.left) < 16;
+        dr_paint_outline(picture, patch, is_small ? 1 : 2, dr_class_colour(boxes[i].source_class));
+        if (layout.box_count < MOST_TAGS) layout.boxes[layout.box_count++] = patch;
+    }
+    /* Boxes without a slot get the first choice. */
+    for (int collided = 1; collided >= 0; collided--)
+        for (size_t i = 0; i < sight->boxes.count && layout.tag_count < MOST_TAGS; i++)
+            if (boxes[i].drop == DR_KEPT && dr_doubted(sight->box_doubts.items[i], DR_DOUBT_COLLISION) == collided)
+                tag_box(&layout, collection, sight, i);
+}

@@ -1,0 +1,69 @@
+#include "inspect/draw/paint.h"
+
+uint32_t dr_class_colour(uint32_t number) {
+    static const uint32_t first[] = {0xff5d5d, 0x2fb7ff, 0xffc928, 0x3ddc84, 0xc58bff, 0xff922e, 0x26e0d4,
+                                     0xff7ac8, 0xb4e33d, 0x5c7cfa, 0xd9a679, 0xb8c7d9, 0xe03fd8, 0x14a86c,
+                                     0xfff59d, 0xd2691e, 0x8f5bff, 0xffc9d6, 0x1aa3bd, 0xa5f3fc};
+    if (number < DR_COUNT(first)) return first[number];
+    /* Steps of about the golden angle keep neighbours apart, and so do three depths. */
+    int hue = (int)(number % 360) * 137 % 360, high = 255 - 35 * (int)(number % 3), low = 30 + 45 * (int)(number % 2);
+    uint32_t colour = 0;
+    for (int peak = 0; peak < 360; peak += 120) {
+        int distance = abs((hue - peak + 540) % 360 - 180);
+        colour = colour << 8 | (uint32_t)(low + (high - low) * DR_MIN(DR_MAX(120 - distance, 0), 60) / 60);
+    }
+    return colour;
+}
+
+void dr_paint_fill(dr_image image, dr_patch patch, uint32_t colour, int opacity) {
+    int bottom = DR_MIN(patch.bottom, (int)image.height), right = DR_MIN(patch.right, (int)image.width);
+    for (int y = DR_MAX(patch.top, 0); y < bottom; y++)
+        for (int x = DR_MAX(patch.left, 0); x < right; x++) {
+            uint8_t *pixel = dr_image_row(image, (size_t)y) + (size_t)x * 3;
+            for (int i = 0; i < 3; i++) {
+                int paint = (int)(colour >> (16 - 8 * i) & 255);
+                pixel[i] = (uint8_t)((pixel[i] * (DR_OPAQUE - opacity) + paint * opacity) / DR_OPAQUE);
+            }
+        }
+}
+
+void dr_paint_outline(dr_image image, dr_patch p, int thickness, uint32_t colour) {
+    int down = DR_MIN(thickness, p.bottom - p.top), across = DR_MIN(thickness, p.right - p.left);
+    dr_paint_fill(image, (dr_patch){p.top, p.left, p.top + down, p.right}, colour, DR_OPAQUE);
+    dr_paint_fill(image, (dr_patch){p.bottom - down, p.left, p.bottom, p.right}, colour, DR_OPAQUE);
+    dr_paint_fill(image, (dr_patch){p.top, p.left, p.bottom, p.left + across}, colour, DR_OPAQUE);
+    dr_paint_fill(image, (dr_patch){p.top, p.right - across, p.bottom, p.right}, colour, DR_OPAQUE);
+}
+
+static void dash_at(dr_image image, int y, int x) {
+    dr_paint_fill(image, (dr_patch){y, x, y + 1, x + 1}, (y + x) & 4 ? DR_WHITE : DR_BLACK, DR_OPAQUE);
+}
+
+void dr_paint_dashes(dr_image image, dr_patch p) {
+    for (int x = p.left; x < p.right; x++) dash_at(image, p.top, x), dash_at(image, p.bottom - 1, x);
+    for (int y = p.top; y < p.bottom; y++) dash_at(image, y, p.left), dash_at(image, y, p.right - 1);
+}
+
+int dr_tag_width(const char *text, int scale) {
+    int width = 3;
+    for (; *text; text++) width += dr_glyph_of((uint8_t)*text).width + 1;
+    return width * scale;
+}
+
+void dr_paint_tag(dr_image image, int top, int left, const char *text, int scale, uint32_t ground) {
+    uint32_t brightness = 3 * (ground >> 16) + 6 * (ground >> 8 & 255) + (ground & 255);
+    uint32_t ink = brightness > 1150 ? DR_BLACK : DR_WHITE;
+    dr_paint_fill(image, (dr_patch){top, left, top + dr_tag_height(scale), left + dr_tag_width(text, scale)}, ground,
+                  DR_OPAQUE);
+    top += (3 * scale + 1) / 2, left += 2 * scale;
+    for (; *text; text++) {
+        dr_glyph glyph = dr_glyph_of((uint8_t)*text);
+        for (int row = 0; row < DR_GLYPH_HEIGHT; row++)
+            for (int column = 0; column < glyph.width; column++) {
+                int y = top + row * scale, x = left + column * scale;
+                if (glyph.rows[row] >> column & 1)
+                    dr_paint_fill(image, (dr_patch){y, x, y + scale, x + scale}, ink, DR_OPAQUE);
+            }
+        left += (glyph.width + 1) * scale;
+    }
+}

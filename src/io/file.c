@@ -1,0 +1,155 @@
+#include "io/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/words.h"
+
+bool dr_is_file(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+bool dr_is_folder(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool dr_path_exists(const char *path) {
+    struct stat info;
+    return lstat(path, &info) == 0;
+}
+
+dr_status dr_file_size(const char *path, uint64_t *size, dr_error *err) {
+    struct stat info;
+    if (stat(path, &info) != 0) return dr_fail_errno(err, path, "open");
+    *size = (uint64_t)info.st_size;
+    return DR_OK;
+}
+
+dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err) {
+    *fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (*fd < 0) return dr_fail_errno(err, path, "open");
+    struct stat info;
+    dr_status st = fstat(*fd, &info) != 0  ? dr_fail_errno(err, path, "open")
+                   : S_ISDIR(info.st_mode) ? dr_fail(err, DR_ERR_IO, "%s: is a folder, not a file", path)
+                                           : DR_OK;
+    if (st != DR_OK) {
+        close(*fd);
+        *fd = -1;
+        return st;
+    }
+    if (size) *size = S_ISREG(info.st_mode) ? (uint64_t)info.st_size : 0;
+    return DR_OK;
+}
+
+dr_status dr_file_read(int fd, const char *path, void *data, size_t size, size_t *got, dr_error *err) {
+    for (*got = 0; *got < size;) {
+        ssize_t count = read(fd, (uint8_t *)data + *got, size - *got);
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) return dr_fail_errno(err, path, "read");
+        if (count > 0) *got += (size_t)count;
+    }
+    return DR_OK;
+}
+
+dr_status dr_file_read_at(int fd, const char *path, uint64_t offset, void *data, size_t size, size_t *got,
+                          dr_error *err) {
+    for (*got = 0; *got < size;) {
+        ssize_t count = pread(fd, (uint8_t *)data + *got, size - *got, (off_t)(offset + *got));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) return dr_fail_errno(err, path, "read");
+        if (count > 0) *got += (size_t)count;
+    }
+    return DR_OK;
+}
+
+static dr_status read_to_end(int fd, const char *path, uint64_t size, uint64_t max_bytes, dr_buf *out, dr_error *err) {
+    /* One byte more than expected is asked for, so that a short answer shows the end. */
+    for (size_t wanted = size + 1; size <= max_bytes; wanted = DR_MAX(out->size, 1 << 16), size = out->size) {
+        size_t got;
+        if (!dr_buf_reserve(out, wanted)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
+        DR_TRY(dr_file_read(fd, path, out->data + out->size, wanted, &got, err));
+        out->size += got;
+        if (got < wanted && out->size <= max_bytes) return DR_OK;
+    }
+    return dr_fail(err, DR_ERR_DATA, "%s: the file is larger than the limit of %" PRIu64 " bytes", path, max_bytes);
+}
+
+dr_status dr_file_load(const char *path, uint64_t max_bytes, dr_buf *out, dr_error *err) {
+    int fd;
+    uint64_t size;
+    dr_buf_clear(out);
+    DR_TRY(dr_file_open(path, &fd, &size, err));
+    dr_status st = read_to_end(fd, path, size, max_bytes, out, err);
+    close(fd);
+    return st;
+}
+
+/* An absolute path without links or dots in the part of it that exists. */
+static dr_path resolve(const char *path) {
+    dr_path resolved;
+    if (realpath(path, resolved.text)) return resolved;
+    dr_path parent = dr_path_parent(path);
+    if (dr_streq(parent.text, path)) return parent;
+    return dr_path_join(resolve(parent.text).text, dr_path_name(path));
+}
+
+dr_path dr_path_from(const char *folder, const char *path) {
+    dr_path to =
+        dr_is_folder(path) ? resolve(path) : dr_path_join(resolve(dr_path_parent(path).text).text, dr_path_name(path));
+    dr_path from = resolve(folder), way = dr_path_format(".");
+    for (; from.text[0] == '/'; from = dr_path_parent(from.text), way = dr_path_join(way.text, "..")) {
+        size_t length = from.text[1] ? strlen(from.text) : 0;
+        if (strncmp(to.text, from.text, length) != 0) continue;
+        if (to.text[length] == 0) return way;
+        if (to.text[length] == '/') return dr_path_join(way.text, to.text + length + 1);
+    }
+    return to;
+}
+
+static bool entry_is_folder(DIR *folder, const struct dirent *entry) {
+    if (entry->d_type != DT_UNKNOWN && entry->d_type != DT_LNK) return entry->d_type == DT_DIR;
+    struct stat info;
+    return fstatat(dirfd(folder), entry->d_name, &info, 0) == 0 && S_ISDIR(info.st_mode);
+}
+
+dr_status dr_folder_list(const char *path, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err) {
+    *out = (dr_listing){0};
+    DIR *folder = opendir(path);
+    if (!folder) return dr_fail_errno(err, path, "list");
+    DR_LIST(const char *) names = {0};
+    dr_status st = DR_OK;
+    while (st == DR_OK) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry && errno) st = dr_fail_errno(err, path, "list");
+        if (!entry) break;
+        if (entry->d_name[0] == '.' || entry_is_folder(folder, entry) != (kind == DR_LIST_FOLDERS)) continue;
+        const char **name = DR_PUSH(&names);
+        if (name) *name = dr_arena_strdup(arena, entry->d_name);
+        st = name ? dr_arena_status(arena, err) : dr_fail_nomem(err);
+    }
+    closedir(folder);
+    if (st == DR_OK) {
+        dr_sort_words(names.items, names.count);
+        out->names = dr_arena_copy(arena, names.items, names.count, sizeof *names.items);
+        out->count = out->names ? names.count : 0;
+        if (!out->names) st = dr_fail_nomem(err);
+    }
+    free(names.items);
+    return st;
+}
+
+dr_status dr_folder_is_empty(const char *path, bool *empty, dr_error *err) {
+    dr_arena arena = {0};
+    dr_listing files = {0}, folders = {0};
+    dr_status st = dr_folder_list(path, DR_LIST_FILES, &arena, &files, err);
+    if (st == DR_OK) st = dr_folder_list(path, DR_LIST_FOLDERS, &arena, &folders, err);
+    dr_arena_free(&arena);
+    *empty = files.count + folders.count == 0;
+    return st;
+}

@@ -1,0 +1,43 @@
+#include "io/path.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+dr_path dr_path_format(const char *format, ...) {
+    dr_path path;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+dr_path dr_path_join(const char *folder, const char *name) {
+    if (name[0] == '/' || !folder[0] || (dr_streq(folder, ".") && name[0])) return dr_path_format("%s", name);
+    bool needs_slash = name[0] && folder[strlen(folder) - 1] != '/';
+    return dr_path_format("%s%s%s", folder, needs_slash ? "/" : "", name);
+}
+
+dr_path dr_path_parent(const char *path) {
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/') length--;
+    while (length > 0 && path[length - 1] != '/') length--;
+    while (length > 1 && path[length - 1] == '/') length--;
+    return length ? dr_path_format("%.*s", (int)length, path) : dr_path_format(".");
+}
+
+const char *dr_path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+size_t dr_path_stem_length(const char *path) {
+    const char *name = dr_path_name(path), *dot = strrchr(name, '.');
+    return dot && dot != name ? (size_t)(dot - path) : strlen(path);
+}
+
+dr_path dr_forward_slashes(const char *path) {
+    dr_path turned = dr_path_format("%s", path);
+    for (char *slash = turned.text; (slash = strchr(slash, '\\'));) *slash = '/';
+    return turned;
+}

@@ -1,0 +1,67 @@
+#include "record/open_files.h"
+
+#include <stdatomic.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "io/file.h"
+
+enum { MOST_FILES = 1 << 14, PROBES = 8 };
+
+typedef struct {
+    _Atomic(const char *) path; /* Set once, and compared by address. */
+    atomic_int fd;              /* -1 until it is open, and for good if it is not kept. */
+} slot;
+
+struct dr_open_files {
+    rlim_t fd_bound;
+    size_t count;
+    slot slots[];
+};
+
+dr_open_files *dr_open_files_new(size_t count) {
+    struct rlimit limit;
+    size_t slots = 4 * DR_MIN(count, MOST_FILES) + PROBES;
+    dr_open_files *files = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? malloc(sizeof *files + slots * sizeof(slot)) : NULL;
+    if (!files) return NULL;
+    files->fd_bound = limit.rlim_cur / 4;
+    files->count = slots;
+    for (size_t i = 0; i < slots; i++) atomic_init(&files->slots[i].path, NULL), atomic_init(&files->slots[i].fd, -1);
+    return files;
+}
+
+static void open_into(const dr_open_files *files, slot *own, const char *path) {
+    int fd;
+    if (dr_file_open(path, &fd, NULL, NULL) != DR_OK) return;
+    if ((rlim_t)fd < files->fd_bound)
+        atomic_store(&own->fd, fd);
+    else
+        close(fd);
+}
+
+static int descriptor_of(dr_open_files *files, const char *path) {
+    uint64_t hash = (uint64_t)(uintptr_t)path * 0x9e3779b97f4a7c15u >> 32;
+    slot *first = &files->slots[hash * (files->count - PROBES) >> 32];
+    for (slot *at = first; at < first + PROBES; at++) {
+        const char *held = atomic_load(&at->path);
+        if (!held && atomic_compare_exchange_strong(&at->path, &held, path)) open_into(files, at, held = path);
+        if (held == path) return atomic_load(&at->fd);
+    }
+    return -1;
+}
+
+dr_status dr_open_files_fetch(dr_open_files *files, dr_fetcher *fetcher, const dr_record *record, dr_bytes *payload,
+                              dr_error *err) {
+    int fd = files && !record->payload ? descriptor_of(files, record->path) : -1;
+    if (fd < 0) return dr_fetch(fetcher, record, payload, err);
+    dr_fetcher borrowed = {record->path, fd, fetcher->framed};
+    dr_status st = dr_fetch(&borrowed, record, payload, err);
+    fetcher->framed = borrowed.framed;
+    return st;
+}
+
+void dr_open_files_free(dr_open_files *files) {
+    for (size_t i = 0; files && i < files->count; i++)
+        if (files->slots[i].fd >= 0) close(files->slots[i].fd);
+    free(files);
+}

@@ -1,0 +1,198 @@
+/* Cityscapes: leftImg8bit/<split>/<city>/<stem>_leftImg8bit.png, with its labels under gtFine. A city is a drive. */
+#include "source/label_files.h"
+
+#include <math.h>
+
+#include "image/png.h"
+#include "text/json_read.h"
+#include "text/number.h"
+
+#define IMAGE_ENDING "_leftImg8bit"
+#define IDS_ENDING "_gtFine_instanceIds.png"
+#define POLYGONS_ENDING "_gtFine_polygons.json"
+
+/* By label id. The benchmark leaves caravans and trailers out. */
+enum { FIRST_ID = 24, CARAVAN = 29, TRAILER = 30, LAST_ID = 33, PER_LABEL = 1000 };
+static const char *const names[] = {"person",  "rider",   "car",   "truck",      "bus",
+                                    "caravan", "trailer", "train", "motorcycle", "bicycle"};
+static bool is_class(int id) { return id >= FIRST_ID && id <= LAST_ID && id != CARAVAN && id != TRAILER; }
+
+typedef struct {
+    const char *images, *labels;
+} cityscapes_folders;
+
+typedef struct {
+    uint32_t top, left, bottom, right;
+} extent;
+
+static void measure_instances(const uint16_t *ids, size_t height, size_t width, extent *extents) {
+    for (uint32_t y = 0; y < height; y++, ids += width) {
+        for (uint32_t x = 0, end; x < width; x = end) {
+            for (end = x + 1; end < width && ids[end] == ids[x];) end++;
+            extent *e = &extents[ids[x]];
+            *e = e->bottom ? (extent){e->top, DR_MIN(e->left, x), y + 1, DR_MAX(e->right, end)}
+                           : (extent){y, x, y + 1, end};
+        }
+    }
+}
+
+/* A pixel holds label id * 1000 + instance, or the bare label id in a crowd. That value serves as the box's place. */
+static dr_status parse_id_image(dr_label_sheet *sheet, dr_error *err) {
+    dr_image_header header;
+    dr_error cause;
+    dr_status st =
+        dr_image_read_header(dr_buf_bytes(&sheet->text), sheet->source->options.limits.image_pixels, &header, &cause);
+    if (st == DR_OK) st = dr_libpng_decode_grey16(dr_buf_bytes(&sheet->text), &header, &sheet->scratch, &cause);
+    if (st == DR_ERR_DATA) dr_sheet_fault(sheet, 0, "cannot read it as a 16-bit image of ids: %s", cause.message);
+    if (st != DR_OK) return st == DR_ERR_DATA ? DR_OK : dr_fail_nomem(err);
+    sheet->declared_size[0] = (uint32_t)header.height, sheet->declared_size[1] = (uint32_t)header.width;
+    extent *extents = calloc(UINT16_MAX + 1, sizeof *extents);
+    if (!extents) return dr_fail_nomem(err);
+    measure_instances((const uint16_t *)sheet->scratch.data, header.height, header.width, extents);
+    for (int value = FIRST_ID; st == DR_OK && value < (LAST_ID + 1) * PER_LABEL; value++) {
+        int id = value < PER_LABEL ? value : value / PER_LABEL;
+        extent e = extents[value];
+        if (!e.bottom || id < FIRST_ID || id > LAST_ID) continue;
+        uint8_t flags = !is_class(id) ? DR_BOX_REGION : value < PER_LABEL ? DR_BOX_CROWD : 0;
+        st = dr_sheet_add(sheet, names[id - FIRST_ID],
+                          (dr_box){e.top, e.left, e.bottom, e.right, .place = (uint32_t)value, .flags = flags}, err);
+    }
+    free(extents);
+    return st;
+}
+
+static bool read_extent(const dr_value *polygon, dr_box *box) {
+    box->top = box->left = INFINITY, box->bottom = box->right = -INFINITY;
+    DR_EACH(point, polygon) {
+        double x, y;
+        if (point->count != 2 || !dr_parse_finite(point->first->text, &x) || !dr_parse_finite(point->last->text, &y))
+            return false;
+        box->top = fmin(box->top, y), box->left = fmin(box->left, x), box->bottom = fmax(box->bottom, y),
+        box->right = fmax(box->right, x);
+    }
+    return polygon && polygon->count > 0;
+}
+
+static dr_status add_object(dr_label_sheet *sheet, const dr_value *object, uint32_t place, dr_error *err) {
+    const char *name = dr_value_text_of(object, "label");
+    dr_box box = {.place = place, .flags = DR_BOX_REGION}; /* Roads, sky and the like. */
+    for (int id = FIRST_ID; id <= LAST_ID; id++) {
+        const char *known = names[id - FIRST_ID];
+        bool group = dr_starts_with(name, known) && dr_streq(name + strlen(known), "group");
+        if (is_class(id) && (group || dr_equal_nocase(name, known))) name = known, box.flags = group ? DR_BOX_CROWD : 0;
+    }
+    bool has_extent = read_extent(dr_value_get(object, "polygon"), &box);
+    if (!name[0] || (!has_extent && box.flags != DR_BOX_REGION))
+        dr_sheet_fault(sheet, place, "it needs a `label`, and a `polygon` of [x, y] points");
+    return dr_sheet_add(sheet, name, box, err);
+}
+
+typedef struct {
+    dr_label_sheet *sheet;
+    bool has_objects;
+} polygons_reader;
+
+static void see_member(void *context, const dr_value *member) {
+    polygons_reader *r = context;
+    bool is_width = dr_streq(member->key, "imgWidth");
+    r->has_objects |= dr_streq(member->key, "objects") && member->kind == DR_VALUE_LIST;
+    if ((is_width || dr_streq(member->key, "imgHeight")) &&
+        !dr_parse_side(member->text, &r->sheet->declared_size[is_width]))
+        dr_sheet_fault(r->sheet, 0, "imgHeight and imgWidth must be whole numbers");
+}
+
+static dr_status take_object(void *context, const char *section, size_t place, const dr_value *object, dr_error *err) {
+    dr_label_sheet *sheet = ((polygons_reader *)context)->sheet;
+    if (!dr_streq(section, "objects") || dr_is_set(dr_value_text_of(object, "deleted"))) return DR_OK;
+    DR_TRY(add_object(sheet, object, (uint32_t)place, err));
+    return dr_sheet_is_full(sheet) ? DR_END : DR_OK;
+}
+
+static dr_status parse_polygons(dr_label_sheet *sheet, dr_error *err) {
+    polygons_reader r = {sheet};
+    dr_json_items items = {take_object, &r, sheet->source->options.limits, .see_member = see_member};
+    dr_lines lines;
+    dr_error cause;
+    DR_TRY(dr_sheet_lines(sheet, &lines, err));
+    dr_status st = dr_json_stream_text(dr_buf_bytes(&sheet->text), "the file", &items, &cause);
+    if (st == DR_ERR_DATA) dr_sheet_fault(sheet, 0, "%s", cause.message);
+    if (!r.has_objects) dr_sheet_fault(sheet, 0, "it has no list of `objects`");
+    return st == DR_ERR_NOMEM ? dr_fail_nomem(err) : DR_OK;
+}
+
+static dr_status parse(dr_label_sheet *sheet, const void *context, dr_error *err) {
+    (void)context;
+    return dr_ends_with_nocase(sheet->frame->labels, IDS_ENDING) ? parse_id_image(sheet, err)
+                                                                 : parse_polygons(sheet, err);
+}
+
+/* The public test split has label files too, but they hold no object. */
+static dr_status has_objects(dr_source *source, const char *labels, bool *found, dr_error *err) {
+    dr_listing files;
+    DR_TRY(dr_source_list_tree(source, labels, POLYGONS_ENDING, &files, err));
+    *found = files.count == 0;
+    for (size_t i = 0; i < files.count && !*found; i++)
+        *found = dr_source_file_has(source, dr_path_join(labels, files.names[i]).text,
+                                    (const char *[]){"\"car", "\"person", "\"road", "\"bicycle", NULL});
+    return DR_OK;
+}
+
+static dr_status find_splits(dr_source *source, dr_error *err) {
+    const char *images = dr_source_subfolder(source, "", (const char *[]){"leftImg8bit", NULL});
+    const char *labels = dr_source_subfolder(source, "", (const char *[]){"gtFine", NULL});
+    dr_listing splits;
+    uint32_t number;
+    if (source->entry || !images) return DR_OK;
+    for (int id = FIRST_ID; id <= LAST_ID; id++)
+        if (is_class(id)) DR_TRY(dr_source_declare_class(source, names[id - FIRST_ID], id, &number, err));
+    DR_TRY(dr_source_list(source, images, DR_LIST_FOLDERS, &splits, err));
+    for (size_t i = 0; i < splits.count; i++) {
+        const char *name = splits.names[i];
+        cityscapes_folders folders = {dr_source_join(source, images, name),
+                                      labels ? dr_source_subfolder(source, labels, (const char *[]){name, NULL})
+                                             : NULL};
+        bool labelled = folders.labels != NULL;
+        if (labelled && dr_streq(name, "test")) DR_TRY(has_objects(source, folders.labels, &labelled, err));
+        DR_TRY(dr_source_add_split(source, name, dr_arena_copy(&source->arena, &folders, 1, sizeof folders), labelled,
+                                   err));
+    }
+    return DR_OK;
+}
+
+static dr_status add_city(dr_source *source, dr_source_split *split, const char *city, size_t *from_ids,
+                          dr_error *err) {
+    const cityscapes_folders *folders = split->location;
+    const char *folder = dr_source_join(source, folders->images, city);
+    dr_listing images;
+    DR_TRY(dr_source_list_files(source, folder, NULL, &images, err));
+    DR_TRY(dr_split_add_drive(split, city, err));
+    for (size_t i = 0; i < images.count; i++) {
+        const char *id = dr_source_stem(source, images.names[i]), *labels = NULL;
+        if (dr_ends_with_nocase(id, IMAGE_ENDING))
+            id = dr_arena_strndup(&source->arena, id, strlen(id) - strlen(IMAGE_ENDING));
+        if (folders->labels) {
+            dr_path stem = dr_path_format("%s/%s/%s", folders->labels, city, id);
+            bool has_ids = dr_path_exists(dr_source_path(source, dr_path_format("%s" IDS_ENDING, stem.text).text).text);
+            labels = dr_arena_printf(&source->arena, "%s%s", stem.text, has_ids ? IDS_ENDING : POLYGONS_ENDING);
+            *from_ids += has_ids;
+        }
+        DR_TRY(dr_split_add_frame(split, id, dr_source_join(source, folder, images.names[i]), labels, err));
+    }
+    return DR_OK;
+}
+
+static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
+    dr_listing cities;
+    size_t from_ids = 0;
+    DR_TRY(
+        dr_source_list(source, ((const cityscapes_folders *)split->location)->images, DR_LIST_FOLDERS, &cities, err));
+    for (size_t i = 0; i < cities.count; i++) DR_TRY(add_city(source, split, cities.names[i], &from_ids, err));
+    dr_path remark = dr_path_format(
+        "in '%s', boxes are the visible parts in the id images for %zu frames, and the polygons' extents for %zu",
+        split->name, from_ids, split->frames.count - from_ids);
+    if (split->labelled) DR_TRY(dr_source_remark(source, remark.text, err));
+    return dr_split_read_labels(source, split, &(dr_label_reader){parse}, err);
+}
+
+const dr_source_format dr_cityscapes_format = {"cityscapes", "leftImg8bit/ beside gtFine/", "object", find_splits,
+                                               load_split};

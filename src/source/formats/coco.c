@@ -1,0 +1,241 @@
+/* Reads a COCO file as a stream. Its sections may come in any order, so ids are only joined up at its end. */
+#include "source/formats/coco.h"
+
+#include <stdio.h>
+
+#include "text/json_read.h"
+#include "text/number.h"
+
+/* An id that images or annotations have named. */
+typedef struct {
+    uint32_t frame; /* Its index plus one; 0 while no image has the id. */
+    uint32_t box_count, surplus;
+    uint32_t next_box; /* Where its next box goes, when they are put in order. */
+    const dr_fault *fault;
+} image_entry;
+
+typedef struct {
+    const char *name; /* NULL while no category has the id. */
+    uint32_t source_class;
+    bool used;
+} category_entry;
+
+typedef struct {
+    dr_source *source;
+    dr_source_split *split;
+    const char *file;
+    dr_names image_ids, category_ids, parents;
+    DR_LIST(image_entry) images;
+    DR_LIST(category_entry) categories;
+    DR_LIST(uint32_t) category_order;
+    /* Until the end, a box's class_id is its number in `images`, and its source_class that in `categories`. */
+    DR_LIST(dr_box) boxes;
+} coco_reader;
+
+/* 7, 7.0 and "7" are one id. */
+static dr_status intern_id(dr_names *ids, const char *text, uint32_t *number, dr_error *err) {
+    char whole[24];
+    int64_t value;
+    if (strchr(text, '.') && dr_parse_whole(text, &value)) {
+        snprintf(whole, sizeof whole, "%" PRId64, value);
+        text = whole;
+    }
+    return dr_names_add(ids, text, number, err);
+}
+
+static dr_status image_for(coco_reader *r, const char *id, uint32_t *number, dr_error *err) {
+    DR_TRY(intern_id(&r->image_ids, id, number, err));
+    return *number < r->images.count || DR_PUSH(&r->images) ? DR_OK : dr_fail_nomem(err);
+}
+
+static dr_status category_for(coco_reader *r, const char *id, uint32_t *number, dr_error *err) {
+    DR_TRY(intern_id(&r->category_ids, id, number, err));
+    return *number < r->categories.count || DR_PUSH(&r->categories) ? DR_OK : dr_fail_nomem(err);
+}
+
+static dr_status fail_item(const coco_reader *r, const char *what, size_t number, const char *cause, dr_error *err) {
+    return dr_fail(err, DR_ERR_DATA, "%s: %s %zu: %s", dr_source_path(r->source, r->file).text, what, number, cause);
+}
+
+static dr_status take_image(coco_reader *r, size_t place, const dr_value *item, dr_error *err) {
+    dr_source *source = r->source;
+    const char *id = dr_value_text_of(item, "id"), *file_name = dr_value_text_of(item, "file_name");
+    uint32_t number;
+    if (!id[0] || !file_name[0]) return fail_item(r, "image", place, "it needs an `id` and a `file_name`", err);
+    DR_TRY(image_for(r, id, &number, err));
+    file_name = dr_arena_strdup(&source->arena, dr_forward_slashes(file_name).text);
+    DR_TRY(dr_split_add_frame(r->split, dr_source_stem(source, dr_path_name(file_name)), file_name, r->file, err));
+    dr_source_frame *frame = &r->split->frames.items[r->split->frames.count - 1];
+    image_entry *entry = &r->images.items[number];
+    frame->original_id = dr_arena_strdup(&source->arena, r->image_ids.list.items[number]);
+    if (!dr_parse_side(dr_value_text_of(item, "height"), &frame->declared_size[0]) ||
+        !dr_parse_side(dr_value_text_of(item, "width"), &frame->declared_size[1]))
+        dr_source_set_fault(
+            source, frame,
+            (dr_fault){r->file, 0,
+                       dr_path_format("the size of the image with the id %s is not in whole numbers", id).text});
+    if (entry->frame) {
+        dr_path cause = dr_path_format("two images have the id %s, so its annotations could belong to either", id);
+        dr_source_set_fault(source, frame, (dr_fault){r->file, 0, cause.text});
+        dr_source_set_fault(source, &r->split->frames.items[entry->frame - 1], (dr_fault){r->file, 0, cause.text});
+    } else {
+        entry->frame = (uint32_t)r->split->frames.count;
+    }
+    return DR_OK;
+}
+
+static dr_status take_category(coco_reader *r, size_t place, const dr_value *item, dr_error *err) {
+    const char *id = dr_value_text_of(item, "id"), *name = dr_value_text_of(item, "name");
+    uint32_t number, parent, *slot;
+    if (!id[0] || !name[0]) return fail_item(r, "category", place, "it needs an `id` and a `name`", err);
+    if (strlen(name) > DR_MOST_NAME_BYTES) return fail_item(r, "category", place, DR_NAME_TOO_LONG, err);
+    DR_TRY(category_for(r, id, &number, err));
+    category_entry *entry = &r->categories.items[number];
+    if (entry->name)
+        return dr_streq(entry->name, name)
+                   ? DR_OK
+                   : fail_item(r, "category", place, "an earlier category has the same id", err);
+    entry->name = dr_arena_strdup(&r->source->arena, name);
+    if (!(slot = DR_PUSH(&r->category_order))) return dr_fail_nomem(err);
+    *slot = number;
+    return dr_streq(id, "0") ? DR_OK : dr_names_add(&r->parents, dr_value_text_of(item, "supercategory"), &parent, err);
+}
+
+static bool read_bbox(const dr_value *list, dr_box *box) {
+    double numbers[4] = {0}, *number = numbers;
+    if (!list || list->kind != DR_VALUE_LIST || list->count != 4) return false;
+    DR_EACH(item, list) {
+        if (!dr_parse_finite(item->text, number++)) return false;
+    }
+    box->left = numbers[0], box->top = numbers[1], box->right = numbers[0] + numbers[2],
+    box->bottom = numbers[1] + numbers[3];
+    return true;
+}
+
+static void blame_annotation(coco_reader *r, image_entry *image, size_t place, const char *cause) {
+    dr_fault fault = {r->file, (uint32_t)place, cause};
+    if (!image->fault) image->fault = dr_arena_copy(&r->source->arena, &fault, 1, sizeof fault);
+}
+
+static dr_status take_annotation(coco_reader *r, size_t place, const dr_value *item, dr_error *err) {
+    uint32_t image, category;
+    double area;
+    DR_TRY(image_for(r, dr_value_text_of(item, "image_id"), &image, err));
+    DR_TRY(category_for(r, dr_value_text_of(item, "category_id"), &category, err));
+    image_entry *entry = &r->images.items[image];
+    int64_t limit = r->source->options.limits.boxes;
+    r->categories.items[category].used = true;
+    if (entry->box_count == limit) {
+        if (entry->surplus++ == 0)
+            blame_annotation(r, entry, place, dr_arena_printf(&r->source->arena, DR_TOO_MANY_BOXES, limit));
+        return DR_OK;
+    }
+    dr_box *box = place < INT32_MAX ? DR_PUSH(&r->boxes) : NULL;
+    if (!box) return dr_fail_nomem(err);
+    *box = (dr_box){.source_class = category,
+                    .class_id = (int32_t)image,
+                    .place = (uint32_t)place,
+                    .flags = dr_is_set(dr_value_text_of(item, "iscrowd")) ? DR_BOX_CROWD : 0};
+    if (dr_parse_finite(dr_value_text_of(item, "area"), &area) && area > 0 && area < 1e30) box->area = (float)area;
+    entry->box_count++;
+    if (!read_bbox(dr_value_get(item, "bbox"), box))
+        blame_annotation(r, entry, place, "its `bbox` is not four finite numbers");
+    return DR_OK;
+}
+
+static dr_status take_item(void *context, const char *section, size_t place, const dr_value *item, dr_error *err) {
+    coco_reader *r = context;
+    if (place % 4096 == 0) DR_TRY(dr_poll_check(r->source->options.poll, err));
+    if (dr_streq(section, "annotations")) return take_annotation(r, place, item, err);
+    if (dr_streq(section, "images")) return take_image(r, place, item, err);
+    return dr_streq(section, "categories") ? take_category(r, place, item, err) : DR_OK;
+}
+
+static dr_status declare_categories(coco_reader *r, dr_error *err) {
+    for (size_t i = 0; i < r->category_order.count; i++) {
+        category_entry *entry = &r->categories.items[r->category_order.items[i]];
+        int64_t id;
+        uint32_t parent;
+        if (!dr_parse_int(r->category_ids.list.items[r->category_order.items[i]], &id)) id = -1;
+        /* Roboflow lists the parent of all classes as category 0, and CVAT a background. */
+        bool placeholder =
+            (id == 0 && dr_names_find(&r->parents, entry->name, &parent)) || dr_equal_nocase(entry->name, "background");
+        if (entry->used || !placeholder)
+            DR_TRY(dr_source_declare_class(r->source, entry->name, id, &entry->source_class, err));
+    }
+    return DR_OK;
+}
+
+static dr_status join_box(coco_reader *r, dr_box *box, dr_error *err) {
+    image_entry *image = &r->images.items[box->class_id];
+    const category_entry *category = &r->categories.items[box->source_class];
+    dr_arena *arena = &r->source->arena;
+    if (!image->frame) {
+        const char *cause = dr_arena_printf(arena, "no image has the id '%s'", r->image_ids.list.items[box->class_id]);
+        uint64_t amount = 1 + (uint64_t)image->surplus;
+        image->surplus = 0;
+        return dr_split_add_unmatched(r->split, "labels_without_image", amount, (dr_fault){r->file, box->place, cause},
+                                      err);
+    }
+    dr_source_frame *frame = &r->split->frames.items[image->frame - 1];
+    if (!frame->fault) frame->fault = image->fault;
+    frame->surplus = image->surplus;
+    if (!category->name)
+        dr_source_set_fault(
+            r->source, frame,
+            (dr_fault){
+                r->file, box->place,
+                dr_path_format("no category has the id '%s'", r->category_ids.list.items[box->source_class]).text});
+    box->source_class = category->source_class;
+    return DR_OK;
+}
+
+/* In place, since a second copy of the boxes would be the peak of a build's memory. */
+static void group_boxes_by_image(coco_reader *r) {
+    dr_box *boxes = r->split->box_block = r->boxes.items;
+    r->boxes.items = NULL;
+    uint32_t placed = 0;
+    for (size_t i = 0; i < r->images.count; i++) {
+        image_entry *image = &r->images.items[i];
+        dr_source_frame *frame = image->frame && image->box_count ? &r->split->frames.items[image->frame - 1] : NULL;
+        if (frame) frame->boxes = boxes + placed, frame->box_count = image->box_count;
+        image->next_box = placed;
+        placed += image->box_count;
+    }
+    for (size_t i = 0; i < placed; i++) boxes[i].class_id = (int32_t)r->images.items[boxes[i].class_id].next_box++;
+    for (size_t i = 0; i < placed; i++) {
+        while ((size_t)boxes[i].class_id != i) {
+            dr_box displaced = boxes[boxes[i].class_id];
+            boxes[boxes[i].class_id] = boxes[i];
+            boxes[i] = displaced;
+        }
+        boxes[i].class_id = 0;
+    }
+}
+
+static dr_status read_file(coco_reader *r, dr_error *err) {
+    dr_path path = dr_source_path(r->source, r->file);
+    DR_TRY(dr_json_stream(path.text, &(dr_json_items){take_item, r, r->source->options.limits, "segmentation"}, err));
+    DR_TRY(declare_categories(r, err));
+    for (size_t i = 0; i < r->boxes.count; i++) DR_TRY(join_box(r, &r->boxes.items[i], err));
+    group_boxes_by_image(r);
+    DR_TRY(dr_coco_locate_images(r->source, r->split, err));
+    if (r->split->frames.count == 0)
+        r->split->problem = dr_arena_printf(&r->source->arena, "%s: it lists no `images`", path.text);
+    return DR_OK;
+}
+
+static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
+    coco_reader r = {source, split, split->location};
+    dr_status st = read_file(&r, err);
+    dr_names_free(&r.image_ids);
+    dr_names_free(&r.category_ids);
+    dr_names_free(&r.parents);
+    free(r.images.items);
+    free(r.categories.items);
+    free(r.category_order.items);
+    free(r.boxes.items);
+    return st;
+}
+
+const dr_source_format dr_coco_format = {"coco", "a COCO JSON file", "annotation", dr_coco_find_splits, load_split};

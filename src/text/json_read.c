@@ -1,0 +1,344 @@
+#include "text/json_read.h"
+
+#include <setjmp.h>
+#include <unistd.h>
+#include <yajl/yajl_parse.h>
+
+#include "base/utf8.h"
+#include "io/file.h"
+#include "text/text.h"
+
+enum { ITEM_DEPTH = 2, PIECE_BYTES = 256 << 10 };
+
+typedef struct {
+    yajl_handle parser;
+    dr_arena parser_memory;
+    jmp_buf out_of_memory;
+    const char *name, *key;
+    dr_arena *arena;
+    dr_value *root, *open;
+    dr_limits limits;
+    int64_t depth;
+    size_t tokens; /* Met so far. */
+    bool too_long;
+    size_t line, offset; /* Where the bytes that are being fed start. */
+    dr_status status;
+    dr_error *err;
+    /* When streaming, each item is a tree of its own, and nothing is kept of what lies around the items. */
+    const dr_json_items *items;
+    dr_buf section;
+    size_t item_number;
+    int64_t bulk_depth; /* Inside a bulky value, the depth just within its brackets; else 0. */
+} json_reader;
+
+static bool finish_item(json_reader *r) {
+    if (r->arena->failed) return false;
+    if (!r->items || r->depth != ITEM_DEPTH) return true;
+    if (!r->root->key)
+        r->status = r->items->take(r->items->context, dr_buf_text(&r->section), ++r->item_number, r->root, r->err);
+    r->root = NULL;
+    dr_arena_reset(r->arena);
+    return r->status == DR_OK;
+}
+
+static bool around_items(const json_reader *r) {
+    return r->items && (r->depth < ITEM_DEPTH || r->bulk_depth || !r->items->take);
+}
+
+/* yajl lets overlong forms, halves of surrogate pairs and NUL through. Each such byte becomes U+FFFD, as it would when
+ * written. Refusing them would cost a whole COCO file for one odd caption. */
+static const char *keep_text(json_reader *r, const uint8_t *text, size_t length) {
+    size_t plain = 0;
+    while (plain < length && text[plain] - 1u < 0x7f) plain++;
+    if (plain == length) return dr_arena_strndup(r->arena, (const char *)text, length);
+    dr_buf mended = {0};
+    for (size_t at = 0, size; at < length; at += size ? size : 1) {
+        size = text[at] ? dr_utf8_decode(text + at, length - at, &(uint32_t){0}) : 0;
+        dr_buf_append(&mended, size ? text + at : (const uint8_t *)"\xef\xbf\xbd", size ? size : 3);
+    }
+    const char *kept = dr_arena_strdup(r->arena, dr_buf_text(&mended));
+    r->arena->failed |= mended.failed;
+    dr_buf_free(&mended);
+    return kept;
+}
+
+static bool count_token(json_reader *r, size_t length) {
+    r->tokens++;
+    r->too_long = length > (size_t)r->limits.line_bytes;
+    return !r->too_long;
+}
+
+static bool show_member(json_reader *r, dr_value_kind kind, const char *text, size_t length) {
+    if (r->depth != 1 || !r->items->see_member) return true;
+    dr_value member = {kind, .file = r->name, .key = dr_buf_text(&r->section),
+                       .text = dr_arena_strndup(r->arena, text, length)};
+    r->items->see_member(r->items->context, &member);
+    dr_arena_reset(r->arena);
+    return !r->arena->failed;
+}
+
+static dr_value *add(json_reader *r, dr_value_kind kind) {
+    dr_value *value = dr_value_add(r->arena, r->open, r->key, kind);
+    if (value) value->file = r->name;
+    if (!r->root) r->root = value;
+    r->key = NULL;
+    return value;
+}
+
+static int on_null(void *r) {
+    return count_token(r, 0) && (around_items(r) || (add(r, DR_VALUE_NULL) && finish_item(r)));
+}
+
+static int on_number(void *context, const char *text, size_t length) {
+    json_reader *r = context;
+    if (!count_token(r, length)) return false;
+    if (around_items(r)) return show_member(r, DR_VALUE_SCALAR, text, length);
+    dr_value *value = add(r, DR_VALUE_SCALAR);
+    if (value) value->text = keep_text(r, (const uint8_t *)text, length);
+    return value && finish_item(r);
+}
+
+static int on_boolean(void *r, int truth) { return on_number(r, truth ? "true" : "false", truth ? 4 : 5); }
+static int on_string(void *r, const uint8_t *text, size_t length) { return on_number(r, (const char *)text, length); }
+
+static int on_key(void *context, const uint8_t *text, size_t length) {
+    json_reader *r = context;
+    if (!count_token(r, length)) return false;
+    if (r->bulk_depth) return true;
+    if (around_items(r)) {
+        dr_buf_clear(&r->section);
+        dr_buf_append(&r->section, text, length);
+        r->item_number = 0;
+        r->arena->failed |= r->section.failed;
+    } else {
+        r->key = keep_text(r, text, length);
+    }
+    return !r->arena->failed;
+}
+
+static bool at_bulky_key(const json_reader *r) {
+    return r->items && r->items->bulky_key && r->key && dr_streq(r->key, r->items->bulky_key);
+}
+
+static int open_container(json_reader *r, dr_value_kind kind) {
+    r->tokens++;
+    if (around_items(r)) {
+        show_member(r, kind, "", 0);
+    } else if (r->depth > ITEM_DEPTH && at_bulky_key(r)) {
+        add(r, DR_VALUE_NULL);
+        r->bulk_depth = r->depth + 1;
+    } else {
+        r->open = add(r, kind);
+    }
+    return ++r->depth <= r->limits.depth && !r->arena->failed;
+}
+
+static int on_map(void *r) { return open_container(r, DR_VALUE_MAP); }
+static int on_list(void *r) { return open_container(r, DR_VALUE_LIST); }
+
+static int on_close(void *context) {
+    json_reader *r = context;
+    r->depth--;
+    bool skipped = around_items(r);
+    if (r->depth < r->bulk_depth) r->bulk_depth = 0;
+    if (skipped) return true;
+    r->open = r->open->parent;
+    return finish_item(r);
+}
+
+static void pass(json_reader *r, const uint8_t *data, size_t size) {
+    r->offset += size;
+    for (const uint8_t *end = data + size; data < end && (data = memchr(data, '\n', (size_t)(end - data))); data++)
+        r->line++;
+}
+
+static dr_status fail_too_long(const json_reader *r) {
+    return dr_fail(r->err, DR_ERR_DATA, "%s:%zu: a value is " DR_TOO_LONG, r->name, r->line, r->limits.line_bytes);
+}
+
+/* `near` is the text around the fault. */
+static dr_status fail_parse(json_reader *r, dr_bytes near) {
+    DR_TRY(r->status);
+    DR_TRY(dr_arena_status(r->arena, r->err));
+    if (r->too_long) return fail_too_long(r);
+    if (r->depth > r->limits.depth)
+        return dr_fail(r->err, DR_ERR_DATA, "%s:%zu: " DR_TOO_DEEP, r->name, r->line, r->limits.depth);
+    const char *cause = (const char *)yajl_get_error(r->parser, 0, NULL, 0);
+    dr_error_set(r->err, DR_ERR_DATA, "%s:%zu: not valid JSON at byte %zu, near `%.*s`: %.*s", r->name, r->line,
+                 r->offset, (int)near.size, (const char *)near.data, (int)strcspn(cause, "\n"), cause);
+
+    return DR_ERR_DATA;
+}
+
+static dr_status feed(json_reader *r, const uint8_t *data, size_t size) {
+    enum { SHOWN_BYTES = 16 };
+    bool parsed = yajl_parse(r->parser, data, size) == yajl_status_ok;
+    size_t used = parsed ? size : DR_MIN(size, yajl_get_bytes_consumed(r->parser)),
+           first = used - DR_MIN(used, SHOWN_BYTES);
+    pass(r, data, used);
+    return parsed ? DR_OK : fail_parse(r, (dr_bytes){data + first, DR_MIN(size, used + SHOWN_BYTES) - first});
+}
+
+/* yajl uses what it allocates without looking, so a failure must jump past it. Its memory is an arena's, which leaves
+ * nothing to clean up; each piece starts with its size. */
+static void *reallocate(void *context, void *old, size_t size) {
+    json_reader *r = context;
+    uint64_t *piece = dr_arena_alloc(&r->parser_memory, size / sizeof *piece + 2, sizeof *piece);
+    if (!piece) longjmp(r->out_of_memory, 1);
+    piece[0] = size;
+    if (old) memcpy(piece + 1, old, DR_MIN(size, ((uint64_t *)old)[-1]));
+    return piece + 1;
+}
+
+static void *allocate(void *context, size_t size) { return reallocate(context, NULL, size); }
+static void release(void *context, void *memory) { (void)context, (void)memory; }
+
+typedef dr_status (*feeder)(json_reader *r, void *input);
+
+static dr_status parse_guarded(json_reader *r, feeder feed_all, void *input) {
+    static const yajl_callbacks callbacks = {on_null, on_boolean, NULL,     NULL,    on_number, on_string,
+                                             on_map,  on_key,     on_close, on_list, on_close};
+    if (setjmp(r->out_of_memory)) return dr_fail_nomem(r->err);
+    r->line = 1;
+    r->parser = yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, r}, r);
+    DR_TRY(feed_all(r, input));
+    return yajl_complete_parse(r->parser) == yajl_status_ok ? DR_OK : fail_parse(r, dr_bytes_of("the end"));
+}
+
+static dr_status parse(json_reader *r, feeder feed_all, void *input) {
+    dr_status st = parse_guarded(r, feed_all, input);
+    dr_arena_free(&r->parser_memory);
+    return st;
+}
+
+static dr_status feed_text(json_reader *r, void *text) {
+    return feed(r, ((dr_bytes *)text)->data, ((dr_bytes *)text)->size);
+}
+
+dr_status dr_json_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
+    json_reader r = {.name = dr_arena_strdup(arena, name), .arena = arena, .limits = DR_DEFAULT_LIMITS, .err = err};
+    dr_status st = parse(&r, feed_text, &text);
+    *out = r.root;
+    return st;
+}
+
+/* The length of `: [...]` or `: {...}` at the start of a text that ends with a NUL; 0 if it is not all there. */
+static size_t bulky_value_length(const char *text) {
+    const char *at = text + strspn(text, ": \t\r\n");
+    if (*at != '[' && *at != '{') return 0;
+    for (size_t depth = 0; *(at += strcspn(at, "[]{}\"")); at++) {
+        if (*at == '"') {
+            for (at++; *(at += strcspn(at, "\"\\")) == '\\' && at[1];) at += 2;
+            if (*at != '"') break;
+        } else if (*at == '[' || *at == '{') {
+            depth++;
+        } else if (--depth == 0) {
+            return (size_t)(at + 1 - text);
+        }
+    }
+    return 0;
+}
+
+/* Feeds a piece that ends with a NUL. A bulky value that lies wholly in it is replaced by null, since finding its end
+ * is several times faster than parsing it. The parser confirms each key, so text inside a string cannot pass for one.
+ */
+static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t size) {
+    if (!r->items->bulky_key) return feed(r, data, size);
+    dr_path quoted = dr_path_format("\"%s\"", r->items->bulky_key);
+    const uint8_t *end = data + size;
+    for (const char *key; (key = strstr((const char *)data, quoted.text));) {
+        const uint8_t *after_key = (const uint8_t *)key + strlen(quoted.text);
+        DR_TRY(feed(r, data, (size_t)(after_key - data)));
+        size_t length = at_bulky_key(r) ? bulky_value_length((const char *)after_key) : 0;
+        if (length && yajl_parse(r->parser, (const uint8_t *)":null", 5) != yajl_status_ok)
+            return fail_parse(r, dr_bytes_of(quoted.text));
+        pass(r, after_key, length);
+        data = after_key + length;
+    }
+    return feed(r, data, (size_t)(end - data));
+}
+
+typedef struct {
+    int fd;
+    dr_buf piece;
+    bool ended;
+} open_file;
+
+static dr_status read_more(json_reader *r, open_file *file) {
+    size_t got;
+    if (!dr_buf_reserve(&file->piece, PIECE_BYTES)) return dr_fail_nomem(r->err);
+    DR_TRY(dr_file_read(file->fd, r->name, file->piece.data + file->piece.size, PIECE_BYTES, &got, r->err));
+    file->piece.size += got;
+    file->ended = got < PIECE_BYTES;
+    return DR_OK;
+}
+
+/* yajl starts on an unfinished token afresh with each piece. So once `held` bytes have brought none, the rest of that
+ * token is gathered here, up to a quote that could end it or follow it. */
+static dr_status gather_long_token(json_reader *r, open_file *file, size_t held) {
+    const dr_buf *piece = &file->piece;
+    for (size_t at = 0;; at++) {
+        while (at >= piece->size) {
+            if (held + at > (size_t)r->limits.line_bytes + 2) return fail_too_long(r);
+            if (file->ended) return DR_OK;
+            DR_TRY(read_more(r, file));
+        }
+        if (piece->data[at] == '"') return DR_OK;
+        if (piece->data[at] == '\\') at++;
+    }
+}
+
+static dr_status feed_file(json_reader *r, void *input) {
+    open_file *file = input;
+    dr_buf *piece = &file->piece;
+    for (size_t held = 0; !file->ended;) {
+        dr_buf_clear(piece);
+        DR_TRY(held ? gather_long_token(r, file, held) : read_more(r, file));
+        dr_bytes first = {piece->data, r->offset == 0 ? piece->size : 0};
+        /* Only small files come in UTF-16, so those are converted whole. */
+        if (dr_is_utf16(first)) {
+            DR_TRY(dr_text_load(r->name, piece, r->err));
+            return feed_without_bulk(r, piece->data, piece->size);
+        }
+        size_t mark = dr_bytes_start_with(first, DR_UTF8_BOM) ? 3 : 0, tokens = r->tokens;
+        DR_TRY(feed_without_bulk(r, (const uint8_t *)dr_buf_text(piece) + mark, piece->size - mark));
+        held = r->tokens == tokens ? held + piece->size : 0;
+    }
+    return DR_OK;
+}
+
+static dr_status stream(const char *name, const dr_json_items *items, feeder feed_all, void *input, dr_error *err) {
+    dr_arena arena = {0};
+    json_reader r = {.name = name, .arena = &arena, .limits = items->limits, .err = err, .items = items};
+    dr_status st = parse(&r, feed_all, input);
+    dr_buf_free(&r.section);
+    dr_arena_free(&arena);
+    return st;
+}
+
+dr_status dr_json_stream(const char *path, const dr_json_items *items, dr_error *err) {
+    open_file file = {0};
+    DR_TRY(dr_file_open(path, &file.fd, NULL, err));
+    dr_status st = stream(path, items, feed_file, &file, err);
+    close(file.fd);
+    dr_buf_free(&file.piece);
+    return st;
+}
+
+dr_status dr_json_stream_text(dr_bytes text, const char *name, const dr_json_items *items, dr_error *err) {
+    return stream(name, items, feed_text, &text, err);
+}
+
+dr_status dr_json_load(const char *path, dr_arena *arena, dr_value **out, dr_error *err) {
+    dr_json_items none = {.limits = DR_DEFAULT_LIMITS};
+    uint64_t size;
+    DR_TRY(dr_file_size(path, &size, err));
+    /* A file that has room for too long a value is checked before it is loaded. */
+    if (size > (uint64_t)none.limits.line_bytes && size <= DR_MAX_TEXT_FILE_BYTES)
+        DR_TRY(dr_json_stream(path, &none, err));
+    dr_buf text = {0};
+    dr_status st = dr_text_load(path, &text, err);
+    if (st == DR_OK) st = dr_json_parse(dr_buf_bytes(&text), path, arena, out, err);
+    dr_buf_free(&text);
+    return st;
+}

@@ -1,0 +1,21 @@
+/* Numbers to and from text, the same in every locale. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* The whole text as a decimal integer with an optional sign. */
+bool dr_parse_int(const char *text, int64_t *out);
+/* The whole text as a finite decimal number, correctly rounded. NaN, infinity and hexadecimal are refused. */
+bool dr_parse_finite(const char *text, double *out);
+/* The whole text in any form that strtod() takes. With `single`, the result is the nearest float32. */
+bool dr_parse_c_real(const char *text, bool single, double *out);
+
+/* An integer, or a number such as 256.0 from a program that holds every number as a float. */
+bool dr_parse_whole(const char *text, int64_t *out);
+
+/* Append the fewest digits that read back as the same value. */
+void dr_buf_double(dr_buf *buf, double value);
+void dr_buf_float(dr_buf *buf, float value);
+
+/* Appends a size such as "22.9 MB". */
+void dr_buf_byte_size(dr_buf *buf, uint64_t bytes);

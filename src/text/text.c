@@ -1,0 +1,100 @@
+#include "text/text.h"
+
+#include <iconv.h>
+
+#include "base/utf8.h"
+
+static dr_status convert_utf16(dr_buf *text, dr_error *err) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1) return dr_fail(err, DR_ERR_IO, "this system cannot convert from UTF-16");
+    dr_buf utf8 = {0};
+    size_t in_left = text->size, out_left = text->size * 2;
+    char *in = (char *)text->data, *out = dr_buf_reset(&utf8, out_left);
+    dr_status st = dr_buf_status(&utf8, err);
+    if (st == DR_OK && iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1)
+        st = dr_fail(err, DR_ERR_DATA, "byte %zu is not valid UTF-16", text->size - in_left);
+    iconv_close(converter);
+    if (st == DR_OK) utf8.size -= out_left;
+    dr_buf_free(text);
+    *text = utf8;
+    return st;
+}
+
+static dr_status check_utf8(dr_bytes text, uint32_t *line, dr_error *err) {
+    for (size_t at = 0, length; at < text.size; at += length) {
+        /* Eight bytes at a time where all are ASCII and none is a control character. */
+        uint64_t word = text.size - at >= 8 ? dr_load_le64(text.data + at) : 0;
+        length = 8;
+        if (((word | (word - 0x2020202020202020u)) & 0x8080808080808080u) == 0) continue;
+        uint32_t code_point = text.data[at];
+        length = code_point < 0x80 ? 1 : dr_utf8_decode(text.data + at, text.size - at, &code_point);
+        if (length == 0 || code_point == 0)
+            return dr_fail(err, DR_ERR_DATA, "byte 0x%02x is not UTF-8 text; save the file as UTF-8", text.data[at]);
+        *line += code_point == '\n' || (code_point == '\r' && text.data[at + 1] != '\n');
+    }
+    return DR_OK;
+}
+
+dr_status dr_text_decode(dr_buf *text, uint32_t *line, dr_error *err) {
+    *line = 1;
+    if (dr_is_utf16(dr_buf_bytes(text))) DR_TRY(convert_utf16(text, err));
+    if (dr_bytes_start_with(dr_buf_bytes(text), DR_UTF8_BOM)) memmove(text->data, text->data + 3, text->size -= 3);
+    /* DOS tools mark the end of a file with Ctrl-Z. */
+    if (text->size > 0 && text->data[text->size - 1] == 0x1a) text->size--;
+    dr_buf_text(text);
+    return check_utf8(dr_buf_bytes(text), line, err);
+}
+
+/* The length of the white space character at `text`, or 0. The wide ones come from pasting and joining files. */
+static size_t space_length(const char *text) {
+    static const char *const wide[] = {"\xc2\xa0", "\xe2\x80\x8b", "\xe2\x80\xaf", "\xe3\x80\x80", "\xef\xbb\xbf"};
+    if ((uint8_t)*text < 0x80) return *text == ' ' || (*text >= '\t' && *text <= '\r');
+    for (size_t i = 0; i < DR_COUNT(wide); i++)
+        if (strncmp(text, wide[i], strlen(wide[i])) == 0) return strlen(wide[i]);
+    return 0;
+}
+
+static char *skip_space(char *text) {
+    for (size_t length; (length = space_length(text));) text += length;
+    return text;
+}
+
+static char *skip_field(char *text) {
+    while (*text && !space_length(text)) text++;
+    return text;
+}
+
+char *dr_trim(char *text) {
+    char *start = skip_space(text), *end = start;
+    for (char *field = start; *field; field = skip_space(end)) end = skip_field(field);
+    if (*end) *end = 0;
+    return start;
+}
+
+char *dr_lines_next(dr_lines *lines) {
+    while (*lines->rest) {
+        char *line = lines->rest, *end = line + strcspn(line, "\r\n");
+        lines->rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != 0);
+        lines->number++;
+        *end = 0;
+        if (*(line = dr_trim(line))) return line;
+    }
+    return NULL;
+}
+
+char *dr_field_next(char **line) {
+    char *start = skip_space(*line), *end = skip_field(start);
+    *line = end + space_length(end);
+    *end = 0;
+    return start == end ? NULL : start;
+}
+
+char *dr_tidy_spaces(char *text) {
+    char *rest = text, *end = text;
+    for (const char *field; (field = dr_field_next(&rest)); end += strlen(end)) {
+        if (end > text) *end++ = ' ';
+        memmove(end, field, strlen(field) + 1);
+    }
+    *end = 0;
+    return text;
+}

@@ -1,0 +1,95 @@
+/* Loading text files within the limits. */
+#include "text/text.h"
+
+#include <unistd.h>
+
+#include "io/file.h"
+
+enum { PIECE_BYTES = 1 << 20 };
+
+static dr_status fail_long_line(const dr_limits *limits, dr_error *err) {
+    return dr_fail(err, DR_ERR_DATA, "the line is " DR_TOO_LONG, limits->line_bytes);
+}
+
+dr_status dr_text_check_lines(dr_buf *text, const dr_limits *limits, uint32_t *line, dr_error *err) {
+    const char *at = dr_buf_text(text), *end = at + text->size;
+    for (*line = 1; end - at > limits->line_bytes && *at; ++*line) {
+        size_t length = strcspn(at, "\r\n");
+        if (length > (size_t)limits->line_bytes) return fail_long_line(limits, err);
+        at += length;
+        at += at[0] == '\r' && at[1] == '\n' ? 2 : at[0] != 0;
+    }
+    return DR_OK;
+}
+
+dr_status dr_text_read_document(const char *path, const dr_limits *limits, dr_buf *out, dr_error *err) {
+    dr_status st = dr_file_load(path, dr_document_bytes(limits), out, err);
+    if (st != DR_ERR_DATA) return st;
+    return dr_fail(err, st, "the file is larger than the limit of %" PRIu64 " bytes (limits.line_bytes)",
+                   dr_document_bytes(limits));
+}
+
+static uint32_t number_of_last_line(dr_bytes text) {
+    uint32_t line = 1;
+    for (const uint8_t *at = text.data, *end = at + text.size; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        line++;
+    return line;
+}
+
+static dr_status read_pieces(int fd, const char *path, uint64_t size, const dr_limits *limits, dr_buf *out,
+                             uint32_t *line, dr_error *err) {
+    size_t piece = size ? DR_MIN(size + 1, PIECE_BYTES) : PIECE_BYTES, got = piece, unbroken = 0;
+    while (DR_MAX(size, out->size) <= DR_MAX_TEXT_FILE_BYTES) {
+        if (got < piece) return DR_OK;
+        if (!dr_buf_reserve(out, piece)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
+        uint8_t *fresh = out->data + out->size;
+        DR_TRY(dr_file_read(fd, path, fresh, piece, &got, err));
+        out->size += got;
+        unbroken = got < PIECE_BYTES || memchr(fresh, '\n', got) || memchr(fresh, '\r', got) ? 0 : unbroken + got;
+        if (unbroken > (size_t)limits->line_bytes * (dr_is_utf16(dr_buf_bytes(out)) ? 2 : 1) + sizeof DR_UTF8_BOM) {
+            *line = number_of_last_line(dr_buf_bytes(out));
+            return fail_long_line(limits, err);
+        }
+    }
+    return dr_fail(err, DR_ERR_DATA, "the file is larger than the limit of %" PRIu64 " bytes", DR_MAX_TEXT_FILE_BYTES);
+}
+
+dr_status dr_text_read_list(const char *path, const dr_limits *limits, dr_buf *out, uint32_t *line, dr_error *err) {
+    int fd;
+    uint64_t size;
+    *line = 0;
+    dr_buf_clear(out);
+    DR_TRY(dr_file_open(path, &fd, &size, err));
+    dr_status st = read_pieces(fd, path, size, limits, out, line, err);
+    close(fd);
+    return st;
+}
+
+static dr_status name_place(dr_status st, const char *path, uint32_t line, dr_error *err) {
+    if (st != DR_ERR_DATA) return st;
+    return line ? dr_fail_within(err, st, "%s:%" PRIu32, path, line) : dr_fail_within(err, st, "%s", path);
+}
+
+static dr_status decode(const char *path, dr_buf *text, dr_error *err) {
+    uint32_t line;
+    dr_status st = dr_text_decode(text, &line, err);
+    return name_place(st, path, line, err);
+}
+
+dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err) {
+    DR_TRY(dr_file_load(path, DR_MAX_TEXT_FILE_BYTES, out, err));
+    return decode(path, out, err);
+}
+
+dr_status dr_text_load_document(const char *path, const dr_limits *limits, dr_buf *out, dr_error *err) {
+    DR_TRY(name_place(dr_text_read_document(path, limits, out, err), path, 0, err));
+    return decode(path, out, err);
+}
+
+dr_status dr_text_load_list(const char *path, const dr_limits *limits, dr_buf *out, dr_error *err) {
+    uint32_t line;
+    dr_status st = dr_text_read_list(path, limits, out, &line, err);
+    if (st == DR_OK) st = dr_text_decode(out, &line, err);
+    if (st == DR_OK) st = dr_text_check_lines(out, limits, &line, err);
+    return name_place(st, path, line, err);
+}
