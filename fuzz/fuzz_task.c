@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-#include "convert/cluster/parcel.h"
+#include "convert/cluster/serialize.h"
 #include "convert/cluster/task.h"
 #include "convert/convert.h"
 
@@ -21,7 +21,7 @@ static void pack_true_task(dr_buf *task) {
     CHECK(fuzz_ok(dr_config_add_dataset(config, fuzz_path("data").text, NULL, &fuzz_error)));
     CHECK(fuzz_ok(dr_config_parse(config, "{on_error: skip, size: [8, 8]}", &fuzz_error)));
     CHECK(fuzz_ok(dr_plan_make(&plan, config, &fuzz_error)));
-    CHECK(fuzz_ok(dr_pack_config(&(dr_parcel){&packed}, config, &fuzz_error)));
+    CHECK(fuzz_ok(dr_pack_config(&(dr_serializer){&packed}, config, &fuzz_error)));
     const dr_folder_plan *folder = plan.folders.items;
     CHECK(fuzz_ok(dr_task_pack(&plan, dr_buf_bytes(&packed), "/", folder, folder->shards.items, task, &fuzz_error)));
     dr_buf_free(&packed);

@@ -143,7 +143,7 @@ static dr_status apply(const dr_encoder *encoder, const dr_element *input, dr_el
 }
 
 typedef struct {
-    dr_fit *fits; /* For each column. Those that learn nothing have no encoder. */
+    dr_encoder_fit *fits; /* For each column. Those that learn nothing have no encoder. */
 } fit_state;
 
 static dr_status fit_add(const dr_encoder *encoder, void *state, const dr_element *input, dr_error *err) {
@@ -160,7 +160,7 @@ static dr_status fit_add(const dr_encoder *encoder, void *state, const dr_elemen
     for (size_t i = 0; i < all->count; i++) {
         if (!s->fits[i].encoder) continue;
         dr_element matrix = as_matrix(input, &all->columns[i], rows);
-        dr_status st = dr_fit_add(&s->fits[i], &matrix, err);
+        dr_status st = dr_encoder_fit_add(&s->fits[i], &matrix, err);
         if (st != DR_OK) return dr_fail_within(err, st, "column '%s'", all->columns[i].name);
     }
     return DR_OK;
@@ -168,12 +168,12 @@ static dr_status fit_add(const dr_encoder *encoder, void *state, const dr_elemen
 
 static dr_status fit_finish(const dr_encoder *encoder, void *state, dr_element **settings, dr_error *err) {
     const columns *all = (const columns *)encoder;
-    dr_fit *fits = ((fit_state *)state)->fits;
+    dr_encoder_fit *fits = ((fit_state *)state)->fits;
     dr_element *learnt = dr_element_retain(dr_element_find(*settings, "columns"));
     for (size_t i = 0; i < all->count; i++) {
         if (!fits[i].encoder) continue;
         dr_element *own;
-        dr_status st = dr_fit_finish(&fits[i], &own, err);
+        dr_status st = dr_encoder_fit_finish(&fits[i], &own, err);
         if (st == DR_OK) st = dr_settings_put(&learnt, all->columns[i].name, dr_element_retain(own), err);
         dr_element_free(own);
         if (st == DR_OK) continue;
@@ -184,8 +184,8 @@ static dr_status fit_finish(const dr_encoder *encoder, void *state, dr_element *
 }
 
 static void fit_free(const dr_encoder *encoder, void *state) {
-    dr_fit *fits = ((fit_state *)state)->fits;
-    for (size_t i = 0; fits && i < ((const columns *)encoder)->count; i++) dr_fit_free(&fits[i]);
+    dr_encoder_fit *fits = ((fit_state *)state)->fits;
+    for (size_t i = 0; fits && i < ((const columns *)encoder)->count; i++) dr_encoder_fit_free(&fits[i]);
     free(fits);
 }
 

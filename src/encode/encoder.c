@@ -115,7 +115,7 @@ bool dr_can_adapt(const dr_encoder *encoder) {
            (encoder->needs_adapt || encoder->kind->takes_dicts || dr_setting_flag(encoder, "adapted"));
 }
 
-dr_status dr_fit_add(dr_fit *fit, const dr_element *input, dr_error *err) {
+dr_status dr_encoder_fit_add(dr_encoder_fit *fit, const dr_element *input, dr_error *err) {
     const dr_encoder_kind *kind = fit->encoder->kind;
     if (!fit->state && !(fit->state = calloc(1, kind->fit_size))) return dr_fail_nomem(err);
     while (input->kind == DR_ELEMENT_RAGGED && fit->encoder->is_elementwise) input = input->parts[0];
@@ -124,7 +124,7 @@ dr_status dr_fit_add(dr_fit *fit, const dr_element *input, dr_error *err) {
     return st == DR_OK ? st : dr_fail_within(err, st, "%s", kind->name);
 }
 
-dr_status dr_fit_finish(dr_fit *fit, dr_element **settings, dr_error *err) {
+dr_status dr_encoder_fit_finish(dr_encoder_fit *fit, dr_element **settings, dr_error *err) {
     const dr_encoder_kind *kind = fit->encoder->kind;
     *settings = dr_element_retain(fit->encoder->settings);
     dr_status st = fit->state ? kind->fit_finish(fit->encoder, fit->state, settings, err)
@@ -133,7 +133,7 @@ dr_status dr_fit_finish(dr_fit *fit, dr_element **settings, dr_error *err) {
     return st == DR_OK ? st : dr_fail_within(err, st, "%s", kind->name);
 }
 
-void dr_fit_free(dr_fit *fit) {
+void dr_encoder_fit_free(dr_encoder_fit *fit) {
     if (fit->state) fit->encoder->kind->fit_free(fit->encoder, fit->state);
     free(fit->state);
     fit->state = NULL;

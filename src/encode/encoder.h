@@ -47,14 +47,14 @@ dr_status dr_find_encoder_kind(const char *name, const dr_encoder_kind **out, dr
 dr_status dr_find_setting(const dr_encoder_kind *kind, const char *name, const dr_setting **out, dr_error *err);
 
 /* Learning in one pass. Start from {encoder}, and free it after a failure too. */
-typedef struct dr_fit {
+typedef struct dr_encoder_fit {
     const dr_encoder *encoder;
     void *state;
-} dr_fit;
+} dr_encoder_fit;
 
 /* False where there is nothing to learn, or the caller gave it. */
 bool dr_can_adapt(const dr_encoder *encoder);
-dr_status dr_fit_add(dr_fit *fit, const dr_element *input, dr_error *err);
+dr_status dr_encoder_fit_add(dr_encoder_fit *fit, const dr_element *input, dr_error *err);
 /* Gives the settings of the adapted encoder. The caller frees them after a failure too. */
-dr_status dr_fit_finish(dr_fit *fit, dr_element **settings, dr_error *err);
-void dr_fit_free(dr_fit *fit);
+dr_status dr_encoder_fit_finish(dr_encoder_fit *fit, dr_element **settings, dr_error *err);
+void dr_encoder_fit_free(dr_encoder_fit *fit);

@@ -86,11 +86,11 @@ bool dr_fittings_agree(const dr_fitting *a, const dr_fitting *b) {
     return agree;
 }
 
-dr_status dr_fitting_apply(const dr_fitting *fitting, const dr_sight *sight, dr_frame *frame, dr_error *err) {
-    DR_TRY(dr_frame_start(frame, sight->boxes.items, sight->boxes.count, err));
-    if (!fitting->is_as_stored) return dr_frame_settle(frame, sight->size, &fitting->options, err);
+dr_status dr_fitting_apply(const dr_fitting *fitting, const dr_frame_view *view, dr_frame *frame, dr_error *err) {
+    DR_TRY(dr_frame_start(frame, view->boxes.items, view->boxes.count, err));
+    if (!fitting->is_as_stored) return dr_frame_settle(frame, view->size, &fitting->options, err);
     /* Settling again would drop boxes that a crop has made equal, and which the build kept. */
-    frame->window = (dr_rect){0, 0, sight->size[0], sight->size[1]};
+    frame->window = (dr_rect){0, 0, view->size[0], view->size[1]};
     DR_TRY(dr_step_stretch(frame, &fitting->options, err));
     DR_TRY(dr_step_scale(frame, &fitting->options, err));
     DR_EACH_KEPT(box, frame) {

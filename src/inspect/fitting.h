@@ -1,7 +1,7 @@
 /* Boxes as a model would get them, and how well anchors suit them. The frame steps of a build do the work. */
 #pragma once
 
-#include "inspect/sight.h"
+#include "inspect/frame_view.h"
 
 /* A box counts as recalled when its best anchor has at least this IoU. */
 #define DR_RECALL_IOU 0.5
@@ -20,8 +20,8 @@ bool dr_fittings_agree(const dr_fitting *a, const dr_fitting *b);
 const char *dr_fitting_fit_name(const dr_fitting *fitting);
 /* DR_ERR_ARGUMENT unless target maps of these strides can be made at the fitting's size. */
 dr_status dr_fitting_check(const dr_fitting *fitting, const dr_target_options *targets, dr_error *err);
-/* Leaves the sight's boxes in `frame`, in the same order, as fractions of the output or dropped. */
-dr_status dr_fitting_apply(const dr_fitting *fitting, const dr_sight *sight, dr_frame *frame, dr_error *err);
+/* Leaves the view's boxes in `frame`, in the same order, as fractions of the output or dropped. */
+dr_status dr_fitting_apply(const dr_fitting *fitting, const dr_frame_view *view, dr_frame *frame, dr_error *err);
 /* A kept box's (height, width) in output pixels, rounded as target assignment has it. */
 void dr_fitted_shape(const dr_frame *frame, const dr_box *box, double shape[2]);
 

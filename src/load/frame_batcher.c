@@ -10,7 +10,7 @@ struct dr_frame_bench {
 };
 
 typedef struct {
-    dr_job base;
+    dr_work_item base;
     dr_block block;
     dr_element *parts[DR_TENSORS_MOST_FIELDS + 1]; /* One per column, with the ids last, and then the valid flags. */
     DR_LIST(dr_element *) ids;
@@ -25,7 +25,7 @@ static void drop_leftovers(frame_job *job) {
     job->ids.count = 0;
 }
 
-static dr_status prepare_batch(void *context, dr_job *base, dr_error *err) {
+static dr_status prepare_batch(void *context, dr_work_item *base, dr_error *err) {
     const dr_frame_batcher *batcher = context;
     const dr_parser *parser = batcher->options.parser;
     frame_job *job = (frame_job *)base;
@@ -69,7 +69,7 @@ static dr_status fill_row(const dr_frame_batcher *batcher, frame_job *job, size_
     return dr_scalar_new(DR_BYTES, &values[parser->count - 1], &job->ids.items[row], err);
 }
 
-static dr_status make_row(void *context, dr_job *base, size_t row, size_t worker, dr_error *err) {
+static dr_status make_row(void *context, dr_work_item *base, size_t row, size_t worker, dr_error *err) {
     const dr_frame_batcher *batcher = context;
     frame_job *job = (frame_job *)base;
     struct dr_frame_bench *bench = &batcher->benches[worker];
@@ -85,7 +85,7 @@ static dr_status make_row(void *context, dr_job *base, size_t row, size_t worker
     return fill_row(batcher, job, row, st == DR_OK && bench->maker.frame.drop == DR_KEPT ? bench : NULL, err);
 }
 
-static dr_status finish_batch(void *context, dr_job *base, dr_error *err) {
+static dr_status finish_batch(void *context, dr_work_item *base, dr_error *err) {
     const dr_parser *parser = ((const dr_frame_batcher *)context)->options.parser;
     frame_job *job = (frame_job *)base;
     DR_TRY(dr_counts_status(&job->counts, err));
@@ -96,7 +96,7 @@ static dr_status finish_batch(void *context, dr_job *base, dr_error *err) {
     return st;
 }
 
-static void destroy_job(dr_job *base) {
+static void destroy_job(dr_work_item *base) {
     frame_job *job = (frame_job *)base;
     drop_leftovers(job);
     dr_block_free(&job->block);

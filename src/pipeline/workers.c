@@ -25,13 +25,13 @@ void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr
 
 /* The static functions are called with the lock held, and let go of it while they work. */
 
-static void complete(dr_workers *w, dr_job *job) {
+static void complete(dr_workers *w, dr_work_item *job) {
     job->done = true;
     if (job == w->first) pthread_cond_signal(&w->has_result);
 }
 
 static void run_task(dr_workers *w, size_t worker) {
-    dr_job *job = w->unclaimed;
+    dr_work_item *job = w->unclaimed;
     size_t task = job->claimed++;
     while (w->unclaimed && w->unclaimed->claimed == w->unclaimed->tasks) w->unclaimed = w->unclaimed->next;
     dr_error err;
@@ -52,14 +52,14 @@ static void run_task(dr_workers *w, size_t worker) {
 }
 
 static void prepare_job(dr_workers *w) {
-    dr_job *job = w->spare ? w->spare : calloc(1, w->work->job_size);
+    dr_work_item *job = w->spare ? w->spare : calloc(1, w->work->job_size);
     if (!job) {
         w->input_ended = true; /* With no job to say why, the reader finds the queue empty. */
         pthread_cond_signal(&w->has_result);
         return;
     }
     w->spare = job->next;
-    memset(job, 0, offsetof(dr_job, error));
+    memset(job, 0, offsetof(dr_work_item, error));
     w->preparing = true;
     w->in_flight++;
     pthread_mutex_unlock(&w->lock);
@@ -128,7 +128,7 @@ static dr_status wait_a_while(dr_workers *w, dr_error *err) {
 }
 
 static dr_status deliver(dr_workers *w, dr_element **out, dr_error *err) {
-    dr_job *job = w->first;
+    dr_work_item *job = w->first;
     *out = job->element;
     job->element = NULL;
     if (job->status > DR_END) *err = job->error;
@@ -164,8 +164,8 @@ dr_status dr_workers_next(dr_workers *workers, dr_element **out, dr_error *err) 
     return st;
 }
 
-static void free_jobs(const dr_work *work, dr_job *job) {
-    for (dr_job *next; job; job = next) {
+static void free_jobs(const dr_work *work, dr_work_item *job) {
+    for (dr_work_item *next; job; job = next) {
         next = job->next;
         dr_element_free(job->element);
         if (work->destroy_job) work->destroy_job(job);

@@ -5,30 +5,30 @@
 #include "pipeline/operation.h"
 
 /* The work for one element. A job starts zeroed and is reused, so the struct that extends it can keep its memory. */
-typedef struct dr_job {
+typedef struct dr_work_item {
     dr_element *element; /* The result. Any step may set it. */
     size_t tasks;
     size_t new_depth;        /* Unless 0, `prepare` changes the depth to this. */
     uint64_t skipped;        /* Counted when the element is delivered. */
     const dr_counts *counts; /* Likewise. May be NULL. */
 
-    struct dr_job *next;
+    struct dr_work_item *next;
     size_t claimed, finished, failed_task;
     bool done;
     dr_status status;
     dr_error error;
-} dr_job;
+} dr_work_item;
 
 /* Only the size and `prepare` are required. */
 typedef struct dr_work {
     size_t job_size;
     /* Takes the next input and sets the number of tasks, or gives DR_END. */
-    dr_status (*prepare)(void *context, dr_job *job, dr_error *err);
+    dr_status (*prepare)(void *context, dr_work_item *job, dr_error *err);
     /* `worker` is below the number of threads, or 0. Of several failures, the lowest task's is reported. */
-    dr_status (*task)(void *context, dr_job *job, size_t task, size_t worker, dr_error *err);
+    dr_status (*task)(void *context, dr_work_item *job, size_t task, size_t worker, dr_error *err);
     /* Runs once every task has succeeded. */
-    dr_status (*finish)(void *context, dr_job *job, dr_error *err);
-    void (*destroy_job)(dr_job *job);
+    dr_status (*finish)(void *context, dr_work_item *job, dr_error *err);
+    void (*destroy_job)(dr_work_item *job);
     /* It only computes, so where a pass runs many such at once, the later ones get fewer threads. */
     bool shares_cores;
 } dr_work;
@@ -45,7 +45,7 @@ typedef struct dr_workers {
     atomic_size_t numbered;
     pthread_mutex_t lock; /* Guards all below, and the jobs' counters. */
     pthread_cond_t has_work, has_result;
-    dr_job *first, *last, *unclaimed, *spare;
+    dr_work_item *first, *last, *unclaimed, *spare;
     size_t in_flight;
     bool preparing, input_ended, stopping, reader_waits;
 } dr_workers;

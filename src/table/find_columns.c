@@ -8,7 +8,7 @@ typedef struct {
     size_t count;
 } field_names;
 
-static dr_status name_fields(const dr_csv_reader *reader, const dr_table_options *options, dr_layout *layout,
+static dr_status name_fields(const dr_csv_reader *reader, const dr_table_options *options, dr_csv_layout *layout,
                              dr_arena *arena, field_names *out, dr_error *err) {
     *out = (field_names){dr_arena_alloc(arena, layout->width, sizeof *out->names), layout->width};
     DR_TRY(dr_arena_status(arena, err));
@@ -77,8 +77,8 @@ static dr_status map_file(dr_table *table, size_t index, const dr_table_options 
     field_names fields;
     if (dr_path_exists(path) && !dr_is_file(path))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: is not a regular file, and a table is read more than once", path);
-    DR_TRY(dr_layout_find(reader, path, &table->format, options->name_count ? options->names[0] : NULL, &file->layout,
-                          err));
+    DR_TRY(dr_csv_layout_find(reader, path, &table->format, options->name_count ? options->names[0] : NULL,
+                              &file->layout, err));
     reader->line = file->layout.lines_above + 1;
     DR_TRY(name_fields(reader, options, &file->layout, scratch, &fields, err));
     if (index == 0) {

@@ -26,7 +26,7 @@ static dr_status visit_sample(const dr_table *table, size_t index, uint64_t rows
     dr_row_cursor at = {.file = index};
     dr_status st = table->base.open(&table->base, &at, err);
     for (uint64_t row = 0; st == DR_OK && row < rows; row++) {
-        st = dr_layout_read(&at.reader, &file->layout, err);
+        st = dr_csv_layout_read(&at.reader, &file->layout, err);
         for (size_t i = 0; st == DR_OK && i < table->base.columns.count; i++)
             visit(context, table, &at, i, at.reader.record.fields.items[file->fields[i]].text);
         if (st == DR_ERR_DATA || st == DR_ERR_CORRUPT) st = DR_OK;

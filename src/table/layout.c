@@ -147,10 +147,10 @@ static dr_status compare_first(dr_csv_reader *reader, const head_survey *head, s
 }
 
 static dr_status decide(dr_csv_reader *reader, const dr_table_format *format, const head_survey *head, size_t titles,
-                        first_record first, bool has_names, dr_layout *out, dr_error *err) {
+                        first_record first, bool has_names, dr_csv_layout *out, dr_error *err) {
     const struct outline *top = &head->records[titles];
-    *out =
-        (dr_layout){head->syntax, reader->lines_passed + top->lines_above, format->header == DR_TABLE_HEADER_PRESENT};
+    *out = (dr_csv_layout){head->syntax, reader->lines_passed + top->lines_above,
+                           format->header == DR_TABLE_HEADER_PRESENT};
     reader->line = out->lines_above + 1;
     bool is_header = first.has_text_over_number || (has_names ? first.starts_with_name : first.numbers == 0);
     if (format->header == DR_TABLE_HEADER_DETECT) out->has_header = is_header;
@@ -185,7 +185,7 @@ static dr_status fail_quoting(const dr_csv_reader *reader, dr_error *err) {
                        reader->record.faulty_field + 1, reader->record.fault);
 }
 
-static dr_status go_to_rows(dr_csv_reader *reader, const dr_layout *layout, dr_error *err) {
+static dr_status go_to_rows(dr_csv_reader *reader, const dr_csv_layout *layout, dr_error *err) {
     reader->syntax = layout->syntax;
     DR_TRY(dr_csv_skip_lines(reader, layout->lines_above - reader->lines_passed, err));
     if (!layout->has_header) return DR_OK;
@@ -199,8 +199,8 @@ static dr_status go_to_rows(dr_csv_reader *reader, const dr_layout *layout, dr_e
     return DR_OK;
 }
 
-dr_status dr_layout_find(dr_csv_reader *reader, const char *path, const dr_table_format *format, const char *first_name,
-                         dr_layout *out, dr_error *err) {
+dr_status dr_csv_layout_find(dr_csv_reader *reader, const char *path, const dr_table_format *format,
+                             const char *first_name, dr_csv_layout *out, dr_error *err) {
     head_survey head;
     DR_TRY(open_file(reader, path, format, err));
     DR_TRY(dr_csv_skip_lines(reader, format->first_line ? format->first_line - 1 : 0, err));
@@ -223,13 +223,13 @@ dr_status dr_layout_find(dr_csv_reader *reader, const char *path, const dr_table
     return go_to_rows(reader, out, err);
 }
 
-dr_status dr_layout_open(dr_csv_reader *reader, const char *path, const dr_table_format *format,
-                         const dr_layout *layout, dr_error *err) {
+dr_status dr_csv_layout_open(dr_csv_reader *reader, const char *path, const dr_table_format *format,
+                             const dr_csv_layout *layout, dr_error *err) {
     DR_TRY(open_file(reader, path, format, err));
     return go_to_rows(reader, layout, err);
 }
 
-dr_status dr_layout_read(dr_csv_reader *reader, const dr_layout *layout, dr_error *err) {
+dr_status dr_csv_layout_read(dr_csv_reader *reader, const dr_csv_layout *layout, dr_error *err) {
     const dr_csv_record *record = &reader->record;
     do DR_TRY(dr_csv_read(reader, err));
     while (dr_csv_is_blank(record));

@@ -65,15 +65,15 @@ static dr_status tell_progress(const splitter *s, dr_error *err) {
 }
 
 static dr_status read_rows(splitter *s, dr_csv_reader *reader, const char *path, dr_error *err) {
-    dr_layout layout;
-    DR_TRY(dr_layout_find(reader, path, &s->format, NULL, &layout, err));
+    dr_csv_layout layout;
+    DR_TRY(dr_csv_layout_find(reader, path, &s->format, NULL, &layout, err));
     if (layout.has_header) {
         dr_buf_append(&s->header, reader->record.raw.data, reader->record.raw.size);
         dr_buf_puts(&s->header, "\n");
         DR_TRY(dr_buf_status(&s->header, err));
     }
     dr_status st;
-    while ((st = dr_layout_read(reader, &layout, err)) == DR_OK) {
+    while ((st = dr_csv_layout_read(reader, &layout, err)) == DR_OK) {
         if (!dr_is_text(reader->record.raw)) return dr_csv_fail(reader, err, "the row %s", DR_ENCODING_ADVICE);
         DR_TRY(dr_shuffler_add(&s->shuffler, reader->record.raw, err));
         if (++s->rows % ROWS_PER_PROGRESS == 0) DR_TRY(tell_progress(s, err));

@@ -45,7 +45,7 @@ static dr_status table_read(const dr_row_source *source, dr_row_cursor *at, dr_c
     const dr_table *table = (const dr_table *)source;
     const dr_table_file *file = &table->files[at->file];
     if (dr_read_plain_row(&at->reader, &file->plain, cells)) return DR_OK;
-    DR_TRY(dr_layout_read(&at->reader, &file->layout, err));
+    DR_TRY(dr_csv_layout_read(&at->reader, &file->layout, err));
     for (size_t i = 0; i < source->columns.count; i++) {
         dr_bytes text = at->reader.record.fields.items[file->fields[i]].text;
         dr_dtype dtype = source->columns.dtypes[i];
@@ -71,7 +71,8 @@ static dr_status table_read(const dr_row_source *source, dr_row_cursor *at, dr_c
 
 static dr_status table_open(const dr_row_source *source, dr_row_cursor *at, dr_error *err) {
     const dr_table *table = (const dr_table *)source;
-    return dr_layout_open(&at->reader, source->paths[at->file], &table->format, &table->files[at->file].layout, err);
+    return dr_csv_layout_open(&at->reader, source->paths[at->file], &table->format, &table->files[at->file].layout,
+                              err);
 }
 
 static dr_status set_type(dr_table *table, size_t column, const dr_element *spec, dr_error *err) {

@@ -7,7 +7,7 @@
 #include "table/source.h"
 
 typedef struct dr_table_file {
-    dr_layout layout;
+    dr_csv_layout layout;
     dr_notation notation;
     size_t *fields; /* For each column. */
     dr_plain_plan plain;

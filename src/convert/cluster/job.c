@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "convert/cluster/parcel.h"
+#include "convert/cluster/serialize.h"
 #include "convert/cluster/task.h"
 #include "convert/folder.h"
 #include "convert/run.h"
@@ -44,9 +44,9 @@ static dr_status plan_job(dr_job *job, const dr_config *config, const dr_build_o
     if (plan->options.dry_run || plan->options.part_count || plan->options.commit)
         return dr_fail(err, DR_ERR_ARGUMENT, "a job cannot be a dry run, a part or a commit");
     if (!getcwd(job->directory.text, sizeof job->directory.text)) return dr_fail_errno(err, ".", "find its path");
-    DR_TRY(dr_pack_config(&(dr_parcel){&job->packed_config}, config, err));
+    DR_TRY(dr_pack_config(&(dr_serializer){&job->packed_config}, config, err));
     DR_TRY(dr_config_new(&job->config, err));
-    DR_TRY(dr_unpack_config(&(dr_parcel){.in = dr_buf_bytes(&job->packed_config)}, job->config, err));
+    DR_TRY(dr_unpack_config(&(dr_serializer){.in = dr_buf_bytes(&job->packed_config)}, job->config, err));
     DR_TRY(dr_plan_make(plan, job->config, err));
     DR_TRY(dr_folders_check(plan, err));
     for (size_t i = 0; i < plan->folders.count; i++) DR_TRY(add_tasks(job, &plan->folders.items[i], err));

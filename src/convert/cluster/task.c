@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "base/version.h"
-#include "convert/cluster/parcel.h"
+#include "convert/cluster/serialize.h"
 #include "source/format.h"
 #include "source/spool.h"
 
@@ -19,70 +19,71 @@ typedef struct {
     int32_t *class_map;
 } task_head;
 
-static void pass_head(dr_parcel *parcel, task_head *head) {
+static void pass_head(dr_serializer *serializer, task_head *head) {
     const char **texts[] = {&head->output,     &head->root,   &head->format,
                             &head->place_word, &head->folder, &head->shard.name};
-    for (size_t i = 0; i < DR_COUNT(texts); i++) dr_pass_text(parcel, texts[i]);
-    dr_pass_flag(parcel, &head->frames_supplied);
-    DR_PASS(parcel, head->dataset);
-    DR_PASS(parcel, head->shard.count);
-    DR_PASS(parcel, head->shard.fingerprint);
-    head->labels = dr_pass_array(parcel, head->labels, &head->class_count, sizeof *head->labels);
+    for (size_t i = 0; i < DR_COUNT(texts); i++) dr_pass_text(serializer, texts[i]);
+    dr_pass_flag(serializer, &head->frames_supplied);
+    DR_PASS(serializer, head->dataset);
+    DR_PASS(serializer, head->shard.count);
+    DR_PASS(serializer, head->shard.fingerprint);
+    head->labels = dr_pass_array(serializer, head->labels, &head->class_count, sizeof *head->labels);
     for (size_t i = 0; i < head->class_count; i++) {
-        DR_PASS(parcel, head->labels[i].id);
-        dr_pass_text(parcel, &head->labels[i].name);
+        DR_PASS(serializer, head->labels[i].id);
+        dr_pass_text(serializer, &head->labels[i].name);
     }
     size_t *count = &head->source_class_count, mapped = *count;
-    head->source_classes = dr_pass_array(parcel, (const void *)head->source_classes, count, sizeof(const char *));
-    head->class_map = dr_pass_array(parcel, head->class_map, &mapped, sizeof *head->class_map);
-    parcel->broken |= mapped != *count || head->shard.count == 0;
-    for (size_t i = 0; i < *count && !parcel->broken; i++) {
-        dr_pass_text(parcel, &head->source_classes[i]);
-        DR_PASS(parcel, head->class_map[i]);
-        parcel->broken |= head->class_map[i] != DR_CLASS_LEFT_OUT && (size_t)head->class_map[i] >= head->class_count;
+    head->source_classes = dr_pass_array(serializer, (const void *)head->source_classes, count, sizeof(const char *));
+    head->class_map = dr_pass_array(serializer, head->class_map, &mapped, sizeof *head->class_map);
+    serializer->broken |= mapped != *count || head->shard.count == 0;
+    for (size_t i = 0; i < *count && !serializer->broken; i++) {
+        dr_pass_text(serializer, &head->source_classes[i]);
+        DR_PASS(serializer, head->class_map[i]);
+        serializer->broken |=
+            head->class_map[i] != DR_CLASS_LEFT_OUT && (size_t)head->class_map[i] >= head->class_count;
     }
 }
 
 /* Passes whether there is one, and gives it. */
-static void *pass_optional(dr_parcel *parcel, const void *item, size_t size) {
+static void *pass_optional(dr_serializer *serializer, const void *item, size_t size) {
     size_t count = item != NULL;
-    void *passed = dr_pass_array(parcel, item, &count, size);
+    void *passed = dr_pass_array(serializer, item, &count, size);
     return count ? passed : NULL;
 }
 
 /* An image in the planner's spool travels as `image`, since no other process can open that. */
-static void pass_frame(dr_parcel *parcel, dr_source_frame *frame, uint64_t *source_id, dr_bytes *image) {
-    dr_pass_text(parcel, &frame->id);
-    dr_pass_text(parcel, &frame->image);
-    dr_pass_text_or_null(parcel, &frame->original_id);
-    dr_pass_text_or_null(parcel, &frame->labels);
-    dr_pass_flag(parcel, &frame->in_fractions);
-    DR_PASS(parcel, frame->declared_size);
-    DR_PASS(parcel, frame->surplus);
-    dr_pass_memory(parcel, source_id, sizeof *source_id);
+static void pass_frame(dr_serializer *serializer, dr_source_frame *frame, uint64_t *source_id, dr_bytes *image) {
+    dr_pass_text(serializer, &frame->id);
+    dr_pass_text(serializer, &frame->image);
+    dr_pass_text_or_null(serializer, &frame->original_id);
+    dr_pass_text_or_null(serializer, &frame->labels);
+    dr_pass_flag(serializer, &frame->in_fractions);
+    DR_PASS(serializer, frame->declared_size);
+    DR_PASS(serializer, frame->surplus);
+    dr_pass_memory(serializer, source_id, sizeof *source_id);
     size_t box_count = frame->box_count;
-    frame->boxes = dr_pass_array(parcel, frame->boxes, &box_count, sizeof *frame->boxes);
+    frame->boxes = dr_pass_array(serializer, frame->boxes, &box_count, sizeof *frame->boxes);
     frame->box_count = (uint32_t)box_count;
-    dr_pass_memory(parcel, frame->boxes, box_count * sizeof *frame->boxes);
-    dr_fault *fault = pass_optional(parcel, frame->fault, sizeof *fault);
+    dr_pass_memory(serializer, frame->boxes, box_count * sizeof *frame->boxes);
+    dr_fault *fault = pass_optional(serializer, frame->fault, sizeof *fault);
     if ((frame->fault = fault)) {
-        dr_pass_text(parcel, &fault->file);
-        dr_pass_text(parcel, &fault->cause);
-        DR_PASS(parcel, fault->place);
+        dr_pass_text(serializer, &fault->file);
+        dr_pass_text(serializer, &fault->cause);
+        DR_PASS(serializer, fault->place);
     }
-    dr_embedded_image *embedded = pass_optional(parcel, frame->embedded, sizeof *embedded);
+    dr_embedded_image *embedded = pass_optional(serializer, frame->embedded, sizeof *embedded);
     if ((frame->embedded = embedded)) {
-        dr_pass_text_or_null(parcel, &embedded->file);
-        DR_PASS(parcel, embedded->offset);
-        DR_PASS(parcel, embedded->size);
-        DR_PASS(parcel, embedded->hash);
-        if (!embedded->file) dr_pass_bytes(parcel, image);
+        dr_pass_text_or_null(serializer, &embedded->file);
+        DR_PASS(serializer, embedded->offset);
+        DR_PASS(serializer, embedded->size);
+        DR_PASS(serializer, embedded->hash);
+        if (!embedded->file) dr_pass_bytes(serializer, image);
     }
 }
 
 static bool is_spooled(const dr_source_frame *frame) { return frame->embedded && !frame->embedded->file; }
 
-static dr_status pack_frames(dr_parcel *parcel, const dr_folder_plan *folder, const dr_shard_plan *shard,
+static dr_status pack_frames(dr_serializer *serializer, const dr_folder_plan *folder, const dr_shard_plan *shard,
                              dr_error *err) {
     dr_buf spooled = {0};
     dr_status st = DR_OK;
@@ -90,7 +91,7 @@ static dr_status pack_frames(dr_parcel *parcel, const dr_folder_plan *folder, co
         dr_source_frame frame = *dr_planned_frame(folder, position);
         if (is_spooled(&frame)) st = dr_source_read_image(folder->dataset->source, &frame, SIZE_MAX, &spooled, err);
         dr_bytes image = dr_buf_bytes(&spooled);
-        pass_frame(parcel, &frame, &(uint64_t){dr_planned_source_id(folder, position)}, &image);
+        pass_frame(serializer, &frame, &(uint64_t){dr_planned_source_id(folder, position)}, &image);
     }
     dr_buf_free(&spooled);
     return st;
@@ -113,24 +114,24 @@ dr_status dr_task_pack(const dr_plan *plan, dr_bytes config, const char *directo
                       .labels = plan->labels,
                       .source_classes = source->classes.list.items,
                       .class_map = (int32_t *)folder->dataset->frame.class_map};
-    dr_parcel parcel = {out};
+    dr_serializer serializer = {out};
     dr_buf_clear(out);
-    dr_pass_text(&parcel, &(const char *){dr_build_identity()});
+    dr_pass_text(&serializer, &(const char *){dr_build_identity()});
     dr_buf_append(out, config.data, config.size);
-    pass_head(&parcel, &head);
-    DR_TRY(pack_frames(&parcel, folder, shard, err));
+    pass_head(&serializer, &head);
+    DR_TRY(pack_frames(&serializer, folder, shard, err));
     uint64_t hash = XXH3_64bits(out->data, out->size);
-    DR_PASS(&parcel, hash);
-    return dr_parcel_status(&parcel, err);
+    DR_PASS(&serializer, hash);
+    return dr_serializer_status(&serializer, err);
 }
 
-static dr_status open_parcel(dr_parcel *parcel, dr_error *err) {
+static dr_status open_serializer(dr_serializer *serializer, dr_error *err) {
     const char *identity;
-    size_t size = parcel->in.size - sizeof(uint64_t);
-    parcel->broken = parcel->in.size < sizeof(uint64_t) ||
-                     XXH3_64bits(parcel->in.data, size) != dr_load_le64(parcel->in.data + size);
-    dr_pass_text(parcel, &identity);
-    DR_TRY(dr_parcel_status(parcel, err));
+    size_t size = serializer->in.size - sizeof(uint64_t);
+    serializer->broken = serializer->in.size < sizeof(uint64_t) ||
+                         XXH3_64bits(serializer->in.data, size) != dr_load_le64(serializer->in.data + size);
+    dr_pass_text(serializer, &identity);
+    DR_TRY(dr_serializer_status(serializer, err));
     if (dr_streq(identity, dr_build_identity())) return DR_OK;
     return dr_fail(err, DR_ERR_CONFLICT, "the task was planned by detrec %s, but this is %s; install the same on both",
                    identity, dr_build_identity());
@@ -171,10 +172,10 @@ static dr_status make_plan(dr_plan *plan, const task_head *head, dr_error *err) 
     return DR_OK;
 }
 
-static dr_status unpack_frames(dr_parcel *parcel, dr_folder_plan *folder, dr_error *err) {
+static dr_status unpack_frames(dr_serializer *serializer, dr_folder_plan *folder, dr_error *err) {
     dr_source *source = folder->dataset->source;
-    uint64_t *source_ids = dr_arena_alloc(parcel->arena, folder->frame_count, sizeof *source_ids);
-    folder->order = dr_arena_alloc(parcel->arena, folder->frame_count, sizeof *folder->order);
+    uint64_t *source_ids = dr_arena_alloc(serializer->arena, folder->frame_count, sizeof *source_ids);
+    folder->order = dr_arena_alloc(serializer->arena, folder->frame_count, sizeof *folder->order);
     folder->source_ids = source_ids;
     if (!source_ids || !folder->order) return dr_fail_nomem(err);
     for (uint32_t i = 0; i < folder->frame_count; i++) {
@@ -182,28 +183,28 @@ static dr_status unpack_frames(dr_parcel *parcel, dr_folder_plan *folder, dr_err
         dr_source_frame *frame = DR_PUSH(&folder->split->frames);
         if (!frame) return dr_fail_nomem(err);
         folder->order[i] = i;
-        pass_frame(parcel, frame, &source_ids[i], &image);
+        pass_frame(serializer, frame, &source_ids[i], &image);
         for (size_t k = 0; k < frame->box_count; k++) {
             const dr_box *box = &frame->boxes[k];
-            parcel->broken |=
+            serializer->broken |=
                 box->drop || box->repairs || (!frame->fault && box->source_class >= source->classes.list.count);
         }
-        DR_TRY(dr_parcel_status(parcel, err));
+        DR_TRY(dr_serializer_status(serializer, err));
         if (is_spooled(frame)) DR_TRY(dr_source_embed(source, frame, image, NULL, 0, err));
     }
     return DR_OK;
 }
 
 dr_status dr_task_unpack(dr_bytes task, dr_config *config, dr_plan *plan, dr_error *err) {
-    dr_parcel parcel = {.in = task, .arena = &config->arena};
+    dr_serializer serializer = {.in = task, .arena = &config->arena};
     task_head head = {0};
-    DR_TRY(open_parcel(&parcel, err));
-    DR_TRY(dr_unpack_config(&parcel, config, err));
-    pass_head(&parcel, &head);
-    DR_TRY(dr_parcel_status(&parcel, err));
+    DR_TRY(open_serializer(&serializer, err));
+    DR_TRY(dr_unpack_config(&serializer, config, err));
+    pass_head(&serializer, &head);
+    DR_TRY(dr_serializer_status(&serializer, err));
     DR_TRY(dr_settings_read(config, head.frames_supplied, &plan->arena, &plan->settings, err));
-    parcel.broken |= head.dataset >= plan->settings.dataset_count || head.shard.count > parcel.in.size;
-    DR_TRY(dr_parcel_status(&parcel, err));
+    serializer.broken |= head.dataset >= plan->settings.dataset_count || head.shard.count > serializer.in.size;
+    DR_TRY(dr_serializer_status(&serializer, err));
     DR_TRY(make_plan(plan, &head, err));
-    return unpack_frames(&parcel, plan->folders.items, err);
+    return unpack_frames(&serializer, plan->folders.items, err);
 }

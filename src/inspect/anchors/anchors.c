@@ -8,8 +8,8 @@
 #include "inspect/anchors/kmeans.h"
 #include "inspect/figures.h"
 #include "inspect/fitting.h"
+#include "inspect/frame_scan.h"
 #include "inspect/reservoir.h"
-#include "inspect/tour.h"
 
 enum { MOST_SHAPES = 50000 };
 
@@ -66,11 +66,11 @@ static dr_status choose_strides(anchor_job *job, dr_error *err) {
     return dr_fitting_check(job->fittings, fitted, err);
 }
 
-static dr_status sample_shapes(void *context, uint64_t index, dr_sight *sight, dr_error *err) {
+static dr_status sample_shapes(void *context, uint64_t index, dr_frame_view *view, dr_error *err) {
     (void)index;
     anchor_job *job = context;
-    job->stored_boxes += sight->boxes.count, job->bad_records += dr_doubted(sight->doubts, DR_DOUBT_BAD_RECORD);
-    DR_TRY(dr_fitting_apply(&job->fittings[sight->split->number], sight, &job->frame, err));
+    job->stored_boxes += view->boxes.count, job->bad_records += dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD);
+    DR_TRY(dr_fitting_apply(&job->fittings[view->split->number], view, &job->frame, err));
     DR_EACH_KEPT(box, &job->frame) {
         size_t slot;
         if (dr_reservoir_admits(&job->sample, &slot)) dr_fitted_shape(&job->frame, box, job->shapes[slot].sides);
@@ -78,10 +78,10 @@ static dr_status sample_shapes(void *context, uint64_t index, dr_sight *sight, d
     return dr_anchor_score_add(&job->present_score, &job->fittings->options.targets, &job->frame, err);
 }
 
-static dr_status score_fitted(void *context, uint64_t index, dr_sight *sight, dr_error *err) {
+static dr_status score_fitted(void *context, uint64_t index, dr_frame_view *view, dr_error *err) {
     (void)index;
     anchor_job *job = context;
-    DR_TRY(dr_fitting_apply(&job->fittings[sight->split->number], sight, &job->frame, err));
+    DR_TRY(dr_fitting_apply(&job->fittings[view->split->number], view, &job->frame, err));
     return dr_anchor_score_add(&job->fitted_score, &job->fitted, &job->frame, err);
 }
 
@@ -183,11 +183,11 @@ static dr_status fit_anchors(anchor_job *job, dr_error *err) {
     job->sample = (dr_reservoir){MOST_SHAPES, dr_random_make(job->options.seed, 0)};
     job->shapes = dr_arena_alloc(&c->arena, MOST_SHAPES, sizeof *job->shapes);
     if (!job->shapes) return dr_fail_nomem(err);
-    DR_TRY(dr_tour_all(c, sample_shapes, job, err));
+    DR_TRY(dr_frames_scan(c, sample_shapes, job, err));
     if (job->sample.seen == 0) return dr_fail(err, DR_ERR_DATA, "%s: there is no box to fit anchors to", c->path);
     DR_TRY(dr_kmeans_anchors(c, job->shapes, dr_reservoir_count(&job->sample), job->options.seed,
                              &job->fittings->options.targets, &job->fitted, err));
-    return dr_tour_all(c, score_fitted, job, err);
+    return dr_frames_scan(c, score_fitted, job, err);
 }
 
 dr_status dr_records_anchors(const char *path, const dr_anchors_options *options, dr_style style, char **report,

@@ -32,8 +32,8 @@ dr_patch dr_patch_of(double top, double left, double bottom, double right, const
     return patch;
 }
 
-dr_patch dr_box_patch(const dr_sight *sight, const dr_box *box, const size_t size[2]) {
-    double height = (double)sight->size[0], width = (double)sight->size[1];
+dr_patch dr_box_patch(const dr_frame_view *view, const dr_box *box, const size_t size[2]) {
+    double height = (double)view->size[0], width = (double)view->size[1];
     return dr_patch_of(box->top / height, box->left / width, box->bottom / height, box->right / width, size);
 }
 
@@ -79,31 +79,31 @@ static bool place_tag(tag_layout *layout, dr_patch box, const char *text, uint32
 }
 
 /* In a crowd the number may still find room. Failing that, the box is known by its colour. */
-static void tag_box(tag_layout *layout, const dr_collection *collection, const dr_sight *sight, size_t index) {
-    const dr_box *box = &sight->boxes.items[index];
+static void tag_box(tag_layout *layout, const dr_collection *collection, const dr_frame_view *view, size_t index) {
+    const dr_box *box = &view->boxes.items[index];
     const dr_label_text labels[] = {dr_class_label(collection, box->source_class), number_label(box->source_class)};
-    dr_patch patch = dr_box_patch(sight, box, (size_t[]){layout->picture.height, layout->picture.width});
+    dr_patch patch = dr_box_patch(view, box, (size_t[]){layout->picture.height, layout->picture.width});
     for (size_t i = 0; i < DR_COUNT(labels); i++) {
         char text[128];
         snprintf(text, sizeof text, "%s%s%s", labels[i].text, box->flags & DR_BOX_CROWD ? " (crowd)" : "",
-                 dr_doubted(sight->box_doubts.items[index], DR_DOUBT_COLLISION) ? " !" : "");
+                 dr_has_issue(view->box_issues.items[index], DR_ISSUE_COLLISION) ? " !" : "");
         if (place_tag(layout, patch, text, dr_class_colour(box->source_class))) return;
     }
 }
 
-void dr_overlay_boxes(dr_image picture, const dr_collection *collection, const dr_sight *sight, int scale) {
-    const dr_box *boxes = sight->boxes.items;
+void dr_overlay_boxes(dr_image picture, const dr_collection *collection, const dr_frame_view *view, int scale) {
+    const dr_box *boxes = view->boxes.items;
     tag_layout layout = {picture, scale};
-    for (size_t i = 0; i < sight->boxes.count; i++) {
+    for (size_t i = 0; i < view->boxes.count; i++) {
         if (boxes[i].drop != DR_KEPT) continue;
-        dr_patch patch = dr_box_patch(sight, &boxes[i], (size_t[]){picture.height, picture.width});
+        dr_patch patch = dr_box_patch(view, &boxes[i], (size_t[]){picture.height, picture.width});
         bool is_small = DR_MIN(patch.bottom - patch.top, patch.right - patch.left) < 16;
         dr_paint_outline(picture, patch, is_small ? 1 : 2, dr_class_colour(boxes[i].source_class));
         if (layout.box_count < MOST_TAGS) layout.boxes[layout.box_count++] = patch;
     }
     /* Boxes without a slot get the first choice. */
     for (int collided = 1; collided >= 0; collided--)
-        for (size_t i = 0; i < sight->boxes.count && layout.tag_count < MOST_TAGS; i++)
-            if (boxes[i].drop == DR_KEPT && dr_doubted(sight->box_doubts.items[i], DR_DOUBT_COLLISION) == collided)
-                tag_box(&layout, collection, sight, i);
+        for (size_t i = 0; i < view->boxes.count && layout.tag_count < MOST_TAGS; i++)
+            if (boxes[i].drop == DR_KEPT && dr_has_issue(view->box_issues.items[i], DR_ISSUE_COLLISION) == collided)
+                tag_box(&layout, collection, view, i);
 }

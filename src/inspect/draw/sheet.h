@@ -3,10 +3,10 @@
 
 #include <detrec/explore.h>
 
-#include "inspect/tour.h"
+#include "inspect/frame_scan.h"
 
 typedef struct dr_sheet_cell {
-    dr_spot spot;
+    dr_frame_ref ref;
     size_t size[2];
     /* Set by drawing. */
     dr_rect place; /* Of the picture on the sheet. */

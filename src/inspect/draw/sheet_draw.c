@@ -53,14 +53,14 @@ static dr_status plan_grid(layout *l, size_t *width, dr_error *err) {
     return DR_OK;
 }
 
-static const char *problem_of(const dr_sight *sight) {
-    if (dr_doubted(sight->doubts, DR_DOUBT_BAD_RECORD) || dr_doubted(sight->doubts, DR_DOUBT_BAD_IMAGE))
-        return sight->cause.message;
-    if (dr_doubted(sight->doubts, DR_DOUBT_NO_IMAGE)) return "the record holds no image";
-    for (size_t i = 0; i < sight->boxes.count; i++) {
-        const dr_box *box = &sight->boxes.items[i];
+static const char *problem_of(const dr_frame_view *view) {
+    if (dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD) || dr_has_issue(view->issues, DR_ISSUE_BAD_IMAGE))
+        return view->cause.message;
+    if (dr_has_issue(view->issues, DR_ISSUE_NO_IMAGE)) return "the record holds no image";
+    for (size_t i = 0; i < view->boxes.count; i++) {
+        const dr_box *box = &view->boxes.items[i];
         if (box->drop != DR_KEPT) return "a box is not drawn, since an edge is not a finite number";
-        if (box->top >= (double)sight->size[0] || box->left >= (double)sight->size[1] || box->bottom <= 0 ||
+        if (box->top >= (double)view->size[0] || box->left >= (double)view->size[1] || box->bottom <= 0 ||
             box->right <= 0)
             return "a box lies outside the image, and is drawn at its edge";
     }
@@ -68,45 +68,44 @@ static const char *problem_of(const dr_sight *sight) {
 }
 
 /* The cell's number comes first, since it leads to the frame's line in the report whatever the id is. */
-static void draw_caption(layout *l, size_t index, const dr_sight *sight, dr_image strip) {
+static void draw_caption(layout *l, size_t index, const dr_frame_view *view, dr_image strip) {
     enum { LONGEST = 200 };
     const dr_sheet_cell *cell = &l->sheet->cells[index];
     dr_buf_clear(&l->text);
     dr_buf_printf(&l->text, "%zu.  ", index + 1);
     if (cell->problem) dr_buf_printf(&l->text, "(%.*s)  ", LONGEST, cell->problem);
-    if (dr_font_can_write(sight->id))
-        dr_buf_append(&l->text, sight->id.data, DR_MIN(sight->id.size, LONGEST));
+    if (dr_font_can_write(view->id))
+        dr_buf_append(&l->text, view->id.data, DR_MIN(view->id.size, LONGEST));
     else
-        dr_buf_printf(&l->text, "record %" PRIu64, sight->spot.number);
+        dr_buf_printf(&l->text, "record %" PRIu64, view->ref.number);
     dr_paint_tag(strip, 0, -2 * l->scale, dr_buf_text(&l->text), l->scale, GROUND);
 }
 
-static dr_status draw_cell(void *context, uint64_t index, dr_sight *sight, dr_error *err) {
+static dr_status draw_cell(void *context, uint64_t index, dr_frame_view *view, dr_error *err) {
     layout *l = context;
     dr_contact_sheet *sheet = l->sheet;
     dr_sheet_cell *cell = &sheet->cells[index];
     size_t top = GAP + index / l->columns * l->pitch[0], left = GAP + index % l->columns * l->pitch[1], size[2];
     dr_image picture;
-    dr_sight_fit(sight, l->cell, size);
+    dr_view_fit(view, l->cell, size);
     DR_TRY(dr_image_make(&l->picture, size[0], size[1], &picture, err));
-    DR_TRY(dr_sight_draw(sight, picture, err));
-    if (sheet->options.targets) cell->targets = dr_overlay_targets(picture, sight);
-    dr_overlay_boxes(picture, &sheet->collection, sight, l->scale);
+    DR_TRY(dr_view_draw(view, picture, err));
+    if (sheet->options.targets) cell->targets = dr_overlay_targets(picture, view);
+    dr_overlay_boxes(picture, &sheet->collection, view, l->scale);
     cell->place = (dr_rect){top + l->cell[0] - size[0], left, size[0], size[1]};
     for (size_t y = 0; y < size[0]; y++)
         memcpy(dr_image_row(dr_image_part(sheet->image, cell->place), y), dr_image_row(picture, y), size[1] * 3);
 
     dr_arena *arena = &sheet->collection.arena;
-    const char *problem = problem_of(sight);
+    const char *problem = problem_of(view);
     cell->problem = problem ? dr_arena_strdup(arena, problem) : NULL;
-    cell->id =
-        sight->id.size ? dr_arena_strndup(arena, (const char *)sight->id.data, DR_MIN(sight->id.size, 4096)) : "";
-    cell->boxes = sight->boxes.count;
-    for (size_t i = 0; i < sight->boxes.count; i++)
-        if (sight->boxes.items[i].source_class < sheet->class_count)
-            sheet->class_boxes[sight->boxes.items[i].source_class]++;
+    cell->id = view->id.size ? dr_arena_strndup(arena, (const char *)view->id.data, DR_MIN(view->id.size, 4096)) : "";
+    cell->boxes = view->boxes.count;
+    for (size_t i = 0; i < view->boxes.count; i++)
+        if (view->boxes.items[i].source_class < sheet->class_count)
+            sheet->class_boxes[view->boxes.items[i].source_class]++;
     dr_rect strip = {top + l->cell[0] + 2, left, (size_t)dr_tag_height(l->scale), l->cell[1]};
-    draw_caption(l, index, sight, dr_image_part(sheet->image, strip));
+    draw_caption(l, index, view, dr_image_part(sheet->image, strip));
     return dr_buf_status(&l->text, err);
 }
 
@@ -154,10 +153,10 @@ static dr_status draw_sheet(layout *l, dr_error *err) {
 
     sheet->class_count = sheet->collection.classes.list.count;
     sheet->class_boxes = dr_arena_alloc(arena, sheet->class_count + 1, sizeof *sheet->class_boxes);
-    dr_spot *spots = dr_arena_alloc(arena, sheet->count, sizeof *spots);
-    if (!sheet->class_boxes || !spots) return dr_fail_nomem(err);
-    for (size_t i = 0; i < sheet->count; i++) spots[i] = sheet->cells[i].spot;
-    DR_TRY(dr_tour_spots(&sheet->collection, spots, sheet->count, draw_cell, l, err));
+    dr_frame_ref *refs = dr_arena_alloc(arena, sheet->count, sizeof *refs);
+    if (!sheet->class_boxes || !refs) return dr_fail_nomem(err);
+    for (size_t i = 0; i < sheet->count; i++) refs[i] = sheet->cells[i].ref;
+    DR_TRY(dr_frames_revisit(&sheet->collection, refs, sheet->count, draw_cell, l, err));
     sheet->image.height =
         grid_height + draw_legend(l, dr_image_part(sheet->image, (dr_rect){grid_height, 0, legend_room, width}));
     DR_TRY(dr_buf_status(&l->text, err));

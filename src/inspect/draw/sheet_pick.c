@@ -12,33 +12,33 @@ typedef struct {
     bool *id_seen;
 } picker;
 
-static bool has_wanted_id(picker *p, const dr_sight *sight) {
+static bool has_wanted_id(picker *p, const dr_frame_view *view) {
     const dr_show_options *options = &p->sheet->options;
     bool found = options->id_count == 0;
     for (size_t i = 0; i < options->id_count; i++)
-        if (dr_bytes_equal(sight->id, dr_bytes_of(options->ids[i]))) found = p->id_seen[i] = true;
+        if (dr_bytes_equal(view->id, dr_bytes_of(options->ids[i]))) found = p->id_seen[i] = true;
     return found;
 }
 
-static bool has_wanted_class(const dr_contact_sheet *sheet, const dr_sight *sight) {
+static bool has_wanted_class(const dr_contact_sheet *sheet, const dr_frame_view *view) {
     for (size_t i = 0; i < sheet->options.class_count; i++) {
         uint32_t number;
         if (!dr_names_find(&sheet->collection.classes, sheet->options.classes[i], &number)) continue;
-        for (size_t k = 0; k < sight->boxes.count; k++)
-            if (sight->boxes.items[k].source_class == number) return true;
+        for (size_t k = 0; k < view->boxes.count; k++)
+            if (view->boxes.items[k].source_class == number) return true;
     }
     return sheet->options.class_count == 0;
 }
 
 static bool is_full(const picker *p) { return !p->sheet->options.shuffle && p->sample.seen >= p->sample.capacity; }
 
-static dr_status consider(void *context, uint64_t index, dr_sight *sight, dr_error *err) {
+static dr_status consider(void *context, uint64_t index, dr_frame_view *view, dr_error *err) {
     (void)index, (void)err;
     picker *p = context;
     size_t slot;
-    if (!is_full(p) && has_wanted_id(p, sight) && has_wanted_class(p->sheet, sight) &&
+    if (!is_full(p) && has_wanted_id(p, view) && has_wanted_class(p->sheet, view) &&
         p->admitted++ >= p->sheet->options.skip && dr_reservoir_admits(&p->sample, &slot))
-        p->sheet->cells[slot] = (dr_sheet_cell){sight->spot, {sight->size[0], sight->size[1]}};
+        p->sheet->cells[slot] = (dr_sheet_cell){view->ref, {view->size[0], view->size[1]}};
     return is_full(p) ? DR_END : DR_OK;
 }
 
@@ -69,10 +69,10 @@ dr_status dr_contact_sheet_pick(dr_contact_sheet *sheet, dr_error *err) {
     p.id_seen = dr_arena_alloc(&c->arena, options->id_count + 1, sizeof *p.id_seen);
     sheet->cells = dr_arena_alloc(&c->arena, wanted, sizeof *sheet->cells);
     if (!p.id_seen || !sheet->cells) return dr_fail_nomem(err);
-    DR_TRY(dr_tour_all(c, consider, &p, err));
+    DR_TRY(dr_frames_scan(c, consider, &p, err));
     if (!is_full(&p)) DR_TRY(check_names(&p, err));
     sheet->count = dr_reservoir_count(&p.sample);
-    qsort(sheet->cells, sheet->count, sizeof *sheet->cells, dr_spot_compare);
+    qsort(sheet->cells, sheet->count, sizeof *sheet->cells, dr_frame_ref_compare);
     if (sheet->count) return DR_OK;
     if (p.admitted)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: skipping %" PRIu64 " frames leaves none of the %" PRIu64, c->path,

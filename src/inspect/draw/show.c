@@ -17,7 +17,7 @@ static void write_json(const dr_contact_sheet *sheet, const char *output, dr_buf
         dr_rect p = cell->place;
         dr_json_map(&json, NULL);
         dr_json_text(&json, "id", cell->id);
-        dr_spot_write(&sheet->collection, cell->spot, &json);
+        dr_frame_ref_write(&sheet->collection, cell->ref, &json);
         dr_json_count(&json, "boxes", cell->boxes);
         if (sheet->options.targets) dr_json_count(&json, "targets", cell->targets);
         dr_json_ints(&json, "place", (int64_t[]){(int64_t)p.top, (int64_t)p.left, (int64_t)p.height, (int64_t)p.width},
@@ -48,14 +48,14 @@ static void write_text(const dr_contact_sheet *sheet, const char *output, dr_buf
     dr_buf_printf(out, ": %s, %zux%zu pixels\n", DR_FRAMES(sheet->count), sheet->image.height, sheet->image.width);
     for (size_t i = 0; i < sheet->count; i++) {
         const dr_sheet_cell *cell = &sheet->cells[i];
-        const dr_subset_file *file = &c->files.items[cell->spot.file];
+        const dr_subset_file *file = &c->files.items[cell->ref.file];
         dr_buf_printf(out, "  %3zu. ", i + 1);
         dr_buf_printable(out, dr_bytes_of(cell->id[0] ? cell->id : "(no id)"));
         dr_buf_printf(out, ": %s", DR_BOXES(cell->boxes));
         if (sheet->options.targets) dr_buf_printf(out, ", %" PRIu64 " in the maps", cell->targets);
         dr_buf_puts(out, " (");
         dr_buf_printable(out, dr_bytes_of(c->splits.count > 1 ? file->path : dr_path_name(file->path)));
-        dr_buf_printf(out, ", record %" PRIu64 ")%s%s\n", cell->spot.number, cell->problem ? ": " : "",
+        dr_buf_printf(out, ", record %" PRIu64 ")%s%s\n", cell->ref.number, cell->problem ? ": " : "",
                       cell->problem ? cell->problem : "");
     }
     const char *title = "legend\n";

@@ -1,12 +1,12 @@
 /* The splits as they were found, and for built folders what became of the source's frames and boxes. */
 #include "inspect/report/page.h"
 
-static void write_splits(const dr_census *census, dr_buf *out) {
+static void write_splits(const dr_stats *stats, dr_buf *out) {
     bool any_targets = false;
-    DR_EACH_SPLIT(s, census) { any_targets |= dr_has_real_targets(s); }
+    DR_EACH_SPLIT(s, stats) { any_targets |= dr_has_real_targets(s); }
     dr_buf_printf(out, "<div class=\"card scroll\"><table id=\"splits\"><tr><th>Split<th>Frames<th>Boxes%s<th>Layout\n",
                   any_targets ? "<th>Collisions" : "");
-    DR_EACH_SPLIT(s, census) {
+    DR_EACH_SPLIT(s, stats) {
         dr_html_within(out, "<tr><td>", s->split->name, "");
         dr_buf_printf(out, "<td>%s<td>%s", dr_figure_count(s->frames).text, dr_figure_count(s->boxes).text);
         if (any_targets)
@@ -56,7 +56,7 @@ static void write_total(const dr_counts *counts, dr_total total, const char *tit
     dr_buf_printf(out, "<tr class=\"sum\"><td>%s<td>%s\n", title, dr_figure_count(counts->totals[total]).text);
 }
 
-static dr_status write_ledger(const dr_split_census *s, dr_buf *out, dr_error *err) {
+static dr_status write_ledger(const dr_split_stats *s, dr_buf *out, dr_error *err) {
     const dr_counts *counts = &s->accounts;
     dr_html_within(out, "<div class=\"card ledger\"><h3>", s->split->name, "</h3><table>\n");
     write_total(counts, DR_FRAMES_READ, "Frames read", out);
@@ -78,17 +78,17 @@ static dr_status write_ledger(const dr_split_census *s, dr_buf *out, dr_error *e
     return DR_OK;
 }
 
-dr_status dr_page_accounts(const dr_census *census, dr_buf *out, dr_error *err) {
+dr_status dr_page_accounts(const dr_stats *stats, dr_buf *out, dr_error *err) {
     bool any_accounts = false;
-    DR_EACH_SPLIT(s, census) { any_accounts |= s->has_accounts; }
+    DR_EACH_SPLIT(s, stats) { any_accounts |= s->has_accounts; }
     dr_buf_printf(
         out, "<section id=\"accounts\"><h2>Accounts</h2><p class=\"soft\">%s</p>\n",
         any_accounts
             ? "What the records hold, and what the build did with each frame and box of the source."
             : "What the records hold. Only a whole folder that detrec built tells what was dropped on the way.");
-    write_splits(census, out);
+    write_splits(stats, out);
     if (any_accounts) dr_buf_puts(out, "<div class=\"cards\">\n");
-    DR_EACH_SPLIT(s, census) {
+    DR_EACH_SPLIT(s, stats) {
         if (s->has_accounts) DR_TRY(write_ledger(s, out, err));
     }
     dr_buf_puts(out, any_accounts ? "</div></section>\n" : "</section>\n");

@@ -1,66 +1,69 @@
 /* The parts with thumbnails. Their records are all fetched in one pass, and then handed out in the page's order. */
 #include "inspect/report/page.h"
 
-enum { TWINS_SHOWN = 4, MOST_THUMBNAILS = 2 * TWINS_SHOWN + DR_DOUBT_COUNT * DR_DOUBT_EXAMPLES + DR_SAMPLE_FRAMES };
+enum {
+    DUPLICATES_SHOWN = 4,
+    MOST_THUMBNAILS = 2 * DUPLICATES_SHOWN + DR_ISSUE_COUNT * DR_ISSUE_EXAMPLES + DR_SAMPLE_FRAMES
+};
 
 typedef struct {
-    dr_census *census;
-    dr_spot spots[MOST_THUMBNAILS];
-    dr_doubt doubts[MOST_THUMBNAILS];
+    dr_stats *stats;
+    dr_frame_ref refs[MOST_THUMBNAILS];
+    dr_issue issues[MOST_THUMBNAILS];
     dr_buf figures[MOST_THUMBNAILS];
     size_t count, used;
 } gallery;
 
-static void want(gallery *g, const dr_spot *spots, size_t count, dr_doubt doubt) {
-    for (size_t i = 0; i < count; i++) g->spots[g->count] = spots[i], g->doubts[g->count++] = doubt;
+static void want(gallery *g, const dr_frame_ref *refs, size_t count, dr_issue issue) {
+    for (size_t i = 0; i < count; i++) g->refs[g->count] = refs[i], g->issues[g->count++] = issue;
 }
 
 static void want_all(gallery *g) {
-    const dr_census *census = g->census;
-    for (size_t i = 0; i < DR_MIN(census->twin_count, TWINS_SHOWN); i++) {
-        const dr_twin_group *group = &census->twins[i];
-        want(g, (dr_spot[]){group->members->spot, group->members[group->other].spot}, 2, DR_DOUBT_COUNT);
+    const dr_stats *stats = g->stats;
+    for (size_t i = 0; i < DR_MIN(stats->duplicate_count, DUPLICATES_SHOWN); i++) {
+        const dr_duplicate_group *group = &stats->duplicates[i];
+        want(g, (dr_frame_ref[]){group->members->ref, group->members[group->other].ref}, 2, DR_ISSUE_COUNT);
     }
-    for (dr_doubt doubt = 0; doubt < DR_DOUBT_COUNT; doubt++)
-        want(g, census->doubts[doubt].examples, dr_reservoir_count(&census->doubts[doubt].frames), doubt);
-    DR_EACH_SPLIT(s, census) { want(g, s->samples, dr_reservoir_count(&s->sample), DR_DOUBT_COUNT); }
+    for (dr_issue issue = 0; issue < DR_ISSUE_COUNT; issue++)
+        want(g, stats->issues[issue].examples, dr_reservoir_count(&stats->issues[issue].frames), issue);
+    DR_EACH_SPLIT(s, stats) { want(g, s->samples, dr_reservoir_count(&s->sample), DR_ISSUE_COUNT); }
 }
 
-static dr_status make_figure(void *context, uint64_t index, dr_sight *sight, dr_error *err) {
+static dr_status make_figure(void *context, uint64_t index, dr_frame_view *view, dr_error *err) {
     gallery *g = context;
-    DR_TRY(dr_census_judge(g->census, sight, &(dr_anchor_score){0}, err));
-    return dr_page_thumbnail(g->census, sight, g->doubts[index], &g->figures[index], err);
+    DR_TRY(dr_stats_judge(g->stats, view, &(dr_anchor_score){0}, err));
+    return dr_page_thumbnail(g->stats, view, g->issues[index], &g->figures[index], err);
 }
 
 static void hand_out(gallery *g, size_t count, dr_buf *out) {
-    dr_buf_printf(out, "<div class=\"thumbs%s\">\n", dr_mean_aspect(g->census) < DR_WIDE_ASPECT ? " wide" : "");
+    dr_buf_printf(out, "<div class=\"thumbs%s\">\n", dr_mean_aspect(g->stats) < DR_WIDE_ASPECT ? " wide" : "");
     for (; count > 0; count--, g->used++) dr_buf_append(out, g->figures[g->used].data, g->figures[g->used].size);
     dr_buf_puts(out, "</div>");
 }
 
-static void write_twins(gallery *g, dr_buf *out) {
-    const dr_census *census = g->census;
-    size_t shown = DR_MIN(census->twin_count, TWINS_SHOWN);
+static void write_duplicates(gallery *g, dr_buf *out) {
+    const dr_stats *stats = g->stats;
+    size_t shown = DR_MIN(stats->duplicate_count, DUPLICATES_SHOWN);
     dr_buf_puts(out,
                 "<section id=\"identical\"><h2>Identical images</h2><p class=\"soft\">Images count as identical when "
                 "their bytes are. A resized or recompressed copy is not found.</p><div class=\"card scroll\">");
     if (shown == 0) {
         dr_buf_printf(out, "%s</div></section>\n",
-                      census->prints.count == 0 ? "There are no images."
-                      : census->collection.splits.count == 1
+                      stats->hashes.count == 0 ? "There are no images."
+                      : stats->collection.splits.count == 1
                           ? "No image occurs twice. To compare splits, report on the folder that holds them."
                           : "No image occurs twice, within a split or across them.");
         return;
     }
     dr_buf_puts(out, "<table id=\"twins\"><tr><th>Split<th>Repeats within it<th>Frames also in another split\n");
-    DR_EACH_SPLIT(s, census) {
+    DR_EACH_SPLIT(s, stats) {
         dr_html_within(out, "<tr><td>", s->split->name, "");
         dr_buf_printf(out, "<td>%s<td>%s\n", dr_figure_count(s->repeats).text, dr_figure_count(s->shared).text);
     }
     dr_buf_printf(out,
                   "</table></div><div class=\"card\"><p class=\"soft\">Shown: %s. <code>--json</code> lists the "
                   "first %d groups.</p>\n",
-                  dr_figure_of(shown, "pair", "pairs").text, DR_MOST_TWIN_GROUPS);
+                  dr_figure_of(shown, "pair", "pairs").text, DR_MOST_DUPLICATE_GROUPS);
     hand_out(g, 2 * shown, out);
     dr_buf_puts(out, "</div></section>\n");
 }
@@ -68,9 +71,9 @@ static void write_twins(gallery *g, dr_buf *out) {
 static void write_suspects(gallery *g, dr_buf *out) {
     size_t first = g->used;
     dr_buf_puts(out, "<section id=\"suspicious\"><h2>Suspicious frames</h2>\n");
-    for (dr_doubt doubt = 0; doubt < DR_DOUBT_COUNT; doubt++) {
-        const dr_doubt_kind *kind = &dr_doubt_kinds[doubt];
-        const dr_reservoir *frames = &g->census->doubts[doubt].frames;
+    for (dr_issue issue = 0; issue < DR_ISSUE_COUNT; issue++) {
+        const dr_issue_kind *kind = &dr_issue_kinds[issue];
+        const dr_reservoir *frames = &g->stats->issues[issue].frames;
         if (frames->seen == 0) continue;
         dr_buf_printf(out, "<div class=\"card\" id=\"%s\"><h3>%s</h3><p class=\"soft\">%s Shown: %zu of %s%s.</p>\n",
                       kind->key, kind->title, kind->advice, dr_reservoir_count(frames), DR_FRAMES(frames->seen),
@@ -82,11 +85,11 @@ static void write_suspects(gallery *g, dr_buf *out) {
                 g->used > first ? "</section>\n" : "<div class=\"card\">No frame looks suspicious.</div></section>\n");
 }
 
-dr_status dr_page_frames(dr_census *census, dr_buf *out, dr_error *err) {
-    gallery g = {census};
+dr_status dr_page_frames(dr_stats *stats, dr_buf *out, dr_error *err) {
+    gallery g = {stats};
     want_all(&g);
-    dr_status st = dr_tour_spots(&census->collection, g.spots, g.count, make_figure, &g, err);
-    write_twins(&g, out);
+    dr_status st = dr_frames_revisit(&stats->collection, g.refs, g.count, make_figure, &g, err);
+    write_duplicates(&g, out);
     write_suspects(&g, out);
     dr_buf_printf(out,
                   "<section id=\"samples\"><h2>Samples</h2><p class=\"soft\">%s picked at random. <code>detrec "

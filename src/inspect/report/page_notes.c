@@ -57,7 +57,7 @@ static dr_status read_notes(excerpt *e, const char *path, dr_error *err) {
     return st;
 }
 
-dr_status dr_page_notes(const dr_split_census *split, dr_buf *out, dr_error *err) {
+dr_status dr_page_notes(const dr_split_stats *split, dr_buf *out, dr_error *err) {
     dr_path path = dr_path_join(dr_path_parent(split->split->store.sidecar).text, "notes.jsonl");
     if (!dr_is_file(path.text)) {
         dr_buf_puts(out, "<p class=\"warning\">notes.jsonl is missing.</p>\n");

@@ -12,16 +12,16 @@ static int merge_factor(double wanted) {
     return factor;
 }
 
-static void write_centres(const dr_census *census, dr_buf *out) {
-    double aspect = fmin(fmax(dr_mean_aspect(census), 0.2), 2);
+static void write_centres(const dr_stats *stats, dr_buf *out) {
+    double aspect = fmin(fmax(dr_mean_aspect(stats), 0.2), 2);
     /* Fewer boxes get larger cells, or the map would be all noise. */
-    double across = fmin(sqrt(fmax((double)census->boxes / 2, 160) / aspect), DR_CENTRE_BINS / fmax(aspect, 1));
+    double across = fmin(sqrt(fmax((double)stats->boxes / 2, 160) / aspect), DR_CENTRE_BINS / fmax(aspect, 1));
     int down_by = merge_factor(across * aspect), across_by = merge_factor(across);
     int rows = DR_CENTRE_BINS / down_by, columns = DR_CENTRE_BINS / across_by;
     uint64_t cells[DR_CENTRE_BINS][DR_CENTRE_BINS] = {0}, most = 1;
     for (int y = 0; y < DR_CENTRE_BINS; y++)
         for (int x = 0; x < DR_CENTRE_BINS; x++) {
-            uint64_t sum = cells[y / down_by][x / across_by] += census->centres[y][x];
+            uint64_t sum = cells[y / down_by][x / across_by] += stats->centres[y][x];
             most = DR_MAX(most, sum);
         }
     double width = fmin(DR_CHART_WIDTH - 2, 250 / aspect), height = width * aspect, left = (DR_CHART_WIDTH - width) / 2;
@@ -80,15 +80,15 @@ static void draw_bars(const uint64_t *bars, uint64_t count, uint64_t per_bar, dr
     }
 }
 
-static void write_crowding(const dr_census *census, dr_buf *out) {
-    uint64_t last = DR_MIN(census->most_boxes, DR_MOST_BOXES_TOLD_APART), per_bar = round_step(last + 1, MOST_BARS);
+static void write_crowding(const dr_stats *stats, dr_buf *out) {
+    uint64_t last = DR_MIN(stats->most_boxes, DR_MOST_BOXES_TOLD_APART), per_bar = round_step(last + 1, MOST_BARS);
     uint64_t bars[MOST_BARS] = {0}, frames = 0;
-    for (size_t i = 0; i <= last; i++) bars[i / per_bar] += census->by_box_count[i], frames += census->by_box_count[i];
+    for (size_t i = 0; i <= last; i++) bars[i / per_bar] += stats->by_box_count[i], frames += stats->by_box_count[i];
     dr_buf_printf(out,
                   "<div class=\"card\" id=\"crowding\"><h3>Boxes per frame</h3><p class=\"soft\">The mean is %s, and "
                   "the most is %s.</p>\n",
-                  dr_figure_fixed(dr_share((double)census->boxes, frames), 1).text,
-                  dr_figure_count(census->most_boxes).text);
+                  dr_figure_fixed(dr_share((double)stats->boxes, frames), 1).text,
+                  dr_figure_count(stats->most_boxes).text);
     dr_chart_open(out, TOP + HEIGHT + 38, "Histogram of boxes per frame");
     draw_bars(bars, DR_MAX(last / per_bar + 1, 6), per_bar, out);
     dr_chart_label(out, TOP + HEIGHT + 32, LEFT + WIDTH / 2.0, "middle", "boxes in a frame");
@@ -96,11 +96,11 @@ static void write_crowding(const dr_census *census, dr_buf *out) {
     dr_buf_puts(out, "</svg></div>\n");
 }
 
-void dr_page_places(const dr_census *census, dr_buf *out) {
+void dr_page_places(const dr_stats *stats, dr_buf *out) {
     dr_buf_puts(out, "<section id=\"places\"><h2>Places and crowding</h2><div class=\"cards\">\n");
-    if (census->boxes) {
-        write_centres(census, out);
-        write_crowding(census, out);
+    if (stats->boxes) {
+        write_centres(stats, out);
+        write_crowding(stats, out);
     } else {
         dr_buf_puts(out, "<div class=\"card\">There are no boxes.</div>");
     }

@@ -34,7 +34,7 @@ static void draw_axes(scale s, dr_buf *out) {
     dr_chart_side_label(out, TOP + SIDE / 2.0, "height in pixels");
 }
 
-static void draw_chart(const dr_size_census *sizes, const dr_target_options *targets, dr_buf *out) {
+static void draw_chart(const dr_size_stats *sizes, const dr_target_options *targets, dr_buf *out) {
     scale s = {DR_SIZE_OCTAVES, 0};
     uint64_t most = 1;
     for (int row = 0; row < DR_SIZE_BINS; row++)
@@ -64,7 +64,7 @@ static void draw_chart(const dr_size_census *sizes, const dr_target_options *tar
     dr_buf_puts(out, "</svg>\n");
 }
 
-static void write_anchors(const dr_split_census *s, dr_buf *out) {
+static void write_anchors(const dr_split_stats *s, dr_buf *out) {
     const dr_target_options *targets = &s->fitting.options.targets;
     const dr_anchor_score *score = &s->sizes->score;
     dr_buf_printf(
@@ -89,19 +89,19 @@ static void write_anchors(const dr_split_census *s, dr_buf *out) {
     dr_buf_puts(out, "</table></div>\n");
 }
 
-static void write_group(const dr_census *census, const dr_split_census *leader, dr_buf *out) {
+static void write_group(const dr_stats *stats, const dr_split_stats *leader, dr_buf *out) {
     const dr_fitting *fitting = &leader->fitting;
     size_t members = 0;
     uint64_t boxes = 0;
-    DR_EACH_SPLIT(s, census) {
+    DR_EACH_SPLIT(s, stats) {
         if (s->sizes == leader->sizes) members++, boxes += s->boxes;
     }
     dr_buf_printf(out,
                   "<div class=\"cards\"><div class=\"card\"><h3>%s at %" PRId64 " &times; %" PRId64
                   "</h3><p class=\"soft\">",
                   DR_BOXES(leader->sizes->boxes), fitting->options.size[0], fitting->options.size[1]);
-    DR_EACH_SPLIT(s, census) {
-        if (members < census->collection.splits.count && s->sizes == leader->sizes)
+    DR_EACH_SPLIT(s, stats) {
+        if (members < stats->collection.splits.count && s->sizes == leader->sizes)
             dr_html_within(out, "", s->split->name, ". ");
     }
     if (fitting->is_size_assumed)
@@ -117,12 +117,12 @@ static void write_group(const dr_census *census, const dr_split_census *leader, 
     dr_buf_puts(out, "</div>\n");
 }
 
-void dr_page_sizes(const dr_census *census, dr_buf *out) {
+void dr_page_sizes(const dr_stats *stats, dr_buf *out) {
     bool any = false;
     dr_buf_puts(out, "<section id=\"sizes\"><h2>Sizes and anchors</h2>\n");
-    DR_EACH_SPLIT(s, census) {
-        if (!s->sizes->boxes || !dr_leads_its_sizes(census, s)) continue;
-        write_group(census, s, out);
+    DR_EACH_SPLIT(s, stats) {
+        if (!s->sizes->boxes || !dr_leads_its_sizes(stats, s)) continue;
+        write_group(stats, s, out);
         any = true;
     }
     dr_buf_puts(out, any ? "</section>\n" : "<div class=\"card\">There are no valid boxes.</div></section>\n");

@@ -20,52 +20,52 @@ static void point_at(dr_patch p, dr_buf *out) {
             write_rect(p, *style, out);
 }
 
-static void write_boxes(const dr_census *census, const dr_sight *sight, dr_doubt doubt, const size_t size[2],
+static void write_boxes(const dr_stats *stats, const dr_frame_view *view, dr_issue issue, const size_t size[2],
                         dr_buf *out) {
     const size_t fine[2] = {size[0] * OVERLAY_SCALE, size[1] * OVERLAY_SCALE};
-    bool is_pointing = doubt < DR_DOUBT_COUNT && dr_doubt_kinds[doubt].is_of_boxes;
+    bool is_pointing = issue < DR_ISSUE_COUNT && dr_issue_kinds[issue].is_of_boxes;
     dr_buf_printf(out, "<svg viewBox=\"0 0 %zu %zu\" preserveAspectRatio=\"none\">", fine[1], fine[0]);
-    for (size_t i = 0; i < DR_MIN(sight->boxes.count, MOST_DRAWN); i++) {
-        const dr_box *box = &sight->boxes.items[i];
+    for (size_t i = 0; i < DR_MIN(view->boxes.count, MOST_DRAWN); i++) {
+        const dr_box *box = &view->boxes.items[i];
         if (box->drop != DR_KEPT) continue;
-        write_rect(dr_box_patch(sight, box, fine), is_pointing ? "class=\"faint\" " : "", out);
+        write_rect(dr_box_patch(view, box, fine), is_pointing ? "class=\"faint\" " : "", out);
         dr_buf_printf(out, "stroke=\"#%06" PRIx32 "\">", dr_class_colour(box->source_class));
-        dr_html_within(out, "<title>", census->collection.classes.list.items[box->source_class], "</title></rect>");
+        dr_html_within(out, "<title>", stats->collection.classes.list.items[box->source_class], "</title></rect>");
     }
-    for (size_t i = 0, drawn = 0; is_pointing && i < sight->boxes.count && drawn < MOST_DRAWN; i++) {
-        if (sight->boxes.items[i].drop != DR_KEPT || !dr_doubted(sight->box_doubts.items[i], doubt)) continue;
-        point_at(dr_box_patch(sight, &sight->boxes.items[i], fine), out);
+    for (size_t i = 0, drawn = 0; is_pointing && i < view->boxes.count && drawn < MOST_DRAWN; i++) {
+        if (view->boxes.items[i].drop != DR_KEPT || !dr_has_issue(view->box_issues.items[i], issue)) continue;
+        point_at(dr_box_patch(view, &view->boxes.items[i], fine), out);
         drawn++;
     }
     dr_buf_puts(out, "</svg>");
 }
 
-static void write_classes(const dr_census *census, const dr_sight *sight, dr_buf *out) {
+static void write_classes(const dr_stats *stats, const dr_frame_view *view, dr_buf *out) {
     uint32_t named[MOST_NAMED];
     uint64_t counts[MOST_NAMED] = {0}, others = 0;
     size_t count = 0;
-    for (size_t i = 0; i < sight->boxes.count; i++) {
+    for (size_t i = 0; i < view->boxes.count; i++) {
         size_t at = 0;
-        while (at < count && named[at] != sight->boxes.items[i].source_class) at++;
-        if (at == count && count < MOST_NAMED) named[count++] = sight->boxes.items[i].source_class;
+        while (at < count && named[at] != view->boxes.items[i].source_class) at++;
+        if (at == count && count < MOST_NAMED) named[count++] = view->boxes.items[i].source_class;
         ++*(at < count ? &counts[at] : &others);
     }
     for (size_t i = 0; i < count; i++) {
         dr_buf_puts(out, "<span class=\"chip\">");
-        dr_page_class_name(census, named[i], out);
+        dr_page_class_name(stats, named[i], out);
         dr_buf_printf(out, "&nbsp;%s</span> ", dr_figure_count(counts[i]).text);
     }
     if (others) dr_buf_printf(out, "<span class=\"chip\">and %s more</span>", dr_figure_count(others).text);
 }
 
-static void write_culprits(const dr_census *census, const dr_sight *sight, dr_doubt doubt, dr_buf *out) {
+static void write_culprits(const dr_stats *stats, const dr_frame_view *view, dr_issue issue, dr_buf *out) {
     enum { MOST_TOLD = 2 };
     size_t count = 0;
-    for (size_t i = 0; i < sight->boxes.count; i++) {
-        const dr_box *box = &sight->boxes.items[i];
-        if (!dr_doubted(sight->box_doubts.items[i], doubt) || ++count > MOST_TOLD) continue;
+    for (size_t i = 0; i < view->boxes.count; i++) {
+        const dr_box *box = &view->boxes.items[i];
+        if (!dr_has_issue(view->box_issues.items[i], issue) || ++count > MOST_TOLD) continue;
         dr_buf_printf(out, "%sBox %zu, ", count > 1 ? " " : "", i + 1);
-        dr_html_within(out, "<bdi>", census->collection.classes.list.items[box->source_class], "</bdi>: ");
+        dr_html_within(out, "<bdi>", stats->collection.classes.list.items[box->source_class], "</bdi>: ");
         if (box->drop != DR_KEPT)
             dr_buf_puts(out, "an edge is not a finite number.");
         else
@@ -75,46 +75,46 @@ static void write_culprits(const dr_census *census, const dr_sight *sight, dr_do
     if (count > MOST_TOLD) dr_buf_printf(out, " And %s more.", dr_figure_count(count - MOST_TOLD).text);
 }
 
-static void write_caption(const dr_census *census, const dr_sight *sight, dr_doubt doubt, dr_buf *out) {
-    dr_bytes id = {sight->id.data, DR_MIN(sight->id.size, LONGEST_ID)};
+static void write_caption(const dr_stats *stats, const dr_frame_view *view, dr_issue issue, dr_buf *out) {
+    dr_bytes id = {view->id.data, DR_MIN(view->id.size, LONGEST_ID)};
     dr_buf_puts(out, "<figcaption><b title=\"");
     dr_html_bytes(out, id);
     dr_buf_puts(out, "\">");
     dr_html_bytes(out, id);
     dr_buf_puts(out, "</b><span>");
-    if (census->collection.splits.count > 1) dr_html_within(out, "", sight->split->name, ": ");
-    dr_html_text(out, dr_path_name(census->collection.files.items[sight->spot.file].path));
-    dr_buf_printf(out, ", record&nbsp;%" PRIu64 "</span>", sight->spot.number);
-    if (dr_doubted(sight->doubts, DR_DOUBT_BAD_RECORD) || dr_doubted(sight->doubts, DR_DOUBT_BAD_IMAGE))
-        dr_html_within(out, "<span class=\"problem\">", sight->cause.message, "</span>");
-    bool is_pointing = doubt < DR_DOUBT_COUNT && dr_doubt_kinds[doubt].is_of_boxes;
+    if (stats->collection.splits.count > 1) dr_html_within(out, "", view->split->name, ": ");
+    dr_html_text(out, dr_path_name(stats->collection.files.items[view->ref.file].path));
+    dr_buf_printf(out, ", record&nbsp;%" PRIu64 "</span>", view->ref.number);
+    if (dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD) || dr_has_issue(view->issues, DR_ISSUE_BAD_IMAGE))
+        dr_html_within(out, "<span class=\"problem\">", view->cause.message, "</span>");
+    bool is_pointing = issue < DR_ISSUE_COUNT && dr_issue_kinds[issue].is_of_boxes;
     dr_buf_puts(out, is_pointing ? "<span class=\"problem\">" : "<span>");
     if (is_pointing)
-        write_culprits(census, sight, doubt, out);
+        write_culprits(stats, view, issue, out);
     else
-        write_classes(census, sight, out);
+        write_classes(stats, view, out);
     dr_buf_puts(out, "</span></figcaption>");
 }
 
-static dr_status write_picture(const dr_census *census, dr_sight *sight, dr_doubt doubt, dr_buf *out, dr_error *err) {
-    const size_t room[2] = {400, dr_mean_aspect(census) < DR_WIDE_ASPECT ? 720 : 400};
+static dr_status write_picture(const dr_stats *stats, dr_frame_view *view, dr_issue issue, dr_buf *out, dr_error *err) {
+    const size_t room[2] = {400, dr_mean_aspect(stats) < DR_WIDE_ASPECT ? 720 : 400};
     size_t size[2];
     dr_buf pixels = {0}, jpeg = {0};
     dr_image picture;
-    dr_sight_fit(sight, room, size);
+    dr_view_fit(view, room, size);
     dr_status st = dr_image_make(&pixels, size[0], size[1], &picture, err);
-    if (st == DR_OK) st = dr_sight_draw(sight, picture, err);
+    if (st == DR_OK) st = dr_view_draw(view, picture, err);
     if (st == DR_OK) st = dr_jpeg_codec.encode(picture, QUALITY, &jpeg, err);
     if (st == DR_OK) {
         /* A tall picture is kept narrow, so that it does not stretch its row. */
         dr_buf_printf(out,
                       "<div class=\"picture\" style=\"max-width:%zupx\"><img alt=\"Frame with %s\" width=\"%zu\" "
                       "height=\"%zu\" src=\"data:image/jpeg;base64,",
-                      size[0] > size[1] ? DR_MAX(size[1] * 2 / 3, 4) : size[1], DR_BOXES(sight->boxes.count), size[1],
+                      size[0] > size[1] ? DR_MAX(size[1] * 2 / 3, 4) : size[1], DR_BOXES(view->boxes.count), size[1],
                       size[0]);
         dr_html_base64(out, dr_buf_bytes(&jpeg));
         dr_buf_puts(out, "\">");
-        write_boxes(census, sight, doubt, size, out);
+        write_boxes(stats, view, issue, size, out);
         dr_buf_puts(out, "</div>");
     }
     dr_buf_free(&pixels);
@@ -122,10 +122,10 @@ static dr_status write_picture(const dr_census *census, dr_sight *sight, dr_doub
     return st;
 }
 
-dr_status dr_page_thumbnail(const dr_census *census, dr_sight *sight, dr_doubt doubt, dr_buf *out, dr_error *err) {
+dr_status dr_page_thumbnail(const dr_stats *stats, dr_frame_view *view, dr_issue issue, dr_buf *out, dr_error *err) {
     dr_buf_puts(out, "<figure>");
-    if (!dr_doubted(sight->doubts, DR_DOUBT_BAD_RECORD)) DR_TRY(write_picture(census, sight, doubt, out, err));
-    write_caption(census, sight, doubt, out);
+    if (!dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD)) DR_TRY(write_picture(stats, view, issue, out, err));
+    write_caption(stats, view, issue, out);
     dr_buf_puts(out, "</figure>\n");
     return dr_buf_status(out, err);
 }

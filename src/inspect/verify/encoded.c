@@ -23,11 +23,11 @@ static void check_size(dr_checker *c, const char *step, const dr_encoded_view *v
     dr_image_upright_size(header, size);
     /* Writers differ on whether the size is that before or after an EXIF orientation. */
     if (!size_agrees(view->size, size[0], size[1]) && !size_agrees(view->size, header->height, header->width))
-        DR_FAULT(c, DR_FOUND_IMAGE,
+        DR_FAULT(c, DR_FAULT_IMAGE,
                  "%sthe image is %zux%zu, but the record says %" PRIu32 "x%" PRIu32 " (height x width)", step, size[0],
                  size[1], view->size[0], view->size[1]);
     if (listed[0] && ((size_t)listed[0] != size[0] || (size_t)listed[1] != size[1]))
-        DR_FAULT(c, DR_FOUND_IMAGE,
+        DR_FAULT(c, DR_FAULT_IMAGE,
                  "the image is %zux%zu, but " DR_MANIFEST_NAME " says %" PRId64 "x%" PRId64 " (height x width)",
                  size[0], size[1], listed[0], listed[1]);
 }
@@ -48,7 +48,7 @@ static dr_status check_image(dr_checker *c, const char *step, const dr_encoded_v
     if (st == DR_OK && !options->skip_decoding)
         st = dr_image_decode(&c->decoder, view->encoded, &header, &(dr_image){0}, &cause);
     if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
-    if (st != DR_OK) DR_FAULT(c, DR_FOUND_IMAGE, "%s%s", step, cause.message);
+    if (st != DR_OK) DR_FAULT(c, DR_FAULT_IMAGE, "%s%s", step, cause.message);
     return DR_OK;
 }
 
@@ -59,15 +59,15 @@ static bool check_label(dr_checker *c, const char *step, const dr_encoded_view *
     bool is_known = dr_names_find(&classes->names, text, &by_text);
     dr_error cause;
     if (!view->labels && !view->texts)
-        DR_FAULT(c, DR_FOUND_LABEL, "%sbox %zu: it has neither a label nor a class text", step, box + 1);
+        DR_FAULT(c, DR_FAULT_LABEL, "%sbox %zu: it has neither a label nor a class text", step, box + 1);
     else if (!view->labels && !is_known)
-        DR_FAULT(c, DR_FOUND_LABEL, "%sbox %zu: its class '%s' is not in the label map", step, box + 1, text);
+        DR_FAULT(c, DR_FAULT_LABEL, "%sbox %zu: its class '%s' is not in the label map", step, box + 1, text);
     else if (view->labels &&
              dr_class_of(classes, &(dr_encoded_view){.labels = view->labels}, box, &by_label, &cause) != DR_OK)
-        DR_FAULT(c, DR_FOUND_LABEL, "%sbox %zu: %s", step, box + 1, cause.message);
+        DR_FAULT(c, DR_FAULT_LABEL, "%sbox %zu: %s", step, box + 1, cause.message);
     /* Other people's text may be the map's `name`, where only its `display_name` is kept. */
     else if (view->labels && (is_known ? by_text != by_label : c->run->store->manifest.document != NULL))
-        DR_FAULT(c, DR_FOUND_LABEL, "%sbox %zu: its text is '%s', but its label %" PRId64 " is '%s' in the label map",
+        DR_FAULT(c, DR_FAULT_LABEL, "%sbox %zu: its text is '%s', but its label %" PRId64 " is '%s' in the label map",
                  step, box + 1, text, view->labels[box], classes->names.list.items[by_label]);
     else {
         size_t number = view->labels ? by_label : by_text;
@@ -100,7 +100,7 @@ dr_status dr_verify_encoded(dr_checker *checker, dr_error *err) {
         if (count > 1) snprintf(step, sizeof step, "step %zu: ", i);
         if (dr_encoded_frame(checker->example, i, &view, &cause) != DR_OK) {
             checker->seen[DR_SEEN_UNCOUNTABLE]++;
-            DR_FAULT(checker, DR_FOUND_SCHEMA, "%s%s", step, cause.message);
+            DR_FAULT(checker, DR_FAULT_SCHEMA, "%s%s", step, cause.message);
             if (!view.encoded.size) continue;
         }
         DR_TRY(check_image(checker, step, &view, err));

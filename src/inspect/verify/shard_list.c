@@ -15,8 +15,8 @@ dr_status dr_shard_check_start(dr_shard_check *check, dr_verification *run, size
     if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
     if (st == DR_OK) check->index_rest = dr_buf_text(&check->index);
     if (st != DR_OK)
-        dr_found_in(&run->job->findings, DR_FOUND_SIDECAR, path.text, "%s",
-                    st == DR_ERR_NOT_FOUND ? "the shard's index is missing" : cause.message);
+        dr_verify_fault_in(&run->job->faults, DR_FAULT_SIDECAR, path.text, "%s",
+                           st == DR_ERR_NOT_FOUND ? "the shard's index is missing" : cause.message);
     return dr_buf_status(&check->index, err);
 }
 
@@ -29,8 +29,9 @@ static void compare_line(dr_shard_check *check, dr_verification *run, uint64_t s
                          ? dr_path_format("says '%" PRIu64 " %" PRIu64 "'", listed_offset, listed_size)
                          : dr_path_format("%s", st == DR_END ? "has ended" : "has a line that is not two numbers");
     dr_path found = size ? dr_path_format("the record has %" PRIu64 " bytes", size) : dr_path_format("the file ends");
-    dr_found_at(&run->job->findings, DR_FOUND_SIDECAR, &check->next, "%s here, but its index " DR_INDEX_FOLDER "/%s %s",
-                found.text, dr_path_name(dr_index_path(check->next.path).text), listed.text);
+    dr_verify_fault_at(&run->job->faults, DR_FAULT_SIDECAR, &check->next,
+                       "%s here, but its index " DR_INDEX_FOLDER "/%s %s", found.text,
+                       dr_path_name(dr_index_path(check->next.path).text), listed.text);
     check->index_rest = NULL;
 }
 
@@ -58,21 +59,22 @@ void dr_shard_check_finish(dr_shard_check *check, dr_verification *run, size_t f
                            dr_compression compression) {
     const dr_manifest *manifest = &run->store->manifest;
     const dr_shard_entry *listed = manifest->document ? &manifest->shards[file] : NULL;
-    size_t faults_before = run->job->findings.list.count;
+    size_t faults_before = run->job->faults.list.count;
     run->seen[DR_SEEN_EMPTY_FILES] += !listed && !check->next.number && !check->damaged;
     if (listed && size != listed->bytes)
-        dr_found_at(&run->job->findings, DR_FOUND_SIDECAR, &check->next,
-                    "the file has %" PRIu64 " bytes, but " DR_MANIFEST_NAME " says %" PRIu64 "%s", size, listed->bytes,
-                    size < listed->bytes && check->next.number < listed->records ? ", as after a cut download" : "");
+        dr_verify_fault_at(
+            &run->job->faults, DR_FAULT_SIDECAR, &check->next,
+            "the file has %" PRIu64 " bytes, but " DR_MANIFEST_NAME " says %" PRIu64 "%s", size, listed->bytes,
+            size < listed->bytes && check->next.number < listed->records ? ", as after a cut download" : "");
     if (listed && !check->damaged && check->next.number != listed->records)
-        dr_found_at(&run->job->findings, DR_FOUND_SIDECAR, &check->next,
-                    "the file holds %" PRIu64 " records, but " DR_MANIFEST_NAME " says %" PRIu64, check->next.number,
-                    listed->records);
+        dr_verify_fault_at(&run->job->faults, DR_FAULT_SIDECAR, &check->next,
+                           "the file holds %" PRIu64 " records, but " DR_MANIFEST_NAME " says %" PRIu64,
+                           check->next.number, listed->records);
     if (listed && !check->damaged && size && compression != manifest->compression)
-        dr_found_in(&run->job->findings, DR_FOUND_SIDECAR, check->next.path,
-                    "its compression is %s, but " DR_MANIFEST_NAME " says %s", dr_compression_name(compression),
-                    dr_compression_name(manifest->compression));
-    bool differs = run->job->findings.list.count > faults_before;
+        dr_verify_fault_in(&run->job->faults, DR_FAULT_SIDECAR, check->next.path,
+                           "its compression is %s, but " DR_MANIFEST_NAME " says %s", dr_compression_name(compression),
+                           dr_compression_name(manifest->compression));
+    bool differs = run->job->faults.list.count > faults_before;
     run->seen[DR_SEEN_UNCOUNTABLE] += differs || check->damaged;
     if (check->index_rest && !differs && !check->damaged) compare_line(check, run, 0);
 }

@@ -1,5 +1,5 @@
 /* The pass over the records. The threads take turns to find a run of records, check it side by side, and hand in their
- * findings in order. A large record of a plain file is read by the thread that checks it. */
+ * faults in order. A large record of a plain file is read by the thread that checks it. */
 #include "base/threads.h"
 #include "inspect/verify/verify.h"
 #include "record/salvage.h"
@@ -10,9 +10,9 @@ typedef struct {
     DR_LIST(dr_piece) pieces;
     dr_buf payloads;
     dr_arena causes;
-    dr_findings findings;
+    dr_verify_faults faults;
     size_t file;
-    uint32_t findings_until[RUN_PIECES]; /* Their number after each piece. */
+    uint32_t faults_until[RUN_PIECES]; /* Their number after each piece. */
     bool starts_file, ends_file, is_unreadable, holds_examples;
     uint64_t file_size, bytes_done;
     dr_compression compression;
@@ -71,9 +71,9 @@ static dr_status open_file(shard_pass *p, record_run *r, dr_error *err) {
     uint64_t size = 0;
     if (dr_file_size(path, &size, NULL) == DR_OK) p->bytes_behind += size;
     if (st == DR_ERR_NOT_FOUND && store->manifest.document)
-        dr_found_in(&r->findings, DR_FOUND_SIDECAR, path, "listed in " DR_MANIFEST_NAME ", but missing");
+        dr_verify_fault_in(&r->faults, DR_FAULT_SIDECAR, path, "listed in " DR_MANIFEST_NAME ", but missing");
     else
-        dr_found_in(&r->findings, DR_FOUND_DAMAGE, path, "%s", err->message);
+        dr_verify_fault_in(&r->faults, DR_FAULT_DAMAGE, path, "%s", err->message);
     return DR_OK;
 }
 
@@ -92,9 +92,9 @@ static dr_status gather_pieces(shard_pass *p, record_run *r, dr_error *err) {
 
 static dr_status find_run(shard_pass *p, record_run *r, dr_error *err) {
     if (p->file == p->run->store->files.count) return DR_END;
-    *r = (record_run){r->pieces, r->payloads, r->causes, r->findings, p->file, .starts_file = !p->is_open};
-    r->pieces.count = r->findings.list.count = 0;
-    dr_arena_reset(&r->findings.arena);
+    *r = (record_run){r->pieces, r->payloads, r->causes, r->faults, p->file, .starts_file = !p->is_open};
+    r->pieces.count = r->faults.list.count = 0;
+    dr_arena_reset(&r->faults.arena);
     dr_buf_clear(&r->payloads);
     dr_arena_reset(&r->causes);
     if (r->starts_file) DR_TRY(open_file(p, r, err));
@@ -125,7 +125,7 @@ static dr_status find_run_in_turn(shard_pass *p, size_t index, size_t worker_num
 static dr_status check_piece(worker *w, record_run *r, dr_piece *piece, dr_error *err) {
     dr_bytes payload;
     dr_error cause;
-    w->checker.record = &piece->record, w->checker.findings = &r->findings;
+    w->checker.record = &piece->record, w->checker.faults = &r->faults;
     if (!piece->damage) {
         /* Its header was good a moment ago, so this fails only if the file has changed. */
         DR_TRY(dr_fetch(&w->fetcher, &piece->record, &payload, err));
@@ -133,7 +133,7 @@ static dr_status check_piece(worker *w, record_run *r, dr_piece *piece, dr_error
             piece->damage = dr_arena_strdup(&r->causes, cause.message);
     }
     if (piece->damage) {
-        DR_FAULT(&w->checker, DR_FOUND_DAMAGE, "%s", piece->damage);
+        DR_FAULT(&w->checker, DR_FAULT_DAMAGE, "%s", piece->damage);
         return dr_arena_status(&r->causes, err);
     }
     w->checker.seen[DR_SEEN_RECORDS]++;
@@ -150,9 +150,9 @@ static dr_status make(void *context, size_t index, size_t worker_number, size_t 
         dr_piece *piece = &r->pieces.items[i];
         if (piece->record.payload) piece->record.payload = payload, payload += piece->record.size;
         DR_TRY(check_piece(&p->workers[worker_number], r, piece, err));
-        r->findings_until[i] = (uint32_t)r->findings.list.count;
+        r->faults_until[i] = (uint32_t)r->faults.list.count;
     }
-    return dr_arena_status(&r->findings.arena, err);
+    return dr_arena_status(&r->faults.arena, err);
 }
 
 static dr_status take(void *context, size_t index, size_t slot, dr_error *err) {
@@ -163,21 +163,21 @@ static dr_status take(void *context, size_t index, size_t slot, dr_error *err) {
     run->job->watch.done = r->bytes_done;
     run->seen[DR_SEEN_UNCOUNTABLE] += r->is_unreadable;
     if (r->is_unreadable) {
-        dr_findings_add(&run->job->findings, r->findings.list.items[0]);
+        dr_verify_faults_add(&run->job->faults, r->faults.list.items[0]);
         return DR_OK;
     }
     if (r->starts_file) DR_TRY(dr_shard_check_start(&p->shard, run, r->file, r->compression, err));
     for (size_t i = 0, taken = 0; i < r->pieces.count; i++) {
         const dr_piece *piece = &r->pieces.items[i];
-        for (; taken < r->findings_until[i]; taken++) {
-            dr_finding finding = r->findings.list.items[taken];
-            finding.record = p->shard.next.number; /* After damage, the index may know better. */
-            dr_findings_add(&run->job->findings, finding);
+        for (; taken < r->faults_until[i]; taken++) {
+            dr_verify_fault fault = r->faults.list.items[taken];
+            fault.record = p->shard.next.number; /* After damage, the index may know better. */
+            dr_verify_faults_add(&run->job->faults, fault);
         }
         dr_shard_check_piece(&p->shard, run, piece->end, piece->damage != NULL);
     }
     if (r->ends_file) dr_shard_check_finish(&p->shard, run, r->file, r->file_size, r->compression);
-    return dr_arena_status(&run->job->findings.arena, err);
+    return dr_arena_status(&run->job->faults.arena, err);
 }
 
 static dr_status start_worker(worker *w, const dr_verification *run, dr_error *err) {
@@ -203,7 +203,7 @@ static void free_run(record_run *r) {
     free(r->pieces.items);
     dr_buf_free(&r->payloads);
     dr_arena_free(&r->causes);
-    dr_findings_free(&r->findings);
+    dr_verify_faults_free(&r->faults);
 }
 
 dr_status dr_verify_shards(dr_verification *run, dr_error *err) {

@@ -6,7 +6,7 @@
 #include "store/tensors_layout.h"
 #include "store/tfr_config.h"
 
-#define FAULT(run, file, ...) dr_found_in(&(run)->job->findings, DR_FOUND_SIDECAR, file, __VA_ARGS__)
+#define FAULT(run, file, ...) dr_verify_fault_in(&(run)->job->faults, DR_FAULT_SIDECAR, file, __VA_ARGS__)
 
 static dr_path beside_manifest(const dr_store *store, const char *name) {
     return dr_path_join(dr_path_parent(store->sidecar).text, name);

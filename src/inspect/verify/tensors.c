@@ -10,7 +10,7 @@ enum { ROW_BYTES = DR_BOX_ROW * sizeof(float), SLOT_BYTES = DR_TARGET_ROW * size
 static bool check_class(dr_checker *c, float value, dr_box *box) {
     size_t class_count = c->run->store->manifest.class_count, most = class_count ? class_count : 1 << 24;
     if (!(value >= 0 && value < (float)most) || value != floorf(value)) {
-        DR_FAULT(c, DR_FOUND_LABEL, "box %" PRIu32 ": its class, %g, is no whole number from 0 to %zu", box->place,
+        DR_FAULT(c, DR_FAULT_LABEL, "box %" PRIu32 ": its class, %g, is no whole number from 0 to %zu", box->place,
                  value, most - 1);
         return false;
     }
@@ -25,7 +25,7 @@ static dr_status check_rows(dr_checker *c, dr_bytes rows, dr_error *err) {
     for (size_t i = 0, last = 0; i < rows.size / ROW_BYTES; i++) {
         float row[DR_BOX_ROW];
         if (!dr_stored_row(rows, i, row)) continue;
-        if (i > last) DR_FAULT(c, DR_FOUND_BOX, "box %zu: it comes after a row of padding", i + 1);
+        if (i > last) DR_FAULT(c, DR_FAULT_BOX, "box %zu: it comes after a row of padding", i + 1);
         last = i + 1;
         dr_box *box = DR_PUSH(&c->boxes);
         if (!box) return dr_fail_nomem(err);
@@ -33,7 +33,7 @@ static dr_status check_rows(dr_checker *c, dr_bytes rows, dr_error *err) {
                         .place = (uint32_t)i + 1};
         bool is_sound = dr_verify_edges(c, "", box);
         if (is_sound && (row[2] == 0 || row[3] == 0 || row[0] < 0 || row[1] < 0)) {
-            DR_FAULT(c, DR_FOUND_BOX, "box %zu: it has no area in the image, yet is not padding", i + 1);
+            DR_FAULT(c, DR_FAULT_BOX, "box %zu: it has no area in the image, yet is not padding", i + 1);
             is_sound = false;
         }
         if (!check_class(c, row[4], box) || !is_sound) box->drop = DR_DROP_BAD_FRAME;
@@ -51,13 +51,13 @@ static dr_bytes raw_array(const dr_checker *c, const char *name, dr_dtype dtype)
 static void check_small_arrays(dr_checker *c) {
     dr_bytes count = raw_array(c, "num_boxes", DR_INT32), way_back = raw_array(c, "to_source", DR_FLOAT32);
     if (count.size == sizeof(int32_t) && dr_load_le32(count.data) != c->boxes.count)
-        DR_FAULT(c, DR_FOUND_BOX, "num_boxes is %" PRId32 ", but bboxes has %zu before its padding",
+        DR_FAULT(c, DR_FAULT_BOX, "num_boxes is %" PRId32 ", but bboxes has %zu before its padding",
                  (int32_t)dr_load_le32(count.data), c->boxes.count);
     float way[4];
     if (way_back.size != sizeof way) return;
     memcpy(way, way_back.data, sizeof way);
     if (!isfinite((double)way[0] + way[1] + way[2] + way[3]) || way[0] == 0 || way[1] == 0)
-        DR_FAULT(c, DR_FOUND_BOX, "to_source (%g, %g, %g, %g) leads to no place in the source", way[0], way[1], way[2],
+        DR_FAULT(c, DR_FAULT_BOX, "to_source (%g, %g, %g, %g) leads to no place in the source", way[0], way[1], way[2],
                  way[3]);
 }
 
@@ -80,7 +80,7 @@ static void compare_map(dr_checker *c, const dr_field *map, dr_bytes made) {
     size_t first = 0, wrong = 0;
     for (size_t at = 0; at < DR_MIN(stored.size, made.size); at += SLOT_BYTES)
         if (memcmp(stored.data + at, made.data + at, SLOT_BYTES) != 0 && wrong++ == 0) first = at;
-    DR_FAULT(c, DR_FOUND_TARGETS, "%s holds %s, but the boxes put %s there; wrong slots in this map: %zu",
+    DR_FAULT(c, DR_FAULT_TARGETS, "%s holds %s, but the boxes put %s there; wrong slots in this map: %zu",
              name_slot(map, first / SLOT_BYTES).text, describe_slot(stored.data + first).text,
              describe_slot(made.data + first).text, wrong);
 }
@@ -118,7 +118,7 @@ static void check_map_loosely(dr_checker *c, const dr_field *map, dr_bytes rows)
             is_near(s[1], cell % columns, map->shape[1]) && rows.size &&
             memmem(rows.data, rows.size, (float[]){s[0], s[1], s[2], s[3], s[CLASS]}, ROW_BYTES))
             continue;
-        DR_FAULT(c, DR_FOUND_TARGETS, "%s holds %s, which is no box of bboxes with its centre in that cell",
+        DR_FAULT(c, DR_FAULT_TARGETS, "%s holds %s, which is no box of bboxes with its centre in that cell",
                  name_slot(map, slot).text, describe_slot(bytes).text);
         return;
     }

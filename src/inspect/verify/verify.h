@@ -4,7 +4,7 @@
 #include "image/codec.h"
 #include "inspect/contents.h"
 #include "inspect/splits.h"
-#include "inspect/verify/findings.h"
+#include "inspect/verify/faults.h"
 
 /* What is counted on the way. Those from DR_SEEN_FIRST_NOTE on become notes in the report. */
 typedef enum dr_seen {
@@ -29,7 +29,7 @@ typedef struct dr_verify_job {
     dr_watch watch;
     dr_split_stores splits;
     struct dr_verification *runs; /* One for each store. */
-    dr_findings findings;
+    dr_verify_faults faults;
 } dr_verify_job;
 
 typedef struct dr_verification {
@@ -58,15 +58,15 @@ typedef struct dr_checker {
     uint64_t seen[DR_SEEN_COUNT], *by_class;
     /* The record at hand, and where its faults go. */
     const dr_record *record;
-    dr_findings *findings;
+    dr_verify_faults *faults;
 } dr_checker;
 
-#define DR_FAULT(checker, kind, ...) dr_found_at((checker)->findings, kind, (checker)->record, __VA_ARGS__)
+#define DR_FAULT(checker, kind, ...) dr_verify_fault_at((checker)->faults, kind, (checker)->record, __VA_ARGS__)
 
 /* Rounding puts a sound edge up to this far outside 0..1. */
 #define DR_EDGE_TOLERANCE 1e-4
 
-/* Bad content is a finding in all of these; they fail for want of memory, and where a file cannot be read. */
+/* Bad content is a fault in all of these; they fail for want of memory, and where a file cannot be read. */
 
 /* sidecars.c: the sidecars against each other, before the shards, and against what those held, after them. */
 dr_status dr_verify_sidecars(dr_verification *run, dr_error *err);

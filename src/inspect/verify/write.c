@@ -79,14 +79,14 @@ static void write_json(const dr_verify_job *job, dr_buf *out) {
     dr_json json = {out};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", job->splits.path);
-    dr_json_bool(&json, "ok", job->findings.list.count == 0);
+    dr_json_bool(&json, "ok", job->faults.list.count == 0);
     write_amounts(add_up(job->runs, job->splits.stores.count), &json);
     dr_json_bool(&json, "decoded", !job->watch.options.skip_decoding);
     if (job->splits.are_subfolders) write_splits(job, &json);
     dr_json_list_block(&json, "notes");
     for (size_t i = 0; i < job->splits.stores.count; i++) write_notes(&job->runs[i], &json, out);
     dr_json_close(&json);
-    dr_findings_write(&job->findings, &json);
+    dr_verify_faults_write(&job->faults, &json);
     dr_json_close(&json);
 }
 
@@ -101,8 +101,8 @@ static void describe_amounts(amounts sum, dr_buf *out) {
 }
 
 static void write_text(const dr_verify_job *job, dr_buf *out) {
-    uint64_t faults = job->findings.list.count;
-    dr_findings_describe(&job->findings, out);
+    uint64_t faults = job->faults.list.count;
+    dr_verify_faults_describe(&job->faults, out);
     for (size_t i = 0; i < job->splits.stores.count; i++) write_notes(&job->runs[i], NULL, out);
     for (size_t i = 0; job->splits.are_subfolders && i < job->splits.stores.count; i++) {
         dr_buf_printable(out, dr_bytes_of(job->runs[i].store->path));

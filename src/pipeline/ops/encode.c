@@ -1,15 +1,15 @@
 /* Where encoders meet datasets: learning from one, and mapping one. */
 #include "encode/encoder.h"
 
-static dr_status learn(dr_fit *fit, dr_iterator *iterator, dr_element **settings, dr_error *err) {
+static dr_status learn(dr_encoder_fit *fit, dr_iterator *iterator, dr_element **settings, dr_error *err) {
     dr_element *element;
     dr_status st;
     while ((st = dr_iterator_next(iterator, &element, err)) == DR_OK) {
-        st = dr_fit_add(fit, element, err);
+        st = dr_encoder_fit_add(fit, element, err);
         dr_element_free(element);
         DR_TRY(st);
     }
-    return st == DR_END ? dr_fit_finish(fit, settings, err) : st;
+    return st == DR_END ? dr_encoder_fit_finish(fit, settings, err) : st;
 }
 
 dr_status dr_encoder_adapt(const dr_encoder *encoder, dr_dataset *data, const dr_iterator_options *options,
@@ -22,12 +22,12 @@ dr_status dr_encoder_adapt(const dr_encoder *encoder, dr_dataset *data, const dr
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: cannot adapt to an endless dataset; take a part of it",
                        encoder->kind->name);
     dr_iterator *iterator;
-    dr_fit fit = {encoder};
+    dr_encoder_fit fit = {encoder};
     dr_element *settings = NULL;
     DR_TRY(dr_iterator_open(data, options, &iterator, err));
     dr_status st = learn(&fit, iterator, &settings, err);
     dr_iterator_free(iterator);
-    dr_fit_free(&fit);
+    dr_encoder_fit_free(&fit);
     if (st == DR_OK) st = dr_encoder_new(settings, out, err);
     dr_element_free(settings);
     return st;

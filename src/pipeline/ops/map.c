@@ -11,12 +11,12 @@ typedef struct {
     dr_workers workers;
 } map_stage;
 
-static dr_status take_input(void *stage, dr_job *job, dr_error *err) {
+static dr_status take_input(void *stage, dr_work_item *job, dr_error *err) {
     job->tasks = 1;
     return dr_next_of_input(stage, &job->element, err);
 }
 
-static dr_status call_map(void *stage, dr_job *job, size_t task, size_t worker, dr_error *err) {
+static dr_status call_map(void *stage, dr_work_item *job, size_t task, size_t worker, dr_error *err) {
     (void)task, (void)worker;
     const map_dataset *d = (const map_dataset *)((dr_stage *)stage)->dataset;
     dr_element *input = job->element;
@@ -27,7 +27,7 @@ static dr_status call_map(void *stage, dr_job *job, size_t task, size_t worker, 
 }
 
 static dr_status map_open(dr_stage *stage, dr_error *err) {
-    static const dr_work work = {sizeof(dr_job), take_input, call_map};
+    static const dr_work work = {sizeof(dr_work_item), take_input, call_map};
     dr_workers *workers = &((map_stage *)stage)->workers;
     size_t threads = stage->scope->pass->is_probe ? 0 : ((const map_dataset *)stage->dataset)->threads;
     dr_workers_init(workers, &work, stage, stage->scope, threads, threads * 2 + 1);

@@ -15,7 +15,7 @@ typedef struct {
     dr_workers workers;
 } prefetch_stage;
 
-static dr_status read_input(void *context, dr_job *job, dr_error *err) {
+static dr_status read_input(void *context, dr_work_item *job, dr_error *err) {
     const dr_stage *stage = context;
     DR_TRY(dr_stage_next(stage->input, &job->element, err));
     if (((const prefetch_dataset *)stage->dataset)->is_automatic) {
@@ -26,7 +26,7 @@ static dr_status read_input(void *context, dr_job *job, dr_error *err) {
 }
 
 static dr_status prefetch_open(dr_stage *stage, dr_error *err) {
-    static const dr_work work = {sizeof(dr_job), read_input};
+    static const dr_work work = {sizeof(dr_work_item), read_input};
     dr_workers *workers = &((prefetch_stage *)stage)->workers;
     size_t depth = stage->scope->pass->is_probe ? 0 : ((const prefetch_dataset *)stage->dataset)->depth;
     dr_workers_init(workers, &work, stage, stage->scope, depth > 0, DR_MAX(depth, 1));

@@ -19,7 +19,7 @@ struct dr_lone_unpacker {
 };
 
 typedef struct {
-    dr_job base;
+    dr_work_item base;
     dr_block block;
     size_t rows_per_task;
     dr_element **parts; /* One per column, and then the valid flags. */
@@ -51,7 +51,7 @@ static dr_status allocate_parts(const dr_batcher *batcher, batch_job *job, size_
                                         : DR_OK;
 }
 
-static dr_status prepare_batch(void *context, dr_job *base, dr_error *err) {
+static dr_status prepare_batch(void *context, dr_work_item *base, dr_error *err) {
     const dr_batcher *batcher = context;
     batch_job *job = (batch_job *)base;
     drop_leftovers(job);
@@ -94,7 +94,7 @@ static dr_status unpack_row(const dr_parser *parser, batch_job *job, size_t row,
     return st == DR_OK ? st : dr_record_fail(record, st, err);
 }
 
-static dr_status unpack_rows(void *context, dr_job *base, size_t task, size_t worker, dr_error *err) {
+static dr_status unpack_rows(void *context, dr_work_item *base, size_t task, size_t worker, dr_error *err) {
     const dr_batcher *batcher = context;
     const dr_parser *parser = batcher->options.parser;
     batch_job *job = (batch_job *)base;
@@ -125,7 +125,7 @@ static bool is_padded(const dr_batcher_options *options, const dr_column *column
            (column->varying >= 0 || column->flags & DR_PARSE_STEPS);
 }
 
-static dr_status finish_batch(void *context, dr_job *base, dr_error *err) {
+static dr_status finish_batch(void *context, dr_work_item *base, dr_error *err) {
     const dr_batcher *batcher = context;
     const dr_parser *parser = batcher->options.parser;
     batch_job *job = (batch_job *)base;
@@ -146,7 +146,7 @@ static dr_status finish_batch(void *context, dr_job *base, dr_error *err) {
     return st;
 }
 
-static void destroy_job(dr_job *base) {
+static void destroy_job(dr_work_item *base) {
     batch_job *job = (batch_job *)base;
     drop_leftovers(job);
     dr_block_free(&job->block);

@@ -72,7 +72,7 @@ static dr_status add_frame(dr_source_split *split, const char *id, const char *i
 /* `stems` has the label files in the twin folder, then those beside the images. An image with neither is background. */
 static dr_status add_folder_frames(dr_source *source, dr_source_split *split, const char *folder, dr_stems stems[2],
                                    dr_error *err) {
-    const char *twin = dr_arena_strdup(&source->arena, dr_yolo_label_twin(folder).text), *places[2] = {twin, folder};
+    const char *twin = dr_arena_strdup(&source->arena, dr_yolo_label_path(folder).text), *places[2] = {twin, folder};
     dr_listing images;
     DR_TRY(dr_source_list_tree(source, folder, NULL, &images, err));
     for (size_t i = twin[0] ? 0 : 1; i < 2; i++)
@@ -94,7 +94,7 @@ static dr_status add_folder_frames(dr_source *source, dr_source_split *split, co
 }
 
 static const char *label_file_of(dr_source *source, const char *image) {
-    dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text), twin = dr_yolo_label_twin(beside.text);
+    dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text), twin = dr_yolo_label_path(beside.text);
     const char *found = twin.text[0] && dr_path_exists(dr_source_path(source, twin.text).text) ? twin.text
                         : dr_path_exists(dr_source_path(source, beside.text).text)             ? beside.text
                                                                                                : NULL;
@@ -164,7 +164,7 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
     /* A missing label file means background, so misplaced labels would otherwise pass for a set with no objects. */
     if (split->frames.count > 0 && !any_found && split->labelled && !dr_equal_nocase(split->name, "test")) {
         const char *image = split->frames.items[0].image;
-        dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text), twin = dr_yolo_label_twin(beside.text);
+        dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text), twin = dr_yolo_label_path(beside.text);
         split->problem = dr_arena_printf(
             &source->arena, "%s: no annotations found for the %zu images of '%s'; for the first, looked for %s%s%s",
             source->root, split->frames.count, split->name, twin.text, twin.text[0] ? " and " : "", beside.text);

@@ -24,4 +24,4 @@ dr_status dr_yolo_find_splits(dr_source *source, dr_error *err);
 const char *dr_yolo_resolve(dr_source *source, const dr_yolo_set *set, const char *folder, const char *written,
                             dr_buf *tried);
 /* The path with its last `images` folder swapped for `labels`; "" if it has none. */
-dr_path dr_yolo_label_twin(const char *path);
+dr_path dr_yolo_label_path(const char *path);

@@ -34,7 +34,7 @@ const char *dr_yolo_resolve(dr_source *source, const dr_yolo_set *set, const cha
     return found ? dr_arena_strdup(&source->arena, dr_path_from(source->root, found).text) : NULL;
 }
 
-dr_path dr_yolo_label_twin(const char *path) {
+dr_path dr_yolo_label_path(const char *path) {
     static const char *const twins[][2] = {{"images", "labels"}, {"Images", "Labels"}, {"JPEGImages", "labels"}};
     for (size_t start = strlen(path); start-- > 0;) {
         if (start > 0 && path[start - 1] != '/') continue;
@@ -103,7 +103,7 @@ static dr_status add_test_split(dr_source *source, const char *name, const dr_yo
     if (!place)
         return dr_source_remark(source, dr_path_format("there is no test split at '%s'", location->places[0]).text,
                                 err);
-    dr_path twin = dr_yolo_label_twin(place);
+    dr_path twin = dr_yolo_label_path(place);
     bool beside = false;
     bool is_list = dr_is_file(dr_source_path(source, place).text);
     if (!is_list) DR_TRY(dr_source_has_files(source, place, ".txt", &beside, err));
@@ -199,7 +199,7 @@ static dr_status find_descriptor(dr_source *source, const char **found, dr_error
 /* Adds a split if `images` has labels in its twin folder, or beside the images when `beside` allows. */
 static dr_status add_plain_split(dr_source *source, const dr_yolo_set *set, const char *name, const char *images,
                                  bool beside, dr_error *err) {
-    dr_path twin = dr_yolo_label_twin(images);
+    dr_path twin = dr_yolo_label_path(images);
     bool has_pictures, has_labels = false;
     DR_TRY(dr_source_has_files(source, images, NULL, &has_pictures, err));
     if (twin.text[0]) DR_TRY(dr_source_has_files(source, twin.text, ".txt", &has_labels, err));
