@@ -14,7 +14,8 @@ typedef struct dr_iterator_options {
 } dr_iterator_options;
 
 /* Retains the dataset. `options` may be NULL. The caller ends *out with dr_iterator_free(). One thread per iterator at
- * a time. Threads start at the first read, and of the iterators that have them only a load's goes on after fork(). */
+ * a time. Threads start at the first read, and an iterator that has them goes on after fork() only where
+ * dr_iterator_restore() needs no replay. */
 DR_API dr_status dr_iterator_open(dr_dataset *dataset, const dr_iterator_options *options, dr_iterator **out,
                                   dr_error *err);
 /* Gives an element or DR_END. The caller frees the element, and may keep it, or write to it, for as long as it likes.
@@ -26,11 +27,15 @@ DR_API uint64_t dr_iterator_skipped(const dr_iterator *iterator);
  * frame steps, their accounts with the members of detrec.json's "counts". Any thread may ask. */
 DR_API dr_status dr_iterator_counts(dr_iterator *iterator, char **json, dr_error *err);
 
+/* A warning that reading has raised and that was not taken yet, or NULL. It lives as long as the iterator. */
+DR_API const char *dr_iterator_take_warning(dr_iterator *iterator);
+
 /* The place after the last read, whatever was read ahead, as a small JSON map for dr_free(). */
 DR_API dr_status dr_iterator_save(const dr_iterator *iterator, char **state, dr_error *err);
 /* Moves to a saved place, and later passes of the dataset count on from there. A load goes straight to it, at any batch
- * size and world size. Any other pipeline is run from its start. A state from other data is DR_ERR_ARGUMENT, after
- * which a load is where it was, and another pipeline there or at its start. */
+ * size and world size, and so does one that is followed by any of map, prefetch, filter, ignore_errors, take, skip,
+ * shard, enumerate and repeat. Any other pipeline is run from its start. A state from other data is DR_ERR_ARGUMENT,
+ * after which the iterator is where it was or, after such a run, at its start. */
 DR_API dr_status dr_iterator_restore(dr_iterator *iterator, const char *state, dr_error *err);
 
 /* Makes this and every later read DR_ERR_CANCELLED. Any thread, and a signal handler, may call it. */

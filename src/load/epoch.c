@@ -1,3 +1,4 @@
+/* Finds the records of each step: by the index, or by streaming compressed files. */
 #include "load/epoch.h"
 
 #include "pipeline/ops/tfrecords.h"
@@ -10,7 +11,11 @@ void dr_epoch_close(dr_epoch_reader *reader) {
     dr_elements_free(reader->buffer.items, reader->buffer.count);
     free(reader->buffer.items);
     free(reader->spare && reader->order ? atomic_exchange(reader->spare, reader->order) : reader->order);
-    *reader = (dr_epoch_reader){reader->catalog, reader->seed, reader->shuffle, reader->skip_damaged, reader->spare};
+    *reader = (dr_epoch_reader){.catalog = reader->catalog,
+                                .seed = reader->seed,
+                                .shuffle = reader->shuffle,
+                                .skip_damaged = reader->skip_damaged,
+                                .spare = reader->spare};
 }
 
 static dr_status find_order(dr_epoch_reader *r, dr_error *err) {
@@ -109,7 +114,7 @@ dr_status dr_epoch_read(dr_epoch_reader *reader, const dr_schedule *schedule, dr
     DR_TRY(dr_scope_check(scope, err));
     if (!reader->is_open || reader->epoch != span.epoch) DR_TRY(open_epoch(reader, span.epoch, scope, err));
     dr_block_clear(block);
-    block->epoch = span.epoch;
+
     DR_TRY(reader->stream ? read_streamed(reader, schedule, span, block, err)
                           : read_indexed(reader, schedule, span, block, err));
     for (; block->records.count < span.rows; block->fillers++) DR_TRY(dr_block_add(block, &(dr_record){0}, err));

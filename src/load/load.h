@@ -1,22 +1,35 @@
-/* What an iterator needs of a load, to tell and set its place without reading. */
+/* A load: what it reads and how, and the dataset that gives one share of its batches. */
 #pragma once
 
-#include "load/schedule.h"
-#include "pipeline/operation.h"
+#include <detrec/load.h>
 
-/* What decides which record a position is. */
-typedef struct dr_load_order {
-    uint64_t data; /* See dr_catalog_fingerprint(). */
-    uint64_t seed;
-    bool shuffle;
-} dr_load_order;
+#include "load/epoch.h"
+#include "load/frame_plan.h"
+#include "load/warnings.h"
+#include "pipeline/parse/parser.h"
 
-/* NULL unless the dataset is a load. The others take only a load, or a stage of one. */
-const dr_schedule *dr_load_schedule(const dr_dataset *dataset);
-dr_load_order dr_load_order_of(const dr_dataset *dataset);
-/* Where a pass would start now. */
-dr_cursor dr_load_start(const dr_dataset *dataset);
-/* The same, and later passes count on from there. */
-dr_cursor dr_load_claim(dr_dataset *dataset);
-/* Sets the place of a stage that has not been read. */
-void dr_load_seek(dr_stage *stage, dr_cursor cursor);
+/* It counts its references. Only the warnings change once it is made. */
+typedef struct dr_load {
+    atomic_size_t references;
+    dr_catalog *catalog;
+    dr_frame_plan *frames; /* NULL where records are batched as they are stored. */
+    dr_parser *parser;     /* Of a row. */
+    uint64_t fingerprint, seed;
+    bool shuffle, skip_damaged;
+    dr_load_warnings warnings;
+} dr_load;
+
+typedef struct dr_load_dataset {
+    dr_dataset base; /* Its `passes` is the next epoch. */
+    dr_load *load;
+    dr_schedule schedule;
+    size_t threads;
+    _Atomic(dr_epoch_order *) spare_order; /* For dr_load_get(). */
+} dr_load_dataset;
+
+void dr_load_free(dr_load *load); /* Accepts NULL. */
+
+/* operation.c */
+extern const dr_operation dr_load_operation;
+/* Moves a stage that has not been read to that batch of the next pass. */
+void dr_load_seek(dr_stage *stage, uint64_t batch);

@@ -1,5 +1,9 @@
+/* Making datasets, finding their specs, and ending them. */
 #include "pipeline/operation.h"
 #include "tensor/spec.h"
+
+/* Each operation may nest a state one map deeper, and dr_json has room for 31. */
+enum { DEEPEST_STATE = 28 };
 
 void dr_draft_discard(dr_dataset *draft) {
     if (draft->operation->destroy) draft->operation->destroy(draft);
@@ -29,7 +33,7 @@ static dr_status spec_from_inputs(dr_dataset *dataset, bool may_probe, dr_elemen
 
 static dr_status spec_from_probe(dr_dataset *dataset, dr_element **out, dr_error *err) {
     dr_element *first;
-    dr_status st = dr_probe(dataset, &first, err);
+    dr_status st = dr_probe(dataset, NULL, 0, &first, err);
     if (st == DR_END) return dr_fail(err, DR_ERR_ARGUMENT, "no element comes, so what a function returns is unknown");
     DR_TRY(st);
     st = dr_spec_of(first, false, out, err);
@@ -64,6 +68,9 @@ dr_status dr_dataset_make(dr_dataset *draft, dr_dataset *const *inputs, size_t c
     dataset->inputs = (dr_dataset **)((uint8_t *)dataset + size);
     dataset->input_count = count;
     for (size_t i = 0; i < count; i++) dataset->inputs[i] = dr_dataset_retain(inputs[i]);
+    dataset->depth = count ? inputs[0]->depth + 1 : 0;
+    dataset->saves_itself =
+        dataset->operation->save && dataset->depth <= DEEPEST_STATE && (!count || inputs[0]->saves_itself);
     dr_element *spec = NULL;
     dr_status st = dataset->spec ? DR_OK : find_spec(dataset, false, &spec, err);
     if (spec) dataset->spec = spec;

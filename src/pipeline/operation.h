@@ -7,6 +7,7 @@
 #include "pipeline/pass.h"
 #include "record/position.h"
 #include "tensor/element.h"
+#include "text/value.h"
 
 typedef struct dr_stage dr_stage;
 /* The `passes` of each dataset in a pipeline that counts them. */
@@ -38,6 +39,10 @@ typedef struct dr_operation {
     dr_status (*next)(dr_stage *stage, dr_element **out, dr_error *err);
     /* For a source of records: `next` without making an element. The payload is valid until the next call. */
     dr_status (*next_record)(dr_stage *stage, dr_record *out, dr_error *err);
+    /* Writes the place after the last element that `next` gave, whatever was read ahead. See state.h. */
+    void (*save)(const dr_stage *stage, dr_json *state);
+    /* Moves a stage that was just opened to such a place. A failure must leave the dataset as it was. */
+    dr_status (*restore)(dr_stage *stage, const dr_value *state, dr_error *err);
     /* Also after a failed `open`. The input is closed afterwards. */
     void (*close)(dr_stage *stage);
 } dr_operation;
@@ -47,7 +52,9 @@ struct dr_dataset {
     int64_t cardinality;
     dr_element *spec; /* NULL where it cannot be known without making an element. */
     dr_closure closure;
-    bool is_shuffle; /* As the caller wrote it, whatever was moved since. */
+    bool is_shuffle;   /* As the caller wrote it, whatever was moved since. */
+    bool saves_itself; /* It has `save`, and so has all that it reads. */
+    size_t depth;      /* The number of datasets on the way to the source, along first inputs. */
     dr_dataset **inputs;
     size_t input_count;
     atomic_size_t references;
@@ -61,6 +68,8 @@ struct dr_stage {
     bool wants_records; /* Whoever reads this stage can take records in place of byte strings. */
     bool ended;
     dr_fetcher fetcher; /* For when it cannot. */
+    /* Unless empty, this stands for the input in a saved state, since that has run ahead or is closed. */
+    dr_buf input_state;
 };
 
 /* Makes a dataset from a draft on the caller's stack, and retains the inputs. All that the draft owns is taken over,
@@ -80,12 +89,17 @@ dr_status dr_passes_get(const dr_dataset *dataset, dr_passes *out, dr_error *err
 /* Sets them, and gives the address after the last that it took. */
 const int64_t *dr_passes_set(dr_dataset *dataset, const int64_t *counts);
 
+/* One element from a pass that is a probe: the first, unless `seek` moves the stage to `index`. */
+typedef void (*dr_stage_seek)(dr_stage *stage, uint64_t index);
+dr_status dr_probe(dr_dataset *dataset, dr_stage_seek seek, uint64_t index, dr_element **out, dr_error *err);
 /* Turns DR_AUTOTUNE into a number, and bounds any other. False if it is neither that nor at least 0. */
 bool dr_thread_count(int64_t asked, size_t *out);
 
 dr_status dr_stage_open(dr_dataset *dataset, dr_scope *scope, bool wants_records, dr_stage **out, dr_error *err);
 /* Opens the stage's input number `index`, after closing the one before. */
 dr_status dr_stage_open_input(dr_stage *stage, size_t index, dr_error *err);
+/* Closes the input for good, and keeps its place for saved states. */
+void dr_stage_finish_input(dr_stage *stage);
 /* *out is NULL unless it gives DR_OK. A NULL stage is at its end. */
 dr_status dr_stage_next(dr_stage *stage, dr_element **out, dr_error *err);
 /* Reads and drops elements, counting *remaining down to 0. */

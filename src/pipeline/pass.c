@@ -1,3 +1,4 @@
+/* Stopping a pass, and what its stages leave with it. */
 #include "pipeline/pass.h"
 
 #include <time.h>
@@ -24,6 +25,15 @@ dr_status dr_pass_keep_path(dr_pass *pass, const char *path, const char **out, d
     pthread_mutex_lock(&pass->lock);
     dr_status st = dr_names_add(&pass->paths, path, &number, err);
     if (st == DR_OK) *out = pass->paths.list.items[number];
+    pthread_mutex_unlock(&pass->lock);
+    return st;
+}
+
+dr_status dr_pass_warn(dr_pass *pass, const char *text, dr_error *err) {
+    uint32_t number;
+    pthread_mutex_lock(&pass->lock);
+    dr_status st = dr_names_add(&pass->warnings, text, &number, err);
+    atomic_store(&pass->warnings_given, pass->warnings.list.count);
     pthread_mutex_unlock(&pass->lock);
     return st;
 }

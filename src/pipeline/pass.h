@@ -1,17 +1,23 @@
 /* What the stages of one iterator share. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include <detrec/iterator.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/names.h"
 #include "base/threads.h"
-#include "frame/counts.h"
-#include "load/schedule.h"
 #include "tensor/pool.h"
+#include "text/json_write.h"
 
 enum { DR_POLL_MILLISECONDS = 20 };
+
+/* What a source counts of the elements that it delivers. The source extends this struct, and the pass only holds it. */
+typedef struct dr_accounts {
+    void (*write)(const struct dr_accounts *accounts, dr_json *json);
+    void (*destroy)(struct dr_accounts *accounts);
+} dr_accounts;
 
 typedef struct dr_pass {
     dr_iterator_options options;
@@ -22,9 +28,10 @@ typedef struct dr_pass {
     atomic_size_t sharing_cores; /* How many stages do. */
     atomic_bool cores_taken;     /* By a stage that starts threads for a moment. */
     int64_t last_poll;
-    pthread_mutex_t lock; /* Guards the paths and the counts. */
-    dr_names paths;
-    dr_counts counts; /* Of the frames that loads have delivered. */
+    atomic_size_t warnings_given, warnings_taken;
+    pthread_mutex_t lock; /* Guards all below. */
+    dr_names paths, warnings;
+    dr_accounts *accounts; /* NULL until a source has counted something. */
 } dr_pass;
 
 /* Stages that can be stopped together. The outermost scope runs on the reader's thread, and the input of each stage
@@ -40,21 +47,15 @@ typedef struct dr_scope {
 dr_status dr_scope_check(dr_scope *scope, dr_error *err);
 /* The same for every read: cheap, and so only now and then. */
 static inline dr_status dr_scope_tick(dr_scope *scope, dr_error *err) {
-    return ++scope->reads % 16 && !atomic_load_explicit(&scope->stopped, memory_order_relaxed)
-               ? DR_OK
-               : dr_scope_check(scope, err);
+    bool is_due = ++scope->reads % 16 == 0 || atomic_load_explicit(&scope->stopped, memory_order_relaxed);
+    return is_due ? dr_scope_check(scope, err) : DR_OK;
 }
-
 /* A copy of the path that lasts as long as the pass, for records that outlive their source. */
 dr_status dr_pass_keep_path(dr_pass *pass, const char *path, const char **out, dr_error *err);
+/* Leaves a warning for dr_iterator_take_warning(). Any thread may. */
+dr_status dr_pass_warn(dr_pass *pass, const char *text, dr_error *err);
 
 /* Whether a failure is one element's, so that skipping it makes sense. */
 static inline bool dr_is_skippable(dr_status status) {
     return status > DR_END && status != DR_ERR_CANCELLED && status != DR_ERR_NOMEM;
-}
-
-/* One element from a pass that is a probe: the first, or for a load the one at `cursor`. */
-dr_status dr_probe_at(dr_dataset *dataset, const dr_cursor *cursor, dr_element **out, dr_error *err);
-static inline dr_status dr_probe(dr_dataset *dataset, dr_element **out, dr_error *err) {
-    return dr_probe_at(dataset, NULL, out, err);
 }

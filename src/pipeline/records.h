@@ -43,8 +43,8 @@ typedef struct dr_block {
     DR_LIST(dr_record) records;
     dr_buf payloads; /* Of those that came with theirs. */
     size_t bytes;    /* Of all payloads, read or not. */
-    uint64_t epoch;
-    size_t fillers; /* This many at the end stand for no record. They look like lost ones. */
+    size_t fillers;  /* This many at the end stand for no record. They look like lost ones. */
+    void *context;   /* For whoever gathers the block; see dr_batcher_options. */
 } dr_block;
 
 /* A damaged record's stand-in. */

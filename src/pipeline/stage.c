@@ -1,14 +1,18 @@
+/* Opening, reading and closing stages, whatever their operation. */
 #include "pipeline/operation.h"
 #include "pipeline/records.h"
+#include "pipeline/state.h"
 
 dr_status dr_stage_open(dr_dataset *dataset, dr_scope *scope, bool wants_records, dr_stage **out, dr_error *err) {
     const dr_operation *operation = dataset->operation;
     dr_stage *stage = *out = calloc(1, operation->stage_size);
     if (!stage) return dr_fail_nomem(err);
-    *stage = (dr_stage){dr_dataset_retain(dataset), scope, .wants_records = wants_records};
-    dr_status st = operation->open        ? operation->open(stage, err)
-                   : dataset->input_count ? dr_stage_open_input(stage, 0, err)
-                                          : DR_OK;
+    *stage = (dr_stage){.dataset = dr_dataset_retain(dataset), .scope = scope, .wants_records = wants_records};
+    dr_status st = DR_OK;
+    if (operation->open)
+        st = operation->open(stage, err);
+    else if (dataset->input_count)
+        st = dr_stage_open_input(stage, 0, err);
     if (st != DR_OK) dr_stage_close(out);
     return st;
 }
@@ -17,6 +21,11 @@ dr_status dr_stage_open_input(dr_stage *stage, size_t index, dr_error *err) {
     dr_stage_close(&stage->input);
     return dr_stage_open(stage->dataset->inputs[index], stage->scope,
                          stage->wants_records && stage->dataset->operation->passes_records, &stage->input, err);
+}
+
+void dr_stage_finish_input(dr_stage *stage) {
+    if (stage->input && stage->dataset->saves_itself) dr_stage_save(stage->input, &stage->input_state);
+    dr_stage_close(&stage->input);
 }
 
 dr_status dr_stage_next(dr_stage *stage, dr_element **out, dr_error *err) {
@@ -46,6 +55,7 @@ void dr_stage_close(dr_stage **stage) {
     if (closing->dataset->operation->close) closing->dataset->operation->close(closing);
     dr_stage_close(&closing->input);
     dr_fetcher_free(&closing->fetcher);
+    dr_buf_free(&closing->input_state);
     dr_dataset_free(closing->dataset);
     free(closing);
     *stage = NULL;

@@ -1,4 +1,7 @@
+/* The queue of jobs between a stage's threads and its reader. */
 #include "pipeline/workers.h"
+
+#include "pipeline/state.h"
 
 #include <time.h>
 
@@ -7,13 +10,13 @@ enum { DEEP_QUEUE = 16 };
 
 void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_scope *outer, size_t threads,
                      size_t depth) {
-    *workers = (dr_workers){work,
-                            context,
-                            outer,
-                            threads ? &workers->own_scope : outer,
-                            {outer->pass, outer},
-                            threads,
-                            depth,
+    *workers = (dr_workers){.work = work,
+                            .context = context,
+                            .outer = outer,
+                            .scope = threads ? &workers->own_scope : outer,
+                            .own_scope = {.pass = outer->pass, .parent = outer},
+                            .thread_count = threads,
+                            .depth = depth,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .has_work = PTHREAD_COND_INITIALIZER};
     pthread_condattr_t monotonic;
@@ -21,6 +24,11 @@ void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&workers->has_result, &monotonic);
     pthread_condattr_destroy(&monotonic);
+}
+
+dr_status dr_workers_open_input(dr_workers *workers, dr_stage *stage, bool wants_records, dr_error *err) {
+    if (stage->dataset->saves_itself) workers->saving = stage;
+    return dr_stage_open(stage->dataset->inputs[0], workers->scope, wants_records, &stage->input, err);
 }
 
 /* The static functions are called with the lock held, and let go of it while they work. */
@@ -39,8 +47,11 @@ static void run_task(dr_workers *w, size_t worker) {
     pthread_mutex_unlock(&w->lock);
     dr_status st = w->work->task(w->context, job, task, worker, &err);
     pthread_mutex_lock(&w->lock);
-    if (st != DR_OK && (job->status == DR_OK || task < job->failed_task))
-        job->status = st, job->failed_task = task, job->error = err;
+    if (st != DR_OK && (job->status == DR_OK || task < job->failed_task)) {
+        job->status = st;
+        job->failed_task = task;
+        job->error = err;
+    }
     if (++job->finished < job->tasks) return;
     if (job->status == DR_OK && w->work->finish) {
         pthread_mutex_unlock(&w->lock);
@@ -64,11 +75,15 @@ static void prepare_job(dr_workers *w) {
     w->in_flight++;
     pthread_mutex_unlock(&w->lock);
     job->status = w->work->prepare(w->context, job, &job->error);
+    if (w->saving) dr_stage_save(w->saving->input, &job->input_state);
     pthread_mutex_lock(&w->lock);
     w->preparing = false;
     if (job->new_depth) w->depth = job->new_depth;
     w->input_ended = job->status == DR_END || job->status == DR_ERR_CANCELLED;
-    *(w->first ? &w->last->next : &w->first) = job;
+    if (w->first)
+        w->last->next = job;
+    else
+        w->first = job;
     w->last = job;
     if (job->status != DR_OK) job->tasks = 0;
     if (job->tasks == 0) complete(w, job);
@@ -106,8 +121,10 @@ static dr_status start_threads(dr_workers *w, dr_error *err) {
     }
     dr_status st = DR_OK;
     atomic_store(&w->outer->pass->has_threads, true);
-    while (st == DR_OK && w->started < w->thread_count)
-        if ((st = dr_thread_start(&w->threads[w->started], work_until_stopped, w, err)) == DR_OK) w->started++;
+    while (st == DR_OK && w->started < w->thread_count) {
+        st = dr_thread_start(&w->threads[w->started], work_until_stopped, w, err);
+        if (st == DR_OK) w->started++;
+    }
     return w->started ? DR_OK : st; /* Fewer threads than wanted still do the work. */
 }
 
@@ -132,13 +149,14 @@ static dr_status deliver(dr_workers *w, dr_element **out, dr_error *err) {
     *out = job->element;
     job->element = NULL;
     if (job->status > DR_END) *err = job->error;
-    if (job->status == DR_END || job->status == DR_ERR_CANCELLED) return job->status; /* And so it stays. */
-    if (job->status == DR_OK && job->skipped) atomic_fetch_add(&w->outer->pass->skipped, job->skipped);
-    if (job->status == DR_OK && job->counts) {
-        pthread_mutex_lock(&w->outer->pass->lock);
-        dr_counts_merge(&w->outer->pass->counts, job->counts);
-        pthread_mutex_unlock(&w->outer->pass->lock);
+    if (job->status == DR_ERR_CANCELLED) return job->status; /* And so it stays. */
+    if (w->saving) {
+        dr_buf earlier = w->saving->input_state;
+        w->saving->input_state = job->input_state;
+        job->input_state = earlier;
     }
+    if (job->status == DR_END) return job->status;
+    if (job->status == DR_OK && w->work->deliver) job->status = w->work->deliver(w->context, job, err);
     w->first = job->next;
     job->next = w->spare;
     w->spare = job;
@@ -148,6 +166,8 @@ static dr_status deliver(dr_workers *w, dr_element **out, dr_error *err) {
 }
 
 dr_status dr_workers_next(dr_workers *workers, dr_element **out, dr_error *err) {
+    dr_stage *saving = workers->saving;
+    if (saving && !workers->started && !saving->input_state.size) dr_stage_save(saving->input, &saving->input_state);
     if (workers->thread_count && !workers->started) DR_TRY(start_threads(workers, err));
     dr_status st = DR_OK;
     pthread_mutex_lock(&workers->lock);
@@ -168,6 +188,7 @@ static void free_jobs(const dr_work *work, dr_work_item *job) {
     for (dr_work_item *next; job; job = next) {
         next = job->next;
         dr_element_free(job->element);
+        dr_buf_free(&job->input_state);
         if (work->destroy_job) work->destroy_job(job);
         free(job);
     }

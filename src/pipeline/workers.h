@@ -8,15 +8,13 @@
 typedef struct dr_work_item {
     dr_element *element; /* The result. Any step may set it. */
     size_t tasks;
-    size_t new_depth;        /* Unless 0, `prepare` changes the depth to this. */
-    uint64_t skipped;        /* Counted when the element is delivered. */
-    const dr_counts *counts; /* Likewise. May be NULL. */
-
+    size_t new_depth; /* Unless 0, `prepare` changes the depth to this. */
     struct dr_work_item *next;
     size_t claimed, finished, failed_task;
     bool done;
     dr_status status;
-    dr_error error;
+    dr_error error;     /* From here on, the members are not zeroed for reuse. */
+    dr_buf input_state; /* After this job took its input. */
 } dr_work_item;
 
 /* Only the size and `prepare` are required. */
@@ -28,6 +26,8 @@ typedef struct dr_work {
     dr_status (*task)(void *context, dr_work_item *job, size_t task, size_t worker, dr_error *err);
     /* Runs once every task has succeeded. */
     dr_status (*finish)(void *context, dr_work_item *job, dr_error *err);
+    /* Runs on the reader's thread when the element is handed over. */
+    dr_status (*deliver)(void *context, dr_work_item *job, dr_error *err);
     void (*destroy_job)(dr_work_item *job);
     /* It only computes, so where a pass runs many such at once, the later ones get fewer threads. */
     bool shares_cores;
@@ -38,6 +38,7 @@ typedef struct dr_workers {
     void *context;
     dr_scope *outer, *scope; /* The reader's, and the one to open the input in. */
     dr_scope own_scope;
+    dr_stage *saving; /* NULL, or the stage whose `input_state` is to follow the delivered elements. */
     size_t thread_count, depth;
 
     pthread_t *threads;
@@ -54,6 +55,9 @@ typedef struct dr_workers {
  * first read; with 0 of them, the reader does the work. The struct must stay where it is. */
 void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_scope *outer, size_t threads,
                      size_t depth);
+/* For a stage whose jobs each take one element of its input: opens that input, and keeps the stage's saved state
+ * from running ahead with it. */
+dr_status dr_workers_open_input(dr_workers *workers, dr_stage *stage, bool wants_records, dr_error *err);
 dr_status dr_workers_next(dr_workers *workers, dr_element **out, dr_error *err);
 /* Waits for the threads and frees the jobs. Accepts a zeroed struct. */
 void dr_workers_stop(dr_workers *workers);

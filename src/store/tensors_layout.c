@@ -42,25 +42,27 @@ uint64_t dr_tensors_bytes(dr_schema schema) {
     return total;
 }
 
-void dr_tensors_values(const dr_frame *frame, size_t count, int32_t *box_count, const float to_source[4], dr_bytes id,
-                       dr_bytes values[DR_TENSORS_MOST_FIELDS]) {
-    *box_count = (int32_t)dr_frame_kept_count(frame);
-    *values++ = (dr_bytes){frame->image.pixels, frame->image.height * frame->image.stride};
-    *values++ = dr_buf_bytes(&frame->rows);
-    for (size_t i = 0; i + OTHER_FIELDS < count; i++) *values++ = dr_buf_bytes(&frame->maps[i]);
-    *values++ = (dr_bytes){(const uint8_t *)box_count, sizeof *box_count};
-    *values++ = (dr_bytes){(const uint8_t *)to_source, 4 * sizeof *to_source};
-    *values = id;
+void dr_tensors_row_fill(dr_tensors_row *row, const dr_frame *frame, size_t field_count, const float to_source[4],
+                         dr_bytes id) {
+    size_t map_count = field_count - OTHER_FIELDS;
+    dr_bytes *after_maps = row->values + map_count;
+    row->box_count = (int32_t)dr_frame_kept_count(frame);
+    memcpy(row->to_source, to_source, sizeof row->to_source);
+    row->values[0] = (dr_bytes){frame->image.pixels, frame->image.height * frame->image.stride};
+    row->values[1] = dr_buf_bytes(&frame->rows);
+    for (size_t i = 0; i < map_count; i++) row->values[2 + i] = dr_buf_bytes(&frame->maps[i]);
+    after_maps[2] = (dr_bytes){(const uint8_t *)&row->box_count, sizeof row->box_count};
+    after_maps[3] = (dr_bytes){(const uint8_t *)row->to_source, sizeof row->to_source};
+    after_maps[4] = id;
 }
 
 dr_status dr_tensors_record(const dr_frame *frame, dr_schema schema, const char *frame_id, dr_buf *out, dr_error *err) {
-    int32_t box_count;
     float to_source[4];
-    dr_bytes values[DR_TENSORS_MOST_FIELDS];
+    dr_tensors_row row;
     dr_frame_to_source(frame, to_source);
-    dr_tensors_values(frame, schema.count, &box_count, to_source, dr_bytes_of(frame_id), values);
-    dr_feature features[DR_COUNT(values)];
+    dr_tensors_row_fill(&row, frame, schema.count, to_source, dr_bytes_of(frame_id));
+    dr_feature features[DR_TENSORS_MOST_FIELDS];
     for (size_t i = 0; i < schema.count; i++)
-        features[i] = (dr_feature){dr_bytes_of(schema.fields[i].name), DR_FEATURE_BYTES, 1, &values[i]};
+        features[i] = (dr_feature){dr_bytes_of(schema.fields[i].name), DR_FEATURE_BYTES, 1, &row.values[i]};
     return dr_record_of_example(features, schema.count, out, err);
 }

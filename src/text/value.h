@@ -36,6 +36,13 @@ dr_status dr_value_merge(dr_arena *arena, dr_value *base, const dr_value *layer,
 void dr_value_error(const dr_value *value, dr_error *err, dr_status status, const char *format, ...) DR_PRINTF(4, 5);
 #define dr_value_fail(value, err, status, ...) (dr_value_error(value, err, status, __VA_ARGS__), (status))
 
+/* Readers of values speak of bad data. In a config, a setting or a state, that is a bad argument. */
+static inline dr_status dr_as_bad_argument(dr_status st, dr_error *err) {
+    if (st != DR_ERR_DATA) return st;
+    if (err) err->status = DR_ERR_ARGUMENT;
+    return DR_ERR_ARGUMENT;
+}
+
 /* Typed reads, which fail with DR_ERR_DATA and say what was expected. */
 dr_status dr_value_expect(const dr_value *value, dr_value_kind kind, dr_error *err);
 dr_status dr_value_text(const dr_value *value, const char **out, dr_error *err);

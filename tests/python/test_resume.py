@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import shutil
 
 import numpy as np
@@ -115,6 +116,27 @@ def fail_at_four(number):
     return 12 // (int(number) - 4)
 
 
+def small_load(folder):
+    return detrec.load(folder, 2, size=(4, 4), shuffle=True, augment=True, max_boxes=9)
+
+
+def ids_of(batch):
+    return batch["frame_id"]
+
+
+def fail_at_a_five(ids):
+    return 1 // all(not name.endswith(b"5") for name in ids) * ids
+
+
+AFTER_A_LOAD = {
+    "map and prefetch": lambda load: load.map(ids_of).prefetch(2),
+    "threads": lambda load: load.prefetch(3).map(ids_of, 3),
+    "filter": lambda load: load.map(ids_of).filter(lambda ids: ids[0] < ids[1]).prefetch(4),
+    "ignore_errors": lambda load: load.map(ids_of).map(fail_at_a_five, 2).enumerate().ignore_errors(),
+    "counts": lambda load: load.map(ids_of).skip(1).shard(2, 1).repeat(3).enumerate().prefetch(2),
+    "take": lambda load: load.map(ids_of).take(4).prefetch(2).repeat(2),
+    "nothing": lambda load: load.take(0).prefetch(1),
+}
 PIPELINES = {
     "shuffle": lambda _: Dataset.range(7).shuffle(4, seed=1).repeat(2).batch(3).prefetch(3),
     "cache": lambda _: Dataset.range(6).shuffle(6, seed=1).cache().shuffle(3, seed=2),
@@ -125,7 +147,9 @@ PIPELINES = {
     "csv": lambda folder: detrec.csv(write(folder.parent / "t.csv", "a,b\n" + "1,x\n2,y\n3,z\n")).shuffle(3, seed=1),
     "records": lambda folder: detrec.open(folder).shuffle(5, seed=3).map(lambda record: record["image/filename"]),
     "load": lambda folder: detrec.load(folder, 4, size=(4, 4), shuffle=True, augment=True, max_boxes=2).prefetch(2),
+    "load in batches": lambda folder: small_load(folder).map(ids_of).unbatch().batch(5),
 }
+PIPELINES |= {name: lambda folder, steps=steps: steps(small_load(folder)) for name, steps in AFTER_A_LOAD.items()}
 
 
 @pytest.mark.parametrize("earlier_passes", [0, 2])
@@ -140,6 +164,41 @@ def test_any_pipeline_resumes_at_every_position(folder, name, earlier_passes):
         dataset = PIPELINES[name](folder)
         np.testing.assert_equal(list(resumed(dataset, state)), elements[position:])
         np.testing.assert_equal(list(dataset), next_pass)
+
+
+@pytest.mark.parametrize("after", [lambda ds: ds.prefetch(2), lambda ds: ds.repeat().prefetch(2).take(9).enumerate()])
+def test_steps_after_a_load_resume_without_a_replay(folder, after):
+    def make(calls):
+        return after(small_load(folder).map(lambda batch: calls.append(1) or ids_of(batch)))
+
+    elements, states = run_with_states(make([]))
+    calls = []
+    iterator = resumed(make(calls), states[5])
+    assert calls == []
+    np.testing.assert_equal(list(iterator), elements[5:])
+
+
+def test_steps_that_keep_no_count_have_the_state_of_their_load(folder):
+    assert run_with_states(small_load(folder).map(ids_of).prefetch(2))[1] == run_with_states(small_load(folder))[1]
+
+
+def test_a_state_of_other_steps_is_refused_and_the_iterator_stays_where_it_was(folder):
+    state = run_with_states(small_load(folder).take(5))[1][2]
+    for dataset in (small_load(folder).skip(1), small_load(folder).take(4), small_load(folder).prefetch(2)):
+        iterator = iter(dataset)
+        next(iterator)
+        with pytest.raises(detrec.InvalidArgumentError, match="another pipeline"):
+            iterator.load_state_dict(state)
+        assert len(list(iterator)) == len(dataset) - 1
+
+
+def test_steps_after_a_load_go_on_in_a_forked_child(folder):
+    iterator = iter(small_load(folder).prefetch(2).enumerate())
+    wanted = [ids_of(batch).tolist() for batch in small_load(folder)][1:]
+    next(iterator)
+    if (child := os.fork()) == 0:
+        os._exit([(number, ids_of(batch).tolist()) for number, batch in iterator] != list(enumerate(wanted, 1)))
+    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_a_failure_counts_as_delivered():
@@ -168,14 +227,24 @@ def stored_cases(tmp_path):
         for number in range(7):
             boxes = np.array([[0.5, 0.25, 0.5, 0.25, number]], np.float32)
             writer.write({"image": np.full((16, 16, 3), [200, 30 * number, 9], np.uint8), "bboxes": boxes})
-    frames = detrec.load(tmp_path / "set", 2, shuffle=True, seed=3, epochs=2, augment=AUGMENT, image="uint8")
+
+    def frames():
+        return detrec.load(tmp_path / "set", 2, shuffle=True, seed=3, epochs=2, augment=AUGMENT, image="uint8")
+
+    def summary(batch):
+        return [int(batch["image"].sum()), batch["bboxes"][:, 0, 4].tolist()]
+
     return {
-        "load": (frames, lambda batch: [int(batch["image"].sum()), batch["bboxes"][:, 0, 4].tolist()]),
+        "load": (frames(), summary),
         "replay": (Dataset.range(9).shuffle(4, seed=1).batch(2), np.ndarray.tolist),
+        "replay of a load": (frames().map(dict).prefetch(2), summary),
+        "counts": (frames().skip(1).repeat(2).take(9), summary),
     }
 
 
-def test_states_of_version_1_still_lead_to_the_same_elements(tmp_path):
-    stored = json.loads((ROOT / "tests/fixtures/iterator_states_v1.json").read_text())
-    for kind, (dataset, summary) in stored_cases(tmp_path).items():
-        assert list(map(summary, resumed(dataset, stored[kind]["state"]))) == stored[kind]["rest"]
+@pytest.mark.parametrize("name", ["iterator_states_v1.json", "iterator_states_v1_steps.json"])
+def test_states_of_version_1_still_lead_to_the_same_elements(tmp_path, name):
+    cases = stored_cases(tmp_path)
+    for kind, stored in json.loads((ROOT / "tests/fixtures" / name).read_text()).items():
+        dataset, summary = cases[kind]
+        assert list(map(summary, resumed(dataset, stored["state"]))) == stored["rest"]

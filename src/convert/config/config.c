@@ -29,14 +29,14 @@ static dr_status add_layer(dr_config *config, const dr_value *layer, dr_error *e
 
 dr_status dr_config_load(dr_config *config, const char *path, dr_error *err) {
     dr_value *layer;
-    DR_TRY(dr_config_fault(dr_yaml_load(path, &DR_DEFAULT_LIMITS, &config->arena, &layer, err), err));
+    DR_TRY(dr_as_bad_argument(dr_yaml_load(path, &DR_DEFAULT_LIMITS, &config->arena, &layer, err), err));
     config->folder = dr_arena_strdup(&config->arena, dr_path_parent(path).text);
     return add_layer(config, layer, err);
 }
 
 dr_status dr_config_parse(dr_config *config, const char *text, dr_error *err) {
     dr_value *layer;
-    DR_TRY(dr_config_fault(dr_yaml_parse_snippet(text, "config", &config->arena, &layer, err), err));
+    DR_TRY(dr_as_bad_argument(dr_yaml_parse_snippet(text, "config", &config->arena, &layer, err), err));
     return add_layer(config, layer, err);
 }
 
@@ -66,7 +66,7 @@ dr_status dr_config_set(dr_config *config, const char *assignment, dr_error *err
     if (strchr(text, ':') && !text[strspn(text, "0123456789:%.+-")])
         text = dr_arena_printf(&config->arena, "'%s'", text);
     dr_value *value;
-    DR_TRY(dr_config_fault(dr_yaml_parse_snippet(text, name, &config->arena, &value, err), err));
+    DR_TRY(dr_as_bad_argument(dr_yaml_parse_snippet(text, name, &config->arena, &value, err), err));
     return add_setting(config, assignment, (size_t)(equals - assignment), value, err);
 }
 

@@ -18,10 +18,3 @@ struct dr_config {
 
 /* Lays all the layers over one another, in `arena`. */
 dr_status dr_config_merge(const dr_config *config, dr_arena *arena, dr_value **out, dr_error *err);
-
-/* The readers of YAML and of values speak of bad data. In a config, that is a bad argument. */
-static inline dr_status dr_config_fault(dr_status st, dr_error *err) {
-    if (st != DR_ERR_DATA) return st;
-    if (err) err->status = DR_ERR_ARGUMENT;
-    return DR_ERR_ARGUMENT;
-}

@@ -182,7 +182,7 @@ dr_status dr_settings_read(const dr_config *config, bool frames_supplied, dr_are
     dr_value *top;
     reader r = {config, arena, out, .frames_unclaimed = frames_supplied, .err = err};
     DR_TRY(dr_config_merge(config, arena, &top, err));
-    DR_TRY(dr_config_fault(read_top(&r, top), err));
+    DR_TRY(dr_as_bad_argument(read_top(&r, top), err));
     return dr_arena_status(arena, err);
 }
 

@@ -1,4 +1,6 @@
+/* enumerate: pairs each element with its number. */
 #include "pipeline/operation.h"
+#include "pipeline/state.h"
 
 typedef struct {
     dr_dataset base;
@@ -7,15 +9,17 @@ typedef struct {
 
 typedef struct {
     dr_stage base;
-    uint64_t reads;
+    int64_t reads;
 } enumerate_stage;
 
 static dr_status enumerate_next(dr_stage *stage, dr_element **out, dr_error *err) {
-    /* A failed read uses up its number, as it does in TensorFlow. */
-    uint64_t number =
-        (uint64_t)((const enumerate_dataset *)stage->dataset)->start + ((enumerate_stage *)stage)->reads++;
+    enumerate_stage *s = (enumerate_stage *)stage;
+    uint64_t number = (uint64_t)((const enumerate_dataset *)stage->dataset)->start + (uint64_t)s->reads;
     dr_element *parts[2];
-    DR_TRY(dr_stage_next(stage->input, out, err));
+    dr_status st = dr_stage_next(stage->input, out, err);
+    /* A failed read uses up its number, as it does in TensorFlow. */
+    if (st != DR_END && st != DR_ERR_CANCELLED) s->reads++;
+    DR_TRY(st);
     DR_TRY(dr_scalar_new(DR_INT64, &number, &parts[0], err));
     parts[1] = *out;
     return dr_element_new_tuple(parts, 2, out, err);
@@ -28,8 +32,22 @@ static dr_status enumerate_spec(const dr_dataset *dataset, dr_element *const *in
     return dr_element_new_tuple((dr_element *[]){number, dr_element_retain(inputs[0])}, 2, out, err);
 }
 
-static const dr_operation enumerate_operation = {sizeof(enumerate_dataset), sizeof(enumerate_stage),
-                                                 .spec = enumerate_spec, .next = enumerate_next};
+static void enumerate_save(const dr_stage *stage, dr_json *state) {
+    dr_save_count(stage, "enumerate", ((const enumerate_stage *)stage)->reads, state);
+}
+
+static dr_status enumerate_restore(dr_stage *stage, const dr_value *state, dr_error *err) {
+    return dr_restore_count(stage, "enumerate", INT64_MAX / 2, &((enumerate_stage *)stage)->reads, state, err);
+}
+
+static const dr_operation enumerate_operation = {
+    .dataset_size = sizeof(enumerate_dataset),
+    .stage_size = sizeof(enumerate_stage),
+    .spec = enumerate_spec,
+    .next = enumerate_next,
+    .save = enumerate_save,
+    .restore = enumerate_restore,
+};
 
 dr_status dr_dataset_enumerate(dr_dataset **dataset, int64_t start, dr_error *err) {
     enumerate_dataset draft = {{&enumerate_operation, (*dataset)->cardinality}, start};

@@ -1,4 +1,6 @@
+/* filter: the elements that the caller's function keeps. */
 #include "pipeline/operation.h"
+#include "pipeline/state.h"
 
 typedef struct {
     dr_dataset base;
@@ -16,7 +18,13 @@ static dr_status filter_next(dr_stage *stage, dr_element **out, dr_error *err) {
     return DR_OK;
 }
 
-static const dr_operation filter_operation = {sizeof(filter_dataset), sizeof(dr_stage), .next = filter_next};
+static const dr_operation filter_operation = {
+    .dataset_size = sizeof(filter_dataset),
+    .stage_size = sizeof(dr_stage),
+    .next = filter_next,
+    .save = dr_save_input,
+    .restore = dr_restore_input,
+};
 
 dr_status dr_dataset_filter(dr_dataset **dataset, dr_filter_fn filter, dr_closure closure, dr_error *err) {
     filter_dataset draft = {{&filter_operation, DR_CARDINALITY_UNKNOWN, .closure = closure}, filter};

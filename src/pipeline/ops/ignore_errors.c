@@ -1,4 +1,6 @@
+/* ignore_errors: passes over failed reads, and counts them. */
 #include "pipeline/operation.h"
+#include "pipeline/state.h"
 
 typedef struct {
     dr_dataset base;
@@ -16,7 +18,13 @@ static dr_status ignore_next(dr_stage *stage, dr_element **out, dr_error *err) {
 }
 
 /* Records do not pass unread, since their damage would then come to light behind this stage. */
-static const dr_operation ignore_operation = {sizeof(ignore_dataset), sizeof(dr_stage), .next = ignore_next};
+static const dr_operation ignore_operation = {
+    .dataset_size = sizeof(ignore_dataset),
+    .stage_size = sizeof(dr_stage),
+    .next = ignore_next,
+    .save = dr_save_input,
+    .restore = dr_restore_input,
+};
 
 dr_status dr_dataset_ignore_errors(dr_dataset **dataset, dr_notice_fn notice, dr_closure closure, dr_error *err) {
     ignore_dataset draft = {{&ignore_operation, DR_CARDINALITY_UNKNOWN, .closure = closure}, notice};

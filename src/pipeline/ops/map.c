@@ -1,3 +1,5 @@
+/* map: the caller's function on each element, on threads if asked. */
+#include "pipeline/state.h"
 #include "pipeline/workers.h"
 
 typedef struct {
@@ -27,11 +29,11 @@ static dr_status call_map(void *stage, dr_work_item *job, size_t task, size_t wo
 }
 
 static dr_status map_open(dr_stage *stage, dr_error *err) {
-    static const dr_work work = {sizeof(dr_work_item), take_input, call_map};
+    static const dr_work work = {.job_size = sizeof(dr_work_item), .prepare = take_input, .task = call_map};
     dr_workers *workers = &((map_stage *)stage)->workers;
     size_t threads = stage->scope->pass->is_probe ? 0 : ((const map_dataset *)stage->dataset)->threads;
     dr_workers_init(workers, &work, stage, stage->scope, threads, threads * 2 + 1);
-    return dr_stage_open(stage->dataset->inputs[0], workers->scope, false, &stage->input, err);
+    return dr_workers_open_input(workers, stage, false, err);
 }
 
 static dr_status map_next(dr_stage *stage, dr_element **out, dr_error *err) {
@@ -40,8 +42,16 @@ static dr_status map_next(dr_stage *stage, dr_element **out, dr_error *err) {
 
 static void map_close(dr_stage *stage) { dr_workers_stop(&((map_stage *)stage)->workers); }
 
-static const dr_operation map_operation = {sizeof(map_dataset), sizeof(map_stage), .opaque = true,
-                                           .open = map_open,    .next = map_next,  .close = map_close};
+static const dr_operation map_operation = {
+    .dataset_size = sizeof(map_dataset),
+    .stage_size = sizeof(map_stage),
+    .opaque = true,
+    .open = map_open,
+    .next = map_next,
+    .close = map_close,
+    .save = dr_save_input,
+    .restore = dr_restore_input,
+};
 
 dr_status dr_dataset_map(dr_dataset **dataset, dr_map_fn map, dr_closure closure, int64_t threads, dr_error *err) {
     map_dataset draft = {{&map_operation, (*dataset)->cardinality, .closure = closure}, map};

@@ -1,3 +1,5 @@
+/* prefetch: a thread reads the input ahead. */
+#include "pipeline/state.h"
 #include "pipeline/workers.h"
 
 /* An automatic depth follows the elements' size. Two are enough to hide the input's time, but small ones are made
@@ -26,11 +28,11 @@ static dr_status read_input(void *context, dr_work_item *job, dr_error *err) {
 }
 
 static dr_status prefetch_open(dr_stage *stage, dr_error *err) {
-    static const dr_work work = {sizeof(dr_work_item), read_input};
+    static const dr_work work = {.job_size = sizeof(dr_work_item), .prepare = read_input};
     dr_workers *workers = &((prefetch_stage *)stage)->workers;
     size_t depth = stage->scope->pass->is_probe ? 0 : ((const prefetch_dataset *)stage->dataset)->depth;
     dr_workers_init(workers, &work, stage, stage->scope, depth > 0, DR_MAX(depth, 1));
-    return dr_stage_open(stage->dataset->inputs[0], workers->scope, stage->wants_records, &stage->input, err);
+    return dr_workers_open_input(workers, stage, stage->wants_records, err);
 }
 
 static dr_status prefetch_next(dr_stage *stage, dr_element **out, dr_error *err) {
@@ -39,8 +41,15 @@ static dr_status prefetch_next(dr_stage *stage, dr_element **out, dr_error *err)
 
 static void prefetch_close(dr_stage *stage) { dr_workers_stop(&((prefetch_stage *)stage)->workers); }
 
-static const dr_operation prefetch_operation = {sizeof(prefetch_dataset), sizeof(prefetch_stage), .open = prefetch_open,
-                                                .next = prefetch_next, .close = prefetch_close};
+static const dr_operation prefetch_operation = {
+    .dataset_size = sizeof(prefetch_dataset),
+    .stage_size = sizeof(prefetch_stage),
+    .open = prefetch_open,
+    .next = prefetch_next,
+    .close = prefetch_close,
+    .save = dr_save_input,
+    .restore = dr_restore_input,
+};
 
 dr_status dr_dataset_prefetch(dr_dataset **dataset, int64_t depth, dr_error *err) {
     if (depth < DR_AUTOTUNE) return dr_fail(err, DR_ERR_ARGUMENT, "prefetch: cannot hold %" PRId64 " elements", depth);

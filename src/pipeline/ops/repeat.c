@@ -1,4 +1,6 @@
+/* repeat: pass after pass over the input. */
 #include "pipeline/operation.h"
+#include "pipeline/state.h"
 
 typedef struct {
     dr_dataset base;
@@ -29,12 +31,31 @@ static dr_status repeat_next(dr_stage *stage, dr_element **out, dr_error *err) {
         s->pass_is_empty = true;
         if (++s->passes_done != d->count || d->opens_once_more) DR_TRY(dr_stage_open_input(stage, 0, err));
     }
-    dr_stage_close(&stage->input);
+    dr_stage_finish_input(stage);
     return DR_END;
 }
 
-static const dr_operation repeat_operation = {sizeof(repeat_dataset), sizeof(repeat_stage), .passes_records = true,
-                                              .only_orders = true,    .open = repeat_open,  .next = repeat_next};
+static void repeat_save(const dr_stage *stage, dr_json *state) {
+    dr_save_count(stage, "repeat", ((const repeat_stage *)stage)->passes_done, state);
+}
+
+static dr_status repeat_restore(dr_stage *stage, const dr_value *state, dr_error *err) {
+    repeat_stage *s = (repeat_stage *)stage;
+    int64_t count = ((const repeat_dataset *)stage->dataset)->count;
+    s->pass_is_empty = false; /* If it is, the next pass shows that. */
+    return dr_restore_count(stage, "repeat", count < 0 ? INT64_MAX / 2 : count, &s->passes_done, state, err);
+}
+
+static const dr_operation repeat_operation = {
+    .dataset_size = sizeof(repeat_dataset),
+    .stage_size = sizeof(repeat_stage),
+    .passes_records = true,
+    .only_orders = true,
+    .open = repeat_open,
+    .next = repeat_next,
+    .save = repeat_save,
+    .restore = repeat_restore,
+};
 
 static int64_t repeated(int64_t input, int64_t count) {
     int64_t total;
@@ -45,7 +66,8 @@ static int64_t repeated(int64_t input, int64_t count) {
 
 dr_status dr_dataset_repeat(dr_dataset **dataset, int64_t count, dr_error *err) {
     if (count == 1) return DR_OK;
-    repeat_dataset draft = {
-        {&repeat_operation, repeated((*dataset)->cardinality, count)}, count, !(*dataset)->is_shuffle};
+    repeat_dataset draft = {{&repeat_operation, repeated((*dataset)->cardinality, count)},
+                            count,
+                            !(*dataset)->is_shuffle && !(*dataset)->saves_itself};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

@@ -1,4 +1,6 @@
+/* shard: every nth element. */
 #include "pipeline/operation.h"
+#include "pipeline/state.h"
 
 typedef struct {
     dr_dataset base;
@@ -23,8 +25,25 @@ static dr_status shard_next(dr_stage *stage, dr_element **out, dr_error *err) {
     return DR_OK;
 }
 
-static const dr_operation shard_operation = {sizeof(shard_dataset), sizeof(shard_stage), .passes_records = true,
-                                             .only_orders = true,   .open = shard_open,  .next = shard_next};
+static void shard_save(const dr_stage *stage, dr_json *state) {
+    dr_save_count(stage, "shard", ((const shard_stage *)stage)->before_next, state);
+}
+
+static dr_status shard_restore(dr_stage *stage, const dr_value *state, dr_error *err) {
+    return dr_restore_count(stage, "shard", ((const shard_dataset *)stage->dataset)->shard_count - 1,
+                            &((shard_stage *)stage)->before_next, state, err);
+}
+
+static const dr_operation shard_operation = {
+    .dataset_size = sizeof(shard_dataset),
+    .stage_size = sizeof(shard_stage),
+    .passes_records = true,
+    .only_orders = true,
+    .open = shard_open,
+    .next = shard_next,
+    .save = shard_save,
+    .restore = shard_restore,
+};
 
 dr_status dr_dataset_shard(dr_dataset **dataset, int64_t shard_count, int64_t index, dr_error *err) {
     if (index < 0 || index >= shard_count)

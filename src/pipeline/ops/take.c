@@ -1,4 +1,6 @@
+/* take: the first elements. */
 #include "pipeline/operation.h"
+#include "pipeline/state.h"
 
 typedef struct {
     dr_dataset base;
@@ -18,12 +20,31 @@ static dr_status take_open(dr_stage *stage, dr_error *err) {
 static dr_status take_next(dr_stage *stage, dr_element **out, dr_error *err) {
     DR_TRY(dr_stage_next(stage->input, out, err));
     /* Closing at once stops threads that would read on for nobody. */
-    if (--((take_stage *)stage)->remaining == 0) dr_stage_close(&stage->input);
+    if (--((take_stage *)stage)->remaining == 0) dr_stage_finish_input(stage);
     return DR_OK;
 }
 
-static const dr_operation take_operation = {sizeof(take_dataset), sizeof(take_stage), .passes_records = true,
-                                            .only_orders = true,  .open = take_open,  .next = take_next};
+static void take_save(const dr_stage *stage, dr_json *state) {
+    dr_save_count(stage, "take", ((const take_stage *)stage)->remaining, state);
+}
+
+static dr_status take_restore(dr_stage *stage, const dr_value *state, dr_error *err) {
+    DR_TRY(dr_restore_count(stage, "take", ((const take_dataset *)stage->dataset)->count,
+                            &((take_stage *)stage)->remaining, state, err));
+    if (((take_stage *)stage)->remaining == 0) dr_stage_finish_input(stage);
+    return DR_OK;
+}
+
+static const dr_operation take_operation = {
+    .dataset_size = sizeof(take_dataset),
+    .stage_size = sizeof(take_stage),
+    .passes_records = true,
+    .only_orders = true,
+    .open = take_open,
+    .next = take_next,
+    .save = take_save,
+    .restore = take_restore,
+};
 
 dr_status dr_dataset_take(dr_dataset **dataset, int64_t count, dr_error *err) {
     if (count < 0) return DR_OK;

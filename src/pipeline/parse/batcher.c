@@ -1,3 +1,4 @@
+/* Filling batches on threads: a job is one batch, and a task some of its rows. */
 #include "pipeline/parse/batcher.h"
 
 #include "tensor/spec.h"
@@ -21,7 +22,9 @@ struct dr_lone_unpacker {
 typedef struct {
     dr_work_item base;
     dr_block block;
+    void (*free_block_context)(void *);
     size_t rows_per_task;
+    atomic_uint_fast64_t skipped;
     dr_element **parts; /* One per column, and then the valid flags. */
     size_t part_count;
     DR_LIST(dr_element *) cells; /* For the columns that are not direct: the rows of each, to be stacked. */
@@ -55,9 +58,11 @@ static dr_status prepare_batch(void *context, dr_work_item *base, dr_error *err)
     const dr_batcher *batcher = context;
     batch_job *job = (batch_job *)base;
     drop_leftovers(job);
+    job->skipped = 0;
+    job->free_block_context = batcher->options.free_block_context;
     DR_TRY(batcher->options.gather(batcher->options.context, &job->block, err));
     size_t rows = job->block.records.count;
-    job->rows_per_task = (rows - 1) / (job->block.bytes / TASK_BYTES + 1) + 1;
+    job->rows_per_task = batcher->options.has_slow_rows ? 1 : (rows - 1) / (job->block.bytes / TASK_BYTES + 1) + 1;
     base->tasks = (rows - 1) / job->rows_per_task + 1;
     return allocate_parts(batcher, job, rows, err);
 }
@@ -83,30 +88,40 @@ static inline dr_status fill_row(const dr_parser *parser, batch_job *job, size_t
     return DR_OK;
 }
 
-static dr_status unpack_row(const dr_parser *parser, batch_job *job, size_t row, dr_unpacker *unpacker, dr_error *err) {
-    const dr_record *record = &job->block.records.items[row];
-    DR_TRY(dr_unpack_start(unpacker, parser, record, err));
-    const dr_bytes *stranger = parser->is_guess ? dr_unpack_stranger(unpacker, parser) : NULL;
-    dr_status st = stranger ? dr_fail(err, DR_ERR_ARGUMENT,
-                                      "feature '%.*s' is not in the first records; name the features with parse",
-                                      (int)DR_MIN(stranger->size, 200), (const char *)stranger->data)
-                            : fill_row(parser, job, row, unpacker, err);
-    return st == DR_OK ? st : dr_record_fail(record, st, err);
+static dr_status unpack_row(const dr_batcher_options *options, batch_job *job, size_t index, dr_batch_row *row,
+                            dr_error *err) {
+    const dr_parser *parser = options->parser;
+    if (options->start_row)
+        DR_TRY(options->start_row(options->context, row, err));
+    else
+        DR_TRY(dr_unpack_start(row->unpacker, parser, row->record, err));
+    if (row->is_left_out) return DR_OK;
+    const dr_bytes *unknown = parser->is_guess ? dr_unpack_stranger(row->unpacker, parser) : NULL;
+    dr_status st = unknown ? dr_fail(err, DR_ERR_ARGUMENT,
+                                     "feature '%.*s' is not in the first records; name the features with parse",
+                                     (int)DR_MIN(unknown->size, 200), (const char *)unknown->data)
+                           : fill_row(parser, job, index, row->unpacker, err);
+    return st == DR_OK ? st : dr_record_fail(row->record, st, err);
 }
 
 static dr_status unpack_rows(void *context, dr_work_item *base, size_t task, size_t worker, dr_error *err) {
     const dr_batcher *batcher = context;
-    const dr_parser *parser = batcher->options.parser;
+    const dr_batcher_options *options = &batcher->options;
     batch_job *job = (batch_job *)base;
-    bool *valid = batcher->options.marks_valid ? job->parts[parser->count]->array.data : NULL;
-    size_t end = DR_MIN((task + 1) * job->rows_per_task, job->block.records.count);
-    for (size_t row = task * job->rows_per_task; row < end; row++) {
-        bool is_lost = dr_record_is_lost(&job->block.records.items[row]);
-        dr_status st =
-            is_lost ? DR_ERR_CORRUPT : unpack_row(parser, job, row, &batcher->unpackers[worker].unpacker, err);
-        if (valid) valid[row] = st == DR_OK;
-        bool is_blank = is_lost || (batcher->options.skip_damaged && dr_is_damage(st));
-        DR_TRY(is_blank ? fill_row(parser, job, row, NULL, err) : st);
+    bool *valid = options->marks_valid ? job->parts[options->parser->count]->array.data : NULL;
+    size_t rows = job->block.records.count, end = DR_MIN((task + 1) * job->rows_per_task, rows);
+    dr_batch_row row = {.block = &job->block, .worker = worker, .unpacker = &batcher->unpackers[worker].unpacker};
+    for (size_t index = task * job->rows_per_task; index < end; index++) {
+        row.record = &job->block.records.items[index];
+        row.is_left_out = false;
+        bool is_lost = dr_record_is_lost(row.record);
+        dr_status st = is_lost ? DR_ERR_CORRUPT : unpack_row(options, job, index, &row, err);
+        bool is_valid = st == DR_OK && !row.is_left_out;
+        if (valid) valid[index] = is_valid;
+        if (is_valid) continue;
+        if (st != DR_OK && !is_lost && !(options->skip_damaged && dr_is_damage(st))) return st;
+        if (st != DR_OK && index < rows - job->block.fillers) job->skipped++;
+        DR_TRY(fill_row(options->parser, job, index, NULL, err));
     }
     return DR_OK;
 }
@@ -133,21 +148,27 @@ static dr_status finish_batch(void *context, dr_work_item *base, dr_error *err) 
     for (size_t i = 0, cell = 0; i < parser->count; i++) {
         const dr_column *column = &parser->columns[i];
         if (column->is_direct) continue;
-        dr_padding padding = {NULL, column->default_value};
+        dr_padding padding = {.values = column->default_value};
         dr_status st = dr_stack(job->cells.items + cell, rows, is_padded(&batcher->options, column) ? &padding : NULL,
                                 batcher->workers.outer->pass->pool, &job->parts[i], err);
         if (st != DR_OK) return dr_fail_within(err, st, "'%s'", column->field.name);
         cell += rows;
     }
-    for (size_t row = 0; batcher->options.marks_valid && row < rows - job->block.fillers; row++)
-        base->skipped += !((const bool *)job->parts[parser->count]->array.data)[row];
     dr_status st = assemble(&batcher->options, job->parts, &base->element, err);
     drop_leftovers(job);
     return st;
 }
 
+static dr_status deliver_batch(void *context, dr_work_item *base, dr_error *err) {
+    const dr_batcher *batcher = context;
+    const batch_job *job = (const batch_job *)base;
+    if (job->skipped) batcher->workers.outer->pass->skipped += job->skipped;
+    return batcher->options.deliver ? batcher->options.deliver(batcher->options.context, &job->block, err) : DR_OK;
+}
+
 static void destroy_job(dr_work_item *base) {
     batch_job *job = (batch_job *)base;
+    if (job->block.context) job->free_block_context(job->block.context);
     drop_leftovers(job);
     dr_block_free(&job->block);
     free(job->parts);
@@ -166,25 +187,40 @@ static double batch_bytes(const dr_batcher_options *options, bool *is_all) {
     return bytes;
 }
 
+/* How many batches may be under way. */
+static size_t choose_depth(const dr_batcher_options *options, double bytes, bool size_is_known) {
+    size_t threads = options->threads;
+    /* Enough rows for every thread, and a batch more, so that none idles at the end of one. */
+    if (options->has_slow_rows) return threads ? threads / (size_t)options->usual_rows + 2 : 1;
+    if (size_is_known && bytes < SMALL_BATCH_BYTES) return DR_MAX(SMALL_BATCH_DEPTH, 2 * threads);
+    double ahead = (double)DR_MAX(READ_AHEAD_BYTES, threads * BYTES_PER_THREAD);
+    return DR_MAX(DR_MIN((size_t)(ahead / bytes), threads), 1);
+}
+
 dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_scope *scope, dr_error *err) {
-    static const dr_work work = {sizeof(batch_job), prepare_batch, unpack_rows,
-                                 finish_batch,      destroy_job,   .shares_cores = true};
+    static const dr_work work = {.job_size = sizeof(batch_job),
+                                 .prepare = prepare_batch,
+                                 .task = unpack_rows,
+                                 .finish = finish_batch,
+                                 .deliver = deliver_batch,
+                                 .destroy_job = destroy_job,
+                                 .shares_cores = true};
     if (scope->pass->is_probe) options.threads = 0;
     batcher->options = options;
     batcher->unpackers = calloc(options.threads + 1, sizeof *batcher->unpackers);
     if (!batcher->unpackers) return dr_fail_nomem(err);
     bool size_is_known;
     double bytes = batch_bytes(&options, &size_is_known);
+    bool bypasses_cache = bytes > CACHED_BATCH_BYTES || options.has_slow_rows;
     dr_cpu_features cpu = dr_cpu_detect();
     for (size_t i = 0; i <= options.threads; i++) {
-        batcher->unpackers[i].unpacker.files = options.files;
-        batcher->unpackers[i].unpacker.to_float = dr_to_float_select(cpu, bytes > CACHED_BATCH_BYTES);
-        batcher->unpackers[i].unpacker.copy = bytes > CACHED_BATCH_BYTES ? dr_copy_out_select(cpu) : memcpy;
+        dr_unpacker *unpacker = &batcher->unpackers[i].unpacker;
+        unpacker->files = options.files;
+        unpacker->to_float = dr_to_float_select(cpu, bypasses_cache);
+        unpacker->copy = bypasses_cache ? dr_copy_out_select(cpu) : memcpy;
     }
-    double ahead = (double)DR_MAX(READ_AHEAD_BYTES, options.threads * BYTES_PER_THREAD);
-    size_t depth = size_is_known && bytes < SMALL_BATCH_BYTES ? DR_MAX(SMALL_BATCH_DEPTH, 2 * options.threads)
-                                                              : DR_MIN((size_t)(ahead / bytes), options.threads);
-    dr_workers_init(&batcher->workers, &work, batcher, scope, options.threads, DR_MAX(depth, 1));
+    dr_workers_init(&batcher->workers, &work, batcher, scope, options.threads,
+                    choose_depth(&options, bytes, size_is_known));
     return DR_OK;
 }
 

@@ -5,17 +5,34 @@
 #include "pipeline/records.h"
 #include "pipeline/workers.h"
 
+/* One row, as a thread is about to fill it. */
+typedef struct dr_batch_row {
+    const dr_block *block;
+    const dr_record *record;
+    size_t worker;         /* At most the number of threads. */
+    dr_unpacker *unpacker; /* That thread's. */
+    bool is_left_out;      /* Set this for a row that is to be blank and not valid, without being damage. */
+} dr_batch_row;
+
 typedef struct dr_batcher_options {
     const dr_parser *parser;
     size_t threads;
     int64_t usual_rows;
-    bool pads;         /* Columns whose shapes differ are padded, and not refused. */
-    bool marks_valid;  /* The dict also gets DR_VALID_KEY. */
-    bool skip_damaged; /* Needs `marks_valid`. */
-    /* Gives the records of the next batch, at least one, or DR_END. Its input must be opened in workers.scope. */
-    dr_status (*gather)(void *context, dr_block *block, dr_error *err);
-    void *context;
+    bool pads;            /* Columns whose shapes differ are padded, and not refused. */
+    bool marks_valid;     /* The dict also gets DR_VALID_KEY. */
+    bool skip_damaged;    /* Needs `marks_valid`. */
+    bool has_slow_rows;   /* Each is worth a thread's while, and leaves nothing of the batch in the cache. */
     dr_open_files *files; /* Borrowed. May be NULL. */
+
+    void *context;
+    /* Gives the records of the next batch, at least one, or DR_END. Its input must be opened in workers.scope. Blocks
+     * are reused, with whatever `context` it gave them. */
+    dr_status (*gather)(void *context, dr_block *block, dr_error *err);
+    /* These may be NULL. The first starts the row's unpacker in place of dr_unpack_start(). The second runs on the
+     * reader's thread when the block's batch is handed over, and the third ends a block's context. */
+    dr_status (*start_row)(void *context, dr_batch_row *row, dr_error *err);
+    dr_status (*deliver)(void *context, const dr_block *block, dr_error *err);
+    void (*free_block_context)(void *block_context);
 } dr_batcher_options;
 
 #define DR_VALID_KEY "valid"

@@ -32,6 +32,15 @@ dr_status dr_unpack_start(dr_unpacker *unpacker, const dr_parser *parser, const 
     return st == DR_OK ? st : dr_record_fail(record, st, err);
 }
 
+dr_status dr_unpack_start_with(dr_unpacker *unpacker, const dr_parser *parser, const dr_bytes *values, dr_error *err) {
+    if (!unpacker->picker.features) DR_TRY(prepare_picker(&unpacker->picker, parser, err));
+    for (size_t i = 0; i < parser->feature_count; i++) {
+        dr_feature *feature = &unpacker->picker.features[i];
+        *feature = (dr_feature){.name = feature->name, .kind = DR_FEATURE_BYTES, .count = 1, .values = &values[i]};
+    }
+    return DR_OK;
+}
+
 static dr_status fail_count(const dr_column *column, size_t count, const char *unit, dr_error *err) {
     const dr_field *field = &column->field;
     return dr_fail(err, DR_ERR_DATA, "feature '%s' has %zu %s, which do not make %s", field->name, count, unit,
@@ -67,17 +76,13 @@ static dr_status find_values(const dr_column *column, const dr_feature *feature,
     return DR_OK;
 }
 
-dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row,
+dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t number, void *row,
                                dr_error *err) {
-    const dr_column *c = &parser->columns[column];
+    const dr_column *column = &parser->columns[number];
     const void *values;
     size_t count;
-    DR_TRY(find_values(c, &unpacker->picker.features[column], &values, &count, err));
-    return count ? dr_convert_values(unpacker, c, values, count, row, err) : DR_OK;
-}
-
-dr_status dr_convert_values(dr_unpacker *unpacker, const dr_column *column, const void *values, size_t count, void *row,
-                            dr_error *err) {
+    DR_TRY(find_values(column, &unpacker->picker.features[number], &values, &count, err));
+    if (count == 0) return DR_OK;
     if (column->to_planes) {
         uint8_t *planes = column->to_float ? dr_buf_reset(&unpacker->planes, count) : row;
         if (!planes) return dr_fail_nomem(err);

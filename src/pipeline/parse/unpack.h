@@ -21,8 +21,10 @@ typedef struct dr_unpacker {
 
 /* Reads, checks and parses a record, for the calls below. A failure names the record, where theirs do not. */
 dr_status dr_unpack_start(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_error *err);
+/* In place of that, for a parser whose columns are each one byte string: takes those strings as the record. */
+dr_status dr_unpack_start_with(dr_unpacker *unpacker, const dr_parser *parser, const dr_bytes *values, dr_error *err);
 /* Writes a direct column to `row`. */
-dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row, dr_error *err);
+dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t number, void *row, dr_error *err);
 static inline dr_status dr_unpack_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row,
                                          dr_error *err) {
     /* A few numbers that need no conversion are what small Examples consist of. */
@@ -35,9 +37,6 @@ static inline dr_status dr_unpack_direct(dr_unpacker *unpacker, const dr_parser 
         dr_store_le32((uint8_t *)row + at, dr_load_le32((const uint8_t *)found->values + at));
     return DR_OK;
 }
-/* The second half of that: converts a direct column's values, which need only the last three members above. */
-dr_status dr_convert_values(dr_unpacker *unpacker, const dr_column *column, const void *values, size_t count, void *row,
-                            dr_error *err);
 /* Any column as an element of its own. */
 dr_status dr_unpack_column(dr_unpacker *unpacker, const dr_parser *parser, size_t column, dr_element **out,
                            dr_error *err);
