@@ -1,3 +1,4 @@
+/* A bump allocator over a chain of blocks, each twice the size of the last up to a bound. */
 #include "base/arena.h"
 
 #include <stdarg.h>
@@ -67,7 +68,7 @@ const char *dr_arena_printf(dr_arena *arena, const char *format, ...) {
 
 void dr_arena_reset(dr_arena *arena) {
     if (!arena->block) return;
-    dr_arena_free(&(dr_arena){arena->block->previous});
+    dr_arena_free(&(dr_arena){.block = arena->block->previous});
     arena->block->previous = NULL;
     memset(arena->block->words, 0, arena->used);
     arena->used = 0;

@@ -1,3 +1,4 @@
+/* Buffers and lists grow by half, so that appending takes amortised constant time. */
 #include "base/buffer.h"
 
 #include <stdarg.h>

@@ -28,7 +28,10 @@ const char *dr_buf_text(dr_buf *buf);
 dr_status dr_buf_take_text(dr_buf *buf, char **out, dr_error *err);
 void dr_buf_free(dr_buf *buf);
 
-static inline void dr_buf_clear(dr_buf *buf) { buf->size = 0, buf->failed = false; }
+static inline void dr_buf_clear(dr_buf *buf) {
+    buf->size = 0;
+    buf->failed = false;
+}
 static inline dr_bytes dr_buf_bytes(const dr_buf *buf) { return (dr_bytes){buf->data, buf->size}; }
 static inline dr_status dr_buf_status(const dr_buf *buf, dr_error *err) {
     return buf->failed ? dr_fail_nomem(err) : DR_OK;

@@ -14,6 +14,7 @@
 #define DR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define DR_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define DR_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define DR_COMPARE(a, b) (((a) > (b)) - ((a) < (b))) /* -1, 0 or 1, as qsort() wants. */
 #define DR_PRINTF(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 
 /* Returns from the calling function unless the call gives DR_OK. For code that holds nothing to release. */
@@ -25,6 +26,7 @@
 
 static inline bool dr_streq(const char *a, const char *b) { return strcmp(a, b) == 0; }
 static inline dr_bytes dr_bytes_of(const char *text) { return (dr_bytes){(const uint8_t *)text, strlen(text)}; }
+static inline dr_bytes dr_bytes_after(dr_bytes bytes, size_t n) { return (dr_bytes){bytes.data + n, bytes.size - n}; }
 static inline bool dr_bytes_equal(dr_bytes a, dr_bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }

@@ -1,3 +1,4 @@
+/* Large copies use non-temporal stores, which bypass the cache and so need not read the old contents first. */
 #include "base/copy.h"
 
 #if DR_ARCH_X86_64
@@ -5,7 +6,6 @@
 
 enum { CACHE_LINE = 64, STREAM_FROM = 8 << 10 };
 
-/* Stores that go past the cache need not read the old contents first. */
 DR_TARGET_AVX2 static void *copy_streaming(void *to, const void *from, size_t size) {
     if (size < STREAM_FROM) return memcpy(to, from, size);
     uint8_t *out = to;
@@ -20,10 +20,4 @@ DR_TARGET_AVX2 static void *copy_streaming(void *to, const void *from, size_t si
 }
 #endif
 
-dr_copy_fn dr_copy_out_select(dr_cpu_features features) {
-#if DR_ARCH_X86_64
-    if (features.avx2) return copy_streaming;
-#endif
-    (void)features;
-    return memcpy;
-}
+dr_copy_fn dr_copy_out_select(dr_cpu_features features) { return DR_IF_AVX2(features, copy_streaming, memcpy); }

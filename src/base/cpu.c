@@ -1,3 +1,4 @@
+/* Detects the CPU's features at run time. */
 #include "base/cpu.h"
 
 #include "base/common.h"

@@ -6,8 +6,11 @@
 #if defined(__x86_64__)
 #define DR_ARCH_X86_64 1
 #define DR_TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2")))
+/* Chooses between two versions of a function or a call. The first is compiled only on x86-64. */
+#define DR_IF_AVX2(features, avx2_version, portable_version) ((features).avx2 ? (avx2_version) : (portable_version))
 #else
 #define DR_ARCH_X86_64 0
+#define DR_IF_AVX2(features, avx2_version, portable_version) ((void)(features), (portable_version))
 #endif
 
 typedef struct dr_cpu_features {

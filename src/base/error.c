@@ -1,3 +1,4 @@
+/* Formats error messages, escaped so that they are safe to print, and copies callers' option structs. */
 #include "base/error.h"
 
 #include <errno.h>
@@ -17,9 +18,9 @@ void dr_error_set(dr_error *err, dr_status status, const char *format, ...) {
 
 dr_status dr_error_from_errno(dr_error *err, const char *path, const char *action) {
     int cause = errno;
-    dr_status status = cause == ENOENT || cause == ENOTDIR ? DR_ERR_NOT_FOUND
-                       : cause == ENOMEM                   ? DR_ERR_NOMEM
-                                                           : DR_ERR_IO;
+    dr_status status = DR_ERR_IO;
+    if (cause == ENOENT || cause == ENOTDIR) status = DR_ERR_NOT_FOUND;
+    if (cause == ENOMEM) status = DR_ERR_NOMEM;
     return dr_fail(err, status, "%s: cannot %s: %s", path, action, strerror(cause));
 }
 
@@ -34,10 +35,11 @@ void dr_error_prefix(dr_error *err, const char *format, ...) {
 }
 
 dr_status dr_copy_options(void *ours, size_t our_size, const void *theirs, dr_error *err) {
+    enum { MAX_OPTIONS_BYTES = 4096 };
     memset(ours, 0, our_size);
     if (!theirs) return DR_OK;
     uint64_t their_size = dr_load_le64(theirs);
-    if (their_size < sizeof their_size || their_size > 4096)
+    if (their_size < sizeof their_size || their_size > MAX_OPTIONS_BYTES)
         return dr_fail(err, DR_ERR_ARGUMENT, "options: set struct_size to the size of the struct");
     for (size_t i = our_size; i < their_size; i++)
         if (((const uint8_t *)theirs)[i] != 0)

@@ -1,3 +1,4 @@
+/* Reporting a failure: a status to return, and a message in the caller's dr_error. */
 #pragma once
 
 #include "base/common.h"

@@ -11,7 +11,9 @@ typedef struct dr_limits {
     int64_t depth;      /* Nesting in JSON, YAML, XML and label maps. */
 } dr_limits;
 
-#define DR_DEFAULT_LIMITS ((dr_limits){1 << 30, 1 << 28, 100000, 64 << 20, 128})
+#define DR_DEFAULT_LIMITS                                                                                              \
+    ((dr_limits){                                                                                                      \
+        .record_bytes = 1 << 30, .image_pixels = 1 << 28, .boxes = 100000, .line_bytes = 64 << 20, .depth = 128})
 
 /* The ends of messages, which take the limit as their argument. */
 #define DR_TOO_LONG "longer than the limit of %" PRId64 " bytes (limits.line_bytes)"

@@ -1,8 +1,9 @@
+/* Worker threads make items in a fixed set of slots, and each stream's slots are queued in index order. */
 #include "base/ordered.h"
 
 #include "base/threads.h"
 
-/* With this many items made and not taken, a stream's taker is the bottleneck, and threads turn to another stream. */
+/* With this many items made and not taken, take() is a stream's bottleneck, and threads turn to another stream. */
 enum { BACKLOG = 3 };
 
 typedef struct slot {
@@ -29,7 +30,7 @@ typedef struct {
     size_t lane_count;
     pthread_mutex_t lock; /* Guards all below, the lanes, and each slot's `next` and `made`. */
     pthread_cond_t slot_freed;
-    slot *free_slots; /* The last one freed comes first, being the warmest. */
+    slot *free_slots; /* The last one freed comes first, as it is likeliest to be in the cache. */
     size_t workers, streams_opened, items_opened;
     size_t limit; /* Items from here on are given up. */
     dr_status status;
@@ -55,7 +56,8 @@ static void poll_unlocked(ordered_run *run, size_t worker) {
 
 static void take_made_items_locked(ordered_run *run, lane *from, size_t worker) {
     from->taking = true;
-    for (slot *item; (item = from->oldest) && item->made;) {
+    while (from->oldest && from->oldest->made) {
+        slot *item = from->oldest;
         if (item->index < run->limit && item->status == DR_OK && run->job->take) {
             pthread_mutex_unlock(&run->lock);
             item->status = run->job->take(run->job->context, item->index, (size_t)(item - run->slots), &item->error);
@@ -78,17 +80,20 @@ static bool has_items(const ordered_run *run, const lane *candidate) {
 
 static bool is_held_up(const lane *candidate) { return candidate->taking && candidate->waiting >= BACKLOG; }
 
-/* The earliest stream whose taker keeps up; else a new one; else the earliest. NULL if there is nothing to start. */
+static bool is_preferred(const lane *a, const lane *b) {
+    return is_held_up(a) == is_held_up(b) ? a->next < b->next : !is_held_up(a);
+}
+
+/* The earliest stream without a backlog; else a new one; else the earliest. NULL if there is nothing to start. */
 static lane *choose_lane_locked(ordered_run *run) {
     lane *best = NULL, *idle = NULL;
     for (lane *l = run->lanes; l < run->lanes + run->lane_count; l++) {
         if (!l->oldest && l->next == l->end) idle = l;
-        if (has_items(run, l) && (!best || (is_held_up(l) == is_held_up(best) ? l->next < best->next : !is_held_up(l))))
-            best = l;
+        if (has_items(run, l) && (!best || is_preferred(l, best))) best = l;
     }
     if ((best && !is_held_up(best)) || !idle || run->items_opened >= run->limit) return best;
     size_t end = run->job->stream_ends ? run->job->stream_ends[run->streams_opened++] : run->job->count;
-    *idle = (lane){run->items_opened, end};
+    *idle = (lane){.next = run->items_opened, .end = end};
     run->items_opened = end;
     return idle;
 }
@@ -96,16 +101,22 @@ static lane *choose_lane_locked(ordered_run *run) {
 static slot *start_item_locked(ordered_run *run, lane *in) {
     slot *item = run->free_slots;
     run->free_slots = item->next;
-    item->next = NULL, item->index = in->next++, item->made = false;
-    *(in->oldest ? &in->newest->next : &in->oldest) = item;
-    return in->newest = item;
+    item->next = NULL;
+    item->index = in->next++;
+    item->made = false;
+    if (in->oldest)
+        in->newest->next = item;
+    else
+        in->oldest = item;
+    in->newest = item;
+    return item;
 }
 
 static void work(ordered_run *run, size_t worker) {
     pthread_mutex_lock(&run->lock);
     for (;;) {
         while (!run->free_slots) pthread_cond_wait(&run->slot_freed, &run->lock);
-        /* There is a lane for each thread, and one with no items to start keeps a thread busy. So NULL is the end. */
+        /* A lane with no items to start is idle or has a thread in it. With a lane per thread, NULL means the end. */
         lane *chosen = choose_lane_locked(run);
         if (!chosen) break;
         slot *item = start_item_locked(run, chosen);
@@ -145,7 +156,7 @@ static void run_threads(ordered_run *run) {
 }
 
 dr_status dr_ordered_run(const dr_ordered_job *job, dr_error *err) {
-    ordered_run run = {job,
+    ordered_run run = {.job = job,
                        .lane_count = job->stream_ends ? job->threads : 1,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .slot_freed = PTHREAD_COND_INITIALIZER,

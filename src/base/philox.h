@@ -3,7 +3,7 @@
 
 #include "base/common.h"
 
-/* Start from {key, stream}. Setting `position` at the start jumps to that word. */
+/* Start from {.key = k, .stream = s}. Setting `position` at the start jumps to that word. */
 typedef struct dr_philox {
     uint64_t key, stream, position;
     uint32_t words[4];

@@ -1,3 +1,4 @@
+/* Seeded draws and shuffles, with the constants of the reference SplitMix64, and entropy for unseeded runs. */
 #include "base/random.h"
 
 #include <stdatomic.h>
@@ -13,7 +14,7 @@ uint64_t dr_random_next(dr_random *random) {
 }
 
 dr_random dr_random_make(uint64_t seed, uint64_t stream) {
-    dr_random random = {seed};
+    dr_random random = {.state = seed};
     random.state = dr_random_next(&random) ^ stream;
     random.state = dr_random_next(&random);
     return random;
@@ -28,9 +29,10 @@ double dr_random_between(dr_random *random, double low, double high) {
 }
 
 static inline void swap_bytes(uint8_t *a, uint8_t *b, size_t size) {
-    uint8_t kept[2][sizeof(uint64_t)];
-    memcpy(kept[0], a, size), memcpy(kept[1], b, size);
-    memcpy(a, kept[1], size), memcpy(b, kept[0], size);
+    uint8_t kept[sizeof(uint64_t)];
+    memcpy(kept, a, size);
+    memmove(a, b, size);
+    memcpy(b, kept, size);
 }
 
 void dr_random_shuffle(dr_random *random, void *items, size_t count, size_t item_size) {

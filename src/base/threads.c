@@ -1,12 +1,10 @@
+/* Reads the affinity mask and the cgroup's quota, and starts threads with signals blocked. */
 #include "base/threads.h"
 
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
-
-#include "base/error.h"
 
 /* The cgroup's quota in whole cores, or 0 without one. */
 static size_t quota_cores(void) {

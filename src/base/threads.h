@@ -1,3 +1,4 @@
+/* How many threads to use, and how to start one. */
 #pragma once
 
 #include <pthread.h>

@@ -1,3 +1,4 @@
+/* Decoding and validating UTF-8, and making any bytes safe for a terminal. */
 #pragma once
 
 #include "base/buffer.h"

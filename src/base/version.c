@@ -1,3 +1,4 @@
+/* The version strings, which the build system supplies as macros. */
 #include "base/version.h"
 
 #include <detrec/core.h>

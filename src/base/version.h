@@ -1,4 +1,5 @@
+/* Identifies a build, so that a job is shared only between programs that write the same bytes. */
 #pragma once
 
-/* The version, with those of the libraries that decide what bytes are written. Work is shared only between equals. */
+/* The version, with those of the libraries that decide what bytes are written. */
 const char *dr_build_identity(void);

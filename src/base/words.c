@@ -1,10 +1,12 @@
+/* Case-insensitive comparison, and "did you mean" hints by edit distance. */
 #include "base/words.h"
 
 #include <stdio.h>
 
 bool dr_equal_nocase(const char *a, const char *b) {
-    while (*a && dr_lower(*a) == dr_lower(*b)) a++, b++;
-    return *a == *b;
+    size_t i = 0;
+    while (a[i] && dr_lower(a[i]) == dr_lower(b[i])) i++;
+    return a[i] == b[i];
 }
 
 bool dr_starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
@@ -19,7 +21,9 @@ ptrdiff_t dr_match_word(const char *word, const char *const *known, size_t count
     size_t loose_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (dr_streq(word, known[i])) return (ptrdiff_t)i;
-        if (dr_equal_nocase(word, known[i])) loose = (ptrdiff_t)i, loose_count++;
+        if (!dr_equal_nocase(word, known[i])) continue;
+        loose = (ptrdiff_t)i;
+        loose_count++;
     }
     return loose_count == 1 ? loose : -1;
 }
@@ -58,13 +62,15 @@ const char *dr_nearest_word(const char *word, const char *const *known, size_t c
     for (size_t i = 0; i < count; i++) {
         size_t distance = edit_distance(word, known[i]);
         if (distance > 2 && strlen(word) >= 3 && dr_starts_with(known[i], word)) distance = 2;
-        if (distance < too_far) too_far = distance, nearest = known[i];
+        if (distance >= too_far) continue;
+        too_far = distance;
+        nearest = known[i];
     }
     return nearest;
 }
 
 dr_hint dr_hint_for(const char *word, const char *const *known, size_t count) {
-    dr_hint hint = {"there are none"};
+    dr_hint hint = {.text = "there are none"};
     const char *nearest = dr_nearest_word(word, known, count);
     if (nearest) snprintf(hint.text, sizeof hint.text, "did you mean '%s'?", nearest);
     for (size_t i = 0, used = 0; !nearest && i < count && used < sizeof hint.text; i++)

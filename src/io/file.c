@@ -1,3 +1,4 @@
+/* Reads that go on after a short count or a signal, relative paths, and sorted folder listings. */
 #include "io/file.h"
 
 #include <dirent.h>
@@ -34,9 +35,8 @@ dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err)
     *fd = open(path, O_RDONLY | O_CLOEXEC);
     if (*fd < 0) return dr_fail_errno(err, path, "open");
     struct stat info;
-    dr_status st = fstat(*fd, &info) != 0  ? dr_fail_errno(err, path, "open")
-                   : S_ISDIR(info.st_mode) ? dr_fail(err, DR_ERR_IO, "%s: is a folder, not a file", path)
-                                           : DR_OK;
+    dr_status st = fstat(*fd, &info) == 0 ? DR_OK : dr_fail_errno(err, path, "open");
+    if (st == DR_OK && S_ISDIR(info.st_mode)) st = dr_fail(err, DR_ERR_IO, "%s: is a folder, not a file", path);
     if (st != DR_OK) {
         close(*fd);
         *fd = -1;
@@ -68,13 +68,15 @@ dr_status dr_file_read_at(int fd, const char *path, uint64_t offset, void *data,
 }
 
 static dr_status read_to_end(int fd, const char *path, uint64_t size, uint64_t max_bytes, dr_buf *out, dr_error *err) {
-    /* One byte more than expected is asked for, so that a short answer shows the end. */
-    for (size_t wanted = size + 1; size <= max_bytes; wanted = DR_MAX(out->size, 1 << 16), size = out->size) {
-        size_t got;
+    enum { SMALLEST_PIECE_BYTES = 64 << 10 };
+    size_t wanted = size + 1, got; /* One byte more than expected, so that a short read shows the end. */
+    while (size <= max_bytes) {
         if (!dr_buf_reserve(out, wanted)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
         DR_TRY(dr_file_read(fd, path, out->data + out->size, wanted, &got, err));
         out->size += got;
-        if (got < wanted && out->size <= max_bytes) return DR_OK;
+        size = out->size;
+        if (got < wanted && size <= max_bytes) return DR_OK;
+        wanted = DR_MAX(size, SMALLEST_PIECE_BYTES);
     }
     return dr_fail(err, DR_ERR_DATA, "%s: the file is larger than the limit of %" PRIu64 " bytes", path, max_bytes);
 }
@@ -101,12 +103,13 @@ static dr_path resolve(const char *path) {
 dr_path dr_path_from(const char *folder, const char *path) {
     dr_path to =
         dr_is_folder(path) ? resolve(path) : dr_path_join(resolve(dr_path_parent(path).text).text, dr_path_name(path));
-    dr_path from = resolve(folder), way = dr_path_format(".");
-    for (; from.text[0] == '/'; from = dr_path_parent(from.text), way = dr_path_join(way.text, "..")) {
+    dr_path up = dr_path_format(".");
+    for (dr_path from = resolve(folder); from.text[0] == '/'; from = dr_path_parent(from.text)) {
         size_t length = from.text[1] ? strlen(from.text) : 0;
-        if (strncmp(to.text, from.text, length) != 0) continue;
-        if (to.text[length] == 0) return way;
-        if (to.text[length] == '/') return dr_path_join(way.text, to.text + length + 1);
+        bool is_prefix = strncmp(to.text, from.text, length) == 0;
+        if (is_prefix && to.text[length] == 0) return up;
+        if (is_prefix && to.text[length] == '/') return dr_path_join(up.text, to.text + length + 1);
+        up = dr_path_join(up.text, "..");
     }
     return to;
 }

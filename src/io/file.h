@@ -22,7 +22,7 @@ dr_status dr_file_read_at(int fd, const char *path, uint64_t offset, void *data,
 /* Replaces the contents of `out` with the file. A file over `max_bytes` is DR_ERR_DATA. */
 dr_status dr_file_load(const char *path, uint64_t max_bytes, dr_buf *out, dr_error *err);
 
-/* The way from the existing `folder` to `path`, which need not exist. Links are resolved only up to the last name. */
+/* `path`, which need not exist, relative to the existing `folder`. Links are resolved only up to the last name. */
 dr_path dr_path_from(const char *folder, const char *path);
 
 typedef enum dr_list_kind { DR_LIST_FILES, DR_LIST_FOLDERS } dr_list_kind;

@@ -1,3 +1,4 @@
+/* Joins and splits paths at slashes, without resolving dots or links. */
 #include "io/path.h"
 
 #include <stdarg.h>
@@ -37,7 +38,7 @@ size_t dr_path_stem_length(const char *path) {
 }
 
 dr_path dr_forward_slashes(const char *path) {
-    dr_path turned = dr_path_format("%s", path);
-    for (char *slash = turned.text; (slash = strchr(slash, '\\'));) *slash = '/';
-    return turned;
+    dr_path copy = dr_path_format("%s", path);
+    for (char *slash = strchr(copy.text, '\\'); slash; slash = strchr(slash, '\\')) *slash = '/';
+    return copy;
 }

@@ -13,7 +13,7 @@ dr_path dr_path_format(const char *format, ...) DR_PRINTF(1, 2);
 dr_path dr_path_join(const char *folder, const char *name);
 /* The folder that holds `path`; "." for a bare name. */
 dr_path dr_path_parent(const char *path);
-/* A path from a user's file, with Windows' separators turned. */
+/* A path from a user's file, with each backslash replaced by a slash. */
 dr_path dr_forward_slashes(const char *path);
 /* What follows the last slash. */
 const char *dr_path_name(const char *path);
