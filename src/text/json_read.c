@@ -1,3 +1,4 @@
+/* Turns yajl's events into a tree of values, or into one small tree for each item of a streamed file. */
 #include "text/json_read.h"
 
 #include <setjmp.h>
@@ -9,6 +10,7 @@
 #include "text/text.h"
 
 enum { ITEM_DEPTH = 2, PIECE_BYTES = 256 << 10 };
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 typedef struct {
     yajl_handle parser;
@@ -54,7 +56,10 @@ static const char *keep_text(json_reader *r, const uint8_t *text, size_t length)
     dr_buf mended = {0};
     for (size_t at = 0, size; at < length; at += size ? size : 1) {
         size = text[at] ? dr_utf8_decode(text + at, length - at, &(uint32_t){0}) : 0;
-        dr_buf_append(&mended, size ? text + at : (const uint8_t *)"\xef\xbf\xbd", size ? size : 3);
+        if (size)
+            dr_buf_append(&mended, text + at, size);
+        else
+            dr_buf_puts(&mended, REPLACEMENT_CHARACTER);
     }
     const char *kept = dr_arena_strdup(r->arena, dr_buf_text(&mended));
     r->arena->failed |= mended.failed;
@@ -70,7 +75,9 @@ static bool count_token(json_reader *r, size_t length) {
 
 static bool show_member(json_reader *r, dr_value_kind kind, const char *text, size_t length) {
     if (r->depth != 1 || !r->items->see_member) return true;
-    dr_value member = {kind, .file = r->name, .key = dr_buf_text(&r->section),
+    dr_value member = {.kind = kind,
+                       .file = r->name,
+                       .key = dr_buf_text(&r->section),
                        .text = dr_arena_strndup(r->arena, text, length)};
     r->items->see_member(r->items->context, &member);
     dr_arena_reset(r->arena);
@@ -86,7 +93,8 @@ static dr_value *add(json_reader *r, dr_value_kind kind) {
 }
 
 static int on_null(void *r) {
-    return count_token(r, 0) && (around_items(r) || (add(r, DR_VALUE_NULL) && finish_item(r)));
+    if (!count_token(r, 0)) return false;
+    return around_items(r) || (add(r, DR_VALUE_NULL) && finish_item(r));
 }
 
 static int on_number(void *context, const char *text, size_t length) {
@@ -130,7 +138,8 @@ static int open_container(json_reader *r, dr_value_kind kind) {
     } else {
         r->open = add(r, kind);
     }
-    return ++r->depth <= r->limits.depth && !r->arena->failed;
+    r->depth++;
+    return r->depth <= r->limits.depth && !r->arena->failed;
 }
 
 static int on_map(void *r) { return open_container(r, DR_VALUE_MAP); }
@@ -148,8 +157,7 @@ static int on_close(void *context) {
 
 static void pass(json_reader *r, const uint8_t *data, size_t size) {
     r->offset += size;
-    for (const uint8_t *end = data + size; data < end && (data = memchr(data, '\n', (size_t)(end - data))); data++)
-        r->line++;
+    r->line += dr_count_newlines((dr_bytes){data, size});
 }
 
 static dr_status fail_too_long(const json_reader *r) {
@@ -164,23 +172,21 @@ static dr_status fail_parse(json_reader *r, dr_bytes near) {
     if (r->depth > r->limits.depth)
         return dr_fail(r->err, DR_ERR_DATA, "%s:%zu: " DR_TOO_DEEP, r->name, r->line, r->limits.depth);
     const char *cause = (const char *)yajl_get_error(r->parser, 0, NULL, 0);
-    dr_error_set(r->err, DR_ERR_DATA, "%s:%zu: not valid JSON at byte %zu, near `%.*s`: %.*s", r->name, r->line,
-                 r->offset, (int)near.size, (const char *)near.data, (int)strcspn(cause, "\n"), cause);
-
-    return DR_ERR_DATA;
+    return dr_fail(r->err, DR_ERR_DATA, "%s:%zu: not valid JSON at byte %zu, near `%.*s`: %.*s", r->name, r->line,
+                   r->offset, (int)near.size, (const char *)near.data, (int)strcspn(cause, "\n"), cause);
 }
 
 static dr_status feed(json_reader *r, const uint8_t *data, size_t size) {
     enum { SHOWN_BYTES = 16 };
     bool parsed = yajl_parse(r->parser, data, size) == yajl_status_ok;
-    size_t used = parsed ? size : DR_MIN(size, yajl_get_bytes_consumed(r->parser)),
-           first = used - DR_MIN(used, SHOWN_BYTES);
+    size_t used = parsed ? size : DR_MIN(size, yajl_get_bytes_consumed(r->parser));
+    size_t first = used - DR_MIN(used, SHOWN_BYTES);
     pass(r, data, used);
     return parsed ? DR_OK : fail_parse(r, (dr_bytes){data + first, DR_MIN(size, used + SHOWN_BYTES) - first});
 }
 
-/* yajl uses what it allocates without looking, so a failure must jump past it. Its memory is an arena's, which leaves
- * nothing to clean up; each piece starts with its size. */
+/* yajl does not check its allocations, so a failure must longjmp() out of it. Its memory is an arena's, which leaves
+ * nothing to clean up; each allocation starts with its size. */
 static void *reallocate(void *context, void *old, size_t size) {
     json_reader *r = context;
     uint64_t *piece = dr_arena_alloc(&r->parser_memory, size / sizeof *piece + 2, sizeof *piece);
@@ -196,11 +202,19 @@ static void release(void *context, void *memory) { (void)context, (void)memory; 
 typedef dr_status (*feeder)(json_reader *r, void *input);
 
 static dr_status parse_guarded(json_reader *r, feeder feed_all, void *input) {
-    static const yajl_callbacks callbacks = {on_null, on_boolean, NULL,     NULL,    on_number, on_string,
-                                             on_map,  on_key,     on_close, on_list, on_close};
+    static const yajl_callbacks callbacks = {.yajl_null = on_null,
+                                             .yajl_boolean = on_boolean,
+                                             .yajl_number = on_number,
+                                             .yajl_string = on_string,
+                                             .yajl_start_map = on_map,
+                                             .yajl_map_key = on_key,
+                                             .yajl_end_map = on_close,
+                                             .yajl_start_array = on_list,
+                                             .yajl_end_array = on_close};
     if (setjmp(r->out_of_memory)) return dr_fail_nomem(r->err);
     r->line = 1;
-    r->parser = yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, r}, r);
+    yajl_alloc_funcs memory = {.malloc = allocate, .realloc = reallocate, .free = release, .ctx = r};
+    r->parser = yajl_alloc(&callbacks, &memory, r);
     DR_TRY(feed_all(r, input));
     return yajl_complete_parse(r->parser) == yajl_status_ok ? DR_OK : fail_parse(r, dr_bytes_of("the end"));
 }
@@ -222,26 +236,36 @@ dr_status dr_json_parse(dr_bytes text, const char *name, dr_arena *arena, dr_val
     return st;
 }
 
+/* The closing quote of the string that opens at `quote`, or the place where the text ends without one. */
+static const char *string_end(const char *quote) {
+    for (const char *at = quote + 1;; at += 2) {
+        at += strcspn(at, "\"\\");
+        if (*at != '\\' || !at[1]) return at;
+    }
+}
+
 /* The length of `: [...]` or `: {...}` at the start of a text that ends with a NUL; 0 if it is not all there. */
 static size_t bulky_value_length(const char *text) {
     const char *at = text + strspn(text, ": \t\r\n");
     if (*at != '[' && *at != '{') return 0;
-    for (size_t depth = 0; *(at += strcspn(at, "[]{}\"")); at++) {
-        if (*at == '"') {
-            for (at++; *(at += strcspn(at, "\"\\")) == '\\' && at[1];) at += 2;
-            if (*at != '"') break;
-        } else if (*at == '[' || *at == '{') {
-            depth++;
-        } else if (--depth == 0) {
-            return (size_t)(at + 1 - text);
+    for (size_t depth = 0;; at++) {
+        at += strcspn(at, "[]{}\"");
+        if (*at == '"') at = string_end(at);
+        switch (*at) {
+        case '"': break;
+        case '[':
+        case '{': depth++; break;
+        case ']':
+        case '}':
+            if (--depth == 0) return (size_t)(at + 1 - text);
+            break;
+        default: return 0;
         }
     }
-    return 0;
 }
 
 /* Feeds a piece that ends with a NUL. A bulky value that lies wholly in it is replaced by null, since finding its end
- * is several times faster than parsing it. The parser confirms each key, so text inside a string cannot pass for one.
- */
+ * is several times faster than parsing it. The parser confirms each key, so text in a string cannot pass for one. */
 static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t size) {
     if (!r->items->bulky_key) return feed(r, data, size);
     dr_path quoted = dr_path_format("\"%s\"", r->items->bulky_key);
@@ -273,8 +297,8 @@ static dr_status read_more(json_reader *r, open_file *file) {
     return DR_OK;
 }
 
-/* yajl starts on an unfinished token afresh with each piece. So once `held` bytes have brought none, the rest of that
- * token is gathered here, up to a quote that could end it or follow it. */
+/* yajl rescans an unfinished token with each piece, which takes quadratic time. So once `held` bytes have brought no
+ * token, this reads on up to a quote that could end the token or follow it. */
 static dr_status gather_long_token(json_reader *r, open_file *file, size_t held) {
     const dr_buf *piece = &file->piece;
     for (size_t at = 0;; at++) {
@@ -300,7 +324,7 @@ static dr_status feed_file(json_reader *r, void *input) {
             DR_TRY(dr_text_load(r->name, piece, r->err));
             return feed_without_bulk(r, piece->data, piece->size);
         }
-        size_t mark = dr_bytes_start_with(first, DR_UTF8_BOM) ? 3 : 0, tokens = r->tokens;
+        size_t mark = dr_bytes_start_with(first, DR_UTF8_BOM) ? DR_UTF8_BOM_BYTES : 0, tokens = r->tokens;
         DR_TRY(feed_without_bulk(r, (const uint8_t *)dr_buf_text(piece) + mark, piece->size - mark));
         held = r->tokens == tokens ? held + piece->size : 0;
     }

@@ -1,3 +1,4 @@
+/* Reads JSON, either whole or as a stream of items. */
 #pragma once
 
 #include "base/limits.h"

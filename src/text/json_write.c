@@ -1,3 +1,4 @@
+/* Lays out JSON's commas, brackets and indentation, and escapes its strings. */
 #include "text/json_write.h"
 
 #include <math.h>
@@ -38,7 +39,8 @@ static void begin_member(dr_json *json, const char *key) {
 static void open_container(dr_json *json, const char *key, bool map, bool block) {
     begin_member(json, key);
     dr_buf_puts(json->out, map ? "{" : "[");
-    uint32_t bit = 1u << ++json->depth;
+    json->depth++;
+    uint32_t bit = 1u << json->depth;
     json->maps = map ? json->maps | bit : json->maps & ~bit;
     json->blocks = block ? json->blocks | bit : json->blocks & ~bit;
     json->after_member = false;
@@ -88,22 +90,18 @@ void dr_json_bool(dr_json *json, const char *key, bool value) {
     dr_json_raw(json, key, dr_bytes_of(value ? "true" : "false"));
 }
 
-void dr_json_double(dr_json *json, const char *key, double value) {
+static void put_real(dr_json *json, const char *key, double value, bool single) {
     begin_member(json, key);
-    if (isfinite(value))
-        dr_buf_double(json->out, value);
+    if (isnan(value))
+        dr_buf_puts(json->out, "\"nan\"");
+    else if (isinf(value))
+        dr_buf_puts(json->out, value > 0 ? "\"inf\"" : "\"-inf\"");
     else
-        dr_buf_puts(json->out, isnan(value) ? "\"nan\"" : value > 0 ? "\"inf\"" : "\"-inf\"");
+        dr_buf_real(json->out, value, single);
 }
 
-void dr_json_float(dr_json *json, const char *key, float value) {
-    if (!isfinite(value)) {
-        dr_json_double(json, key, value);
-        return;
-    }
-    begin_member(json, key);
-    dr_buf_float(json->out, value);
-}
+void dr_json_double(dr_json *json, const char *key, double value) { put_real(json, key, value, false); }
+void dr_json_float(dr_json *json, const char *key, float value) { put_real(json, key, value, true); }
 
 void dr_json_texts(dr_json *json, const char *key, const char *const *texts, size_t count) {
     dr_json_list(json, key);

@@ -1,3 +1,4 @@
+/* Each read notes its key, so that dr_keys_finish() can refuse all others. */
 #include "text/keys.h"
 
 #include "base/names.h"

@@ -4,7 +4,7 @@
 
 #include "text/value.h"
 
-/* Start from {map, err}. */
+/* Start from {.map = map, .err = err}. */
 typedef struct dr_keys {
     const dr_value *map; /* NULL counts as empty. */
     dr_error *err;

@@ -1,5 +1,7 @@
+/* Parses short decimals directly, and leaves other reals to the C library in the "C" locale. */
 #include "text/number.h"
 
+#include <float.h>
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
@@ -40,7 +42,7 @@ static bool parse_short_decimal(const char *text, double *out) {
             after_point = true;
             continue;
         }
-        if (!is_digit(*text) || ++count > 15) return false;
+        if (!is_digit(*text) || ++count > DBL_DIG) return false;
         digits = digits * 10 + (uint64_t)(*text - '0');
         if (after_point) divisor *= 10;
     }
@@ -69,10 +71,10 @@ bool dr_parse_whole(const char *text, int64_t *out) {
     return true;
 }
 
-static void append_shortest(dr_buf *buf, double value, bool single) {
+void dr_buf_real(dr_buf *buf, double value, bool single) {
     char text[32];
     locale_t previous = uselocale(c_locale());
-    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
+    for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, value);
         if (single ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value) break;
     }
@@ -80,16 +82,13 @@ static void append_shortest(dr_buf *buf, double value, bool single) {
     dr_buf_puts(buf, text);
 }
 
-void dr_buf_double(dr_buf *buf, double value) { append_shortest(buf, value, false); }
-void dr_buf_float(dr_buf *buf, float value) { append_shortest(buf, value, true); }
-
 void dr_buf_byte_size(dr_buf *buf, uint64_t bytes) {
     if (bytes < 1000) {
         dr_buf_printf(buf, "%" PRIu64 " B", bytes);
         return;
     }
     const char *unit = "kMGTPE";
-    for (; bytes >= 999950; bytes /= 1000) unit++;
+    for (; bytes >= 999950; bytes /= 1000) unit++; /* From there it would round to 1000.0. */
     uint64_t tenths = (bytes + 50) / 100;
     dr_buf_printf(buf, "%" PRIu64 ".%" PRIu64 " %cB", tenths / 10, tenths % 10, *unit);
 }

@@ -13,9 +13,8 @@ bool dr_parse_c_real(const char *text, bool single, double *out);
 /* An integer, or a number such as 256.0 from a program that holds every number as a float. */
 bool dr_parse_whole(const char *text, int64_t *out);
 
-/* Append the fewest digits that read back as the same value. */
-void dr_buf_double(dr_buf *buf, double value);
-void dr_buf_float(dr_buf *buf, float value);
+/* Appends the fewest digits that read back as the same double or, with `single`, the same float32. */
+void dr_buf_real(dr_buf *buf, double value, bool single);
 
 /* Appends a size such as "22.9 MB". */
 void dr_buf_byte_size(dr_buf *buf, uint64_t bytes);

@@ -1,3 +1,4 @@
+/* Decodes text to UTF-8, and cuts it into lines and fields. */
 #include "text/text.h"
 
 #include <iconv.h>
@@ -38,11 +39,23 @@ static dr_status check_utf8(dr_bytes text, uint32_t *line, dr_error *err) {
 dr_status dr_text_decode(dr_buf *text, uint32_t *line, dr_error *err) {
     *line = 1;
     if (dr_is_utf16(dr_buf_bytes(text))) DR_TRY(convert_utf16(text, err));
-    if (dr_bytes_start_with(dr_buf_bytes(text), DR_UTF8_BOM)) memmove(text->data, text->data + 3, text->size -= 3);
+    if (dr_bytes_start_with(dr_buf_bytes(text), DR_UTF8_BOM)) {
+        text->size -= DR_UTF8_BOM_BYTES;
+        memmove(text->data, text->data + DR_UTF8_BOM_BYTES, text->size);
+    }
     /* DOS tools mark the end of a file with Ctrl-Z. */
     if (text->size > 0 && text->data[text->size - 1] == 0x1a) text->size--;
     dr_buf_text(text);
     return check_utf8(dr_buf_bytes(text), line, err);
+}
+
+size_t dr_count_newlines(dr_bytes text) {
+    size_t count = 0;
+    for (const uint8_t *at = text.data, *end = at + text.size; at < end; at++, count++) {
+        at = memchr(at, '\n', (size_t)(end - at));
+        if (!at) break;
+    }
+    return count;
 }
 
 /* The length of the white space character at `text`, or 0. The wide ones come from pasting and joining files. */
@@ -74,10 +87,11 @@ char *dr_trim(char *text) {
 char *dr_lines_next(dr_lines *lines) {
     while (*lines->rest) {
         char *line = lines->rest, *end = line + strcspn(line, "\r\n");
-        lines->rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != 0);
+        lines->rest = end + dr_line_end_length(end);
         lines->number++;
         *end = 0;
-        if (*(line = dr_trim(line))) return line;
+        line = dr_trim(line);
+        if (*line) return line;
     }
     return NULL;
 }

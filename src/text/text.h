@@ -7,6 +7,7 @@
 #define DR_MAX_TEXT_FILE_BYTES ((uint64_t)1 << 30)
 
 #define DR_UTF8_BOM "\xef\xbb\xbf"
+enum { DR_UTF8_BOM_BYTES = sizeof DR_UTF8_BOM - 1 };
 
 static inline bool dr_is_utf16(dr_bytes text) {
     return dr_bytes_start_with(text, "\xff\xfe") || dr_bytes_start_with(text, "\xfe\xff");
@@ -28,6 +29,10 @@ dr_status dr_text_read_list(const char *path, const dr_limits *limits, dr_buf *o
 dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err); /* Its lines may have any length. */
 dr_status dr_text_load_document(const char *path, const dr_limits *limits, dr_buf *out, dr_error *err);
 dr_status dr_text_load_list(const char *path, const dr_limits *limits, dr_buf *out, dr_error *err);
+
+size_t dr_count_newlines(dr_bytes text);
+/* The length of the CR, LF or CR LF at `end`; 0 at the text's NUL. */
+static inline size_t dr_line_end_length(const char *end) { return end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != 0; }
 
 /* Takes the white space off both ends, in place. */
 char *dr_trim(char *text);

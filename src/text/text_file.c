@@ -16,8 +16,7 @@ dr_status dr_text_check_lines(dr_buf *text, const dr_limits *limits, uint32_t *l
     for (*line = 1; end - at > limits->line_bytes && *at; ++*line) {
         size_t length = strcspn(at, "\r\n");
         if (length > (size_t)limits->line_bytes) return fail_long_line(limits, err);
-        at += length;
-        at += at[0] == '\r' && at[1] == '\n' ? 2 : at[0] != 0;
+        at += length + dr_line_end_length(at + length);
     }
     return DR_OK;
 }
@@ -27,13 +26,6 @@ dr_status dr_text_read_document(const char *path, const dr_limits *limits, dr_bu
     if (st != DR_ERR_DATA) return st;
     return dr_fail(err, st, "the file is larger than the limit of %" PRIu64 " bytes (limits.line_bytes)",
                    dr_document_bytes(limits));
-}
-
-static uint32_t number_of_last_line(dr_bytes text) {
-    uint32_t line = 1;
-    for (const uint8_t *at = text.data, *end = at + text.size; (at = memchr(at, '\n', (size_t)(end - at))); at++)
-        line++;
-    return line;
 }
 
 static dr_status read_pieces(int fd, const char *path, uint64_t size, const dr_limits *limits, dr_buf *out,
@@ -47,7 +39,7 @@ static dr_status read_pieces(int fd, const char *path, uint64_t size, const dr_l
         out->size += got;
         unbroken = got < PIECE_BYTES || memchr(fresh, '\n', got) || memchr(fresh, '\r', got) ? 0 : unbroken + got;
         if (unbroken > (size_t)limits->line_bytes * (dr_is_utf16(dr_buf_bytes(out)) ? 2 : 1) + sizeof DR_UTF8_BOM) {
-            *line = number_of_last_line(dr_buf_bytes(out));
+            *line = 1 + (uint32_t)dr_count_newlines(dr_buf_bytes(out));
             return fail_long_line(limits, err);
         }
     }

@@ -1,3 +1,4 @@
+/* Builds and merges trees of values, and reads them with messages that name the file, line and key. */
 #include "text/value.h"
 
 #include <stdarg.h>
@@ -10,7 +11,10 @@ dr_value *dr_value_add(dr_arena *arena, dr_value *parent, const char *key, dr_va
     if (!value) return NULL;
     *value = (dr_value){.kind = kind, .file = parent ? parent->file : "", .key = key, .text = "", .parent = parent};
     if (!parent) return value;
-    *(parent->last ? &parent->last->next : &parent->first) = value;
+    if (parent->last)
+        parent->last->next = value;
+    else
+        parent->first = value;
     parent->last = value;
     parent->count++;
     return value;
@@ -18,7 +22,13 @@ dr_value *dr_value_add(dr_arena *arena, dr_value *parent, const char *key, dr_va
 
 /* Makes `to` a copy of `from` without moving it within its parent. */
 static bool assign(dr_arena *arena, dr_value *to, const dr_value *from) {
-    *to = (dr_value){from->kind, from->line, from->file, to->key, from->text, .next = to->next, .parent = to->parent};
+    *to = (dr_value){.kind = from->kind,
+                     .line = from->line,
+                     .file = from->file,
+                     .text = from->text,
+                     .key = to->key,
+                     .next = to->next,
+                     .parent = to->parent};
     DR_EACH(child, from) {
         if (!dr_value_copy(arena, to, child->key, child)) return false;
     }

@@ -1,3 +1,4 @@
+/* Turns libyaml's events into a tree of values, within the limits on depth, length and aliases. */
 #include "text/yaml_read.h"
 
 #include <yaml.h>
@@ -27,6 +28,14 @@ static dr_status fail_here(const yaml_reader *r, const char *cause, const char *
     return dr_fail(err, DR_ERR_DATA, "%s:%" PRIu32 ": %s%s", r->name, event_line(r), cause, word);
 }
 
+/* A likely cause of a syntax error that the user cannot see in an editor. */
+static const char *syntax_hint(dr_bytes text) {
+    if (memmem(text.data, text.size, "\n\t", 2)) return " (YAML is indented with spaces, not tabs)";
+    if (memmem(text.data, text.size, "\xc2\xa0", 2))
+        return " (the file has a no-break space, which YAML does not take for a space)";
+    return "";
+}
+
 static dr_status advance(yaml_reader *r, dr_error *err) {
     yaml_event_delete(&r->event);
     if (yaml_parser_parse(&r->parser, &r->event)) {
@@ -36,12 +45,9 @@ static dr_status advance(yaml_reader *r, dr_error *err) {
                        r->limits.line_bytes);
     }
     if (r->parser.error == YAML_MEMORY_ERROR) return dr_fail_nomem(err);
-    const char *hint = memmem(r->text.data, r->text.size, "\n\t", 2) ? " (YAML is indented with spaces, not tabs)"
-                       : memmem(r->text.data, r->text.size, "\xc2\xa0", 2)
-                           ? " (the file has a no-break space, which YAML does not take for a space)"
-                           : "";
     return dr_fail(err, DR_ERR_DATA, "%s:%zu: not valid YAML at column %zu: %s%s", r->name,
-                   r->parser.problem_mark.line + 1, r->parser.problem_mark.column + 1, r->parser.problem, hint);
+                   r->parser.problem_mark.line + 1, r->parser.problem_mark.column + 1, r->parser.problem,
+                   syntax_hint(r->text));
 }
 
 static dr_status remember_anchor(yaml_reader *r, const char *anchor, const dr_value *value, dr_error *err) {
@@ -53,7 +59,7 @@ static dr_status remember_anchor(yaml_reader *r, const char *anchor, const dr_va
     return DR_OK;
 }
 
-/* Charges a copy of `value` at `depth` to the bounds. */
+/* Counts a copy of `value` at `depth` against the limits on aliases. False once one is exceeded. */
 static bool afford(yaml_reader *r, const dr_value *value, int64_t depth) {
     r->aliased_bytes += strlen(value->text) + (value->key ? strlen(value->key) : 0);
     if (++r->aliased_values > MAX_ALIASED_VALUES || r->aliased_bytes > MAX_ALIASED_BYTES || depth > r->limits.depth)
@@ -135,15 +141,15 @@ static dr_status read_value(yaml_reader *r, dr_value *parent, const char *key, i
                             dr_error *err) {
     const yaml_event_t *event = &r->event;
     if (event->type == YAML_ALIAS_EVENT) return read_alias(r, parent, key, depth, out, err);
-    dr_value_kind kind = event->type == YAML_MAPPING_START_EVENT                     ? DR_VALUE_MAP
-                         : event->type == YAML_SEQUENCE_START_EVENT                  ? DR_VALUE_LIST
-                         : event->type != YAML_SCALAR_EVENT || scalar_is_null(event) ? DR_VALUE_NULL
-                                                                                     : DR_VALUE_SCALAR;
+    dr_value_kind kind = DR_VALUE_NULL;
+    if (event->type == YAML_MAPPING_START_EVENT) kind = DR_VALUE_MAP;
+    if (event->type == YAML_SEQUENCE_START_EVENT) kind = DR_VALUE_LIST;
+    if (event->type == YAML_SCALAR_EVENT && !scalar_is_null(event)) kind = DR_VALUE_SCALAR;
     if (kind >= DR_VALUE_LIST && depth >= r->limits.depth)
         return dr_fail(err, DR_ERR_DATA, "%s:%" PRIu32 ": " DR_TOO_DEEP, r->name, event_line(r), r->limits.depth);
-    const yaml_char_t *anchor = kind == DR_VALUE_MAP    ? event->data.mapping_start.anchor
-                                : kind == DR_VALUE_LIST ? event->data.sequence_start.anchor
-                                                        : event->data.scalar.anchor;
+    const yaml_char_t *anchor = event->data.scalar.anchor;
+    if (kind == DR_VALUE_MAP) anchor = event->data.mapping_start.anchor;
+    if (kind == DR_VALUE_LIST) anchor = event->data.sequence_start.anchor;
     const char *kept_anchor = anchor ? dr_arena_strdup(r->arena, (const char *)anchor) : NULL;
     dr_value *value = *out = dr_value_add(r->arena, parent, key, kind);
     if (!value) return dr_fail_nomem(err);
@@ -177,8 +183,8 @@ static dr_status read_stream(yaml_reader *r, dr_value **out, dr_error *err) {
     return dr_arena_status(r->arena, err);
 }
 
-static dr_status parse(dr_bytes text, const char *name, const dr_limits *limits, dr_arena *arena, dr_value **out,
-                       dr_error *err) {
+dr_status dr_yaml_parse(dr_bytes text, const char *name, const dr_limits *limits, dr_arena *arena, dr_value **out,
+                        dr_error *err) {
     yaml_reader r = {.text = text, .name = dr_arena_strdup(arena, name), .arena = arena, .limits = *limits};
     if (!yaml_parser_initialize(&r.parser)) return dr_fail_nomem(err);
     yaml_parser_set_input_string(&r.parser, text.data, text.size);
@@ -190,17 +196,13 @@ static dr_status parse(dr_bytes text, const char *name, const dr_limits *limits,
     return st;
 }
 
-dr_status dr_yaml_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
-    return parse(text, name, &DR_DEFAULT_LIMITS, arena, out, err);
-}
-
 static void forget_lines(dr_value *value) {
     value->line = 0;
     for (dr_value *child = value->first; child; child = child->next) forget_lines(child);
 }
 
 dr_status dr_yaml_parse_snippet(const char *text, const char *name, dr_arena *arena, dr_value **out, dr_error *err) {
-    DR_TRY(dr_yaml_parse(dr_bytes_of(text), name, arena, out, err));
+    DR_TRY(dr_yaml_parse(dr_bytes_of(text), name, &DR_DEFAULT_LIMITS, arena, out, err));
     forget_lines(*out);
     return DR_OK;
 }
@@ -208,7 +210,7 @@ dr_status dr_yaml_parse_snippet(const char *text, const char *name, dr_arena *ar
 dr_status dr_yaml_load(const char *path, const dr_limits *limits, dr_arena *arena, dr_value **out, dr_error *err) {
     dr_buf text = {0};
     dr_status st = dr_text_load_document(path, limits, &text, err);
-    if (st == DR_OK) st = parse(dr_buf_bytes(&text), path, limits, arena, out, err);
+    if (st == DR_OK) st = dr_yaml_parse(dr_buf_bytes(&text), path, limits, arena, out, err);
     dr_buf_free(&text);
     return st;
 }

@@ -54,7 +54,7 @@ static void hostile_text_stays_text(void **state) {
     dr_json_text(&(dr_json){&text}, NULL, hostile);
     assert_ok(dr_json_parse(dr_buf_bytes(&text), "json", &arena, &value, &err));
     assert_string_equal(value->text, hostile);
-    assert_ok(dr_yaml_parse(dr_buf_bytes(&text), "yaml", &arena, &value, &err));
+    assert_ok(dr_yaml_parse(dr_buf_bytes(&text), "yaml", &DR_DEFAULT_LIMITS, &arena, &value, &err));
     assert_string_equal(value->text, hostile);
     dr_error_set(&err, DR_ERR_DATA, "%s\xff", hostile);
     assert_string_equal(err.message, "a\"b\\\\x0a\\x1b[2J 차\\xff");
@@ -63,14 +63,14 @@ static void hostile_text_stays_text(void **state) {
 static void yaml_aliases_and_merges_expand(void **state) {
     (void)state;
     dr_value *top;
-    assert_ok(
-        dr_yaml_parse(dr_bytes_of("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}\nc: ~\nd: 'null'"), "t", &arena, &top, &err));
+    assert_ok(dr_yaml_parse(dr_bytes_of("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}\nc: ~\nd: 'null'"), "t",
+                            &DR_DEFAULT_LIMITS, &arena, &top, &err));
     assert_string_equal(dr_value_get(dr_value_get(top, "b"), "x")->text, "1");
     assert_string_equal(dr_value_get(dr_value_get(top, "b"), "y")->text, "3");
     assert_null(dr_value_get(top, "c"));
     assert_string_equal(dr_value_get(top, "d")->text, "null");
-    assert_fails(dr_yaml_parse(dr_bytes_of("a: 1\nb: 2\na: 3"), "t", &arena, &top, &err), DR_ERR_DATA,
-                 "t:3: this key is given twice");
+    assert_fails(dr_yaml_parse(dr_bytes_of("a: 1\nb: 2\na: 3"), "t", &DR_DEFAULT_LIMITS, &arena, &top, &err),
+                 DR_ERR_DATA, "t:3: this key is given twice");
 }
 
 static void bombs_are_refused(void **state) {
@@ -79,9 +79,11 @@ static void bombs_are_refused(void **state) {
     dr_buf_clear(&text);
     dr_buf_puts(&text, "k0: &k0 [x, x]\n");
     for (int i = 1; i < 60; i++) dr_buf_printf(&text, "k%d: &k%d [*k%d, *k%d]\n", i, i, i - 1, i - 1);
-    assert_fails(dr_yaml_parse(dr_buf_bytes(&text), "t", &arena, &top, &err), DR_ERR_DATA, "aliases expand too far");
+    assert_fails(dr_yaml_parse(dr_buf_bytes(&text), "t", &DR_DEFAULT_LIMITS, &arena, &top, &err), DR_ERR_DATA,
+                 "aliases expand too far");
     memset(dr_buf_reset(&text, 5000), '[', 5000);
-    assert_fails(dr_yaml_parse(dr_buf_bytes(&text), "t", &arena, &top, &err), DR_ERR_DATA, "nested deeper");
+    assert_fails(dr_yaml_parse(dr_buf_bytes(&text), "t", &DR_DEFAULT_LIMITS, &arena, &top, &err), DR_ERR_DATA,
+                 "nested deeper");
     assert_fails(dr_json_parse(dr_buf_bytes(&text), "t", &arena, &top, &err), DR_ERR_DATA, "nested deeper");
 }
 
