@@ -1,3 +1,4 @@
+/* The table of dtypes, with each one's name and size. */
 #include "tensor/dtype.h"
 
 #include "base/common.h"

@@ -1,3 +1,4 @@
+/* Looks a dtype up by name, and computes an array's size without overflow. */
 #pragma once
 
 #include <detrec/core.h>

@@ -1,3 +1,4 @@
+/* Makes, copies and frees elements: reference-counted arrays, tuples, dicts and ragged arrays. */
 #include "tensor/element.h"
 
 #include <stdio.h>
@@ -14,7 +15,8 @@ dr_element *dr_element_alloc(dr_element_kind kind, size_t extra, dr_pool *pool) 
     dr_element *element = pooled ? dr_pool_take(pool, size) : malloc(size);
     if (!element) return NULL;
     uint8_t *data = (uint8_t *)(element + 1);
-    *element = (dr_element){1, kind, pooled, .bytes = size, .array.data = data + (-(uintptr_t)data & gap)};
+    data += -(uintptr_t)data & gap;
+    *element = (dr_element){.references = 1, .kind = kind, .pooled = pooled, .bytes = size, .array.data = data};
     return element;
 }
 
@@ -37,7 +39,10 @@ static dr_status make_array(dr_dtype dtype, size_t rank, const int64_t *shape, s
     element->array.dtype = dtype;
     element->array.rank = rank;
     element->array.count = 1;
-    for (size_t i = 0; i < rank; i++) element->array.count *= (size_t)(element->array.shape[i] = shape[i]);
+    for (size_t i = 0; i < rank; i++) {
+        element->array.shape[i] = shape[i];
+        element->array.count *= (size_t)shape[i];
+    }
     return DR_OK;
 }
 
@@ -64,9 +69,10 @@ dr_status dr_element_new_array(dr_dtype dtype, size_t rank, const int64_t *shape
     else if (dtype != DR_BYTES)
         memcpy(data, values, bytes);
     uint8_t *text = (uint8_t *)data + bytes;
-    for (size_t i = 0; i < string_count; text += strings[i++].size) {
+    for (size_t i = 0; i < string_count; i++) {
         if (strings[i].size) memcpy(text, strings[i].data, strings[i].size);
         ((dr_bytes *)data)[i] = (dr_bytes){text, strings[i].size};
+        text += strings[i].size;
     }
     return DR_OK;
 }
@@ -219,7 +225,7 @@ dr_description dr_describe_array(dr_dtype dtype, size_t rank, const int64_t *sha
 dr_description dr_describe(const dr_element *element) {
     const dr_array *array = dr_element_array(element);
     if (array) return dr_describe_array(array->dtype, array->rank, array->shape);
-    dr_description out = {"a ragged array"};
+    dr_description out = {.text = "a ragged array"};
     if (element->kind != DR_ELEMENT_RAGGED)
         snprintf(out.text, sizeof out.text, "a %s of %zu", element->keys ? "dict" : "tuple", element->part_count);
     return out;

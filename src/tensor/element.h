@@ -1,3 +1,4 @@
+/* The layout of dr_element, and the calls on it that only the library uses. */
 #pragma once
 
 #include <stdatomic.h>

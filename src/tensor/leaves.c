@@ -1,3 +1,4 @@
+/* Walks several elements of one structure side by side. */
 #include "tensor/leaves.h"
 
 typedef struct {
@@ -18,9 +19,11 @@ static dr_status combine_at(const combining *c, const dr_element *const *element
 
 static dr_status combine_part(const combining *c, const dr_element *const *elements, const dr_element **column,
                               const dr_place *place, dr_element **out, dr_error *err) {
-    for (size_t i = 0; i < c->count; i++)
-        if (!(column[i] = part_at(elements[i], place)))
+    for (size_t i = 0; i < c->count; i++) {
+        column[i] = part_at(elements[i], place);
+        if (!column[i])
             return dr_fail(err, DR_ERR_ARGUMENT, "the key '%s' is in one element and not in another", place->key);
+    }
     dr_status st = combine_at(c, column, place, out, err);
     if (st == DR_OK) return st;
     return place->key ? dr_fail_within(err, st, "'%s'", place->key) : dr_fail_within(err, st, "part %zu", place->index);
@@ -41,7 +44,7 @@ static dr_status combine_at(const combining *c, const dr_element *const *element
     dr_status st = DR_OK;
     for (size_t i = 0; st == DR_OK && i < first->part_count; i++)
         st = combine_part(c, elements, (const dr_element **)parts + first->part_count,
-                          &(dr_place){place, dr_element_key(first, i), i}, &parts[i], err);
+                          &(dr_place){.parent = place, .key = dr_element_key(first, i), .index = i}, &parts[i], err);
     if (st == DR_OK)
         st = dr_element_wrap(first->kind, first->keys, parts, first->part_count, out, err);
     else
@@ -52,7 +55,7 @@ static dr_status combine_at(const combining *c, const dr_element *const *element
 
 dr_status dr_combine_leaves(const dr_element *const *elements, size_t count, dr_leaves_fn combine, void *context,
                             dr_element **out, dr_error *err) {
-    return combine_at(&(combining){combine, context, count}, elements, NULL, out, err);
+    return combine_at(&(combining){.combine = combine, .context = context, .count = count}, elements, NULL, out, err);
 }
 
 const dr_element *dr_leaf_at(const dr_element *tree, const dr_place *place) {

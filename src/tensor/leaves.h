@@ -3,7 +3,7 @@
 
 #include "tensor/element.h"
 
-/* The way from a leaf up to the whole element, which is NULL. */
+/* The path of a part within an element, as a list from the part upwards. The whole element's path is NULL. */
 typedef struct dr_place {
     const struct dr_place *parent;
     const char *key; /* NULL in a tuple. */

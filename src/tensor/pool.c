@@ -1,3 +1,4 @@
+/* Idle blocks wait in a small array of atomic pointers. */
 #include "tensor/pool.h"
 
 #include <stdatomic.h>
@@ -33,14 +34,14 @@ static block *new_block(dr_pool *pool, size_t size) {
 #ifdef MADV_HUGEPAGE
     if (size >= HUGE_PAGE) madvise(b, sizeof *b + size, MADV_HUGEPAGE);
 #endif
-    *b = (block){pool, size};
+    *b = (block){.pool = pool, .capacity = size};
     return b;
 }
 
 static void shelve(dr_pool *pool, block *b) {
     for (size_t i = 0; i < SLOTS; i++)
         if (atomic_compare_exchange_strong(&pool->idle[i], &(block *){NULL}, b)) return;
-    /* Sizes have drifted, so an older block makes way. */
+    /* All slots are full, probably of sizes that are no longer asked for, so one block is evicted. */
     free_block(atomic_exchange(&pool->idle[b->capacity / 64 % SLOTS], b));
 }
 

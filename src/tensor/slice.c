@@ -1,3 +1,4 @@
+/* Counts and copies the rows of arrays and ragged arrays, at any nesting. */
 #include "tensor/slice.h"
 
 #include "tensor/leaves.h"

@@ -1,3 +1,4 @@
+/* Infers specs leaf by leaf, with each leaf flattened to its values and its ragged depth. */
 #include "tensor/spec.h"
 
 #include "tensor/leaves.h"
@@ -61,25 +62,27 @@ static dr_status stacked_leaf(void *context, const dr_element *const *leaves, si
     const stacked_rows *stack = context;
     leaf_form form = form_of(leaves[0]);
     if (form.depth || (form.var_len && !stack->padding))
-        return make_leaf((leaf_form){form.values, form.depth + 1, stack->rows}, out, err);
+        return make_leaf((leaf_form){.values = form.values, .depth = form.depth + 1, .rows = stack->rows}, out, err);
     const dr_array *padded = stack->padding ? dr_element_array(dr_leaf_at(stack->padding->shapes, place)) : NULL;
+    const int64_t *row_shape = padded && padded->rank == form.values.rank ? padded->shape : form.values.shape;
     int64_t shape[DR_MAX_RANK + 1] = {stack->rows};
-    for (size_t axis = 0; axis < form.values.rank; axis++)
-        shape[axis + 1] = (padded && padded->rank == form.values.rank ? padded : &form.values)->shape[axis];
+    memcpy(shape + 1, row_shape, form.values.rank * sizeof *shape);
     return dr_element_new_spec(form.values.dtype, form.values.rank + 1, shape, out, err);
 }
 
 dr_status dr_spec_stacked(const dr_element *spec, int64_t rows, const dr_padding *padding, dr_element **out,
                           dr_error *err) {
-    return dr_combine_leaves(&spec, 1, stacked_leaf, &(stacked_rows){rows, padding}, out, err);
+    return dr_combine_leaves(&spec, 1, stacked_leaf, &(stacked_rows){.rows = rows, .padding = padding}, out, err);
 }
 
 static dr_status row_leaf(void *context, const dr_element *const *leaves, size_t count, const dr_place *place,
                           dr_element **out, dr_error *err) {
     (void)context, (void)count, (void)place;
     leaf_form form = form_of(leaves[0]);
-    if (form.depth) return make_leaf((leaf_form){form.values, form.depth - 1, -1, form.depth == 1}, out, err);
-    return dr_element_new_spec(form.values.dtype, form.values.rank - 1, form.values.shape + 1, out, err);
+    if (!form.depth)
+        return dr_element_new_spec(form.values.dtype, form.values.rank - 1, form.values.shape + 1, out, err);
+    leaf_form row = {.values = form.values, .depth = form.depth - 1, .rows = -1, .var_len = form.depth == 1};
+    return make_leaf(row, out, err);
 }
 
 dr_status dr_spec_row(const dr_element *spec, dr_element **out, dr_error *err) {
@@ -96,9 +99,11 @@ static dr_status merge_leaves(void *strict, const dr_element *const *leaves, siz
     bool widened = a.values.rank != b.values.rank;
     if (widened) forget_lengths(&a);
     if (a.rows != b.rows) a.rows = -1;
-    for (size_t axis = 0; axis < a.values.rank; axis++)
-        if (a.values.shape[axis] >= 0 && a.values.shape[axis] != b.values.shape[axis])
-            a.values.shape[axis] = -1, widened = true;
+    for (size_t axis = 0; axis < a.values.rank; axis++) {
+        if (a.values.shape[axis] < 0 || a.values.shape[axis] == b.values.shape[axis]) continue;
+        a.values.shape[axis] = -1;
+        widened = true;
+    }
     if (a.values.dtype != b.values.dtype || a.depth != b.depth || (widened && *(bool *)strict))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s does not go with %s", dr_describe(leaves[1]).text,
                        dr_describe(leaves[0]).text);

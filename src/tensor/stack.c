@@ -1,3 +1,4 @@
+/* Stacks each leaf in one of three ways: dense, ragged or padded. */
 #include "tensor/stack.h"
 
 #include "tensor/dtype.h"
@@ -25,7 +26,7 @@ static dr_status check_alike(const dr_element *const *leaves, size_t count, size
     return DR_OK;
 }
 
-/* Byte strings are gathered as views of the rows, which have to become copies. */
+/* Stacked byte strings still point into the rows, so this gives the array its own copies. */
 static dr_status own_strings(dr_element **array, dr_error *err) {
     dr_element *views = *array;
     if (views->array.dtype != DR_BYTES) return DR_OK;
@@ -39,8 +40,10 @@ static dr_status join_arrays(const dr_element *const *leaves, size_t count, size
     size_t item = dr_dtype_size(leaves[0]->array.dtype);
     DR_TRY(dr_array_alloc(leaves[0]->array.dtype, rank, shape, pool, out, err));
     uint8_t *to = (*out)->array.data;
-    for (size_t i = 0; i < count; to += leaves[i++]->array.count * item)
+    for (size_t i = 0; i < count; i++) {
         memcpy(to, leaves[i]->array.data, leaves[i]->array.count * item);
+        to += leaves[i]->array.count * item;
+    }
     return own_strings(out, err);
 }
 
@@ -193,6 +196,6 @@ static dr_status stack_leaves(void *context, const dr_element *const *leaves, si
 
 dr_status dr_stack(dr_element *const *rows, size_t count, const dr_padding *padding, dr_pool *pool, dr_element **out,
                    dr_error *err) {
-    return dr_combine_leaves((const dr_element *const *)rows, count, stack_leaves, &(stacking){padding, pool}, out,
-                             err);
+    stacking context = {.padding = padding, .pool = pool};
+    return dr_combine_leaves((const dr_element *const *)rows, count, stack_leaves, &context, out, err);
 }
