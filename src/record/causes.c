@@ -1,3 +1,4 @@
+/* Heuristics that tell a cut download, converted line ends, zeroed blocks and an error page from bit rot. */
 #include "record/causes.h"
 
 #include <strings.h>
@@ -7,10 +8,10 @@
 
 const char *dr_impostor_cause(dr_bytes head) {
     static const char *const tags[] = {"<!doctype", "<html", "<head", "<body", "<?xml", "<error", "<!--"};
-    size_t at = dr_bytes_start_with(head, DR_UTF8_BOM) ? 3 : 0;
+    size_t at = dr_bytes_start_with(head, DR_UTF8_BOM) ? DR_UTF8_BOM_BYTES : 0;
     while (at < head.size && head.data[at] && strchr(" \t\r\n", head.data[at])) at++;
     if (at == head.size) return NULL;
-    head = (dr_bytes){head.data + at, head.size - at};
+    head = dr_bytes_after(head, at);
     if (dr_bytes_start_with(head, "version https://git-lfs"))
         return "this is a Git LFS pointer, not the data; run `git lfs pull`";
     for (size_t i = 0; i < DR_COUNT(tags); i++)
@@ -46,11 +47,13 @@ static bool lost_carriage_returns(const dr_damage *d, uint64_t missing) {
     return missing <= 16 + d->size / 1024 && d->crlf_count <= missing / 64;
 }
 
+/* In a shorter record the lack of CR LF says nothing, and a shorter run of zeros may be data. */
+enum { LONG_RECORD_BYTES = 128 << 10, SECTOR_BYTES = 512 };
+
 #define EXPLAIN(...) dr_error_set(cause, DR_ERR_CORRUPT, __VA_ARGS__)
 
 static void explain_record(const dr_damage *d, uint64_t framed, dr_error *cause) {
-    /* In a short record the lack of CR LF says nothing. */
-    if (d->size < framed && d->ends_file && d->size > 128 << 10 && lost_carriage_returns(d, framed - d->size))
+    if (d->size < framed && d->ends_file && d->size > LONG_RECORD_BYTES && lost_carriage_returns(d, framed - d->size))
         EXPLAIN("the last record is short by %" PRIu64 " of %" PRIu64 " bytes: a cut download, or " DR_CONVERTED
                 " (CR LF to LF)",
                 framed - d->size, framed);
@@ -81,7 +84,7 @@ void dr_damage_explain(const dr_damage *d, uint64_t max_record_bytes, dr_error *
                 max_record_bytes);
     else if (gained_carriage_returns(d))
         EXPLAIN(DR_CONVERTED " (LF to CR LF)" DR_COPY_AS_BINARY);
-    else if (d->size >= DR_RECORD_HEADER && d->closing_zeros >= DR_MIN(d->size, 512) &&
+    else if (d->size >= DR_RECORD_HEADER && d->closing_zeros >= DR_MIN(d->size, SECTOR_BYTES) &&
              (!has_header || d->size >= length + DR_RECORD_OVERHEAD))
         EXPLAIN("%" PRIu64 " zero bytes stand in the place of data, as after a crash or an unfinished download",
                 d->closing_zeros);

@@ -1,4 +1,4 @@
-/* Words for what went wrong with a stretch of a record file. */
+/* Finds the likeliest cause of damage in a record file, for the message. */
 #pragma once
 
 #include "base/error.h"
@@ -15,7 +15,7 @@ typedef struct dr_damage {
     uint64_t crlf_count, closing_zeros;
 } dr_damage;
 
-/* The cause if these bytes are something that gets saved in the place of a download, else NULL. */
+/* The cause if these bytes are a Git LFS pointer or a web page, saved in the place of a download; else NULL. */
 const char *dr_impostor_cause(dr_bytes head);
 /* Whether bytes that should look random have several LFs, each after a CR. */
 bool dr_has_only_crlf(dr_bytes compressed);

@@ -1,3 +1,4 @@
+/* Drives ISA-L's compressor so that the same input always gives the same bytes. */
 #include "record/deflate.h"
 
 #include <isa-l/igzip_lib.h>

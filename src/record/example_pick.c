@@ -1,3 +1,4 @@
+/* One pass over an Example, which gives up at the first field that is not in the usual order and form. */
 #include "record/example_pick.h"
 
 #include "base/utf8.h"
@@ -27,9 +28,10 @@ static inline bool read_list(dr_buf *values, dr_wire list, dr_feature *feature) 
     size_t count = 0;
     feature->values = values->data + values->size;
     if (feature->kind == DR_FEATURE_BYTES) {
-        for (; list.at != list.end; count++, values->size += sizeof(dr_bytes)) {
+        for (; list.at != list.end; count++) {
             if (!take_field(&list, 1, &run) || !has_room(values, sizeof(dr_bytes))) return false;
             *(dr_bytes *)(values->data + values->size) = dr_wire_bytes(run);
+            values->size += sizeof(dr_bytes);
         }
     } else if (list.at != list.end && !take_last_field(list, 1, &run)) {
         return false;
@@ -70,13 +72,16 @@ static inline dr_feature *find(dr_picker *picker, size_t entry, dr_bytes name) {
 }
 
 bool dr_example_pick(dr_picker *picker, dr_bytes payload) {
+    enum { FIRST_VALUES_BYTES = 4096 };
     dr_wire entries, entry, key, value, list;
     dr_feature other;
     dr_buf_clear(&picker->values);
     picker->saw_others = false;
-    if (!picker->values.data && !dr_buf_reserve(&picker->values, 4096)) return false;
-    for (size_t i = 0; i < picker->count; i++)
-        picker->features[i].kind = DR_FEATURE_NONE, picker->features[i].count = 0;
+    if (!picker->values.data && !dr_buf_reserve(&picker->values, FIRST_VALUES_BYTES)) return false;
+    for (size_t i = 0; i < picker->count; i++) {
+        picker->features[i].kind = DR_FEATURE_NONE;
+        picker->features[i].count = 0;
+    }
     if (!take_last_field(dr_wire_of(payload), 1, &entries)) return false;
     for (size_t i = 0; entries.at != entries.end; i++) {
         if (!take_field(&entries, 1, &entry) || !take_field(&entry, 1, &key) || !take_last_field(entry, 2, &value))

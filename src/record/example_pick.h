@@ -1,4 +1,4 @@
-/* The quick way to chosen features, for Examples in the form that all known writers use. */
+/* A fast path that reads chosen features, for Examples in the form that all known writers use. */
 #pragma once
 
 #include <detrec/example.h>

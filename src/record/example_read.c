@@ -1,3 +1,4 @@
+/* The full parser of Example and SequenceExample, which takes every encoding that protobuf allows. */
 #include <detrec/example.h>
 
 #include "base/utf8.h"
@@ -91,8 +92,8 @@ static inline bool read_message(dr_example *e, dr_wire wire, uint32_t last_tag, 
         dr_wire body;
         if (!next_tag(e, &wire, &tag)) return false;
         bool known = tag <= last_tag && (tag & 7) == DR_WIRE_LENGTH;
-        if (known ? !dr_wire_nested(&wire, &body) || !read(e, tag, body, item) : !dr_wire_skip(&wire, tag))
-            return false;
+        if (!known && !dr_wire_skip(&wire, tag)) return false;
+        if (known && !(dr_wire_nested(&wire, &body) && read(e, tag, body, item))) return false;
     }
     return true;
 }
@@ -147,12 +148,12 @@ static bool read_top_field(dr_example *e, uint32_t tag, dr_wire body, parsed_ite
 static int compare_names(const void *a, const void *b) {
     const dr_bytes *x = a, *y = b;
     int order = x->size && y->size ? memcmp(x->data, y->data, DR_MIN(x->size, y->size)) : 0;
-    return order ? order : (x->size > y->size) - (x->size < y->size);
+    return order ? order : DR_COMPARE(x->size, y->size);
 }
 
 static int compare_items(const void *a, const void *b) {
     int order = compare_names(a, b);
-    return order ? order : ((const parsed_item *)a)->arrival < ((const parsed_item *)b)->arrival ? -1 : 1;
+    return order ? order : DR_COMPARE(((const parsed_item *)a)->arrival, ((const parsed_item *)b)->arrival);
 }
 
 /* Of entries with one key, the last wins. */
@@ -181,8 +182,8 @@ static bool publish(dr_example *e) {
     if (!lists || !dr_buf_reserve(&e->values, 0) || !publish_features(e, &e->parsed_steps, &e->steps)) return false;
     for (size_t i = 0; i < e->parsed_lists.count; i++) {
         const parsed_item *list = &e->parsed_lists.items[i];
-        lists[i] =
-            (dr_feature_list){list->feature.name, list->feature.count, (dr_feature *)e->steps.data + list->start};
+        const dr_feature *steps = (dr_feature *)e->steps.data + list->start;
+        lists[i] = (dr_feature_list){.name = list->feature.name, .count = list->feature.count, .steps = steps};
     }
     return publish_features(e, &e->parsed_features, &e->features);
 }

@@ -1,3 +1,4 @@
+/* Makes and checks a record's header and footer, with CRC-32C from ISA-L or from the CPU's own instruction. */
 #include "record/framing.h"
 
 #include <isa-l/crc.h>
@@ -29,13 +30,7 @@ DR_TARGET_AVX2 static uint32_t crc32c_by_instruction(uint32_t crc, const void *d
 }
 #endif
 
-dr_crc_fn dr_crc32c_select(dr_cpu_features features) {
-#if DR_ARCH_X86_64
-    if (features.avx2) return crc32c_by_instruction;
-#endif
-    (void)features;
-    return dr_crc32c;
-}
+dr_crc_fn dr_crc32c_select(dr_cpu_features features) { return DR_IF_AVX2(features, crc32c_by_instruction, dr_crc32c); }
 
 void dr_record_header(uint64_t payload_size, uint8_t header[DR_RECORD_HEADER]) {
     dr_store_le64(header, payload_size);

@@ -1,3 +1,4 @@
+/* Names, writes and parses the index file of a shard. */
 #include "record/index.h"
 
 #include "text/text.h"
@@ -25,7 +26,7 @@ static bool take_number(const char **text, uint64_t *out) {
 }
 
 dr_status dr_index_next(const char **text, uint64_t *offset, uint64_t *framed_size) {
-    if (strncmp(*text, DR_UTF8_BOM, strlen(DR_UTF8_BOM)) == 0) *text += strlen(DR_UTF8_BOM);
+    if (strncmp(*text, DR_UTF8_BOM, DR_UTF8_BOM_BYTES) == 0) *text += DR_UTF8_BOM_BYTES;
     *text += strspn(*text, " \t\r\n");
     if (!**text) return DR_END;
     return take_number(text, offset) && take_number(text, framed_size) ? DR_OK : DR_ERR_DATA;

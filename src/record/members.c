@@ -1,3 +1,4 @@
+/* Cuts the input into runs at gzip's magic bytes, and inflates each run into a buffer of its own. */
 #include "record/members.h"
 
 #include <isa-l/igzip_lib.h>
@@ -22,7 +23,7 @@ static bool inflate_member(struct inflate_state *inflater, dr_bytes *input, size
     }
     /* ISA-L reads a little past a member's end. */
     size_t used = (size_t)(inflater->next_in - input->data) - (size_t)inflater->read_in_length / 8;
-    *input = (dr_bytes){input->data + used, input->size - used};
+    *input = dr_bytes_after(*input, used);
     return true;
 }
 
@@ -37,9 +38,8 @@ static dr_status inflate_run(void *context, size_t index, size_t worker, size_t 
     size_t most = MOST_GROWTH * input.size;
     if (run->output.capacity / 2 > most) dr_buf_free(&run->output);
     dr_buf_clear(&run->output);
-    while (input.size && inflate_member(inflater, &input, most, &run->output)) {
-    }
-    run->is_sound = input.size == 0;
+    run->is_sound = true;
+    while (input.size && run->is_sound) run->is_sound = inflate_member(inflater, &input, most, &run->output);
     free(inflater);
     return dr_buf_status(&run->output, err);
 }
@@ -57,7 +57,9 @@ dr_status dr_members_inflate(dr_members *members, uint64_t start, bool ends_file
     }
     members->limit = start + (at ? at : input.size);
     for (size_t i = members->count; i < DR_COUNT(members->runs); i++) dr_buf_free(&members->runs[i].output);
-    return dr_ordered_run(&(dr_ordered_job){members->count, members->threads, inflate_run, NULL, members}, err);
+    dr_ordered_job job = {
+        .count = members->count, .threads = members->threads, .make = inflate_run, .context = members};
+    return dr_ordered_run(&job, err);
 }
 
 dr_bytes dr_members_take(const dr_members *members, uint64_t *position) {

@@ -1,3 +1,4 @@
+/* Takes the records' offsets from an index file that fits the shard, or else from the shard's own headers. */
 #include "record/offsets.h"
 
 #include "io/file.h"
@@ -14,7 +15,8 @@ static bool parse_index(const char *text, uint64_t file_size, uint64_t max_recor
     uint64_t end = 0, offset, size;
     for (dr_status st; (st = dr_index_next(&text, &offset, &size)) != DR_END;) {
         if (st != DR_OK || offset != end || size < DR_RECORD_OVERHEAD || size > file_size - end) return false;
-        if (size - DR_RECORD_OVERHEAD > max_record_bytes || !add_end(out, end += size)) return false;
+        end += size;
+        if (size - DR_RECORD_OVERHEAD > max_record_bytes || !add_end(out, end)) return false;
     }
     return end == file_size;
 }
@@ -44,5 +46,6 @@ dr_status dr_offsets_scan(dr_reader *reader, size_t count, dr_offsets *offsets, 
 
 dr_record dr_offsets_record(const dr_offsets *offsets, const char *path, uint64_t number) {
     uint64_t start = number ? offsets->ends.items[number - 1] : 0;
-    return (dr_record){path, number, start, offsets->ends.items[number] - start - DR_RECORD_OVERHEAD};
+    size_t size = offsets->ends.items[number] - start - DR_RECORD_OVERHEAD;
+    return (dr_record){.path = path, .number = number, .offset = start, .size = size};
 }

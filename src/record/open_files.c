@@ -1,3 +1,4 @@
+/* A lock-free hash table from a path's address to its descriptor, with linear probing and no eviction. */
 #include "record/open_files.h"
 
 #include <stdatomic.h>
@@ -26,7 +27,7 @@ dr_open_files *dr_open_files_new(size_t count) {
     if (!files) return NULL;
     files->fd_bound = limit.rlim_cur / 4;
     files->count = slots;
-    for (size_t i = 0; i < slots; i++) atomic_init(&files->slots[i].path, NULL), atomic_init(&files->slots[i].fd, -1);
+    for (size_t i = 0; i < slots; i++) files->slots[i] = (slot){.fd = -1};
     return files;
 }
 
@@ -44,8 +45,9 @@ static int descriptor_of(dr_open_files *files, const char *path) {
     slot *first = &files->slots[hash * (files->count - PROBES) >> 32];
     for (slot *at = first; at < first + PROBES; at++) {
         const char *held = atomic_load(&at->path);
-        if (!held && atomic_compare_exchange_strong(&at->path, &held, path)) open_into(files, at, held = path);
-        if (held == path) return atomic_load(&at->fd);
+        bool claimed = !held && atomic_compare_exchange_strong(&at->path, &held, path);
+        if (claimed) open_into(files, at, path);
+        if (claimed || held == path) return atomic_load(&at->fd);
     }
     return -1;
 }
@@ -54,7 +56,7 @@ dr_status dr_open_files_fetch(dr_open_files *files, dr_fetcher *fetcher, const d
                               dr_error *err) {
     int fd = files && !record->payload ? descriptor_of(files, record->path) : -1;
     if (fd < 0) return dr_fetch(fetcher, record, payload, err);
-    dr_fetcher borrowed = {record->path, fd, fetcher->framed};
+    dr_fetcher borrowed = {.path = record->path, .fd = fd, .framed = fetcher->framed};
     dr_status st = dr_fetch(&borrowed, record, payload, err);
     fetcher->framed = borrowed.framed;
     return st;

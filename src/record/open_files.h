@@ -9,7 +9,7 @@ typedef struct dr_open_files dr_open_files;
 
 /* For about `count` files. NULL without memory, which the others accept. */
 dr_open_files *dr_open_files_new(size_t count);
-/* As dr_fetch(), which it leaves a file to that has found no room. */
+/* As dr_fetch(), which it falls back on for a file that is not kept open. */
 dr_status dr_open_files_fetch(dr_open_files *files, dr_fetcher *fetcher, const dr_record *record, dr_bytes *payload,
                               dr_error *err);
 void dr_open_files_free(dr_open_files *files);

@@ -1,3 +1,4 @@
+/* Reads one record at a known offset, and checks that the file still holds it there. */
 #include "record/position.h"
 
 #include <unistd.h>

@@ -1,3 +1,4 @@
+/* Reads a record file from start to end through a window, and seeks past payloads that are not wanted. */
 #include "record/reader.h"
 
 #include "base/limits.h"
@@ -5,21 +6,21 @@
 #include "record/framing.h"
 #include "record/stream.h"
 
-enum { READ_AHEAD_BYTES = 128 << 10 };
+enum { READ_AHEAD_BYTES = 128 << 10, FIRST_PIECE_BYTES = 8 << 20 };
 
 struct dr_reader {
     dr_reader_options options;
     char *path;
     dr_stream *stream;
     dr_crc_fn crc;
-    dr_buf window;   /* Bytes of the stream, of which */
-    size_t consumed; /* this many are used up. */
+    dr_buf window;   /* Bytes read from the stream. */
+    size_t consumed; /* Of the window. */
     uint64_t record, offset, next_offset;
     bool ended;
     bool passed_over; /* The last payload was left unread, so the next may be too. */
 };
 
-/* A plain file can start with gzip's or zlib's magic bytes, so the header's checksum has the first word. */
+/* A plain file can start with gzip's or zlib's magic bytes, so the header's checksum is tried first. */
 dr_compression dr_detect_compression(dr_bytes head) {
     if (head.size >= DR_RECORD_HEADER && dr_record_header_valid(head.data)) return DR_COMPRESSION_NONE;
     return dr_compression_from_magic(head);
@@ -56,16 +57,17 @@ static dr_status refill_window(dr_reader *r, size_t wanted, dr_error *err) {
     r->consumed = 0;
     while (r->window.size < wanted) {
         /* Memory follows the bytes that really come, whatever the header claims. */
-        size_t missing = DR_MIN(wanted - r->window.size + DR_RECORD_HEADER, r->window.size + (8 << 20));
+        size_t missing = DR_MIN(wanted - r->window.size + DR_RECORD_HEADER, r->window.size + FIRST_PIECE_BYTES);
         size_t piece = r->passed_over ? missing : DR_MAX(missing, READ_AHEAD_BYTES), got;
         if (!dr_buf_reserve(&r->window, piece)) return dr_fail_nomem(err);
-        DR_TRY(dr_stream_read(r->stream, r->window.data + r->window.size, piece, &got, err));
+        dr_status st = dr_stream_read(r->stream, r->window.data + r->window.size, piece, &got, err);
+        if (st != DR_OK) return st == DR_END ? DR_OK : st;
         r->window.size += got;
     }
     return DR_OK;
 }
 
-/* DR_END if the stream has fewer than `wanted` bytes left. */
+/* Makes `wanted` bytes available, or fewer if the stream ends first. */
 static inline dr_status fill_window(dr_reader *r, size_t wanted, dr_error *err) {
     return available(r) >= wanted ? DR_OK : refill_window(r, wanted, err);
 }
@@ -78,11 +80,11 @@ static dr_status fail_header(const dr_reader *r, dr_error *err) {
 }
 
 static dr_status load_header(dr_reader *r, size_t *payload_size, dr_error *err) {
-    dr_status st = fill_window(r, DR_RECORD_HEADER, err);
-    if (st == DR_END && available(r) > 0)
+    DR_TRY(fill_window(r, DR_RECORD_HEADER, err));
+    if (available(r) == 0) return DR_END;
+    if (available(r) < DR_RECORD_HEADER)
         return dr_fail(err, DR_ERR_CORRUPT, "truncated: %zu bytes are left where a header of 12 should be",
                        available(r));
-    DR_TRY(st);
     if (!dr_header_checks(r->crc, r->window.data + r->consumed)) return fail_header(r, err);
     uint64_t size = dr_load_le64(r->window.data + r->consumed);
     if (size > r->options.max_record_bytes || size > SIZE_MAX / 2)
@@ -94,11 +96,10 @@ static dr_status load_header(dr_reader *r, size_t *payload_size, dr_error *err) 
 
 static dr_status load_payload(dr_reader *r, size_t size, dr_error *err) {
     r->passed_over = false;
-    dr_status st = fill_window(r, size + DR_RECORD_OVERHEAD, err);
-    if (st == DR_END)
-        return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %zu", available(r),
-                       size + DR_RECORD_OVERHEAD);
-    return st;
+    DR_TRY(fill_window(r, size + DR_RECORD_OVERHEAD, err));
+    if (available(r) >= size + DR_RECORD_OVERHEAD) return DR_OK;
+    return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %zu", available(r),
+                   size + DR_RECORD_OVERHEAD);
 }
 
 static dr_status pass_over_payload(dr_reader *r, size_t size, dr_error *err) {
@@ -122,8 +123,8 @@ static dr_status take_payload(dr_reader *r, dr_record *record, dr_error *err) {
 }
 
 dr_status dr_reader_locate(dr_reader *reader, size_t unread_from, dr_record *record, dr_error *err) {
-    *record =
-        (dr_record){reader->path, reader->record, reader->next_offset, .check_crc = !reader->options.skip_payload_crc};
+    *record = (dr_record){.path = reader->path, .number = reader->record, .offset = reader->next_offset};
+    record->check_crc = !reader->options.skip_payload_crc;
     if (reader->ended) return DR_END;
     reader->offset = reader->next_offset;
     reader->record++;

@@ -1,10 +1,11 @@
+/* What the library itself needs of a dr_reader, beyond the public calls. */
 #pragma once
 
 #include <detrec/record.h>
 
 #include "record/position.h"
 
-/* From this size on, a read of its own costs a payload little, so it pays to move its position around instead. */
+/* From this size on, a separate read for a payload costs little, so it pays to pass its position around instead. */
 enum { DR_LARGE_RECORD = 4096 };
 
 /* As dr_reader_next(), but where the file can be read at any offset, a payload of `unread_from` bytes or more is left

@@ -1,3 +1,4 @@
+/* After damage, searches for the next good header, or for the next gzip member that holds one. */
 #include "record/salvage.h"
 
 #include "record/causes.h"
@@ -52,8 +53,10 @@ static dr_status measure_by_mending(dr_salvage *s, dr_damage *damage, dr_error *
     return DR_OK;
 }
 
-/* Moves *at to the first good header from `lowest` on, or to the end of the window's bytes, which gives DR_END. */
-static dr_status find_header(dr_salvage *s, uint64_t *at, uint64_t lowest, dr_damage *damage, dr_error *err) {
+/* Moves *at to the first good header from `lowest` on, or else to the end of the window's bytes. */
+static dr_status find_header(dr_salvage *s, uint64_t *at, uint64_t lowest, dr_damage *damage, bool *found,
+                             dr_error *err) {
+    *found = false;
     for (uint8_t before = 0;;) {
         dr_bytes b;
         s->window.keep = *at;
@@ -61,13 +64,16 @@ static dr_status find_header(dr_salvage *s, uint64_t *at, uint64_t lowest, dr_da
         bool is_rest = b.size < DR_RECORD_HEADER;
         for (size_t i = 0, count = is_rest ? b.size : b.size - DR_RECORD_HEADER + 1; i < count; i++, ++*at) {
             /* Lengths are taken to be under 4 GiB, which spares most bytes the checksum. */
-            if (!is_rest && dr_load_le32(b.data + i + 4) == 0 && *at >= lowest && dr_header_checks(s->crc, b.data + i))
+            if (!is_rest && dr_load_le32(b.data + i + 4) == 0 && *at >= lowest &&
+                dr_header_checks(s->crc, b.data + i)) {
+                *found = true;
                 return DR_OK;
+            }
             damage->crlf_count += before == '\r' && b.data[i] == '\n';
             damage->closing_zeros = b.data[i] ? 0 : damage->closing_zeros + 1;
             before = b.data[i];
         }
-        if (is_rest) return DR_END;
+        if (is_rest) return DR_OK;
         DR_TRY(dr_poll_check(s->poll, err));
     }
 }
@@ -76,18 +82,19 @@ static dr_status find_header(dr_salvage *s, uint64_t *at, uint64_t lowest, dr_da
 static dr_status cross_break(dr_salvage *s, dr_piece *piece, dr_error *err) {
     dr_stream_gap first = {0}, gap = {0};
     uint64_t lost_output = dr_window_end(&s->window) - s->offset;
-    dr_status st = DR_END;
     s->cause = s->window.damage;
-    for (piece->end = s->offset; st == DR_END && s->window.is_broken;) {
-        st = dr_window_resume(&s->window, piece->end, &gap, err);
+    piece->end = s->offset;
+    for (bool found = false; !found && s->window.is_broken;) {
+        dr_status st = dr_window_resume(&s->window, piece->end, &gap, err);
         if (!first.stopped) first = gap;
         piece->end = s->window.start;
         piece->end_unknown = st == DR_END;
+        if (st == DR_END) break;
+        DR_TRY(st);
         uint64_t at = piece->end;
-        if (st == DR_OK) st = find_header(s, &at, 0, &(dr_damage){0}, err);
-        if (st == DR_OK || !s->window.is_broken) piece->end = at;
+        DR_TRY(find_header(s, &at, 0, &(dr_damage){0}, &found, err));
+        if (found || !s->window.is_broken) piece->end = at;
     }
-    if (st > DR_END) return st;
     /* A member that gave sound records was good up to about where it broke. */
     uint64_t from = DR_MIN(first.output > lost_output ? first.stopped : first.start, gap.end);
     if (s->window.has_only_crlf)
@@ -102,17 +109,17 @@ static dr_status cross_break(dr_salvage *s, dr_piece *piece, dr_error *err) {
 
 /* `size` is that of the damage, or 0 if only a search can tell. */
 static dr_status take_damage(dr_salvage *s, uint64_t size, dr_piece *piece, dr_error *err) {
-    dr_damage damage = {s->offset, size};
+    dr_damage damage = {.offset = s->offset, .size = size};
     DR_TRY(dr_window_peek(&s->window, s->offset, damage.head, sizeof damage.head, &damage.head_size, err));
     if (!damage.size) DR_TRY(measure_by_mending(s, &damage, err));
     piece->damage = s->cause.message;
     piece->end = s->offset + damage.size;
     if (!damage.size) {
-        dr_status st = find_header(s, &piece->end, s->offset + 1, &damage, err);
-        if (st > DR_END) return st;
-        if (st == DR_END && s->window.is_broken) return cross_break(s, piece, err);
+        bool found;
+        DR_TRY(find_header(s, &piece->end, s->offset + 1, &damage, &found, err));
+        if (!found && s->window.is_broken) return cross_break(s, piece, err);
         damage.size = piece->end - s->offset;
-        damage.ends_file = st == DR_END;
+        damage.ends_file = !found;
     }
     dr_damage_explain(&damage, s->max_record_bytes, &s->cause);
     return DR_OK;
@@ -121,7 +128,7 @@ static dr_status take_damage(dr_salvage *s, uint64_t size, dr_piece *piece, dr_e
 dr_status dr_salvage_next(dr_salvage *s, dr_piece *piece, dr_error *err) {
     uint8_t header[DR_RECORD_HEADER];
     size_t got;
-    *piece = (dr_piece){{s->window.path, s->number, s->offset}};
+    *piece = (dr_piece){.record = {.path = s->window.path, .number = s->number, .offset = s->offset}};
     s->window.keep = s->offset;
     DR_TRY(dr_window_peek(&s->window, s->offset, header, sizeof header, &got, err));
     if (got == 0 && !s->window.is_broken) return DR_END;
@@ -140,19 +147,21 @@ static dr_status start(dr_salvage *s, const char *path, dr_compression compressi
     return dr_window_open(&s->window, path, compression, err);
 }
 
-/* DR_END if reading the file in this way gives no record. */
-static dr_status probe(dr_salvage *s, const char *path, dr_compression compression, dr_error *err) {
-    dr_piece piece;
+/* Finds whether the file gives any record when it is read with this compression. */
+static dr_status probe(dr_salvage *s, const char *path, dr_compression compression, bool *has_record, dr_error *err) {
     DR_TRY(start(s, path, compression, err));
-    do {
+    for (*has_record = false; !*has_record;) {
+        dr_piece piece;
         DR_TRY(dr_poll_check(s->poll, err));
-        DR_TRY(dr_salvage_next(s, &piece, err));
-    } while (piece.damage);
+        dr_status st = dr_salvage_next(s, &piece, err);
+        if (st != DR_OK) return st == DR_END ? DR_OK : st;
+        *has_record = !piece.damage;
+    }
     return DR_OK;
 }
 
 dr_status dr_salvage_open(dr_salvage *s, const char *path, dr_error *err) {
-    bool starts_well;
+    bool starts_well, has_record;
     s->crc = dr_crc32c_select(dr_cpu_detect());
     s->max_record_bytes = DR_MIN(s->max_record_bytes, SIZE_MAX / 4);
     DR_TRY(start(s, path, DR_COMPRESSION_AUTO, err));
@@ -162,8 +171,8 @@ dr_status dr_salvage_open(dr_salvage *s, const char *path, dr_error *err) {
     dr_compression suggested = s->window.compression;
     dr_compression ways[] = {suggested == DR_COMPRESSION_ZLIB ? suggested : DR_COMPRESSION_GZIP, DR_COMPRESSION_NONE};
     for (size_t i = 0; i < DR_COUNT(ways); i++) {
-        dr_status st = probe(s, path, ways[i], err);
-        if (st != DR_END) return st == DR_OK ? start(s, path, ways[i], err) : st;
+        DR_TRY(probe(s, path, ways[i], &has_record, err));
+        if (has_record) return start(s, path, ways[i], err);
     }
     return start(s, path, suggested, err);
 }

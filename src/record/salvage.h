@@ -32,6 +32,6 @@ typedef struct dr_salvage {
 dr_status dr_salvage_open(dr_salvage *salvage, const char *path, dr_error *err);
 /* Gives the next piece, whose payload and cause are valid until the next call, or DR_END. */
 dr_status dr_salvage_next(dr_salvage *salvage, dr_piece *piece, dr_error *err);
-/* How many of the file's own bytes are behind. */
+/* How many of the file's own bytes have been read. */
 uint64_t dr_salvage_position(const dr_salvage *salvage);
 static inline void dr_salvage_close(dr_salvage *salvage) { dr_window_close(&salvage->window); }

@@ -1,3 +1,4 @@
+/* Buffers a file's input, inflates it member by member, and finds the next member after damage. */
 #include "record/stream.h"
 
 #include <isa-l/igzip_lib.h>
@@ -29,7 +30,7 @@ struct dr_stream {
     uint64_t member_start, member_output; /* Where the member lies in the file, and how much it has given. */
     uint64_t reread;                      /* Bytes that resuming has stepped back over. */
     dr_members members;                   /* Unused while it has no threads. */
-    dr_bytes inflated;                    /* What is left to give of a run of those. */
+    dr_bytes inflated;                    /* The rest of a run that `members` inflated. */
     uint8_t input[LOOK_BACK_BYTES + INPUT_BYTES];
 };
 
@@ -112,7 +113,8 @@ static dr_status start_member(dr_stream *s, dr_error *err) {
     if (s->inflated.size) return DR_OK;
     if (unread(s) < MEMBER_HEADER_BYTES && !s->file_ended) DR_TRY(fill(s, INPUT_BYTES, err));
     if (unread(s) == 0) return DR_END;
-    s->member_start = dr_stream_position(s), s->member_output = 0;
+    s->member_start = dr_stream_position(s);
+    s->member_output = 0;
     if (dr_compression_from_magic(dr_stream_head(s)) != s->compression) s->damage = "has bytes that are not part of it";
     isal_inflate_init(s->inflater);
     s->inflater->crc_flag = s->compression == DR_COMPRESSION_GZIP ? ISAL_GZIP : ISAL_ZLIB;
@@ -121,8 +123,9 @@ static dr_status start_member(dr_stream *s, dr_error *err) {
 }
 
 static void give_inflated(dr_stream *s, uint8_t *data, size_t size, size_t *got) {
-    memcpy(data, s->inflated.data, *got = DR_MIN(size, s->inflated.size));
-    s->inflated = (dr_bytes){s->inflated.data + *got, s->inflated.size - *got};
+    *got = DR_MIN(size, s->inflated.size);
+    memcpy(data, s->inflated.data, *got);
+    s->inflated = dr_bytes_after(s->inflated, *got);
 }
 
 static void inflate_some(dr_stream *s, uint8_t *data, size_t size, size_t *got) {
@@ -195,7 +198,8 @@ static dr_status find_member(dr_stream *s, dr_error *err) {
 
 dr_status dr_stream_resume(dr_stream *stream, dr_stream_gap *gap, dr_error *err) {
     uint64_t stopped = DR_MAX(dr_stream_position(stream), stream->member_start + 1);
-    *gap = (dr_stream_gap){stream->member_start, stopped, stream->size, stream->member_output};
+    *gap = (dr_stream_gap){
+        .start = stream->member_start, .stopped = stopped, .end = stream->size, .output = stream->member_output};
     if (stream->compression != DR_COMPRESSION_GZIP || !stream->size) return DR_END;
     /* A damaged member can swallow sound ones, so the search starts over inside it. Doing that without a bound would
      * take quadratic time on a file made of false starts. */
@@ -235,5 +239,6 @@ dr_compression dr_compression_from_magic(dr_bytes head) {
 }
 
 const char *dr_compression_name(dr_compression compression) {
-    return compression == DR_COMPRESSION_GZIP ? "gzip" : compression == DR_COMPRESSION_ZLIB ? "zlib" : "none";
+    if (compression == DR_COMPRESSION_GZIP) return "gzip";
+    return compression == DR_COMPRESSION_ZLIB ? "zlib" : "none";
 }

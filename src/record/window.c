@@ -1,3 +1,4 @@
+/* Reads a plain file at any offset, and slides a buffer along a compressed file or a pipe. */
 #include "record/window.h"
 
 #include <unistd.h>
@@ -9,7 +10,7 @@
 enum { READ_AHEAD_BYTES = 128 << 10, DEFLATE_BEST_RATIO = 1032 };
 
 dr_status dr_window_open(dr_window *window, const char *path, dr_compression compression, dr_error *err) {
-    *window = (dr_window){path, compression, .fd = -1};
+    *window = (dr_window){.path = path, .compression = compression, .fd = -1};
     DR_TRY(dr_stream_open(path, &window->stream, err));
     window->file_size = dr_stream_seekable_size(window->stream);
     window->has_only_crlf = dr_has_only_crlf(dr_stream_head(window->stream));
@@ -47,7 +48,8 @@ static dr_status load_streamed(dr_window *w, uint64_t end, dr_error *err) {
     /* Moving no more than is dropped keeps the time linear. */
     if (!w->ended && unwanted > w->bytes.size / 2) {
         memmove(w->bytes.data, w->bytes.data + unwanted, w->bytes.size - unwanted);
-        w->start += unwanted, w->bytes.size -= unwanted;
+        w->start += unwanted;
+        w->bytes.size -= unwanted;
     }
     while (!w->ended && dr_window_end(w) < end) {
         size_t got = 0;
@@ -56,8 +58,9 @@ static dr_status load_streamed(dr_window *w, uint64_t end, dr_error *err) {
         if (st == DR_OK) w->bytes.size += got;
         w->ended = st != DR_OK;
         w->is_broken = st == DR_ERR_CORRUPT && dr_stream_is_damaged(w->stream);
-        if (st == DR_ERR_CORRUPT && !w->is_broken) return dr_fail(err, st, "%s: %s", w->path, w->damage.message);
-        if (st > DR_END && !w->is_broken) return dr_fail(err, st, "%s", w->damage.message);
+        if (st == DR_OK || st == DR_END || w->is_broken) continue;
+        if (st == DR_ERR_CORRUPT) return dr_fail(err, st, "%s: %s", w->path, w->damage.message);
+        return dr_fail(err, st, "%s", w->damage.message);
     }
     return DR_OK;
 }
@@ -66,17 +69,19 @@ dr_status dr_window_at(dr_window *window, uint64_t offset, size_t wanted, dr_byt
     if (!holds(window, offset, wanted))
         DR_TRY(window->stream ? load_streamed(window, offset + wanted, err) : load_plain(window, offset, wanted, err));
     size_t skipped = offset - window->start;
-    *out = skipped < window->bytes.size ? (dr_bytes){window->bytes.data + skipped, window->bytes.size - skipped}
-                                        : dr_bytes_of("");
+    *out = skipped < window->bytes.size ? dr_bytes_after(dr_buf_bytes(&window->bytes), skipped) : dr_bytes_of("");
     return DR_OK;
 }
 
 dr_status dr_window_peek(dr_window *window, uint64_t offset, uint8_t *out, size_t wanted, size_t *got, dr_error *err) {
-    if (!window->stream && !holds(window, offset, wanted))
-        return read_plain(window, offset, out, *got = fitting(window, offset, wanted), err);
+    if (!window->stream && !holds(window, offset, wanted)) {
+        *got = fitting(window, offset, wanted);
+        return read_plain(window, offset, out, *got, err);
+    }
     dr_bytes bytes;
     DR_TRY(dr_window_at(window, offset, wanted, &bytes, err));
-    memcpy(out, bytes.data, *got = DR_MIN(wanted, bytes.size));
+    *got = DR_MIN(wanted, bytes.size);
+    memcpy(out, bytes.data, *got);
     return DR_OK;
 }
 

@@ -10,11 +10,11 @@ typedef struct dr_window {
     uint64_t file_size;
     bool has_only_crlf; /* In its first stored bytes. */
     uint64_t keep;      /* The caller's promise to ask for nothing before this. */
-    bool is_broken;     /* The bytes end at damage, */
-    dr_error damage;    /* which is this. */
+    bool is_broken;     /* The bytes end at damage in the compression. */
+    dr_error damage;    /* The cause of that. */
 
-    dr_stream *stream; /* NULL for a plain file, */
-    int fd;            /* which is read through this. */
+    dr_stream *stream; /* NULL for a plain file. */
+    int fd;            /* Of a plain file, else -1. */
     dr_buf bytes;
     uint64_t start; /* The offset of `bytes`. */
     bool ended;

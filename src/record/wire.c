@@ -1,3 +1,4 @@
+/* Skips a field of any wire type, nested groups included. */
 #include "record/wire.h"
 
 /* The depth at which the protobuf library gives up. */

@@ -11,7 +11,7 @@ enum { DR_WIRE_VARINT, DR_WIRE_FIXED64, DR_WIRE_LENGTH, DR_WIRE_GROUP, DR_WIRE_G
 #define DR_TAG(field, wire_type) ((uint32_t)(field) << 3 | (wire_type))
 
 static inline dr_wire dr_wire_of(dr_bytes bytes) {
-    return (dr_wire){bytes.data, bytes.size ? bytes.data + bytes.size : bytes.data};
+    return (dr_wire){.at = bytes.data, .end = bytes.size ? bytes.data + bytes.size : bytes.data};
 }
 static inline size_t dr_wire_left(const dr_wire *wire) { return (size_t)(wire->end - wire->at); }
 static inline dr_bytes dr_wire_bytes(dr_wire wire) { return (dr_bytes){wire.at, dr_wire_left(&wire)}; }
@@ -35,7 +35,7 @@ static inline bool dr_wire_tag(dr_wire *wire, uint32_t *tag) {
 
 static inline bool dr_wire_take(dr_wire *wire, uint64_t size, dr_wire *taken) {
     if (size > dr_wire_left(wire)) return false;
-    *taken = (dr_wire){wire->at, wire->at + size};
+    *taken = (dr_wire){.at = wire->at, .end = wire->at + size};
     wire->at += size;
     return true;
 }

@@ -1,3 +1,4 @@
+/* Writes a record file, plain or compressed, which appears under its name only once it is committed. */
 #include <detrec/record.h>
 
 #include "io/output.h"
