@@ -3,7 +3,7 @@
 #include "image/codec.h"
 
 enum { PLAIN, RUNS_OF_8, RUNS_OF_4, MASKED, MASKED_WITH_ALPHA = 6 };
-enum { FILE_HEADER_BYTES = 14, OS2_HEADER_BYTES = 12, INFO_HEADER_BYTES = 40 };
+enum { PIXELS_OFFSET_AT = 10, FILE_HEADER_BYTES = 14, OS2_HEADER_BYTES = 12, INFO_HEADER_BYTES = 40 };
 
 typedef struct {
     size_t height, width, bits, coding, pixels_at;
@@ -12,7 +12,9 @@ typedef struct {
     uint8_t palette[256][3];
 } bitmap;
 
-static bool recognises(dr_bytes file) { return file.size >= 26 && dr_bytes_start_with(file, "BM"); }
+static bool recognises(dr_bytes file) {
+    return file.size >= FILE_HEADER_BYTES + OS2_HEADER_BYTES && dr_bytes_start_with(file, "BM");
+}
 
 static dr_status fail_cut(dr_error *err) { return dr_fail(err, DR_ERR_DATA, "broken BMP: it is cut short"); }
 
@@ -26,15 +28,15 @@ static dr_status parse(dr_bytes file, bitmap *bmp, dr_error *err) {
     size_t info_size = dr_load_le32(info);
     bool os2 = info_size == OS2_HEADER_BYTES;
     if (!os2 && file.size < FILE_HEADER_BYTES + INFO_HEADER_BYTES) return fail_cut(err);
+    *bmp = (bitmap){.pixels_at = dr_load_le32(file.data + PIXELS_OFFSET_AT), .masks = {0xff0000, 0xff00, 0xff}};
+    /* After its size the header has the width, height, planes and bits, and then, but for OS/2's, the coding. */
     int64_t width = os2 ? dr_load_le32(info + 4) & 0xffff : (int64_t)(int32_t)dr_load_le32(info + 4);
     int64_t height = os2 ? dr_load_le32(info + 4) >> 16 : (int64_t)(int32_t)dr_load_le32(info + 8);
-    *bmp = (bitmap){(size_t)llabs(height),
-                    (size_t)DR_MAX(width, 0),
-                    dr_load_le32(info + (os2 ? 8 : 12)) >> 16,
-                    os2 ? PLAIN : dr_load_le32(info + 16),
-                    dr_load_le32(file.data + 10),
-                    height < 0,
-                    {0xff0000, 0xff00, 0xff}};
+    bmp->width = (size_t)DR_MAX(width, 0);
+    bmp->height = (size_t)llabs(height);
+    bmp->top_down = height < 0;
+    bmp->bits = dr_load_le32(info + (os2 ? 8 : 12)) >> 16;
+    bmp->coding = os2 ? PLAIN : dr_load_le32(info + 16);
     size_t bits = bmp->bits, coding = bmp->coding;
     bool masked = (coding == MASKED || coding == MASKED_WITH_ALPHA) && (bits == 16 || bits == 32);
     bool runs = (coding == RUNS_OF_8 && bits == 8) || (coding == RUNS_OF_4 && bits == 4);
@@ -88,17 +90,17 @@ static dr_status decode_runs(const bitmap *bmp, dr_bytes data, dr_image out, dr_
     for (size_t at = 0, x = 0, y = 0; y < out.height;) {
         if (at + 2 > data.size) return fail_cut(err);
         const uint8_t *code = data.data + at;
-        bool repeats = code[0] > 0;
-        size_t count = repeats ? code[0] : code[1] > JUMP ? code[1] : 0;
-        at += 2 + (repeats ? 0 : code[1] == JUMP ? 2 : (count * bmp->bits + 15) / 16 * 2);
+        bool repeats = code[0] > 0, jumps = !repeats && code[1] == JUMP;
+        size_t literals = !repeats && code[1] > JUMP ? code[1] : 0, count = repeats ? code[0] : literals;
+        at += (jumps ? 4 : 2) + (literals * bmp->bits + 15) / 16 * 2; /* Literal pixels are padded to 16 bits. */
         if (at > data.size) return fail_cut(err);
         for (size_t i = 0; i < count && x < out.width; i++, x++)
             memcpy(row_of(bmp, out, y) + x * 3,
                    repeats ? palette_colour(bmp, code + 1, i % (8 / bmp->bits)) : palette_colour(bmp, code + 2, i), 3);
         if (count > 0) continue;
         if (code[1] == END_OF_BITMAP) break;
-        x = code[1] == JUMP ? x + code[2] : 0;
-        y += code[1] == JUMP ? code[3] : 1;
+        x = jumps ? x + code[2] : 0;
+        y += jumps ? code[3] : 1;
     }
     return DR_OK;
 }
@@ -108,7 +110,7 @@ static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_heade
     bitmap bmp;
     DR_TRY(parse(file, &bmp, err));
     if (bmp.pixels_at > file.size) return fail_cut(err);
-    dr_bytes data = {file.data + bmp.pixels_at, file.size - bmp.pixels_at};
+    dr_bytes data = dr_bytes_after(file, bmp.pixels_at);
     size_t row_size = (bmp.width * bmp.bits + 31) / 32 * 4;
     bool runs = bmp.coding == RUNS_OF_8 || bmp.coding == RUNS_OF_4;
     if (!runs && data.size < row_size * bmp.height) return fail_cut(err);
@@ -124,14 +126,15 @@ dr_status dr_bmp_encode(const uint8_t *pixels, size_t height, size_t width, dr_b
     uint8_t *file = dr_buf_reset(out, PIXELS_AT + height * row_size);
     if (!file) return dr_fail_nomem(err);
     memset(file, 0, out->size);
-    file[0] = 'B', file[1] = 'M';
+    file[0] = 'B';
+    file[1] = 'M';
     const uint32_t numbers[] = {
         (uint32_t)out->size, 0, PIXELS_AT, INFO_HEADER_BYTES, (uint32_t)width, -(uint32_t)height, ONE_PLANE_OF_24_BITS};
     memcpy(file + 2, numbers, sizeof numbers);
-    dr_image rows = {file + PIXELS_AT, height, width, row_size};
+    dr_image rows = {.pixels = file + PIXELS_AT, .height = height, .width = width, .stride = row_size};
     for (size_t y = 0; y < height; y++) memcpy(dr_image_row(rows, y), pixels + y * width * 3, width * 3);
     dr_image_swap_red_blue(rows, dr_cpu_detect());
     return DR_OK;
 }
 
-const dr_codec dr_bmp_codec = {"bmp", recognises, read_header, decode};
+const dr_codec dr_bmp_codec = {.name = "bmp", .recognises = recognises, .read_header = read_header, .decode = decode};

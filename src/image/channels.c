@@ -1,3 +1,4 @@
+/* Swaps red and blue row by row, with a byte shuffle where there is AVX2. */
 #include "image/channels.h"
 
 static void swap_portable(uint8_t *row, size_t width) {
@@ -24,10 +25,6 @@ DR_TARGET_AVX2 static void swap_avx2(uint8_t *row, size_t width) {
 #endif
 
 void dr_image_swap_red_blue(dr_image image, dr_cpu_features cpu) {
-    void (*swap)(uint8_t *, size_t) = swap_portable;
-#if DR_ARCH_X86_64
-    if (cpu.avx2) swap = swap_avx2;
-#endif
-    (void)cpu;
+    void (*swap)(uint8_t *, size_t) = DR_IF_AVX2(cpu, swap_avx2, swap_portable);
     for (size_t y = 0; y < image.height; y++) swap(dr_image_row(image, y), image.width);
 }

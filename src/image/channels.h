@@ -1,3 +1,4 @@
+/* The order of a pixel's channels. */
 #pragma once
 
 #include "base/cpu.h"

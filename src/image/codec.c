@@ -1,3 +1,4 @@
+/* Picks the codec by a file's content, and applies what all formats share: the pixel limit and orientation. */
 #include "image/codec.h"
 
 #include "base/words.h"

@@ -3,15 +3,16 @@
 
 #include <math.h>
 
-/* Where red, green and blue stand on the way back from a hue. */
+/* The hue offsets of red, green and blue in the closed formula from HSV to RGB. */
 static const float phases[3] = {5, 3, 1};
 
 static void change_portable(uint8_t *pixel, size_t count, dr_hsv_change change) {
     for (; count > 0; count--, pixel += 3) {
         float red = pixel[0], green = pixel[1], blue = pixel[2];
         float high = DR_MAX(DR_MAX(red, green), blue), chroma = high - DR_MIN(DR_MIN(red, green), blue);
-        float lean = high == red ? green - blue : high == green ? blue - red : red - green;
-        float hue = lean / DR_MAX(chroma, 1) + (high == red ? 0.0f : high == green ? 2.0f : 4.0f);
+        float hue = (red - green) / DR_MAX(chroma, 1) + 4;
+        if (high == green) hue = (blue - red) / DR_MAX(chroma, 1) + 2;
+        if (high == red) hue = (green - blue) / DR_MAX(chroma, 1);
         float value = DR_MIN(high * change.value, 255);
         float depth = value * DR_MIN(chroma / DR_MAX(high, 1) * change.saturation, 1);
         for (size_t c = 0; c < 3; c++) {
@@ -70,10 +71,6 @@ DR_TARGET_AVX2 static void change_avx2(uint8_t *pixel, size_t count, dr_hsv_chan
 #endif
 
 void dr_image_change_hsv(dr_image image, dr_hsv_change change, dr_cpu_features cpu) {
-    void (*change_row)(uint8_t *, size_t, dr_hsv_change) = change_portable;
-#if DR_ARCH_X86_64
-    if (cpu.avx2) change_row = change_avx2;
-#endif
-    (void)cpu;
+    void (*change_row)(uint8_t *, size_t, dr_hsv_change) = DR_IF_AVX2(cpu, change_avx2, change_portable);
     for (size_t y = 0; y < image.height; y++) change_row(dr_image_row(image, y), image.width, change);
 }

@@ -1,3 +1,4 @@
+/* Changes an image's hue, saturation and value, for colour augmentation. */
 #pragma once
 
 #include "base/cpu.h"

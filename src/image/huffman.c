@@ -1,3 +1,4 @@
+/* Builds canonical codes from their lengths, and lookup tables of up to three literals an entry. */
 #include "image/huffman.h"
 
 bool dr_huffman_make(dr_huffman *code, const uint8_t *lengths, size_t count) {
@@ -30,7 +31,7 @@ static inline void fill(const dr_huffman *code, unsigned width, unsigned place, 
     for (unsigned i = 0; i < code->count_up_to[width]; i++) {
         unsigned symbol = code->sorted[i], length = code->lengths[symbol];
         if (symbol >= DR_END_OF_BLOCK) continue;
-        uint32_t own = symbol << 8 * place | (64 + length) << 24;
+        uint32_t own = symbol << 8 * place | (DR_ONE_LITERAL + length) << 24;
         size_t patterns = (size_t)1 << (width - length), step = (size_t)1 << length;
         for (size_t rest = 0, at = code->codes[i]; rest < patterns; rest++, at += step)
             table[at].whole = own + (later ? later[patterns + rest].whole : 0);

@@ -4,6 +4,7 @@
 #include "base/common.h"
 
 enum { DR_HUFFMAN_SYMBOLS = 288, DR_HUFFMAN_LONGEST = 15, DR_END_OF_BLOCK = 256, DR_LOOKUP_BITS = 11 };
+enum { DR_ONE_LITERAL = 64 };
 
 typedef struct dr_huffman {
     uint8_t lengths[DR_HUFFMAN_SYMBOLS];
@@ -17,7 +18,7 @@ typedef struct dr_huffman {
 typedef union dr_lookup {
     struct {
         uint8_t literals[3];
-        uint8_t sizes; /* The bits that they take, plus 64 times their number. */
+        uint8_t sizes; /* The bits that they take, plus DR_ONE_LITERAL for each. */
     };
     uint32_t whole;
 } dr_lookup;
@@ -44,8 +45,8 @@ static inline unsigned dr_reverse_15_bits(unsigned bits) {
 static inline unsigned dr_huffman_search(const dr_huffman *code, uint64_t bits, unsigned shortest) {
     unsigned value = dr_reverse_15_bits((unsigned)bits), length = shortest;
     for (unsigned i = shortest; i < DR_HUFFMAN_LONGEST; i++) length += value >= code->limit[i];
-    return code
-        ->sorted[code->count_up_to[length - 1] + ((value - code->limit[length - 1]) >> (DR_HUFFMAN_LONGEST - length))];
+    unsigned rank_in_length = (value - code->limit[length - 1]) >> (DR_HUFFMAN_LONGEST - length);
+    return code->sorted[code->count_up_to[length - 1] + rank_in_length];
 }
 
 /* The next 57 bits or more, with zeros past the end. Positions count bits. */

@@ -1,3 +1,4 @@
+/* Views of pixels, and rectangles within them. */
 #pragma once
 
 #include "base/buffer.h"
@@ -16,11 +17,13 @@ typedef struct dr_rect {
 static inline uint8_t *dr_image_row(dr_image image, size_t y) { return image.pixels + y * image.stride; }
 
 static inline dr_image dr_image_part(dr_image image, dr_rect part) {
-    return (dr_image){dr_image_row(image, part.top) + part.left * 3, part.height, part.width, image.stride};
+    uint8_t *corner = dr_image_row(image, part.top) + part.left * 3;
+    return (dr_image){.pixels = corner, .height = part.height, .width = part.width, .stride = image.stride};
 }
 
 /* Lays an image with no gaps between its rows over `memory`, whose contents are dropped. */
 static inline dr_status dr_image_make(dr_buf *memory, size_t height, size_t width, dr_image *out, dr_error *err) {
-    *out = (dr_image){dr_buf_reset(memory, height * width * 3), height, width, width * 3};
+    uint8_t *pixels = dr_buf_reset(memory, height * width * 3);
+    *out = (dr_image){.pixels = pixels, .height = height, .width = width, .stride = width * 3};
     return out->pixels ? DR_OK : dr_fail_nomem(err);
 }

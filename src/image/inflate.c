@@ -1,3 +1,4 @@
+/* Parses zlib's wrapper and deflate's block headers (RFC 1950, 1951). literal_lanes.c decodes the blocks. */
 #include "image/inflate.h"
 
 #include <isa-l/igzip_lib.h>
@@ -5,8 +6,9 @@
 #include "image/literal_lanes.h"
 
 enum { STORED, FIXED, DYNAMIC };
+enum { REPEAT_LAST = 16, SHORT_ZERO_RUN, LONG_ZERO_RUN }; /* Symbols among a block's code lengths. */
 enum { MOST_LITERAL_CODES = 286, MOST_DISTANCE_CODES = 30, LENGTH_CODES = 19, LENGTH_CODE_BITS = 7 };
-/* zlib's usual block, and one too short to pay for its table. */
+/* In literals: zlib's usual block, and one so short that building its table takes longer than the table saves. */
 enum { USUAL_BLOCK = 16383, SHORT_BLOCK = 1000 };
 
 /* Deflate, a window of 32 KiB at most (ISA-L does not look), no dictionary, and the header's own check. */
@@ -53,7 +55,9 @@ static bool copy_stored_block(dr_inflater *inflater) {
 
 static bool make_fixed_code(dr_huffman *code) {
     uint8_t lengths[DR_HUFFMAN_SYMBOLS];
-    for (size_t i = 0; i < DR_HUFFMAN_SYMBOLS; i++) lengths[i] = i < 144 || i >= 280 ? 8 : i < 256 ? 9 : 7;
+    memset(lengths, 8, sizeof lengths); /* The ranges are those of RFC 1951, 3.2.6. */
+    memset(lengths + 144, 9, 256 - 144);
+    memset(lengths + 256, 7, 280 - 256);
     return dr_huffman_make(code, lengths, DR_HUFFMAN_SYMBOLS);
 }
 
@@ -69,13 +73,13 @@ static bool read_lengths(dr_inflater *inflater, uint8_t *lengths, size_t count) 
     for (size_t i = 0; i < count;) {
         dr_lookup found = table[dr_peek_bits(inflater->stream, inflater->position) % DR_COUNT(table)];
         uint8_t symbol = found.literals[0];
-        inflater->position += found.sizes % 64;
+        inflater->position += found.sizes % DR_ONE_LITERAL;
         if (symbol <= DR_HUFFMAN_LONGEST) {
             lengths[i++] = symbol;
             continue;
         }
-        bool repeats = symbol == 16; /* The other two are runs of zeros. */
-        size_t run = symbol == 18 ? 11 + take_bits(inflater, 7) : 3 + take_bits(inflater, repeats ? 2 : 3);
+        bool repeats = symbol == REPEAT_LAST;
+        size_t run = symbol == LONG_ZERO_RUN ? 11 + take_bits(inflater, 7) : 3 + take_bits(inflater, repeats ? 2 : 3);
         if (run > count - i || (repeats && i == 0)) return false;
         memset(lengths + i, repeats ? lengths[i - 1] : 0, run);
         i += run;
@@ -115,9 +119,9 @@ static bool inflate_blocks(dr_inflater *inflater) {
         if (type == STORED) {
             if (!copy_stored_block(inflater)) return false;
         } else {
-            if (type == FIXED ? !make_fixed_code(&inflater->code.huffman)
-                              : type != DYNAMIC || !read_dynamic_code(inflater))
-                return false;
+            if (type != FIXED && type != DYNAMIC) return false;
+            bool has_code = type == FIXED ? make_fixed_code(&inflater->code.huffman) : read_dynamic_code(inflater);
+            if (!has_code) return false;
             dr_literal_code_fill(&inflater->code);
             if (!dr_inflate_block_literals(inflater, expected)) return false;
             expected = (size_t)(inflater->out - start);
@@ -135,7 +139,7 @@ bool dr_inflate_literals(dr_cpu_features cpu, dr_bytes stream, uint8_t *out, siz
     if (!inflater) return false;
     inflater->cpu = cpu;
     inflater->stream = stream;
-    inflater->position = 16;
+    inflater->position = 16; /* Past the zlib header. */
     inflater->out = out;
     inflater->out_end = out + size;
     bool whole = inflate_blocks(inflater);

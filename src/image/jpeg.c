@@ -18,9 +18,10 @@ static bool next_segment(dr_bytes file, size_t *at, segment *out) {
         uint8_t marker = lead[1];
         *at = (size_t)(lead - file.data) + 1;
         if (marker <= 1 || marker == 0xff || (marker >= RESTART_0 && marker <= START_OF_IMAGE)) continue;
-        *out = (segment){marker};
+        *out = (segment){.marker = marker};
         if (marker == END_OF_IMAGE) return true;
-        size_t left = file.size - ++*at, length = left >= 2 ? load_be16(lead + 2) : 0;
+        ++*at;
+        size_t left = file.size - *at, length = left >= 2 ? load_be16(lead + 2) : 0;
         if (length < 2 || length > left) return false;
         out->body = (dr_bytes){lead + 4, length - 2};
         *at += length;
@@ -35,6 +36,7 @@ static dr_status fail_cut(dr_bytes file, dr_error *err) {
     return dr_fail(err, DR_ERR_DATA, "broken JPEG: it is cut short, at %zu bytes", file.size);
 }
 
+/* SOF0 to SOF15, whose range also holds DHT, JPG and DAC. */
 static bool starts_frame(uint8_t marker) {
     return marker >> 4 == 0xc && marker != 0xc4 && marker != 0xc8 && marker != 0xcc;
 }
@@ -69,4 +71,9 @@ static dr_status check_whole(dr_bytes file, dr_error *err) {
     return fail_cut(file, err);
 }
 
-const dr_codec dr_jpeg_codec = {"jpeg", recognises, read_header, dr_libjpeg_decode, check_whole, dr_libjpeg_encode};
+const dr_codec dr_jpeg_codec = {.name = "jpeg",
+                                .recognises = recognises,
+                                .read_header = read_header,
+                                .decode = dr_libjpeg_decode,
+                                .check_whole = check_whole,
+                                .encode = dr_libjpeg_encode};

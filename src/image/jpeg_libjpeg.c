@@ -1,3 +1,4 @@
+/* Decodes and encodes JPEG pixels through libjpeg, whose errors come back by longjmp(). */
 #include "image/jpeg.h"
 
 #include <setjmp.h>
@@ -7,7 +8,7 @@
 
 #include <jerror.h>
 
-/* Real files have about ten. Thousands of tiny ones would each cost a pass over the whole image. */
+/* Real files have about ten scans. Thousands of tiny ones would each cost a pass over the whole image. */
 enum { MAX_SCANS = 500, OUTPUT_PIECE_BYTES = 64 << 10 };
 
 typedef struct {
@@ -31,7 +32,7 @@ static void on_error(j_common_ptr jpeg) {
     give_up(jpeg, jpeg->err->msg_code == JERR_OUT_OF_MEMORY ? NULL : message);
 }
 
-/* libjpeg only warns when it makes up pixels for missing or damaged data. These warnings alone cost no pixel. */
+/* libjpeg only warns when it makes up pixels for missing or damaged data. Only these warnings lose no pixel. */
 static void on_message(j_common_ptr jpeg, int level) {
     int code = jpeg->err->msg_code;
     bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
@@ -51,7 +52,7 @@ static struct jpeg_error_mgr *start_session(jpeg_session *session, dr_error *err
     return &session->errors;
 }
 
-/* Adobe's files store the light that each ink leaves, and others the ink. */
+/* Adobe's files store CMYK inverted. */
 static void cmyk_to_rgb(const uint8_t *cmyk, uint8_t *rgb, size_t width, bool adobe) {
     int flip = adobe ? 0 : 255;
     for (size_t x = 0; x < width; x++, cmyk += 4)
@@ -59,7 +60,7 @@ static void cmyk_to_rgb(const uint8_t *cmyk, uint8_t *rgb, size_t width, bool ad
 }
 
 static void read_rows(struct jpeg_decompress_struct *jpeg, dr_bytes file, dr_image out, uint8_t *cmyk_row) {
-    struct jpeg_progress_mgr progress = {on_progress};
+    struct jpeg_progress_mgr progress = {.progress_monitor = on_progress};
     if (setjmp(((jpeg_session *)jpeg->err)->escape)) return;
     jpeg_create_decompress(jpeg);
     jpeg->progress = &progress;
@@ -100,7 +101,8 @@ static void start_output(j_compress_ptr jpeg) { offer_room(jpeg); }
 static void end_output(j_compress_ptr jpeg) { ((jpeg_session *)jpeg->err)->out->size -= jpeg->dest->free_in_buffer; }
 
 static void write_rows(struct jpeg_compress_struct *jpeg, dr_image rgb, int quality) {
-    struct jpeg_destination_mgr output = {NULL, 0, start_output, offer_room, end_output};
+    struct jpeg_destination_mgr output = {
+        .init_destination = start_output, .empty_output_buffer = offer_room, .term_destination = end_output};
     if (setjmp(((jpeg_session *)jpeg->err)->escape)) return;
     jpeg_create_compress(jpeg);
     jpeg->dest = &output;

@@ -1,3 +1,4 @@
+/* Runs the lanes interleaved, then joins each one's literals to those that are known to be right. */
 #include "image/literal_lanes.h"
 
 enum {
@@ -41,13 +42,14 @@ INLINE void run_lanes(const dr_inflater *inflater, lane *lanes, int count) {
                 unsigned symbol = dr_huffman_search(&code->huffman, bits[i], 1);
                 if (symbol < DR_END_OF_BLOCK) {
                     *out[i]++ = (uint8_t)symbol;
-                    lanes[i].position = position += code->huffman.lengths[symbol];
+                    position += code->huffman.lengths[symbol];
+                    lanes[i].position = position;
                     bits[i] = dr_load_le64(stream + position / 8) >> position % 8;
                 } else if (i == 0) {
                     done = true;
                 }
             }
-            bits[i] |= 1ULL << 63; /* How far this bit sinks tells how many were used. */
+            bits[i] |= 1ULL << 63; /* A sentinel: the zeros above it will count the bits that were used. */
         }
         /* An empty lookup moves nothing, so a long code needs no branch here: it waits for the next load. */
         UNROLLED for (int step = 0; step < LOOKUPS_PER_LOAD; step++) {
@@ -55,8 +57,8 @@ INLINE void run_lanes(const dr_inflater *inflater, lane *lanes, int count) {
                 const dr_lookup *found = &code->table[bits[i] & LOOKUP_MASK];
                 size_t sizes = found->sizes;
                 memcpy(out[i], found, sizeof *found);
-                bits[i] >>= sizes % 64;
-                out[i] += sizes / 64;
+                bits[i] >>= sizes % DR_ONE_LITERAL;
+                out[i] += sizes / DR_ONE_LITERAL;
             }
         }
         UNROLLED for (int i = 0; i < count; i++) {
@@ -83,15 +85,7 @@ __attribute__((target("bmi,bmi2,lzcnt"))) static void run_all_bmi2(const dr_infl
 }
 #endif
 
-static void run(const dr_inflater *inflater, lane *lanes) {
-#if DR_ARCH_X86_64
-    if (inflater->cpu.avx2) {
-        run_all_bmi2(inflater, lanes);
-        return;
-    }
-#endif
-    run_all(inflater, lanes);
-}
+static void run_all_portable(const dr_inflater *inflater, lane *lanes) { run_all(inflater, lanes); }
 
 static bool take_literal(dr_inflater *inflater) {
     unsigned symbol = symbol_at(inflater, inflater->position);
@@ -124,10 +118,13 @@ static void decode_in_lanes(dr_inflater *inflater, size_t lane_bits) {
     lane lanes[DR_LANES];
     for (size_t i = 0; i < DR_LANES; i++) {
         size_t start = inflater->position + i * lane_bits;
-        lanes[i] = (lane){start, start, start + lane_bits, inflater->lane_literals[i], inflater->lane_literals[i]};
+        uint8_t *out = inflater->lane_literals[i];
+        lanes[i] = (lane){.start = start, .position = start, .end = start + lane_bits, .literals = out, .out = out};
     }
+    void (*run)(const dr_inflater *, lane *) = DR_IF_AVX2(inflater->cpu, run_all_bmi2, run_all_portable);
     run(inflater, lanes);
-    for (size_t i = 0; i < DR_LANES && join(inflater, &lanes[i]);) i++;
+    for (size_t i = 0; i < DR_LANES; i++)
+        if (!join(inflater, &lanes[i])) break;
 }
 
 /* A code of n bits stands for about one symbol in 2^n. */

@@ -1,3 +1,4 @@
+/* EXIF orientation: reading it, and making an image upright. */
 #pragma once
 
 #include "image/image.h"

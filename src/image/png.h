@@ -22,9 +22,8 @@ static inline bool dr_png_chunk_is_critical(const dr_png_chunk *chunk) { return 
 /* Decodes a flawless 8-bit RGB file that is not interlaced. False for any other, which libpng then judges. */
 bool dr_png_decode_fast(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out);
 
-/* Undoes filter 1 to 4 of a row of RGB pixels, in place. Reads, but keeps, the byte after each row. */
-typedef void (*dr_unfilter_fn)(int filter, uint8_t *row, const uint8_t *above, size_t size);
-dr_unfilter_fn dr_unfilter_select(dr_cpu_features cpu);
+/* Undoes the filter of a row of RGB pixels, in place. False for an unknown one. Reads the byte after each row. */
+bool dr_png_unfilter(dr_cpu_features cpu, int filter, uint8_t *row, const uint8_t *above, size_t size);
 
 dr_status dr_libpng_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
                            dr_error *err);

@@ -1,3 +1,4 @@
+/* Decodes the most common kind of PNG without libpng: one call inflates it, and rows are unfiltered in place. */
 #include "image/png.h"
 
 #include "base/words.h"
@@ -43,12 +44,10 @@ bool dr_png_decode_fast(dr_decoder *decoder, dr_bytes file, const dr_image_heade
     if (!dr_inflate_literals(decoder->cpu, data, rows + stride, size) && !dr_inflate_any(data, rows + stride, size))
         return false;
     memset(rows, 0, stride);
-    *out = (dr_image){rows + stride + 1, header->height, header->width, stride};
-    dr_unfilter_fn unfilter = dr_unfilter_select(decoder->cpu);
+    *out = (dr_image){.pixels = rows + stride + 1, .height = header->height, .width = header->width, .stride = stride};
     for (size_t y = 0; y < out->height; y++) {
         uint8_t *row = dr_image_row(*out, y);
-        if (row[-1] > 4) return false;
-        if (row[-1] > 0) unfilter(row[-1], row, row - stride, stride - 1);
+        if (!dr_png_unfilter(decoder->cpu, row[-1], row, row - stride, stride - 1)) return false;
     }
     return true;
 }

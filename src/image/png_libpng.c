@@ -1,3 +1,4 @@
+/* Decodes any PNG, and encodes RGB, through libpng, whose errors come back by longjmp(). */
 #include "image/png.h"
 
 #include <png.h>
@@ -26,7 +27,7 @@ static void read_bytes(png_structp png, png_bytep data, size_t size) {
     png_session *session = png_get_io_ptr(png);
     if (size > session->unread.size) png_error(png, "it is cut short");
     memcpy(data, session->unread.data, size);
-    session->unread = (dr_bytes){session->unread.data + size, session->unread.size - size};
+    session->unread = dr_bytes_after(session->unread, size);
 }
 
 /* As OpenCV does: no gamma, alpha discarded, and the high byte of 16-bit samples. */
@@ -52,7 +53,7 @@ static void read_rows(png_structp png, png_infop info, void (*ask)(png_structp),
 }
 
 static dr_status decode_rows(dr_bytes file, void (*ask)(png_structp), uint8_t *rows, size_t row_size, dr_error *err) {
-    png_session session = {file, err};
+    png_session session = {.unread = file, .err = err};
     png_structp png = rows ? png_create_read_struct(PNG_LIBPNG_VER_STRING, &session, on_error, on_warning) : NULL;
     png_infop info = png_create_info_struct(png);
     if (info) {

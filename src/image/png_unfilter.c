@@ -1,24 +1,25 @@
+/* PNG's row filters. The AVX2 code does what it can of a row, and the portable code the rest. */
 #include "image/png.h"
 
-enum { SUB = 1, UP, AVERAGE, PAETH };
+enum { NONE, SUB, UP, AVERAGE, PAETH };
 
 static int paeth_predictor(int left, int up, int corner) {
     int to_left = abs(up - corner), to_up = abs(left - corner), to_corner = abs(left + up - 2 * corner);
-    return to_left <= to_up && to_left <= to_corner ? left : to_up <= to_corner ? up : corner;
+    int other = to_up <= to_corner ? up : corner;
+return to_left <= DR_MIN(to_up, to_corner) ? left : other;
 }
+
+static int left_of(const uint8_t *row, size_t i) { return i >= 3 ? row[i - 3] : 0; }
 
 static void unfilter_from(size_t start, int filter, uint8_t *row, const uint8_t *above, size_t size) {
-    for (size_t i = start; i < size; i++) {
-        int left = i >= 3 ? row[i - 3] : 0;
-        row[i] += filter == SUB       ? left
-                  : filter == UP      ? above[i]
-                  : filter == AVERAGE ? (left + above[i]) / 2
-                                      : paeth_predictor(left, above[i], i >= 3 ? above[i - 3] : 0);
-    }
-}
-
-static void unfilter_portable(int filter, uint8_t *row, const uint8_t *above, size_t size) {
-    unfilter_from(0, filter, row, above, size);
+    if (filter == SUB)
+        for (size_t i = start; i < size; i++) row[i] += left_of(row, i);
+    else if (filter == UP)
+        for (size_t i = start; i < size; i++) row[i] += above[i];
+    else if (filter == AVERAGE)
+        for (size_t i = start; i < size; i++) row[i] += (left_of(row, i) + above[i]) / 2;
+    else
+        for (size_t i = start; i < size; i++) row[i] += paeth_predictor(left_of(row, i), above[i], left_of(above, i));
 }
 
 #if DR_ARCH_X86_64
@@ -57,8 +58,8 @@ DR_TARGET_AVX2 static inline __m128i load_pixel(const uint8_t *pixel) {
 
 DR_TARGET_AVX2 static inline __m128i paeth_avx2(__m128i left, __m128i up, __m128i corner) {
     __m128i rise = _mm_sub_epi16(up, corner), run = _mm_sub_epi16(left, corner);
-    __m128i to_left = _mm_abs_epi16(rise), to_up = _mm_abs_epi16(run),
-            to_corner = _mm_abs_epi16(_mm_add_epi16(rise, run));
+    __m128i to_left = _mm_abs_epi16(rise), to_up = _mm_abs_epi16(run);
+    __m128i to_corner = _mm_abs_epi16(_mm_add_epi16(rise, run));
     __m128i other = _mm_blendv_epi8(up, corner, _mm_cmpgt_epi16(to_up, to_corner));
     return _mm_blendv_epi8(left, other, _mm_cmpgt_epi16(to_left, _mm_min_epi16(to_up, to_corner)));
 }
@@ -77,18 +78,16 @@ DR_TARGET_AVX2 static size_t by_pixel_avx2(int filter, uint8_t *row, const uint8
     return size;
 }
 
-static void unfilter_avx2(int filter, uint8_t *row, const uint8_t *above, size_t size) {
-    size_t done = filter == SUB  ? sub_avx2(row, size)
-                  : filter == UP ? up_avx2(row, above, size)
-                                 : by_pixel_avx2(filter, row, above, size);
-    unfilter_from(done, filter, row, above, size);
+static size_t unfilter_avx2(int filter, uint8_t *row, const uint8_t *above, size_t size) {
+    if (filter == SUB) return sub_avx2(row, size);
+    return filter == UP ? up_avx2(row, above, size) : by_pixel_avx2(filter, row, above, size);
 }
 #endif
 
-dr_unfilter_fn dr_unfilter_select(dr_cpu_features cpu) {
-#if DR_ARCH_X86_64
-    if (cpu.avx2) return unfilter_avx2;
-#endif
-    (void)cpu;
-    return unfilter_portable;
+bool dr_png_unfilter(dr_cpu_features cpu, int filter, uint8_t *row, const uint8_t *above, size_t size) {
+    if (filter == NONE) return true;
+    if (filter > PAETH) return false;
+    size_t done = DR_IF_AVX2(cpu, unfilter_avx2(filter, row, above, size), 0);
+    unfilter_from(done, filter, row, above, size);
+    return true;
 }

@@ -1,3 +1,4 @@
+/* Shrinks an image by area averaging, in floats. */
 #include "image/resize.h"
 
 #include <float.h>
@@ -60,26 +61,19 @@ DR_TARGET_AVX2 static void finish_row_avx2(const float *sums, size_t width, floa
 }
 #endif
 
-static kernels select_kernels(dr_cpu_features cpu) {
-#if DR_ARCH_X86_64
-    if (cpu.avx2) return (kernels){add_row_avx2, finish_row_avx2};
-#endif
-    (void)cpu;
-    return (kernels){add_row_portable, finish_row_portable};
-}
-
 /* Fills `to` spans, with fewer than from + 2 * to weights in all. With `plain_sums` every weight is 1. */
 static void lay_spans(size_t from, size_t to, bool plain_sums, span *spans, float *weights) {
+    const double least_overlap = 1e-3; /* OpenCV ignores a pixel that is covered less. */
     double scale = dr_resize_scale(from, to);
     for (size_t at = 0; at < to; at++) {
-        double start = (double)at * scale, end = start + scale,
-               cell = plain_sums ? 1 : fmin(scale, (double)from - start);
+        double start = (double)at * scale, end = start + scale;
+        double cell = plain_sums ? 1 : fmin(scale, (double)from - start);
         double whole_end = fmin(floor(end), (double)from - 1), whole_start = fmin(ceil(start), whole_end);
-        bool has_head = whole_start - start > 1e-3;
-        spans[at] = (span){(size_t)whole_start - has_head, 0, weights};
+        bool has_head = whole_start - start > least_overlap;
+        spans[at] = (span){.first = (size_t)whole_start - has_head, .weights = weights};
         if (has_head) *weights++ = (float)((whole_start - start) / cell);
         for (size_t i = (size_t)whole_start; i < (size_t)whole_end; i++) *weights++ = (float)(1 / cell);
-        if (end - whole_end > 1e-3) *weights++ = (float)(fmin(fmin(end - whole_end, 1), cell) / cell);
+        if (end - whole_end > least_overlap) *weights++ = (float)(fmin(fmin(end - whole_end, 1), cell) / cell);
         spans[at].count = (size_t)(weights - spans[at].weights);
     }
 }
@@ -101,7 +95,8 @@ dr_status dr_resize_area(dr_image from, dr_image to, dr_cpu_features cpu, dr_buf
     float factor = plain_sums ? 1 / (float)(down * across) : 1, bias = down == 2 && across == 2 ? 0.125f : 0;
     lay_spans(from.width, to.width, plain_sums, columns, weights);
     lay_spans(from.height, to.height, plain_sums, rows, weights + column_weights);
-    kernels run = select_kernels(cpu);
+    kernels run = {.add_row = DR_IF_AVX2(cpu, add_row_avx2, add_row_portable),
+                   .finish_row = DR_IF_AVX2(cpu, finish_row_avx2, finish_row_portable)};
     for (size_t y = 0; y < to.height; y++) {
         memset(sums, 0, to.width * LANES * sizeof *sums);
         for (size_t i = 0; i < rows[y].count; i++)

@@ -1,3 +1,4 @@
+/* Resizes with two taps an axis, in OpenCV's fixed-point arithmetic. */
 #include "image/resize.h"
 
 #include <math.h>
@@ -81,14 +82,6 @@ DR_TARGET_AVX2 static void down_avx2(const int16_t *upper, const int16_t *lower,
 }
 #endif
 
-static kernels select_kernels(dr_cpu_features cpu) {
-#if DR_ARCH_X86_64
-    if (cpu.avx2) return (kernels){across_avx2, down_avx2};
-#endif
-    (void)cpu;
-    return (kernels){across_portable, down_portable};
-}
-
 /* Gives the first of the two source pixels for output pixel `at`, and the share of the second. */
 typedef int64_t (*tap_fn)(size_t at, size_t from, size_t to, float *share);
 
@@ -116,7 +109,7 @@ static dr_status resize(dr_image from, dr_image to, tap_fn tap, dr_cpu_features 
     size_t count = (to.width + GROUP - 1) / GROUP * GROUP;
     uint32_t *memory = dr_buf_reset(scratch, count * (sizeof(uint32_t) + (2 + 2 * LANES) * sizeof(int16_t)));
     if (!memory) return dr_fail_nomem(err);
-    column_taps taps = {memory, (int16_t *)(memory + count), count};
+    column_taps taps = {.offsets = memory, .weights = (int16_t *)(memory + count), .count = count};
     float share;
     for (size_t x = 0; x < count; x++) {
         int64_t left = tap(x, from.width, to.width, &share);
@@ -126,7 +119,8 @@ static dr_status resize(dr_image from, dr_image to, tap_fn tap, dr_cpu_features 
     /* The two rows in use are neighbours, so a row's parity tells which buffer holds it. */
     int16_t *rows[2] = {taps.weights + 2 * count, taps.weights + (2 + LANES) * count};
     size_t held[2] = {SIZE_MAX, SIZE_MAX};
-    kernels run = select_kernels(cpu);
+    kernels run = {.across = DR_IF_AVX2(cpu, across_avx2, across_portable),
+                   .down = DR_IF_AVX2(cpu, down_avx2, down_portable)};
     for (size_t y = 0; y < to.height; y++) {
         int64_t top = tap(y, from.height, to.height, &share);
         size_t needed[2] = {clamp_index(top, from.height), clamp_index(top + 1, from.height)};

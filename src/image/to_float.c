@@ -1,8 +1,5 @@
+/* Converts bytes to floats, with aligned or non-temporal stores, and splits pixels into planes. */
 #include "image/to_float.h"
-
-#if DR_ARCH_X86_64
-#include <immintrin.h>
-#endif
 
 static const float STEP = 1.0f / 255;
 
@@ -13,6 +10,8 @@ static void to_float_portable(const uint8_t *in, size_t count, bool is_signed, f
 }
 
 #if DR_ARCH_X86_64
+#include <immintrin.h>
+
 DR_TARGET_AVX2 static inline void convert_avx2(const uint8_t *in, size_t count, bool is_signed, float *out,
                                                bool past_cache) {
     __m256 step = _mm256_set1_ps(is_signed ? 2 * STEP : STEP), shift = _mm256_set1_ps(is_signed ? 1 : 0);
@@ -40,18 +39,18 @@ DR_TARGET_AVX2 static void to_float_streaming(const uint8_t *in, size_t count, b
 #endif
 
 dr_to_float_fn dr_to_float_select(dr_cpu_features features, bool past_cache) {
-#if DR_ARCH_X86_64
-    if (features.avx2) return past_cache ? to_float_streaming : to_float_avx2;
-#endif
-    (void)features, (void)past_cache;
-    return to_float_portable;
+    if (past_cache) return DR_IF_AVX2(features, to_float_streaming, to_float_portable);
+    return DR_IF_AVX2(features, to_float_avx2, to_float_portable);
 }
 
 void dr_to_planes(const uint8_t *restrict in, size_t pixels, size_t channels, uint8_t *restrict out) {
     if (channels == 3) {
         /* Spelt out, so that the compiler makes vector code of it. */
-        for (size_t i = 0; i < pixels; i++)
-            out[i] = in[3 * i], out[pixels + i] = in[3 * i + 1], out[2 * pixels + i] = in[3 * i + 2];
+        for (size_t i = 0; i < pixels; i++) {
+            out[i] = in[3 * i];
+            out[pixels + i] = in[3 * i + 1];
+            out[2 * pixels + i] = in[3 * i + 2];
+        }
         return;
     }
     for (size_t channel = 0; channel < channels; channel++)

@@ -1,3 +1,4 @@
+/* Still WebP images through libwebp, with the orientation from their EXIF chunk. */
 #include "image/codec.h"
 
 #include <webp/decode.h>
@@ -40,9 +41,10 @@ static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_heade
         return dr_fail(err, DR_ERR_IO, "libwebp is not the version that was built against");
     config.output.colorspace = MODE_RGB;
     config.output.is_external_memory = 1;
-    config.output.u.RGBA = (WebPRGBABuffer){out->pixels, (int)out->stride, decoder->pixels.size};
+    config.output.u.RGBA =
+        (WebPRGBABuffer){.rgba = out->pixels, .stride = (int)out->stride, .size = decoder->pixels.size};
     VP8StatusCode code = WebPDecode(file.data, file.size, &config);
     return code == VP8_STATUS_OK ? DR_OK : fail_webp(code, err);
 }
 
-const dr_codec dr_webp_codec = {"webp", recognises, read_header, decode};
+const dr_codec dr_webp_codec = {.name = "webp", .recognises = recognises, .read_header = read_header, .decode = decode};
