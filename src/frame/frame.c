@@ -1,3 +1,4 @@
+/* The order of the frame steps, and the helpers on frames and boxes that they share. */
 #include "frame/frame.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ static dr_status run(dr_step *const *steps, size_t count, dr_frame *frame, const
 dr_status dr_frame_settle(dr_frame *frame, const size_t source_size[2], const dr_frame_options *options,
                           dr_error *err) {
     memcpy(frame->source_size, source_size, sizeof frame->source_size);
-    frame->window = (dr_rect){0, 0, source_size[0], source_size[1]};
+    frame->window = (dr_rect){.height = source_size[0], .width = source_size[1]};
     return run(settling_steps, DR_COUNT(settling_steps), frame, options, err);
 }
 
@@ -72,7 +73,7 @@ dr_box **dr_frame_sort_kept(dr_frame *frame, int (*compare)(const void *, const 
 }
 
 bool dr_frame_moved(const dr_frame *frame) {
-    dr_rect whole = {0, 0, frame->source_size[0], frame->source_size[1]};
+    dr_rect whole = {.height = frame->source_size[0], .width = frame->source_size[1]};
     return memcmp(&frame->window, &whole, sizeof whole) != 0 || memcmp(&frame->place, &whole, sizeof whole) != 0 ||
            memcmp(frame->size, frame->source_size, sizeof frame->size) != 0;
 }
@@ -102,6 +103,16 @@ bool dr_box_clip(dr_box *box, dr_rect bounds, dr_repair repair) {
     if (bottom <= top || right <= left) return false;
     if (fmax(fmax(top - box->top, box->bottom - bottom), fmax(left - box->left, box->right - right)) >= negligible)
         box->repairs |= 1 << repair;
-    box->top = top, box->left = left, box->bottom = bottom, box->right = right;
+    box->top = top;
+    box->left = left;
+    box->bottom = bottom;
+    box->right = right;
     return true;
+}
+
+void dr_box_place(dr_box *box, dr_rect place, const size_t size[2]) {
+    box->top = (box->top * (double)place.height + (double)place.top) / (double)size[0];
+    box->bottom = (box->bottom * (double)place.height + (double)place.top) / (double)size[0];
+    box->left = (box->left * (double)place.width + (double)place.left) / (double)size[1];
+    box->right = (box->right * (double)place.width + (double)place.left) / (double)size[1];
 }

@@ -1,10 +1,11 @@
+/* Checks and reads strides and anchors, with YOLOv3's as the defaults, and writes them as JSON. */
 #include "frame/target_options.h"
 
 static const dr_target_options yolo_v3 = {
-    3,
-    {8, 16, 32},
-    9,
-    {{13, 10}, {30, 16}, {23, 33}, {61, 30}, {45, 62}, {119, 59}, {90, 116}, {198, 156}, {326, 373}}};
+    .stride_count = 3,
+    .strides = {8, 16, 32},
+    .anchor_count = 9,
+    .anchors = {{13, 10}, {30, 16}, {23, 33}, {61, 30}, {45, 62}, {119, 59}, {90, 116}, {198, 156}, {326, 373}}};
 
 static dr_status read_strides(const dr_value *list, dr_target_options *out, dr_error *err) {
     if (list->kind != DR_VALUE_LIST || list->count < 1 || list->count > DR_MAX_STRIDES)

@@ -1,3 +1,4 @@
+/* Writes a small data set of generated scenes in KITTI's layout. */
 #include <detrec/build.h>
 
 #include "base/ordered.h"
@@ -49,14 +50,20 @@ dr_status dr_sample_write(const char *folder, uint64_t frames, uint64_t seed, dr
     DR_TRY(dr_folder_is_empty(folder, &empty, err));
     if (!empty)
         return dr_fail(err, DR_ERR_CONFLICT, "%s is not empty; a sample is never mixed into other files", folder);
-    sample_job job = {dr_path_join(folder, "training/image_2"), dr_path_join(folder, "training/label_2"), seed};
+    sample_job job = {.images = dr_path_join(folder, "training/image_2"),
+                      .labels = dr_path_join(folder, "training/label_2"),
+                      .seed = seed};
     DR_TRY(dr_folder_make(job.images.text, err));
     DR_TRY(dr_folder_make(job.labels.text, err));
     size_t threads = dr_cpu_count();
     job.benches = calloc(threads, sizeof *job.benches);
     if (!job.benches) return dr_fail_nomem(err);
-    dr_status st = dr_ordered_run(&(dr_ordered_job){frames, threads, write_frame, NULL, &job}, err);
-    for (size_t i = 0; i < threads; i++) dr_buf_free(&job.benches[i].pixels), dr_buf_free(&job.benches[i].file);
+    dr_ordered_job work = {.count = frames, .threads = threads, .make = write_frame, .context = &job};
+    dr_status st = dr_ordered_run(&work, err);
+    for (size_t i = 0; i < threads; i++) {
+        dr_buf_free(&job.benches[i].pixels);
+        dr_buf_free(&job.benches[i].file);
+    }
     free(job.benches);
     return st;
 }

@@ -1,3 +1,4 @@
+/* Reads the `augment` options, and draws one frame's flip, colour change, jitter and mosaic. */
 #include "frame/augment/augment.h"
 
 #include "base/words.h"
@@ -17,7 +18,7 @@ dr_status dr_augment_options_read(const dr_value *value, dr_augment_options *out
     bool is_true = value && dr_equal_nocase(value->text, "true");
     *out = is_true ? usual : (dr_augment_options){0};
     if (!value || is_true || dr_equal_nocase(value->text, "false")) return DR_OK;
-    dr_keys keys = {value, err};
+    dr_keys keys = {.map = value, .err = err};
     dr_key_real(&keys, "flip", 0, 1, &out->flip);
     dr_key_real(&keys, "mosaic", 0, 1, &out->mosaic);
     const dr_value *scale = dr_key(&keys, "scale"), *hsv = dr_key(&keys, "hsv");
@@ -40,23 +41,26 @@ static void draw_mosaic(const dr_augment_options *options, dr_rect whole, dr_ran
     size_t left = DR_MAX((size_t)((double)whole.width * dr_random_between(random, 0.25, 0.75)), 1);
     for (size_t i = 0; i < DR_MOSAIC_TILES; i++) {
         bool below = i / 2, right = i % 2;
-        tiles[i].place = (dr_rect){below ? top : 0, right ? left : 0, below ? whole.height - top : top,
-                                   right ? whole.width - left : left};
+        tiles[i].place = (dr_rect){.top = below ? top : 0,
+                                   .left = right ? left : 0,
+                                   .height = below ? whole.height - top : top,
+                                   .width = right ? whole.width - left : left};
         dr_jitter *jitter = &tiles[i].jitter;
         *jitter = draw_jitter(options, tiles[i].place, random);
         if (jitter->scale == 0) jitter->scale = 1;
-        jitter->margin[0] = !below, jitter->margin[1] = !right;
+        jitter->margin[0] = !below;
+        jitter->margin[1] = !right;
     }
 }
 
 dr_augmentation dr_augment_draw(const dr_augment_options *options, const int64_t size[2], dr_random *random) {
-    dr_rect whole = {0, 0, (size_t)size[0], (size_t)size[1]};
+    dr_rect whole = {.height = (size_t)size[0], .width = (size_t)size[1]};
     dr_augmentation drawn = {.recolours = options->hsv[0] + options->hsv[1] + options->hsv[2] > 0, .tile_count = 1};
     drawn.flips = dr_random_between(random, 0, 1) < options->flip;
     drawn.colour.hue = (float)dr_random_between(random, -options->hsv[0], options->hsv[0]);
     drawn.colour.saturation = (float)dr_random_between(random, 1 - options->hsv[1], 1 + options->hsv[1]);
     drawn.colour.value = (float)dr_random_between(random, 1 - options->hsv[2], 1 + options->hsv[2]);
-    drawn.tiles[0] = (struct dr_tile){whole, draw_jitter(options, whole, random)};
+    drawn.tiles[0] = (struct dr_tile){.place = whole, .jitter = draw_jitter(options, whole, random)};
     if (dr_random_between(random, 0, 1) < options->mosaic && whole.height > 1 && whole.width > 1) {
         drawn.tile_count = DR_MOSAIC_TILES;
         draw_mosaic(options, whole, random, drawn.tiles);

@@ -1,4 +1,4 @@
-/* Random changes for training. The chances are drawn first, so the steps that apply them are plain functions. */
+/* Random changes for training. All draws come first, so the steps that apply them are deterministic. */
 #pragma once
 
 #include "base/random.h"
@@ -15,7 +15,7 @@ typedef struct dr_augment_options {
     double hsv[3];       /* The largest shift of hue, in turns, and the largest relative changes of the other two. */
 } dr_augment_options;
 
-/* What befalls one output frame. */
+/* The changes that were drawn for one output frame. */
 typedef struct dr_augmentation {
     bool flips, recolours;
     dr_hsv_change colour;

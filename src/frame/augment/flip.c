@@ -1,3 +1,4 @@
+/* Mirrors a frame from left to right. */
 #include "frame/augment/augment.h"
 
 static void mirror_row(uint8_t *left, size_t width) {
@@ -13,6 +14,7 @@ void dr_frame_flip(dr_frame *frame) {
     for (size_t y = 0; y < frame->image.height; y++) mirror_row(dr_image_row(frame->image, y), frame->image.width);
     DR_EACH_KEPT(box, frame) {
         double left = box->left;
-        box->left = 1 - box->right, box->right = 1 - left;
+        box->left = 1 - box->right;
+        box->right = 1 - left;
     }
 }

@@ -1,5 +1,4 @@
-/* Scales the fitted picture, then narrows the window where it overhangs the output and moves it where it falls short.
- */
+/* Scales the fitted picture, then crops it where it overhangs the output and moves it where it falls short. */
 #include <math.h>
 
 #include "frame/steps/steps.h"

@@ -12,7 +12,7 @@ static int compare_labels(const dr_box *a, const dr_box *b) {
 static int by_label_then_file_order(const void *first, const void *second) {
     const dr_box *a = *(dr_box *const *)first, *b = *(dr_box *const *)second;
     int order = compare_labels(a, b);
-    return order ? order : (a > b) - (a < b);
+    return order ? order : DR_COMPARE(a, b);
 }
 
 dr_status dr_step_check_boxes(dr_frame *frame, const dr_frame_options *options, dr_error *err) {

@@ -9,6 +9,9 @@ dr_status dr_step_crop_offsets(dr_frame *frame, const dr_frame_options *options,
         return dr_fail(err, DR_ERR_DATA,
                        "`crop` removes %zu rows and %zu columns, which leaves nothing of %zu rows and %zu columns",
                        rows, columns, window.height, window.width);
-    frame->window = (dr_rect){window.top + top, window.left + left, window.height - rows, window.width - columns};
+    frame->window = (dr_rect){.top = window.top + top,
+                              .left = window.left + left,
+                              .height = window.height - rows,
+                              .width = window.width - columns};
     return DR_OK;
 }

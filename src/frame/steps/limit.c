@@ -4,7 +4,7 @@
 static int largest_then_file_order(const void *first, const void *second) {
     const dr_box *a = *(dr_box *const *)first, *b = *(dr_box *const *)second;
     if (dr_box_area(a) != dr_box_area(b)) return dr_box_area(a) > dr_box_area(b) ? -1 : 1;
-    return (a > b) - (a < b);
+    return DR_COMPARE(a, b);
 }
 
 dr_status dr_step_limit(dr_frame *frame, const dr_frame_options *options, dr_error *err) {

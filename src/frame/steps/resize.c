@@ -13,6 +13,7 @@ dr_status dr_step_resize(dr_frame *frame, const dr_frame_options *options, dr_er
         for (size_t y = 0; y < to.height; y++) memcpy(dr_image_row(to, y), dr_image_row(from, y), to.width * 3);
         return DR_OK;
     }
-    bool area = options->interpolation == DR_INTERPOLATION_AREA;
-    return (area ? dr_resize_area : dr_resize_linear)(from, to, frame->cpu, &frame->scratch, err);
+    if (options->interpolation == DR_INTERPOLATION_AREA)
+        return dr_resize_area(from, to, frame->cpu, &frame->scratch, err);
+    return dr_resize_linear(from, to, frame->cpu, &frame->scratch, err);
 }

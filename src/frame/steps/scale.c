@@ -1,20 +1,16 @@
 /* Turns edges in source pixels into fractions of the output, each axis by its own factor. */
 #include "frame/steps/steps.h"
 
-static double fraction(double edge, size_t window_start, size_t window_length, size_t start, size_t length,
-                       size_t size) {
-    return ((edge - (double)window_start) / (double)window_length * (double)length + (double)start) / (double)size;
-}
-
 dr_status dr_step_scale(dr_frame *frame, const dr_frame_options *options, dr_error *err) {
     (void)err;
-    dr_rect from = frame->window, to = frame->place;
+    dr_rect window = frame->window;
     DR_EACH_KEPT(box, frame) {
-        box->top = fraction(box->top, from.top, from.height, to.top, to.height, frame->size[0]);
-        box->bottom = fraction(box->bottom, from.top, from.height, to.top, to.height, frame->size[0]);
-        box->left = fraction(box->left, from.left, from.width, to.left, to.width, frame->size[1]);
-        box->right = fraction(box->right, from.left, from.width, to.left, to.width, frame->size[1]);
-        /* As floats, the edges of a sliver fall together. */
+        box->top = (box->top - (double)window.top) / (double)window.height;
+        box->bottom = (box->bottom - (double)window.top) / (double)window.height;
+        box->left = (box->left - (double)window.left) / (double)window.width;
+        box->right = (box->right - (double)window.left) / (double)window.width;
+        dr_box_place(box, frame->place, frame->size);
+        /* The edges of a very thin box can round to the same float. */
         bool is_sliver = (float)box->top == (float)box->bottom || (float)box->left == (float)box->right;
         if (is_sliver && options->stores_edges) box->drop = DR_DROP_NO_AREA;
     }

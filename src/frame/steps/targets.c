@@ -15,7 +15,10 @@ size_t dr_best_anchor(const dr_target_options *targets, double height, double wi
         const double *anchor = targets->anchors[i];
         double overlap = DR_MIN(height, anchor[0]) * DR_MIN(width, anchor[1]);
         double fit = overlap / (height * width + anchor[0] * anchor[1] - overlap);
-        if (fit > *best_fit) *best_fit = fit, best = i;
+        if (fit > *best_fit) {
+            *best_fit = fit;
+            best = i;
+        }
     }
     return best;
 }
@@ -26,23 +29,24 @@ static size_t cell_of(float centre, size_t cells) {
 }
 
 static claim claim_slot(dr_frame *frame, const dr_target_options *targets, dr_box *box) {
+    enum { CENTRE_Y, CENTRE_X, HEIGHT, WIDTH };
     float row[DR_BOX_ROW];
-    claim result = {box};
+    claim result = {.box = box};
     dr_box_row(box, row);
-    size_t anchor =
-        dr_best_anchor(targets, row[2] * (double)frame->size[0], row[3] * (double)frame->size[1], &result.fit);
-    size_t slots = targets->anchor_count / targets->stride_count,
-           map = anchor * targets->stride_count / targets->anchor_count;
-    size_t rows = frame->size[0] / (size_t)targets->strides[map],
-           columns = frame->size[1] / (size_t)targets->strides[map];
-    size_t cell = cell_of(row[0], rows) * columns + cell_of(row[1], columns);
+    double height = row[HEIGHT] * (double)frame->size[0], width = row[WIDTH] * (double)frame->size[1];
+    size_t anchor = dr_best_anchor(targets, height, width, &result.fit);
+    size_t slots = targets->anchor_count / targets->stride_count;
+    size_t map = anchor * targets->stride_count / targets->anchor_count;
+    size_t stride = (size_t)targets->strides[map], rows = frame->size[0] / stride, columns = frame->size[1] / stride;
+    size_t cell = cell_of(row[CENTRE_Y], rows) * columns + cell_of(row[CENTRE_X], columns);
     result.slot = (float *)frame->maps[map].data + (cell * slots + anchor - map * slots) * DR_TARGET_ROW;
     return result;
 }
 
 static int best_fit_then_file_order(const void *first, const void *second) {
     const claim *a = first, *b = second;
-    return a->fit != b->fit ? (a->fit > b->fit ? -1 : 1) : (a->box > b->box) - (a->box < b->box);
+    if (a->fit != b->fit) return a->fit > b->fit ? -1 : 1;
+    return DR_COMPARE(a->box, b->box);
 }
 
 static dr_status clear_maps(dr_frame *frame, const dr_target_options *targets, dr_error *err) {
