@@ -78,10 +78,10 @@ static bool has_items(const ordered_run *run, const lane *candidate) {
     return candidate->next < DR_MIN(candidate->end, run->limit);
 }
 
-static bool is_held_up(const lane *candidate) { return candidate->taking && candidate->waiting >= BACKLOG; }
+static bool has_backlog(const lane *candidate) { return candidate->taking && candidate->waiting >= BACKLOG; }
 
 static bool is_preferred(const lane *a, const lane *b) {
-    return is_held_up(a) == is_held_up(b) ? a->next < b->next : !is_held_up(a);
+    return has_backlog(a) == has_backlog(b) ? a->next < b->next : !has_backlog(a);
 }
 
 /* The earliest stream without a backlog; else a new one; else the earliest. NULL if there is nothing to start. */
@@ -91,7 +91,7 @@ static lane *choose_lane_locked(ordered_run *run) {
         if (!l->oldest && l->next == l->end) idle = l;
         if (has_items(run, l) && (!best || is_preferred(l, best))) best = l;
     }
-    if ((best && !is_held_up(best)) || !idle || run->items_opened >= run->limit) return best;
+    if ((best && !has_backlog(best)) || !idle || run->items_opened >= run->limit) return best;
     size_t end = run->job->stream_ends ? run->job->stream_ends[run->streams_opened++] : run->job->count;
     *idle = (lane){.next = run->items_opened, .end = end};
     run->items_opened = end;
@@ -133,7 +133,7 @@ static void work(ordered_run *run, size_t worker) {
     pthread_mutex_unlock(&run->lock);
 }
 
-static void *help(void *argument) {
+static void *worker_main(void *argument) {
     ordered_run *run = argument;
     pthread_mutex_lock(&run->lock);
     size_t worker = run->workers++;
@@ -147,12 +147,12 @@ static void run_threads(ordered_run *run) {
         run->slots[i].next = run->free_slots;
         run->free_slots = &run->slots[i];
     }
-    pthread_t helpers[DR_MAX_THREADS];
+    pthread_t threads[DR_MAX_THREADS];
     size_t wanted = DR_MIN(DR_MIN(run->job->threads, run->job->count), DR_MAX_THREADS), started = 0;
     /* Fewer threads than wanted still finish the work. */
-    while (started + 1 < wanted && dr_thread_start(&helpers[started], help, run, NULL) == DR_OK) started++;
+    while (started + 1 < wanted && dr_thread_start(&threads[started], worker_main, run, NULL) == DR_OK) started++;
     work(run, 0);
-    while (started > 0) pthread_join(helpers[--started], NULL);
+    while (started > 0) pthread_join(threads[--started], NULL);
 }
 
 dr_status dr_ordered_run(const dr_ordered_job *job, dr_error *err) {

@@ -31,26 +31,26 @@ bool dr_utf8_valid(dr_bytes text) {
 enum { ESCAPED_BYTES = sizeof "\\xff" };
 
 /* Writes the first character of `text`, escaped if it is not printable, and returns how many bytes it used up. */
-static size_t spell(const uint8_t *text, size_t size, char spelling[ESCAPED_BYTES]) {
+static size_t escape_one(const uint8_t *text, size_t size, char escaped[ESCAPED_BYTES]) {
     uint32_t code_point;
     size_t length = dr_utf8_decode(text, size, &code_point);
     if (length == 0 || dr_is_control(code_point)) {
-        snprintf(spelling, ESCAPED_BYTES, "\\x%02x", text[0]);
+        snprintf(escaped, ESCAPED_BYTES, "\\x%02x", text[0]);
         return 1;
     }
-    memcpy(spelling, text, length);
-    spelling[length] = 0;
+    memcpy(escaped, text, length);
+    escaped[length] = 0;
     return length;
 }
 
 char *dr_printable(const char *text, char *out, size_t capacity) {
     size_t used = 0;
     for (size_t at = 0, size = strlen(text); at < size;) {
-        char spelling[ESCAPED_BYTES];
-        at += spell((const uint8_t *)text + at, size - at, spelling);
-        size_t length = strlen(spelling);
+        char escaped[ESCAPED_BYTES];
+        at += escape_one((const uint8_t *)text + at, size - at, escaped);
+        size_t length = strlen(escaped);
         if (used + length >= capacity) break;
-        memcpy(out + used, spelling, length);
+        memcpy(out + used, escaped, length);
         used += length;
     }
     out[used] = 0;
@@ -59,8 +59,8 @@ char *dr_printable(const char *text, char *out, size_t capacity) {
 
 void dr_buf_printable(dr_buf *buf, dr_bytes text) {
     for (size_t at = 0; at < text.size;) {
-        char spelling[ESCAPED_BYTES];
-        at += spell(text.data + at, text.size - at, spelling);
-        dr_buf_puts(buf, spelling);
+        char escaped[ESCAPED_BYTES];
+        at += escape_one(text.data + at, text.size - at, escaped);
+        dr_buf_puts(buf, escaped);
     }
 }

@@ -5,7 +5,7 @@ typedef struct {
     dr_leaves_fn combine;
     void *context;
     size_t count;
-} combining;
+} combine_context;
 
 static dr_element *part_at(const dr_element *element, const dr_place *place) {
     if (!place->key) return element->keys ? NULL : dr_element_part(element, place->index);
@@ -14,10 +14,10 @@ static dr_element *part_at(const dr_element *element, const dr_place *place) {
     return dr_element_find(element, place->key);
 }
 
-static dr_status combine_at(const combining *c, const dr_element *const *elements, const dr_place *place,
+static dr_status combine_at(const combine_context *c, const dr_element *const *elements, const dr_place *place,
                             dr_element **out, dr_error *err);
 
-static dr_status combine_part(const combining *c, const dr_element *const *elements, const dr_element **column,
+static dr_status combine_part(const combine_context *c, const dr_element *const *elements, const dr_element **column,
                               const dr_place *place, dr_element **out, dr_error *err) {
     for (size_t i = 0; i < c->count; i++) {
         column[i] = part_at(elements[i], place);
@@ -29,7 +29,7 @@ static dr_status combine_part(const combining *c, const dr_element *const *eleme
     return place->key ? dr_fail_within(err, st, "'%s'", place->key) : dr_fail_within(err, st, "part %zu", place->index);
 }
 
-static dr_status combine_at(const combining *c, const dr_element *const *elements, const dr_place *place,
+static dr_status combine_at(const combine_context *c, const dr_element *const *elements, const dr_place *place,
                             dr_element **out, dr_error *err) {
     const dr_element *first = elements[0];
     *out = NULL;
@@ -55,7 +55,8 @@ static dr_status combine_at(const combining *c, const dr_element *const *element
 
 dr_status dr_combine_leaves(const dr_element *const *elements, size_t count, dr_leaves_fn combine, void *context,
                             dr_element **out, dr_error *err) {
-    return combine_at(&(combining){.combine = combine, .context = context, .count = count}, elements, NULL, out, err);
+    return combine_at(&(combine_context){.combine = combine, .context = context, .count = count}, elements, NULL, out,
+                      err);
 }
 
 const dr_element *dr_leaf_at(const dr_element *tree, const dr_place *place) {

@@ -38,7 +38,7 @@ static block *new_block(dr_pool *pool, size_t size) {
     return b;
 }
 
-static void shelve(dr_pool *pool, block *b) {
+static void keep_idle(dr_pool *pool, block *b) {
     for (size_t i = 0; i < SLOTS; i++)
         if (atomic_compare_exchange_strong(&pool->idle[i], &(block *){NULL}, b)) return;
     /* All slots are full, probably of sizes that are no longer asked for, so one block is evicted. */
@@ -52,7 +52,7 @@ void *dr_pool_take(dr_pool *pool, size_t size) {
         if (b && b->capacity >= size && b->capacity / 2 <= size)
             found = b;
         else if (b && !atomic_compare_exchange_strong(&pool->idle[i], &(block *){NULL}, b))
-            shelve(pool, b);
+            keep_idle(pool, b);
     }
     if (!found) found = new_block(pool, size);
     if (!found) return NULL;
@@ -60,13 +60,13 @@ void *dr_pool_take(dr_pool *pool, size_t size) {
     return found + 1;
 }
 
-static void empty(dr_pool *pool) {
+static void free_idle(dr_pool *pool) {
     for (size_t i = 0; i < SLOTS; i++) free_block(atomic_exchange(&pool->idle[i], NULL));
 }
 
 static void release(dr_pool *pool) {
     if (atomic_fetch_sub(&pool->references, 1) != 1) return;
-    empty(pool);
+    free_idle(pool);
     free(pool);
 }
 
@@ -76,13 +76,13 @@ void dr_pool_give(void *memory) {
     if (atomic_load(&pool->closed))
         free_block(b);
     else
-        shelve(pool, b);
+        keep_idle(pool, b);
     release(pool);
 }
 
 void dr_pool_close(dr_pool *pool) {
     if (!pool) return;
     atomic_store(&pool->closed, true);
-    empty(pool);
+    free_idle(pool);
     release(pool);
 }

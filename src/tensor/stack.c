@@ -7,7 +7,7 @@
 typedef struct {
     const dr_padding *padding;
     dr_pool *pool;
-} stacking;
+} stack_context;
 
 /* Axes before `same_from` may differ in length. */
 static dr_status check_alike(const dr_element *const *leaves, size_t count, size_t same_from, dr_error *err) {
@@ -27,7 +27,7 @@ static dr_status check_alike(const dr_element *const *leaves, size_t count, size
 }
 
 /* Stacked byte strings still point into the rows, so this gives the array its own copies. */
-static dr_status own_strings(dr_element **array, dr_error *err) {
+static dr_status copy_strings(dr_element **array, dr_error *err) {
     dr_element *views = *array;
     if (views->array.dtype != DR_BYTES) return DR_OK;
     dr_status st = dr_element_copy(views, array, err);
@@ -44,7 +44,7 @@ static dr_status join_arrays(const dr_element *const *leaves, size_t count, size
         memcpy(to, leaves[i]->array.data, leaves[i]->array.count * item);
         to += leaves[i]->array.count * item;
     }
-    return own_strings(out, err);
+    return copy_strings(out, err);
 }
 
 static dr_status concatenate(const dr_element *const *leaves, size_t count, dr_pool *pool, dr_element **out,
@@ -157,8 +157,8 @@ static void copy_corner(uint8_t *to, const int64_t *to_shape, size_t to_bytes, c
         copy_corner(to + i * to_step, to_shape + 1, to_step, from + i * from_step, from_shape + 1, from_step, rank - 1);
 }
 
-static dr_status stack_padded(const stacking *s, const dr_element *const *leaves, size_t count, const dr_place *place,
-                              dr_element **out, dr_error *err) {
+static dr_status stack_padded(const stack_context *s, const dr_element *const *leaves, size_t count,
+                              const dr_place *place, dr_element **out, dr_error *err) {
     const dr_array *first = &leaves[0]->array, *wanted = dr_element_array(dr_leaf_at(s->padding->shapes, place));
     int64_t shape[DR_MAX_RANK + 1] = {(int64_t)count};
     scalar value = {0};
@@ -178,12 +178,12 @@ static dr_status stack_padded(const stacking *s, const dr_element *const *leaves
         if (row->count)
             copy_corner(to + i * row_bytes, shape + 1, row_bytes, row->data, row->shape, row->count * item, row->rank);
     }
-    return own_strings(out, err);
+    return copy_strings(out, err);
 }
 
 static dr_status stack_leaves(void *context, const dr_element *const *leaves, size_t count, const dr_place *place,
                               dr_element **out, dr_error *err) {
-    const stacking *s = context;
+    const stack_context *s = context;
     const dr_element *first = leaves[0];
     if (first->kind == DR_ELEMENT_RAGGED || (first->var_len && !s->padding))
         return stack_ragged(leaves, count, s->pool, out, err);
@@ -196,6 +196,6 @@ static dr_status stack_leaves(void *context, const dr_element *const *leaves, si
 
 dr_status dr_stack(dr_element *const *rows, size_t count, const dr_padding *padding, dr_pool *pool, dr_element **out,
                    dr_error *err) {
-    stacking context = {.padding = padding, .pool = pool};
+    stack_context context = {.padding = padding, .pool = pool};
     return dr_combine_leaves((const dr_element *const *)rows, count, stack_leaves, &context, out, err);
 }

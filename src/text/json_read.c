@@ -43,27 +43,27 @@ static bool finish_item(json_reader *r) {
     return r->status == DR_OK;
 }
 
-static bool around_items(const json_reader *r) {
+static bool outside_items(const json_reader *r) {
     return r->items && (r->depth < ITEM_DEPTH || r->bulk_depth || !r->items->take);
 }
 
 /* yajl lets overlong forms, halves of surrogate pairs and NUL through. Each such byte becomes U+FFFD, as it would when
  * written. Refusing them would cost a whole COCO file for one odd caption. */
-static const char *keep_text(json_reader *r, const uint8_t *text, size_t length) {
+static const char *copy_text(json_reader *r, const uint8_t *text, size_t length) {
     size_t plain = 0;
     while (plain < length && text[plain] - 1u < 0x7f) plain++;
     if (plain == length) return dr_arena_strndup(r->arena, (const char *)text, length);
-    dr_buf mended = {0};
+    dr_buf repaired = {0};
     for (size_t at = 0, size; at < length; at += size ? size : 1) {
         size = text[at] ? dr_utf8_decode(text + at, length - at, &(uint32_t){0}) : 0;
         if (size)
-            dr_buf_append(&mended, text + at, size);
+            dr_buf_append(&repaired, text + at, size);
         else
-            dr_buf_puts(&mended, REPLACEMENT_CHARACTER);
+            dr_buf_puts(&repaired, REPLACEMENT_CHARACTER);
     }
-    const char *kept = dr_arena_strdup(r->arena, dr_buf_text(&mended));
-    r->arena->failed |= mended.failed;
-    dr_buf_free(&mended);
+    const char *kept = dr_arena_strdup(r->arena, dr_buf_text(&repaired));
+    r->arena->failed |= repaired.failed;
+    dr_buf_free(&repaired);
     return kept;
 }
 
@@ -73,7 +73,7 @@ static bool count_token(json_reader *r, size_t length) {
     return !r->too_long;
 }
 
-static bool show_member(json_reader *r, dr_value_kind kind, const char *text, size_t length) {
+static bool report_member(json_reader *r, dr_value_kind kind, const char *text, size_t length) {
     if (r->depth != 1 || !r->items->see_member) return true;
     dr_value member = {.kind = kind,
                        .file = r->name,
@@ -94,15 +94,15 @@ static dr_value *add(json_reader *r, dr_value_kind kind) {
 
 static int on_null(void *r) {
     if (!count_token(r, 0)) return false;
-    return around_items(r) || (add(r, DR_VALUE_NULL) && finish_item(r));
+    return outside_items(r) || (add(r, DR_VALUE_NULL) && finish_item(r));
 }
 
 static int on_number(void *context, const char *text, size_t length) {
     json_reader *r = context;
     if (!count_token(r, length)) return false;
-    if (around_items(r)) return show_member(r, DR_VALUE_SCALAR, text, length);
+    if (outside_items(r)) return report_member(r, DR_VALUE_SCALAR, text, length);
     dr_value *value = add(r, DR_VALUE_SCALAR);
-    if (value) value->text = keep_text(r, (const uint8_t *)text, length);
+    if (value) value->text = copy_text(r, (const uint8_t *)text, length);
     return value && finish_item(r);
 }
 
@@ -113,13 +113,13 @@ static int on_key(void *context, const uint8_t *text, size_t length) {
     json_reader *r = context;
     if (!count_token(r, length)) return false;
     if (r->bulk_depth) return true;
-    if (around_items(r)) {
+    if (outside_items(r)) {
         dr_buf_clear(&r->section);
         dr_buf_append(&r->section, text, length);
         r->item_number = 0;
         r->arena->failed |= r->section.failed;
     } else {
-        r->key = keep_text(r, text, length);
+        r->key = copy_text(r, text, length);
     }
     return !r->arena->failed;
 }
@@ -130,8 +130,8 @@ static bool at_bulky_key(const json_reader *r) {
 
 static int open_container(json_reader *r, dr_value_kind kind) {
     r->tokens++;
-    if (around_items(r)) {
-        show_member(r, kind, "", 0);
+    if (outside_items(r)) {
+        report_member(r, kind, "", 0);
     } else if (r->depth > ITEM_DEPTH && at_bulky_key(r)) {
         add(r, DR_VALUE_NULL);
         r->bulk_depth = r->depth + 1;
@@ -148,14 +148,14 @@ static int on_list(void *r) { return open_container(r, DR_VALUE_LIST); }
 static int on_close(void *context) {
     json_reader *r = context;
     r->depth--;
-    bool skipped = around_items(r);
+    bool skipped = outside_items(r);
     if (r->depth < r->bulk_depth) r->bulk_depth = 0;
     if (skipped) return true;
     r->open = r->open->parent;
     return finish_item(r);
 }
 
-static void pass(json_reader *r, const uint8_t *data, size_t size) {
+static void count_input(json_reader *r, const uint8_t *data, size_t size) {
     r->offset += size;
     r->line += dr_count_newlines((dr_bytes){data, size});
 }
@@ -181,7 +181,7 @@ static dr_status feed(json_reader *r, const uint8_t *data, size_t size) {
     bool parsed = yajl_parse(r->parser, data, size) == yajl_status_ok;
     size_t used = parsed ? size : DR_MIN(size, yajl_get_bytes_consumed(r->parser));
     size_t first = used - DR_MIN(used, SHOWN_BYTES);
-    pass(r, data, used);
+    count_input(r, data, used);
     return parsed ? DR_OK : fail_parse(r, (dr_bytes){data + first, DR_MIN(size, used + SHOWN_BYTES) - first});
 }
 
@@ -276,7 +276,7 @@ static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t s
         size_t length = at_bulky_key(r) ? bulky_value_length((const char *)after_key) : 0;
         if (length && yajl_parse(r->parser, (const uint8_t *)":null", 5) != yajl_status_ok)
             return fail_parse(r, dr_bytes_of(quoted.text));
-        pass(r, after_key, length);
+        count_input(r, after_key, length);
         data = after_key + length;
     }
     return feed(r, data, (size_t)(end - data));
@@ -299,7 +299,7 @@ static dr_status read_more(json_reader *r, open_file *file) {
 
 /* yajl rescans an unfinished token with each piece, which takes quadratic time. So once `held` bytes have brought no
  * token, this reads on up to a quote that could end the token or follow it. */
-static dr_status gather_long_token(json_reader *r, open_file *file, size_t held) {
+static dr_status read_long_token(json_reader *r, open_file *file, size_t held) {
     const dr_buf *piece = &file->piece;
     for (size_t at = 0;; at++) {
         while (at >= piece->size) {
@@ -317,7 +317,7 @@ static dr_status feed_file(json_reader *r, void *input) {
     dr_buf *piece = &file->piece;
     for (size_t held = 0; !file->ended;) {
         dr_buf_clear(piece);
-        DR_TRY(held ? gather_long_token(r, file, held) : read_more(r, file));
+        DR_TRY(held ? read_long_token(r, file, held) : read_more(r, file));
         dr_bytes first = {piece->data, r->offset == 0 ? piece->size : 0};
         /* Only small files come in UTF-16, so those are converted whole. */
         if (dr_is_utf16(first)) {

@@ -57,7 +57,7 @@ dr_status dr_text_read_list(const char *path, const dr_limits *limits, dr_buf *o
     return st;
 }
 
-static dr_status name_place(dr_status st, const char *path, uint32_t line, dr_error *err) {
+static dr_status prefix_location(dr_status st, const char *path, uint32_t line, dr_error *err) {
     if (st != DR_ERR_DATA) return st;
     return line ? dr_fail_within(err, st, "%s:%" PRIu32, path, line) : dr_fail_within(err, st, "%s", path);
 }
@@ -65,7 +65,7 @@ static dr_status name_place(dr_status st, const char *path, uint32_t line, dr_er
 static dr_status decode(const char *path, dr_buf *text, dr_error *err) {
     uint32_t line;
     dr_status st = dr_text_decode(text, &line, err);
-    return name_place(st, path, line, err);
+    return prefix_location(st, path, line, err);
 }
 
 dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err) {
@@ -74,7 +74,7 @@ dr_status dr_text_load(const char *path, dr_buf *out, dr_error *err) {
 }
 
 dr_status dr_text_load_document(const char *path, const dr_limits *limits, dr_buf *out, dr_error *err) {
-    DR_TRY(name_place(dr_text_read_document(path, limits, out, err), path, 0, err));
+    DR_TRY(prefix_location(dr_text_read_document(path, limits, out, err), path, 0, err));
     return decode(path, out, err);
 }
 
@@ -83,5 +83,5 @@ dr_status dr_text_load_list(const char *path, const dr_limits *limits, dr_buf *o
     dr_status st = dr_text_read_list(path, limits, out, &line, err);
     if (st == DR_OK) st = dr_text_decode(out, &line, err);
     if (st == DR_OK) st = dr_text_check_lines(out, limits, &line, err);
-    return name_place(st, path, line, err);
+    return prefix_location(st, path, line, err);
 }

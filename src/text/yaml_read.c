@@ -60,12 +60,12 @@ static dr_status remember_anchor(yaml_reader *r, const char *anchor, const dr_va
 }
 
 /* Counts a copy of `value` at `depth` against the limits on aliases. False once one is exceeded. */
-static bool afford(yaml_reader *r, const dr_value *value, int64_t depth) {
+static bool count_alias(yaml_reader *r, const dr_value *value, int64_t depth) {
     r->aliased_bytes += strlen(value->text) + (value->key ? strlen(value->key) : 0);
     if (++r->aliased_values > MAX_ALIASED_VALUES || r->aliased_bytes > MAX_ALIASED_BYTES || depth > r->limits.depth)
         return false;
     DR_EACH(child, value) {
-        if (!afford(r, child, depth + 1)) return false;
+        if (!count_alias(r, child, depth + 1)) return false;
     }
     return true;
 }
@@ -75,7 +75,8 @@ static dr_status read_alias(yaml_reader *r, dr_value *parent, const char *key, i
     uint32_t number;
     const char *anchor = (const char *)r->event.data.alias.anchor;
     if (!dr_names_find(&r->anchor_names, anchor, &number)) return fail_here(r, "unknown alias *", anchor, err);
-    if (!afford(r, r->anchors.items[number], depth)) return fail_here(r, "aliases expand too far at *", anchor, err);
+    if (!count_alias(r, r->anchors.items[number], depth))
+        return fail_here(r, "aliases expand too far at *", anchor, err);
     *out = dr_value_copy(r->arena, parent, key, r->anchors.items[number]);
     return *out ? DR_OK : dr_fail_nomem(err);
 }
@@ -94,14 +95,14 @@ static dr_status read_value(yaml_reader *r, dr_value *parent, const char *key, i
                             dr_error *err);
 
 /* Adds the members that `<<` brings and the map lacks. */
-static dr_status inherit(yaml_reader *r, dr_value *map, dr_names *keys, const dr_value *from, dr_error *err) {
+static dr_status merge_members(yaml_reader *r, dr_value *map, dr_names *keys, const dr_value *from, dr_error *err) {
     if (from->kind != DR_VALUE_LIST) DR_TRY(dr_value_expect(from, DR_VALUE_MAP, err));
     DR_EACH(member, from) {
         uint32_t number;
         if (from->kind == DR_VALUE_LIST) {
-            DR_TRY(inherit(r, map, keys, member, err));
+            DR_TRY(merge_members(r, map, keys, member, err));
         } else if (!dr_names_find(keys, member->key, &number)) {
-            if (!afford(r, member, 0)) return fail_here(r, "aliases expand too far at ", "<<", err);
+            if (!count_alias(r, member, 0)) return fail_here(r, "aliases expand too far at ", "<<", err);
             DR_TRY(dr_names_add(keys, member->key, &number, err));
             if (!dr_value_copy(r->arena, map, member->key, member)) return dr_fail_nomem(err);
         }
@@ -110,10 +111,10 @@ static dr_status inherit(yaml_reader *r, dr_value *map, dr_names *keys, const dr
 }
 
 static dr_status read_members(yaml_reader *r, dr_value *map, dr_names *keys, int64_t depth, dr_error *err) {
-    dr_value *inherited = NULL;
+    dr_value *merged = NULL;
     for (;;) {
         DR_TRY(advance(r, err));
-        if (r->event.type == YAML_MAPPING_END_EVENT) return inherited ? inherit(r, map, keys, inherited, err) : DR_OK;
+        if (r->event.type == YAML_MAPPING_END_EVENT) return merged ? merge_members(r, map, keys, merged, err) : DR_OK;
         if (r->event.type != YAML_SCALAR_EVENT) return fail_here(r, "a key must be a single value", "", err);
         const char *key = scalar_text(r);
         uint32_t number, line = event_line(r);
@@ -124,7 +125,7 @@ static dr_status read_members(yaml_reader *r, dr_value *map, dr_names *keys, int
         bool merges = dr_streq(key, "<<");
         DR_TRY(read_value(r, merges ? NULL : map, key, depth, &member, err));
         member->line = line;
-        if (merges) inherited = member;
+        if (merges) merged = member;
     }
 }
 
