@@ -6,7 +6,7 @@
 #include "record/framing.h"
 #include "text/text.h"
 
-const char *dr_impostor_cause(dr_bytes head) {
+const char *dr_wrong_file_cause(dr_bytes head) {
     static const char *const tags[] = {"<!doctype", "<html", "<head", "<body", "<?xml", "<error", "<!--"};
     size_t at = dr_bytes_start_with(head, DR_UTF8_BOM) ? DR_UTF8_BOM_BYTES : 0;
     while (at < head.size && head.data[at] && strchr(" \t\r\n", head.data[at])) at++;
@@ -76,18 +76,18 @@ static void explain_record(const dr_damage *d, uint64_t framed, dr_error *cause)
 void dr_damage_explain(const dr_damage *d, uint64_t max_record_bytes, dr_error *cause) {
     bool has_header = d->size >= DR_RECORD_HEADER && dr_record_header_valid(d->head);
     uint64_t length = has_header ? dr_load_le64(d->head) : 0;
-    const char *impostor = has_header ? NULL : dr_impostor_cause((dr_bytes){d->head, d->head_size});
-    if (impostor)
-        EXPLAIN("%s", impostor);
+    const char *wrong_file = has_header ? NULL : dr_wrong_file_cause((dr_bytes){d->head, d->head_size});
+    if (wrong_file)
+        EXPLAIN("%s", wrong_file);
     else if (length > max_record_bytes)
         EXPLAIN("a length of %" PRIu64 " bytes is over the limit of %" PRIu64 " (max_record_bytes)", length,
                 max_record_bytes);
     else if (gained_carriage_returns(d))
         EXPLAIN(DR_CONVERTED " (LF to CR LF)" DR_COPY_AS_BINARY);
-    else if (d->size >= DR_RECORD_HEADER && d->closing_zeros >= DR_MIN(d->size, SECTOR_BYTES) &&
+    else if (d->size >= DR_RECORD_HEADER && d->trailing_zeros >= DR_MIN(d->size, SECTOR_BYTES) &&
              (!has_header || d->size >= length + DR_RECORD_OVERHEAD))
         EXPLAIN("%" PRIu64 " zero bytes stand in the place of data, as after a crash or an unfinished download",
-                d->closing_zeros);
+                d->trailing_zeros);
     else if (has_header)
         explain_record(d, length + DR_RECORD_OVERHEAD, cause);
     else if (d->ends_file && d->size < DR_RECORD_HEADER)

@@ -12,11 +12,11 @@ typedef struct dr_damage {
     uint8_t head[256]; /* The bytes at `offset`, which may go on past the damage. */
     size_t head_size;
     bool ends_file;
-    uint64_t crlf_count, closing_zeros;
+    uint64_t crlf_count, trailing_zeros;
 } dr_damage;
 
 /* The cause if these bytes are a Git LFS pointer or a web page, saved in the place of a download; else NULL. */
-const char *dr_impostor_cause(dr_bytes head);
+const char *dr_wrong_file_cause(dr_bytes head);
 /* Whether bytes that should look random have several LFs, each after a CR. */
 bool dr_has_only_crlf(dr_bytes compressed);
 /* Puts the likeliest cause into `cause`. */

@@ -61,11 +61,11 @@ static inline bool same_name(dr_bytes a, dr_bytes b) {
 }
 
 static inline dr_feature *find(dr_picker *picker, size_t entry, dr_bytes name) {
-    uint32_t *usual = &picker->usual[entry % DR_PICK_REMEMBERED];
-    if (*usual < picker->count && same_name(picker->features[*usual].name, name)) return &picker->features[*usual];
+    uint32_t *last = &picker->last_index[entry % DR_PICK_REMEMBERED];
+    if (*last < picker->count && same_name(picker->features[*last].name, name)) return &picker->features[*last];
     for (size_t i = 0; i < picker->count; i++) {
         if (!same_name(picker->features[i].name, name)) continue;
-        *usual = (uint32_t)i;
+        *last = (uint32_t)i;
         return &picker->features[i];
     }
     return NULL;

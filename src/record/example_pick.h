@@ -11,8 +11,8 @@ enum { DR_PICK_REMEMBERED = 64 };
 typedef struct dr_picker {
     dr_feature *features;
     size_t count;
-    bool saw_others;                    /* Whether the last message had features that were not asked for. */
-    uint32_t usual[DR_PICK_REMEMBERED]; /* Which feature each entry was the last time, to be tried first. */
+    bool saw_others;                         /* Whether the last message had features that were not asked for. */
+    uint32_t last_index[DR_PICK_REMEMBERED]; /* The feature that each entry matched before, which is tried first. */
     dr_buf values;
 } dr_picker;
 

@@ -17,11 +17,11 @@ static inline uint32_t dr_crc_mask(uint32_t crc) { return (crc >> 15 | crc << 17
 
 void dr_record_header(uint64_t payload_size, uint8_t header[DR_RECORD_HEADER]);
 void dr_record_footer(dr_bytes payload, uint8_t footer[DR_RECORD_FOOTER]);
-static inline bool dr_header_checks(dr_crc_fn crc, const uint8_t header[DR_RECORD_HEADER]) {
+static inline bool dr_header_intact(dr_crc_fn crc, const uint8_t header[DR_RECORD_HEADER]) {
     return dr_load_le32(header + 8) == dr_crc_mask(crc(0, header, 8));
 }
 static inline bool dr_record_header_valid(const uint8_t header[DR_RECORD_HEADER]) {
-    return dr_header_checks(dr_crc32c, header);
+    return dr_header_intact(dr_crc32c, header);
 }
 /* Checks a payload against the footer that follows it in memory. */
 dr_status dr_payload_check(dr_crc_fn crc, const uint8_t *payload, size_t size, dr_error *err);

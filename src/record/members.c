@@ -38,8 +38,8 @@ static dr_status inflate_run(void *context, size_t index, size_t worker, size_t 
     size_t most = MOST_GROWTH * input.size;
     if (run->output.capacity / 2 > most) dr_buf_free(&run->output);
     dr_buf_clear(&run->output);
-    run->is_sound = true;
-    while (input.size && run->is_sound) run->is_sound = inflate_member(inflater, &input, most, &run->output);
+    run->is_valid = true;
+    while (input.size && run->is_valid) run->is_valid = inflate_member(inflater, &input, most, &run->output);
     free(inflater);
     return dr_buf_status(&run->output, err);
 }
@@ -64,7 +64,7 @@ dr_status dr_members_inflate(dr_members *members, uint64_t start, bool ends_file
 
 dr_bytes dr_members_take(const dr_members *members, uint64_t *position) {
     for (const dr_member_run *run = members->runs; run < members->runs + members->count; run++) {
-        if (run->start != *position || !run->is_sound || !run->output.size) continue;
+        if (run->start != *position || !run->is_valid || !run->output.size) continue;
         *position = run->end;
         return dr_buf_bytes(&run->output);
     }

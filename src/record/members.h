@@ -9,7 +9,7 @@ enum { DR_MEMBERS_INPUT_BYTES = 8 << 20, DR_MEMBER_RUN_BYTES = 128 << 10 };
 
 typedef struct dr_member_run {
     uint64_t start, end; /* In the file. */
-    bool is_sound;
+    bool is_valid;
     dr_buf output;
 } dr_member_run;
 

@@ -17,7 +17,7 @@ struct dr_reader {
     size_t consumed; /* Of the window. */
     uint64_t record, offset, next_offset;
     bool ended;
-    bool passed_over; /* The last payload was left unread, so the next may be too. */
+    bool skipped; /* The last payload was left unread, so the next may be too. */
 };
 
 /* A plain file can start with gzip's or zlib's magic bytes, so the header's checksum is tried first. */
@@ -58,7 +58,7 @@ static dr_status refill_window(dr_reader *r, size_t wanted, dr_error *err) {
     while (r->window.size < wanted) {
         /* Memory follows the bytes that really come, whatever the header claims. */
         size_t missing = DR_MIN(wanted - r->window.size + DR_RECORD_HEADER, r->window.size + FIRST_PIECE_BYTES);
-        size_t piece = r->passed_over ? missing : DR_MAX(missing, READ_AHEAD_BYTES), got;
+        size_t piece = r->skipped ? missing : DR_MAX(missing, READ_AHEAD_BYTES), got;
         if (!dr_buf_reserve(&r->window, piece)) return dr_fail_nomem(err);
         dr_status st = dr_stream_read(r->stream, r->window.data + r->window.size, piece, &got, err);
         if (st != DR_OK) return st == DR_END ? DR_OK : st;
@@ -74,8 +74,8 @@ static inline dr_status fill_window(dr_reader *r, size_t wanted, dr_error *err) 
 
 static dr_status fail_header(const dr_reader *r, dr_error *err) {
     if (r->offset > 0) return dr_fail(err, DR_ERR_CORRUPT, "corrupted header: the length fails its checksum");
-    const char *impostor = dr_impostor_cause(dr_buf_bytes(&r->window));
-    if (impostor) return dr_fail(err, DR_ERR_CORRUPT, "%s", impostor);
+    const char *wrong_file = dr_wrong_file_cause(dr_buf_bytes(&r->window));
+    if (wrong_file) return dr_fail(err, DR_ERR_CORRUPT, "%s", wrong_file);
     return dr_fail(err, DR_ERR_CORRUPT, "not a TFRecord file, or a corrupted header: the length fails its checksum");
 }
 
@@ -85,7 +85,7 @@ static dr_status load_header(dr_reader *r, size_t *payload_size, dr_error *err) 
     if (available(r) < DR_RECORD_HEADER)
         return dr_fail(err, DR_ERR_CORRUPT, "truncated: %zu bytes are left where a header of 12 should be",
                        available(r));
-    if (!dr_header_checks(r->crc, r->window.data + r->consumed)) return fail_header(r, err);
+    if (!dr_header_intact(r->crc, r->window.data + r->consumed)) return fail_header(r, err);
     uint64_t size = dr_load_le64(r->window.data + r->consumed);
     if (size > r->options.max_record_bytes || size > SIZE_MAX / 2)
         return dr_fail(err, DR_ERR_CORRUPT, "a length of %" PRIu64 " bytes is over the limit of %" PRIu64, size,
@@ -95,21 +95,21 @@ static dr_status load_header(dr_reader *r, size_t *payload_size, dr_error *err) 
 }
 
 static dr_status load_payload(dr_reader *r, size_t size, dr_error *err) {
-    r->passed_over = false;
+    r->skipped = false;
     DR_TRY(fill_window(r, size + DR_RECORD_OVERHEAD, err));
     if (available(r) >= size + DR_RECORD_OVERHEAD) return DR_OK;
     return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %zu", available(r),
                    size + DR_RECORD_OVERHEAD);
 }
 
-static dr_status pass_over_payload(dr_reader *r, size_t size, dr_error *err) {
+static dr_status skip_payload(dr_reader *r, size_t size, dr_error *err) {
     r->next_offset += size + DR_RECORD_OVERHEAD;
     if (available(r) >= size + DR_RECORD_OVERHEAD) {
         r->consumed += size + DR_RECORD_OVERHEAD;
         return DR_OK;
     }
     r->consumed = r->window.size = 0;
-    r->passed_over = size >= DR_LARGE_RECORD;
+    r->skipped = size >= DR_LARGE_RECORD;
     return dr_stream_seek(r->stream, r->next_offset, err);
 }
 
@@ -132,8 +132,7 @@ dr_status dr_reader_locate(dr_reader *reader, size_t unread_from, dr_record *rec
     /* A record that the file cuts short is read, so that it is reported here. */
     bool unread = st == DR_OK && record->size >= unread_from &&
                   record->offset + record->size + DR_RECORD_OVERHEAD <= dr_stream_seekable_size(reader->stream);
-    if (st == DR_OK)
-        st = unread ? pass_over_payload(reader, record->size, err) : load_payload(reader, record->size, err);
+    if (st == DR_OK) st = unread ? skip_payload(reader, record->size, err) : load_payload(reader, record->size, err);
     reader->ended = st != DR_OK;
     if (st == DR_OK && !unread) st = take_payload(reader, record, err);
     return st == DR_ERR_CORRUPT ? dr_record_fail(record, st, err) : st;

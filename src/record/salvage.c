@@ -9,7 +9,7 @@ static dr_status is_boundary(dr_salvage *s, uint64_t offset, bool *out, dr_error
     uint8_t header[DR_RECORD_HEADER];
     size_t got;
     DR_TRY(dr_window_peek(&s->window, offset, header, sizeof header, &got, err));
-    *out = got == sizeof header ? dr_header_checks(s->crc, header)
+    *out = got == sizeof header ? dr_header_intact(s->crc, header)
                                 : offset == dr_window_end(&s->window) && !s->window.is_broken;
     return DR_OK;
 }
@@ -39,13 +39,13 @@ static dr_status try_record(dr_salvage *s, size_t size, dr_piece *piece, bool *b
 
 /* A header that is one bit off still tells where its record ends, so records inside its payload are not taken for the
  * file's own. */
-static dr_status measure_by_mending(dr_salvage *s, dr_damage *damage, dr_error *err) {
+static dr_status measure_by_bit_flip(dr_salvage *s, dr_damage *damage, dr_error *err) {
     uint8_t header[DR_RECORD_HEADER];
     if (s->window.stream || damage->head_size < sizeof header) return DR_OK;
     for (size_t bit = 0; bit < 8 * sizeof header; bit++) {
         memcpy(header, damage->head, sizeof header);
         header[bit / 8] ^= 1 << bit % 8;
-        if (!dr_header_checks(s->crc, header) || dr_load_le64(header) > s->max_record_bytes) continue;
+        if (!dr_header_intact(s->crc, header) || dr_load_le64(header) > s->max_record_bytes) continue;
         bool bounded;
         DR_TRY(is_boundary(s, s->offset + dr_load_le64(header) + DR_RECORD_OVERHEAD, &bounded, err));
         if (bounded) damage->size = dr_load_le64(header) + DR_RECORD_OVERHEAD;
@@ -65,12 +65,12 @@ static dr_status find_header(dr_salvage *s, uint64_t *at, uint64_t lowest, dr_da
         for (size_t i = 0, count = is_rest ? b.size : b.size - DR_RECORD_HEADER + 1; i < count; i++, ++*at) {
             /* Lengths are taken to be under 4 GiB, which spares most bytes the checksum. */
             if (!is_rest && dr_load_le32(b.data + i + 4) == 0 && *at >= lowest &&
-                dr_header_checks(s->crc, b.data + i)) {
+                dr_header_intact(s->crc, b.data + i)) {
                 *found = true;
                 return DR_OK;
             }
             damage->crlf_count += before == '\r' && b.data[i] == '\n';
-            damage->closing_zeros = b.data[i] ? 0 : damage->closing_zeros + 1;
+            damage->trailing_zeros = b.data[i] ? 0 : damage->trailing_zeros + 1;
             before = b.data[i];
         }
         if (is_rest) return DR_OK;
@@ -79,7 +79,7 @@ static dr_status find_header(dr_salvage *s, uint64_t *at, uint64_t lowest, dr_da
 }
 
 /* Goes from gzip member to member until one holds a good header. */
-static dr_status cross_break(dr_salvage *s, dr_piece *piece, dr_error *err) {
+static dr_status skip_broken_members(dr_salvage *s, dr_piece *piece, dr_error *err) {
     dr_stream_gap first = {0}, gap = {0};
     uint64_t lost_output = dr_window_end(&s->window) - s->offset;
     s->cause = s->window.damage;
@@ -111,13 +111,13 @@ static dr_status cross_break(dr_salvage *s, dr_piece *piece, dr_error *err) {
 static dr_status take_damage(dr_salvage *s, uint64_t size, dr_piece *piece, dr_error *err) {
     dr_damage damage = {.offset = s->offset, .size = size};
     DR_TRY(dr_window_peek(&s->window, s->offset, damage.head, sizeof damage.head, &damage.head_size, err));
-    if (!damage.size) DR_TRY(measure_by_mending(s, &damage, err));
+    if (!damage.size) DR_TRY(measure_by_bit_flip(s, &damage, err));
     piece->damage = s->cause.message;
     piece->end = s->offset + damage.size;
     if (!damage.size) {
         bool found;
         DR_TRY(find_header(s, &piece->end, s->offset + 1, &damage, &found, err));
-        if (!found && s->window.is_broken) return cross_break(s, piece, err);
+        if (!found && s->window.is_broken) return skip_broken_members(s, piece, err);
         damage.size = piece->end - s->offset;
         damage.ends_file = !found;
     }
@@ -132,7 +132,7 @@ dr_status dr_salvage_next(dr_salvage *s, dr_piece *piece, dr_error *err) {
     s->window.keep = s->offset;
     DR_TRY(dr_window_peek(&s->window, s->offset, header, sizeof header, &got, err));
     if (got == 0 && !s->window.is_broken) return DR_END;
-    uint64_t size = got == sizeof header && dr_header_checks(s->crc, header) ? dr_load_le64(header) : UINT64_MAX;
+    uint64_t size = got == sizeof header && dr_header_intact(s->crc, header) ? dr_load_le64(header) : UINT64_MAX;
     bool bounded = false;
     if (size <= s->max_record_bytes) DR_TRY(try_record(s, size, piece, &bounded, err));
     if (!piece->end) DR_TRY(take_damage(s, bounded ? size + DR_RECORD_OVERHEAD : 0, piece, err));
@@ -169,10 +169,11 @@ dr_status dr_salvage_open(dr_salvage *s, const char *path, dr_error *err) {
     if (starts_well || !s->window.file_size) return DR_OK;
     /* Plain comes last, since a compressed file may hold some of its records as they are. */
     dr_compression suggested = s->window.compression;
-    dr_compression ways[] = {suggested == DR_COMPRESSION_ZLIB ? suggested : DR_COMPRESSION_GZIP, DR_COMPRESSION_NONE};
-    for (size_t i = 0; i < DR_COUNT(ways); i++) {
-        DR_TRY(probe(s, path, ways[i], &has_record, err));
-        if (has_record) return start(s, path, ways[i], err);
+    dr_compression candidates[] = {suggested == DR_COMPRESSION_ZLIB ? suggested : DR_COMPRESSION_GZIP,
+                                   DR_COMPRESSION_NONE};
+    for (size_t i = 0; i < DR_COUNT(candidates); i++) {
+        DR_TRY(probe(s, path, candidates[i], &has_record, err));
+        if (has_record) return start(s, path, candidates[i], err);
     }
     return start(s, path, suggested, err);
 }

@@ -28,7 +28,7 @@ static dr_status read_plain(const dr_window *w, uint64_t offset, uint8_t *out, s
     return got == size ? DR_OK : dr_fail(err, DR_ERR_CORRUPT, "%s: " DR_SHRANK, w->path, w->file_size);
 }
 
-static size_t fitting(const dr_window *w, uint64_t offset, size_t wanted) {
+static size_t bytes_in_file(const dr_window *w, uint64_t offset, size_t wanted) {
     return offset < w->file_size ? DR_MIN(wanted, w->file_size - offset) : 0;
 }
 
@@ -37,8 +37,8 @@ static bool holds(const dr_window *w, uint64_t offset, size_t size) {
 }
 
 static dr_status load_plain(dr_window *w, uint64_t offset, size_t wanted, dr_error *err) {
-    if (holds(w, offset, fitting(w, offset, wanted))) return DR_OK;
-    size_t size = fitting(w, offset, DR_MAX(wanted, READ_AHEAD_BYTES));
+    if (holds(w, offset, bytes_in_file(w, offset, wanted))) return DR_OK;
+    size_t size = bytes_in_file(w, offset, DR_MAX(wanted, READ_AHEAD_BYTES));
     w->start = offset;
     return dr_buf_reset(&w->bytes, size) ? read_plain(w, offset, w->bytes.data, size, err) : dr_fail_nomem(err);
 }
@@ -75,7 +75,7 @@ dr_status dr_window_at(dr_window *window, uint64_t offset, size_t wanted, dr_byt
 
 dr_status dr_window_peek(dr_window *window, uint64_t offset, uint8_t *out, size_t wanted, size_t *got, dr_error *err) {
     if (!window->stream && !holds(window, offset, wanted)) {
-        *got = fitting(window, offset, wanted);
+        *got = bytes_in_file(window, offset, wanted);
         return read_plain(window, offset, out, *got, err);
     }
     dr_bytes bytes;
@@ -91,9 +91,9 @@ dr_status dr_window_resume(dr_window *window, uint64_t lowest, dr_stream_gap *ga
     if (st == DR_ERR_CORRUPT) dr_error_prefix(err, "%s", window->path);
     uint64_t stated_end = end - gap->output + gap->stated_output;
     /* If all that the member gave was sound, then it is the trailer that cannot be believed. */
-    bool believable = st == DR_OK && (end > lowest || gap->output == 0) && stated_end >= lowest &&
-                      gap->stated_output / DEFLATE_BEST_RATIO < gap->end - gap->start;
-    window->keep = window->start = believable ? stated_end : end;
+    bool plausible = st == DR_OK && (end > lowest || gap->output == 0) && stated_end >= lowest &&
+                     gap->stated_output / DEFLATE_BEST_RATIO < gap->end - gap->start;
+    window->keep = window->start = plausible ? stated_end : end;
     window->bytes.size = 0;
     window->is_broken = false;
     window->ended = st != DR_OK;

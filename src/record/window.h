@@ -31,6 +31,6 @@ static inline uint64_t dr_window_end(const dr_window *window) {
     return window->stream ? window->start + window->bytes.size : window->file_size;
 }
 /* Drops all bytes of a broken window and goes on with the next gzip member, or gives DR_END. Their offsets follow from
- * the size that the damaged member states, if that is believable and leads to `lowest` or beyond. */
+ * the size that the damaged member states, if that is plausible and leads to `lowest` or beyond. */
 dr_status dr_window_resume(dr_window *window, uint64_t lowest, dr_stream_gap *gap, dr_error *err);
 void dr_window_close(dr_window *window); /* Accepts {0}. */
