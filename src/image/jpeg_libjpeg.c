@@ -19,7 +19,7 @@ typedef struct {
     dr_buf *out;
 } jpeg_session;
 
-static void give_up(j_common_ptr jpeg, const char *cause) {
+static void fail_and_jump(j_common_ptr jpeg, const char *cause) {
     jpeg_session *session = (jpeg_session *)jpeg->err;
     session->status =
         cause ? dr_fail(session->err, DR_ERR_DATA, "broken JPEG: %s", cause) : dr_fail_nomem(session->err);
@@ -29,7 +29,7 @@ static void give_up(j_common_ptr jpeg, const char *cause) {
 static void on_error(j_common_ptr jpeg) {
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
-    give_up(jpeg, jpeg->err->msg_code == JERR_OUT_OF_MEMORY ? NULL : message);
+    fail_and_jump(jpeg, jpeg->err->msg_code == JERR_OUT_OF_MEMORY ? NULL : message);
 }
 
 /* libjpeg only warns when it makes up pixels for missing or damaged data. Only these warnings lose no pixel. */
@@ -41,7 +41,7 @@ static void on_message(j_common_ptr jpeg, int level) {
 }
 
 static void on_progress(j_common_ptr jpeg) {
-    if (((j_decompress_ptr)jpeg)->input_scan_number > MAX_SCANS) give_up(jpeg, "it has too many scans");
+    if (((j_decompress_ptr)jpeg)->input_scan_number > MAX_SCANS) fail_and_jump(jpeg, "it has too many scans");
 }
 
 static struct jpeg_error_mgr *start_session(jpeg_session *session, dr_error *err) {
@@ -69,7 +69,7 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, dr_bytes file, dr_ima
     bool cmyk = jpeg->num_components == 4;
     jpeg->out_color_space = cmyk ? JCS_CMYK : JCS_RGB;
     if (jpeg->image_height != out.height || jpeg->image_width != out.width)
-        give_up((j_common_ptr)jpeg, "it states two sizes");
+        fail_and_jump((j_common_ptr)jpeg, "it states two sizes");
     jpeg_start_decompress(jpeg);
     while (jpeg->output_scanline < out.height) {
         uint8_t *row = dr_image_row(out, jpeg->output_scanline);
@@ -90,19 +90,19 @@ dr_status dr_libjpeg_decode(dr_decoder *decoder, dr_bytes file, const dr_image_h
     return session.status;
 }
 
-static boolean offer_room(j_compress_ptr jpeg) {
+static boolean grow_output(j_compress_ptr jpeg) {
     jpeg->dest->next_output_byte = dr_buf_extend(((jpeg_session *)jpeg->err)->out, OUTPUT_PIECE_BYTES);
     jpeg->dest->free_in_buffer = OUTPUT_PIECE_BYTES;
-    if (!jpeg->dest->next_output_byte) give_up((j_common_ptr)jpeg, NULL);
+    if (!jpeg->dest->next_output_byte) fail_and_jump((j_common_ptr)jpeg, NULL);
     return TRUE;
 }
 
-static void start_output(j_compress_ptr jpeg) { offer_room(jpeg); }
+static void start_output(j_compress_ptr jpeg) { grow_output(jpeg); }
 static void end_output(j_compress_ptr jpeg) { ((jpeg_session *)jpeg->err)->out->size -= jpeg->dest->free_in_buffer; }
 
 static void write_rows(struct jpeg_compress_struct *jpeg, dr_image rgb, int quality) {
     struct jpeg_destination_mgr output = {
-        .init_destination = start_output, .empty_output_buffer = offer_room, .term_destination = end_output};
+        .init_destination = start_output, .empty_output_buffer = grow_output, .term_destination = end_output};
     if (setjmp(((jpeg_session *)jpeg->err)->escape)) return;
     jpeg_create_compress(jpeg);
     jpeg->dest = &output;

@@ -16,7 +16,7 @@ static bool can_be_ignored(const dr_png_chunk *chunk) {
 }
 
 /* Joins the IDAT chunks, since inflating is fastest on one unbroken input. */
-static bool gather_data(dr_bytes file, dr_buf *data) {
+static bool join_idat_chunks(dr_bytes file, dr_buf *data) {
     size_t at = DR_PNG_FIRST_CHUNK;
     dr_png_chunk chunk;
     if (!dr_png_next_chunk(file, &at, &chunk) || !is_plain_rgb(&chunk)) return false;
@@ -37,7 +37,7 @@ static bool gather_data(dr_bytes file, dr_buf *data) {
 bool dr_png_decode_fast(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out) {
     /* Each row stays behind its filter byte, and a row of zeros stands above the first. */
     size_t stride = 1 + header->width * 3, size = header->height * stride;
-    if (!gather_data(file, &decoder->scratch)) return false;
+    if (!join_idat_chunks(file, &decoder->scratch)) return false;
     uint8_t *rows = dr_buf_reset(&decoder->pixels, stride + size);
     if (!rows) return false;
     dr_bytes data = dr_buf_bytes(&decoder->scratch);

@@ -4,7 +4,7 @@
 #include "base/words.h"
 #include "text/keys.h"
 
-static const dr_augment_options usual = {.flip = 0.5, .scale = {0.75, 1.25}, .hsv = {0.015, 0.7, 0.4}};
+static const dr_augment_options defaults = {.flip = 0.5, .scale = {0.75, 1.25}, .hsv = {0.015, 0.7, 0.4}};
 
 static dr_status read_reals(const dr_value *list, size_t count, double lowest, double highest, double *out,
                             dr_error *err) {
@@ -16,7 +16,7 @@ static dr_status read_reals(const dr_value *list, size_t count, double lowest, d
 
 dr_status dr_augment_options_read(const dr_value *value, dr_augment_options *out, dr_error *err) {
     bool is_true = value && dr_equal_nocase(value->text, "true");
-    *out = is_true ? usual : (dr_augment_options){0};
+    *out = is_true ? defaults : (dr_augment_options){0};
     if (!value || is_true || dr_equal_nocase(value->text, "false")) return DR_OK;
     dr_keys keys = {.map = value, .err = err};
     dr_key_real(&keys, "flip", 0, 1, &out->flip);
