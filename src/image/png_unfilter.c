@@ -6,20 +6,21 @@ enum { NONE, SUB, UP, AVERAGE, PAETH };
 static int paeth_predictor(int left, int up, int corner) {
     int to_left = abs(up - corner), to_up = abs(left - corner), to_corner = abs(left + up - 2 * corner);
     int other = to_up <= to_corner ? up : corner;
-return to_left <= DR_MIN(to_up, to_corner) ? left : other;
+    return to_left <= DR_MIN(to_up, to_corner) ? left : other;
 }
 
-static int left_of(const uint8_t *row, size_t i) { return i >= 3 ? row[i - 3] : 0; }
-
-static void unfilter_from(size_t start, int filter, uint8_t *row, const uint8_t *above, size_t size) {
+static void unfilter_from(size_t i, int filter, uint8_t *row, const uint8_t *above, size_t size) {
+    /* The first pixel has zeros to its left, which leaves Paeth with the byte above. */
+    for (; i < 3; i++)
+        if (filter != SUB) row[i] += filter == AVERAGE ? above[i] / 2 : above[i];
     if (filter == SUB)
-        for (size_t i = start; i < size; i++) row[i] += left_of(row, i);
+        for (; i < size; i++) row[i] += row[i - 3];
     else if (filter == UP)
-        for (size_t i = start; i < size; i++) row[i] += above[i];
+        for (; i < size; i++) row[i] += above[i];
     else if (filter == AVERAGE)
-        for (size_t i = start; i < size; i++) row[i] += (left_of(row, i) + above[i]) / 2;
+        for (; i < size; i++) row[i] += (row[i - 3] + above[i]) / 2;
     else
-        for (size_t i = start; i < size; i++) row[i] += paeth_predictor(left_of(row, i), above[i], left_of(above, i));
+        for (; i < size; i++) row[i] += paeth_predictor(row[i - 3], above[i], above[i - 3]);
 }
 
 #if DR_ARCH_X86_64
