@@ -155,13 +155,8 @@ dr_status dr_workspace_prepare(dr_workspace *space, const dr_plan *plan, const d
 
 dr_status dr_workspace_publish(const dr_workspace *space, dr_error *err) {
     DR_TRY(dr_remove(inside(space, DR_RECEIPT_FOLDER).text, err));
-    DR_TRY(dr_folder_sync(space->work.text, err));
-    if (dr_is_file(dr_path_join(space->final.text, DR_MANIFEST_NAME).text)) {
-        DR_TRY(dr_remove(space->replaced.text, err));
-        DR_TRY(dr_rename(space->final.text, space->replaced.text, err));
-    }
-    DR_TRY(dr_rename(space->work.text, space->final.text, err));
-    DR_TRY(dr_folder_sync(dr_path_parent(space->final.text).text, err));
+    bool replaces = dr_is_file(dr_path_join(space->final.text, DR_MANIFEST_NAME).text);
+    DR_TRY(dr_folder_publish(space->work.text, space->final.text, replaces ? space->replaced.text : NULL, err));
     return dr_remove(space->replaced.text, err);
 }
 

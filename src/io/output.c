@@ -76,11 +76,15 @@ dr_status dr_output_write(dr_output *output, const void *data, size_t size, dr_e
     return DR_OK;
 }
 
+static dr_status move(const char *from, const char *to, dr_error *err) {
+    return rename(from, to) == 0 ? DR_OK : dr_fail_errno(err, to, "move into place");
+}
+
 dr_status dr_output_commit(dr_output *output, dr_error *err) {
     dr_status st = write_pending(output, err);
     if (st == DR_OK && fsync(output->fd) != 0) st = dr_fail_errno(err, output->path, "flush");
     if (close(output->fd) != 0 && st == DR_OK) st = dr_fail_errno(err, output->path, "write");
-    if (st == DR_OK) st = dr_rename(output->temporary, output->path, err);
+    if (st == DR_OK) st = move(output->temporary, output->path, err);
     if (st != DR_OK) unlink(output->temporary);
     release(output);
     return st;
@@ -145,10 +149,6 @@ dr_status dr_folder_remove_temporaries(const char *path, dr_error *err) {
     return st;
 }
 
-dr_status dr_rename(const char *from, const char *to, dr_error *err) {
-    return rename(from, to) == 0 ? DR_OK : dr_fail_errno(err, to, "move into place");
-}
-
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk) {
     (void)info, (void)type, (void)walk;
     return remove(path) == 0 || errno == ENOENT ? 0 : -1; /* Someone else may be removing it too. */
@@ -159,4 +159,34 @@ dr_status dr_remove(const char *path, dr_error *err) {
     return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT
                ? DR_OK
                : dr_fail_errno(err, path, "remove");
+}
+
+dr_path dr_folder_path(const char *path) {
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/') length--;
+    return dr_path_format("%.*s", (int)length, path);
+}
+
+dr_status dr_check_vacant(const char *path, dr_error *err) {
+    enum { DOT_ENTRIES = 2 };
+    if (!dr_path_exists(path)) return DR_OK;
+    DIR *folder = opendir(path);
+    if (folder) {
+        size_t entries = 0;
+        while (entries <= DOT_ENTRIES && readdir(folder)) entries++;
+        closedir(folder);
+        if (entries <= DOT_ENTRIES) return DR_OK;
+    }
+    return dr_fail(err, DR_ERR_CONFLICT, "%s: exists, and is not an empty folder", path);
+}
+
+dr_status dr_folder_publish(const char *finished, const char *final, const char *aside, dr_error *err) {
+    DR_TRY(dr_folder_sync(finished, err));
+    if (aside) {
+        DR_TRY(dr_remove(aside, err));
+        DR_TRY(move(final, aside, err));
+    }
+    DR_TRY(dr_check_vacant(final, err));
+    DR_TRY(move(finished, final, err));
+    return dr_folder_sync(dr_path_parent(final).text, err);
 }

@@ -1,4 +1,4 @@
-/* Writing files so that a final name never shows half of one. */
+/* Writing files and folders so that a final name never shows half of one. */
 #pragma once
 
 #include "base/buffer.h"
@@ -37,6 +37,14 @@ dr_status dr_folder_make(const char *path, dr_error *err);
 dr_status dr_folder_sync(const char *path, dr_error *err);
 /* Removes what killed writers left in a folder. No writer may be at work in it. */
 dr_status dr_folder_remove_temporaries(const char *path, dr_error *err);
-dr_status dr_rename(const char *from, const char *to, dr_error *err);
 /* Removes a file, or a folder with all in it. Links are not followed, and a missing path is no error. */
 dr_status dr_remove(const char *path, dr_error *err);
+
+/* A folder's path without slashes at its end, so that a suffix makes it the name of a sibling. */
+dr_path dr_folder_path(const char *path);
+/* DR_ERR_CONFLICT unless there is nothing at `path`, or a folder that has not even a hidden entry. */
+dr_status dr_check_vacant(const char *path, dr_error *err);
+/* Syncs a finished folder and gives it its final name, in a way that survives a power cut. The caller syncs any folders
+ * inside it first. With `aside` NULL, `final` must be vacant. Otherwise the folder at `final` moves to `aside`, where
+ * the caller removes it afterwards. */
+dr_status dr_folder_publish(const char *finished, const char *final, const char *aside, dr_error *err);

@@ -1,7 +1,5 @@
 #include <detrec/store_writer.h>
 
-#include <dirent.h>
-
 #include "base/random.h"
 #include "io/file.h"
 #include "io/output.h"
@@ -26,24 +24,12 @@ struct dr_store_writer {
     dr_buf payload;
 };
 
-static dr_status check_vacant(const char *path, dr_error *err) {
-    if (!dr_path_exists(path)) return DR_OK;
-    DIR *folder = opendir(path);
-    size_t entries = 0;
-    while (folder && entries <= 2 && readdir(folder)) entries++;
-    if (folder) closedir(folder);
-    return folder && entries <= 2 ? DR_OK
-                                  : dr_fail(err, DR_ERR_CONFLICT, "%s: exists, and is not an empty folder", path);
-}
-
 static dr_status start_folder(dr_store_writer *w, const char *path, dr_error *err) {
     if (w->options.compression > DR_COMPRESSION_ZLIB)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: unknown compression %" PRIu64, path, w->options.compression);
     if (!w->options.compression) w->options.compression = DR_COMPRESSION_NONE;
-    size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/') length--;
-    w->path = dr_path_format("%.*s", (int)length, path);
-    DR_TRY(check_vacant(w->path.text, err));
+    w->path = dr_folder_path(path);
+    DR_TRY(dr_check_vacant(w->path.text, err));
     w->unfinished = dr_path_format("%s.%08" PRIx32 DR_UNFINISHED_SUFFIX, w->path.text, (uint32_t)dr_entropy());
     w->is_open = true;
     return dr_folder_make(dr_path_join(w->unfinished.text, DR_INDEX_FOLDER).text, err);
@@ -157,10 +143,7 @@ static dr_status publish(dr_store_writer *w, dr_error *err) {
     dr_tfr_config_write(w->schema, w->records, &w->payload);
     DR_TRY(dr_file_save(dr_path_join(w->unfinished.text, DR_TFR_CONFIG_NAME).text, &w->payload, err));
     DR_TRY(dr_folder_sync(dr_path_join(w->unfinished.text, DR_INDEX_FOLDER).text, err));
-    DR_TRY(dr_folder_sync(w->unfinished.text, err));
-    DR_TRY(check_vacant(w->path.text, err));
-    DR_TRY(dr_rename(w->unfinished.text, w->path.text, err));
-    return dr_folder_sync(dr_path_parent(w->path.text).text, err);
+    return dr_folder_publish(w->unfinished.text, w->path.text, NULL, err);
 }
 
 dr_status dr_store_writer_commit(dr_store_writer *writer, dr_error *err) {

@@ -112,20 +112,14 @@ static dr_status write_shards(splitter *s, const char *path, dr_error *err) {
     DR_TRY(dr_output_commit(&s->shard, err));
     for (size_t i = 0; i < s->options.split_count; i++)
         DR_TRY(dr_folder_sync(dr_path_join(s->work.text, s->options.names[i]).text, err));
-    DR_TRY(dr_folder_sync(s->work.text, err));
-    DR_TRY(dr_rename(s->work.text, s->final.text, err));
-    return dr_folder_sync(dr_path_parent(s->final.text).text, err);
+    return dr_folder_publish(s->work.text, s->final.text, NULL, err);
 }
 
 static dr_status find_final(splitter *s, const char *folder, dr_error *err) {
-    bool empty = true;
-    s->final = dr_path_format("%s", folder);
-    for (size_t length = strlen(s->final.text); length > 1 && s->final.text[length - 1] == '/';)
-        s->final.text[--length] = 0;
+    s->final = dr_folder_path(folder);
     if (!*folder) return dr_fail(err, DR_ERR_ARGUMENT, "the output folder has no name");
     if (!dr_path_exists(s->final.text)) return DR_OK;
-    if (dr_is_folder(folder)) DR_TRY(dr_folder_is_empty(folder, &empty, err));
-    if (!empty || !dr_is_folder(folder))
+    if (dr_check_vacant(s->final.text, NULL) != DR_OK)
         return dr_fail(err, DR_ERR_CONFLICT, "%s: exists, and is not an empty folder; remove it or choose another",
                        folder);
     return realpath(folder, s->final.text) ? DR_OK : dr_fail_errno(err, folder, "open");
