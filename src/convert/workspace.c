@@ -1,8 +1,6 @@
 #include "convert/workspace.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,12 +16,9 @@
 
 dr_workspace dr_workspace_at(const char *output, const char *name) {
     dr_path final = dr_path_join(output, name);
-    return (dr_workspace){final,
-                          dr_path_format("%s" DR_UNFINISHED_SUFFIX, final.text),
+    return (dr_workspace){final, dr_path_format("%s" DR_UNFINISHED_SUFFIX, final.text),
                           dr_path_format("%s__old" DR_UNFINISHED_SUFFIX, final.text),
-                          dr_path_join(output, dr_path_format(".%s.lock" DR_UNFINISHED_SUFFIX, name).text),
-                          -1,
-                          -1};
+                          dr_path_join(output, dr_path_format(".%s.lock" DR_UNFINISHED_SUFFIX, name).text), -1};
 }
 
 static dr_path inside(const dr_workspace *space, const char *name) { return dr_path_join(space->work.text, name); }
@@ -43,25 +38,19 @@ static dr_status check_ours(const dr_workspace *space, dr_error *err) {
 }
 
 static void unlock(dr_workspace *space) {
-    if (space->folder_lock >= 0) close(space->folder_lock);
     dr_lock_release(space->lock_path.text, space->lock);
-    space->lock = space->folder_lock = -1;
-}
-
-/* detrec 0.1 takes only this lock. */
-static dr_status lock_folder(dr_workspace *space, dr_error *err) {
-    DR_TRY(dr_folder_make(space->work.text, err));
-    space->folder_lock = open(space->work.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (space->folder_lock < 0) return errno == ENOENT ? DR_END : dr_fail_errno(err, space->work.text, "open");
-    bool busy = flock(space->folder_lock, (space->shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    return busy ? DR_END : check_ours(space, err);
+    space->lock = -1;
 }
 
 /* DR_END if it is busy. */
 static dr_status try_to_claim(dr_workspace *space, dr_error *err) {
     DR_TRY(dr_folder_make(dr_path_parent(space->work.text).text, err));
     DR_TRY(dr_lock_take(space->lock_path.text, space->shared ? DR_LOCK_SHARED : DR_LOCK_ALONE, &space->lock, err));
-    dr_status st = lock_folder(space, err);
+    dr_status st = dr_folder_make(space->work.text, err);
+    if (st == DR_OK) {
+        st = check_ours(space, err);
+        if (st == DR_ERR_NOT_FOUND) st = DR_END; /* A part that was leaving has removed the empty folder. */
+    }
     if (st != DR_OK) unlock(space);
     return st;
 }
@@ -79,8 +68,7 @@ dr_status dr_workspace_claim(dr_workspace *space, const dr_plan *plan, dr_error 
 }
 
 void dr_workspace_share(dr_workspace *space) {
-    flock(space->lock, LOCK_SH);
-    flock(space->folder_lock, LOCK_SH);
+    dr_lock_share(space->lock);
     space->shared = true;
 }
 

@@ -6,9 +6,9 @@
 
 typedef struct dr_workspace {
     dr_path final, work, replaced, lock_path;
-    int lock, folder_lock; /* -1 unless it is claimed. */
-    bool shared;           /* Other parts may be working in it too. */
-    bool marked;           /* As a replacement for the final folder, by this run. */
+    int lock;    /* -1 unless it is claimed. */
+    bool shared; /* Other parts may be working in it too. */
+    bool marked; /* As a replacement for the final folder, by this run. */
 } dr_workspace;
 
 dr_workspace dr_workspace_at(const char *output, const char *name);

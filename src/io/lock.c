@@ -29,6 +29,8 @@ dr_status dr_lock_take(const char *path, dr_lock_kind kind, int *fd, dr_error *e
     return DR_END;
 }
 
+void dr_lock_share(int fd) { flock(fd, LOCK_SH); }
+
 void dr_lock_release(const char *path, int fd) {
     if (fd < 0) return;
     if (!is_held_by_others(fd, LOCK_EX | LOCK_NB) && still_has_name(fd, path)) unlink(path);

@@ -8,5 +8,7 @@ typedef enum dr_lock_kind { DR_LOCK_ALONE, DR_LOCK_SHARED, DR_LOCK_IN_TURN } dr_
 
 /* DR_END if others hold it; DR_LOCK_IN_TURN waits for them instead. *fd is -1 unless it is taken. */
 dr_status dr_lock_take(const char *path, dr_lock_kind kind, int *fd, dr_error *err);
+/* Turns a lock that is held alone into a shared one. */
+void dr_lock_share(int fd);
 /* Accepts -1. */
 void dr_lock_release(const char *path, int fd);

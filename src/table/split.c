@@ -1,11 +1,9 @@
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/utf8.h"
 #include "io/file.h"
+#include "io/lock.h"
 #include "io/output.h"
 #include "table/cells.h"
 #include "table/layout.h"
@@ -131,20 +129,23 @@ static dr_status split_in_workspace(splitter *s, const char *path, dr_error *err
     dr_path space = dr_path_format("%s/.%s.split" DR_TEMPORARY_SUFFIX, dr_path_parent(s->final.text).text,
                                    dr_path_name(s->final.text));
     DR_TRY(dr_folder_make(space.text, err));
-    int lock = open(space.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0) return dr_fail_errno(err, space.text, "open");
-    if (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        close(lock);
-        return dr_fail(err, DR_ERR_CONFLICT, "%s: another split is writing it", s->final.text);
+    dr_path lock_path = dr_path_join(space.text, "lock");
+    int lock;
+    dr_status st = dr_lock_take(lock_path.text, DR_LOCK_ALONE, &lock, err);
+    if (st == DR_END) return dr_fail(err, DR_ERR_CONFLICT, "%s: another split is writing it", s->final.text);
+    if (st != DR_OK) {
+        rmdir(space.text);
+        return st;
     }
     s->work = dr_path_join(space.text, "work");
     s->shuffler = (dr_shuffler){s->work.text, s->options.memory_bytes, dr_random_make(s->options.seed, 0)};
-    dr_status st = dr_remove(s->work.text, err);
+    st = dr_remove(s->work.text, err);
     if (st == DR_OK) st = dr_folder_make(s->work.text, err);
     if (st == DR_OK) st = write_shards(s, path, err);
     dr_output_discard(&s->shard);
-    dr_remove(space.text, NULL);
-    close(lock);
+    dr_remove(s->work.text, NULL);
+    dr_lock_release(lock_path.text, lock);
+    rmdir(space.text);
     return st;
 }
 

@@ -1,6 +1,5 @@
 """The same bytes whatever happens on the way, and nothing half-written under a final name."""
 
-import fcntl
 import gzip
 import json
 import os
@@ -196,11 +195,3 @@ def test_other_peoples_folders_are_never_touched(source, tmp_path, name):
     write(tmp_path / name / "thesis.txt", "mine")
     assert "move it" in refusal(source, tmp_path, "--force", **VALUES)
     assert tree(tmp_path) == {f"{name}/thesis.txt": b"mine"}
-
-
-def test_one_build_at_a_time_works_on_a_folder(source, tmp_path):
-    (tmp_path / f"{NAME}__").mkdir()
-    held = os.open(tmp_path / f"{NAME}__", os.O_RDONLY)
-    fcntl.flock(held, fcntl.LOCK_EX)
-    assert "another build is working in it" in refusal(source, tmp_path, **VALUES)
-    os.close(held)
