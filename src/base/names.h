@@ -15,3 +15,15 @@ typedef struct dr_names {
 dr_status dr_names_add(dr_names *names, const char *name, uint32_t *number, dr_error *err);
 bool dr_names_find(const dr_names *names, const char *name, uint32_t *number);
 void dr_names_free(dr_names *names);
+
+/* The same for byte strings, which may hold NUL. One set holds either these or C strings. A new name gets `value_size`
+ * zeroed bytes for the caller's use. They lie right behind it, which spares a lookup one cache miss. */
+dr_status dr_names_add_bytes(dr_names *names, dr_bytes name, size_t value_size, uint32_t *number, dr_error *err);
+/* The name's number, or -1. */
+int64_t dr_names_find_bytes(const dr_names *names, dr_bytes name);
+
+/* These take an item of such a set's list, whose size is stored in the eight bytes before it. */
+static inline dr_bytes dr_name_bytes(const char *item) {
+    return (dr_bytes){(const uint8_t *)item, dr_load_le64((const uint8_t *)item - sizeof(uint64_t))};
+}
+static inline void *dr_name_value(const char *item) { return (void *)(item + (dr_name_bytes(item).size + 7) / 8 * 8); }

@@ -28,7 +28,7 @@ static dr_status init(dr_encoder *encoder, dr_error *err) {
                                                  : DR_OK;
 }
 
-static void destroy(dr_encoder *encoder) { dr_tokens_free(&((lookup *)encoder)->vocabulary.tokens); }
+static void destroy(dr_encoder *encoder) { dr_names_free(&((lookup *)encoder)->vocabulary.tokens); }
 
 static dr_status expect_tokens(const dr_vocabulary *v, const dr_array *input, dr_error *err) {
     return v->dtype == DR_BYTES ? dr_expect_strings(input, err) : dr_expect_numbers(input, err);
@@ -48,7 +48,7 @@ static dr_status invert(const dr_vocabulary *v, const dr_array *input, dr_elemen
     for (size_t i = 0; st == DR_OK && i < input->count; i++) {
         int64_t id = -1;
         st = dr_integer_at(input, i, &id, err);
-        tokens[i] = id >= 0 && (size_t)id < v->tokens.list.count ? v->tokens.list.items[id].text : v->oov;
+        tokens[i] = id >= 0 && (size_t)id < v->tokens.list.count ? dr_name_bytes(v->tokens.list.items[id]) : v->oov;
     }
     if (st == DR_OK) st = dr_tokens_to_array(v, tokens, input->rank, input->shape, out, err);
     free(tokens);

@@ -50,7 +50,7 @@ static dr_status init(dr_encoder *encoder, dr_error *err) {
 
 static void destroy(dr_encoder *encoder) {
     vectorization *t = (vectorization *)encoder;
-    dr_tokens_free(&t->vocabulary.tokens);
+    dr_names_free(&t->vocabulary.tokens);
     if (t->rules.unicode) freelocale(t->rules.unicode);
 }
 

@@ -1,9 +1,9 @@
 /* What the lookups and TextVectorization share. An integer is a token of its eight bytes. */
 #pragma once
 
+#include "base/names.h"
 #include "encode/bags.h"
 #include "encode/encoder.h"
-#include "encode/tokens.h"
 
 typedef struct dr_vocabulary {
     /* The owner sets these before dr_vocabulary_init(). */
@@ -14,7 +14,7 @@ typedef struct dr_vocabulary {
     dr_bags bags;
     int64_t max_tokens; /* 0 for no limit. */
     bool mask_has_id;
-    dr_tokens tokens; /* A token's number is its id, so the mask and OOV tokens come first. */
+    dr_names tokens; /* A token's number is its id, so the mask and OOV tokens come first. */
 } dr_vocabulary;
 
 #define DR_VOCABULARY_SETTINGS(dtype)                                                                                  \
@@ -38,7 +38,7 @@ dr_status dr_tokens_to_array(const dr_vocabulary *vocabulary, const dr_bytes *to
 
 /* The state of a fit. Add 1 to `documents` before each document's tokens. */
 typedef struct dr_token_counts {
-    dr_tokens tokens;
+    dr_names tokens;
     uint64_t documents;
 } dr_token_counts;
 
