@@ -11,15 +11,14 @@ static const dr_shard_plan shard = {"a.tfrecord", .fingerprint = 1};
 static bool load_and_save(dr_buf *saved) {
     dr_path work = fuzz_path("work");
     dr_receipt receipt = {0};
-    dr_status st = dr_receipt_load(&plan, work.text, &shard, &receipt, &fuzz_error);
-    CHECK(st == DR_OK || st == DR_END);
-    if (st == DR_OK) {
+    CHECK(dr_receipt_load(&plan, work.text, &shard, &receipt, &fuzz_error) == DR_OK);
+    if (receipt.valid) {
         CHECK(receipt.bytes == 0 || receipt.bytes == 5);
         CHECK(fuzz_ok(dr_receipt_save(work.text, &shard, &receipt, &fuzz_error)));
         CHECK(fuzz_ok(dr_file_load(dr_receipt_path(work.text, &shard).text, 1 << 20, saved, &fuzz_error)));
     }
     dr_receipt_free(&receipt);
-    return st == DR_OK;
+    return receipt.valid;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -66,10 +66,11 @@ bool dr_work_is_whole(const dr_plan *plan, const dr_folder_plan *folder, const d
     return dr_check_current(plan, folder, space->work.text, NULL, NULL) == DR_OK;
 }
 
-dr_status dr_judge_final(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space,
-                         dr_folder_result *result, dr_error *err) {
+dr_status dr_check_final(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space,
+                         dr_folder_result *result, bool *needs_build, dr_error *err) {
     const char *final = space->final.text;
-    if (!dr_path_exists(final)) return DR_END;
+    *needs_build = true;
+    if (!dr_path_exists(final)) return DR_OK;
     if (!dr_is_file(dr_path_join(final, DR_MANIFEST_NAME).text))
         return dr_fail(err, DR_ERR_CONFLICT,
                        "%s exists and has no " DR_MANIFEST_NAME
@@ -78,7 +79,8 @@ dr_status dr_judge_final(const dr_plan *plan, const dr_folder_plan *folder, cons
     /* The mark goes with the receipts, by which time the work folder is whole. */
     if (dr_plan_starts_afresh(plan) || dr_workspace_is_replacing(space, folder) ||
         dr_work_is_whole(plan, folder, space))
-        return DR_END;
+        return DR_OK;
     dr_status st = dr_check_current(plan, folder, final, result, err);
-    return st == DR_ERR_CONFLICT && plan->options.force ? DR_END : st;
+    *needs_build = st != DR_OK;
+    return st == DR_ERR_CONFLICT && plan->options.force ? DR_OK : st;
 }

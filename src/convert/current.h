@@ -19,6 +19,6 @@ dr_status dr_check_current(const dr_plan *plan, const dr_folder_plan *folder, co
                            dr_folder_result *result, dr_error *err);
 /* Whether the work folder is that: a run that was killed while it published leaves it so. */
 bool dr_work_is_whole(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space);
-/* DR_OK if the final folder is current, and DR_END if one is to be built.  */
-dr_status dr_judge_final(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space,
-                         dr_folder_result *result, dr_error *err);
+/* Says whether the final folder needs a build or is current. Fails if it is stale or foreign and must stay. */
+dr_status dr_check_final(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space,
+                         dr_folder_result *result, bool *needs_build, dr_error *err);

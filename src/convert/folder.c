@@ -8,8 +8,8 @@
 dr_status dr_folders_check(const dr_plan *plan, dr_error *err) {
     for (size_t i = 0; i < plan->folders.count; i++) {
         dr_workspace space = dr_workspace_at(plan->settings.output, plan->folders.items[i].name);
-        dr_status st = dr_judge_final(plan, &plan->folders.items[i], &space, NULL, err);
-        if (st != DR_OK && st != DR_END) return st;
+        bool needs_build;
+        DR_TRY(dr_check_final(plan, &plan->folders.items[i], &space, NULL, &needs_build, err));
     }
     return plan->options.commit ? dr_parts_check_complete(plan, err) : DR_OK;
 }
@@ -21,14 +21,17 @@ static size_t count_shards(const dr_folder_plan *folder, dr_shard_state state) {
 }
 
 dr_status dr_folder_begin(const dr_plan *plan, const dr_folder_plan *folder, dr_workspace *space,
-                          dr_folder_result *result, dr_error *err) {
-    dr_status st = dr_judge_final(plan, folder, space, result, err);
-    if (st == DR_END) {
+                          dr_folder_result *result, bool *needs_shards, dr_error *err) {
+    bool needs_build;
+    *needs_shards = false;
+    DR_TRY(dr_check_final(plan, folder, space, result, &needs_build, err));
+    if (needs_build) {
         DR_TRY(dr_workspace_claim(space, plan, err));
-        st = dr_judge_final(plan, folder, space, result, err); /* Another build may have finished in between. */
+        /* Another build may have finished in between. */
+        DR_TRY(dr_check_final(plan, folder, space, result, &needs_build, err));
     }
-    result->outcome = st == DR_OK ? DR_OUTCOME_CURRENT : DR_OUTCOME_BUILT;
-    if (st != DR_END) return st;
+    result->outcome = needs_build ? DR_OUTCOME_BUILT : DR_OUTCOME_CURRENT;
+    if (!needs_build) return DR_OK;
     /* A run that was killed while it published has left a whole folder. */
     if (!dr_plan_starts_afresh(plan) && dr_check_current(plan, folder, space->work.text, result, NULL) == DR_OK) {
         result->kept_shards = result->shards;
@@ -36,7 +39,8 @@ dr_status dr_folder_begin(const dr_plan *plan, const dr_folder_plan *folder, dr_
     }
     DR_TRY(dr_workspace_prepare(space, plan, folder, err));
     result->kept_shards = count_shards(folder, DR_SHARD_KEPT);
-    return DR_END;
+    *needs_shards = true;
+    return DR_OK;
 }
 
 dr_status dr_folders_start_afresh(const dr_plan *plan, dr_error *err) {
@@ -57,22 +61,23 @@ dr_status dr_folders_start_afresh(const dr_plan *plan, dr_error *err) {
 static dr_status build_part(const dr_plan *plan, const dr_folder_plan *folder, dr_workspace *space,
                             dr_folder_result *result, dr_error *err) {
     space->shared = true;
-    dr_status st = count_shards(folder, DR_SHARD_TO_DO) ? dr_folder_begin(plan, folder, space, result, err) : DR_OK;
+    bool needs_shards = false;
+    if (count_shards(folder, DR_SHARD_TO_DO)) DR_TRY(dr_folder_begin(plan, folder, space, result, &needs_shards, err));
     if (result->outcome != DR_OUTCOME_CURRENT) result->outcome = DR_OUTCOME_PART;
-    if (st != DR_END) return st;
+    if (!needs_shards) return DR_OK;
     DR_TRY(dr_shards_write(plan, folder, space, err));
     return dr_part_add_up(plan, folder, space, result, err);
 }
 
 static dr_status build_whole(const dr_plan *plan, const dr_folder_plan *folder, dr_workspace *space,
                              dr_folder_result *result, dr_error *err) {
-    dr_status st = dr_folder_begin(plan, folder, space, result, err);
-    if (st == DR_END) {
+    bool needs_shards;
+    DR_TRY(dr_folder_begin(plan, folder, space, result, &needs_shards, err));
+    if (needs_shards) {
         if (!plan->options.commit) DR_TRY(dr_shards_write(plan, folder, space, err));
         DR_TRY(dr_sidecars_write(plan, folder, space->work.text, err));
-        st = dr_check_current(plan, folder, space->work.text, result, err);
+        DR_TRY(dr_check_current(plan, folder, space->work.text, result, err));
     }
-    DR_TRY(st);
     if (result->outcome != DR_OUTCOME_CURRENT) return dr_workspace_publish(space, err);
     /* A build that was killed at its very start or end leaves a lock file, an empty work folder or the replaced one. */
     bool untidy = dr_path_exists(space->lock_path.text) || dr_path_exists(space->work.text) ||

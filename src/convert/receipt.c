@@ -27,24 +27,24 @@ dr_status dr_receipt_save(const char *work, const dr_shard_plan *shard, const dr
     return st;
 }
 
-static dr_status object(dr_receipt *receipt, const char *objection) {
-    receipt->objection = objection;
-    return DR_END;
+static dr_status reject(dr_receipt *receipt, const char *problem) {
+    receipt->problem = problem;
+    return DR_ERR_DATA;
 }
 
 /* Reads the first line, and leaves the notes. */
 static dr_status read_head(const dr_shard_plan *shard, dr_arena *arena, dr_receipt *receipt, dr_error *err) {
     dr_buf *text = &receipt->notes;
     const uint8_t *end = memchr(text->data, '\n', text->size);
-    if (!end) return DR_END;
+    if (!end) return DR_ERR_DATA;
     size_t length = (size_t)(end + 1 - text->data);
     dr_value *head;
     const char *version;
     DR_TRY(dr_json_parse((dr_bytes){text->data, length}, "receipt", arena, &head, err));
     memmove(text->data, end + 1, text->size -= length);
     DR_TRY(dr_value_member_text(head, "detrec", &version, err));
-    if (!dr_streq(version, dr_build_identity())) return object(receipt, "made by another build of detrec");
-    if (!dr_fingerprint_matches(head, shard->fingerprint)) return object(receipt, "made from other settings or data");
+    if (!dr_streq(version, dr_build_identity())) return reject(receipt, "made by another build of detrec");
+    if (!dr_fingerprint_matches(head, shard->fingerprint)) return reject(receipt, "made from other settings or data");
     DR_TRY(dr_value_member_count(head, "bytes", &receipt->bytes, err));
     return dr_counts_read(head, &receipt->counts, err);
 }
@@ -59,16 +59,17 @@ dr_status dr_receipt_load(const dr_plan *plan, const char *work, const dr_shard_
     if (st == DR_OK) st = read_head(shard, &arena, receipt, err);
     if (st == DR_OK && receipt->bytes) st = dr_file_size(path.text, &shard_bytes, err);
     if (st == DR_OK && receipt->bytes) st = dr_file_size(dr_index_path(path.text).text, &index_bytes, err);
-    if (st == DR_OK && shard_bytes != receipt->bytes) st = object(receipt, "changed since it was made");
+    if (st == DR_OK && shard_bytes != receipt->bytes) st = reject(receipt, "changed since it was made");
     if (st == DR_OK && dr_skipped_against_plan(plan, &receipt->counts))
-        st = object(receipt, "made with on_error: skip");
+        st = reject(receipt, "made with on_error: skip");
     dr_arena_free(&arena);
-    return st == DR_ERR_NOT_FOUND || st == DR_ERR_DATA ? DR_END : st;
+    receipt->valid = st == DR_OK;
+    return st == DR_ERR_NOT_FOUND || st == DR_ERR_DATA ? DR_OK : st;
 }
 
 void dr_receipt_clear(dr_receipt *receipt) {
     receipt->bytes = 0;
-    receipt->objection = NULL;
+    receipt->problem = NULL;
     dr_counts_clear(&receipt->counts);
     dr_buf_clear(&receipt->notes);
 }

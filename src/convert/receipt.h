@@ -11,12 +11,15 @@ typedef struct dr_receipt {
     uint64_t bytes; /* Of the shard. One with no records has no file. */
     dr_counts counts;
     dr_buf notes;
-    const char *objection; /* After DR_END: what is wrong with the receipt that is there, or NULL if there is none. */
+    /* Set by dr_receipt_load(). */
+    bool valid;
+    const char *problem; /* Why one that could be read is not valid; else NULL. */
 } dr_receipt;
 
 dr_path dr_receipt_path(const char *work, const dr_shard_plan *shard);
 dr_status dr_receipt_save(const char *work, const dr_shard_plan *shard, const dr_receipt *receipt, dr_error *err);
-/* DR_END unless this build of detrec wrote it for this very shard, and the shard and its index are still there. */
+/* The receipt is valid if this build of detrec wrote it for this very shard, and the shard and its index are still
+ * there. A missing or damaged one is no error. */
 dr_status dr_receipt_load(const dr_plan *plan, const char *work, const dr_shard_plan *shard, dr_receipt *receipt,
                           dr_error *err);
 void dr_receipt_clear(dr_receipt *receipt);

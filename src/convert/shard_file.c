@@ -36,9 +36,9 @@ static dr_status put_in_place(dr_shard_file *file, dr_error *err) {
 static dr_status put_in_place_once(dr_shard_file *file, dr_error *err) {
     const char *work = file->space->work.text;
     dr_receipt found = {0};
-    dr_status st = file->plan->options.force ? DR_END : dr_receipt_load(file->plan, work, file->shard, &found, err);
+    dr_status st = file->plan->options.force ? DR_OK : dr_receipt_load(file->plan, work, file->shard, &found, err);
     dr_receipt_free(&found);
-    if (st != DR_END) return st;
+    if (st != DR_OK || found.valid) return st;
     dr_path receipt = dr_receipt_path(work, file->shard);
     if (dr_path_exists(receipt.text)) {
         DR_TRY(dr_remove(receipt.text, err));
@@ -52,7 +52,7 @@ dr_status dr_shard_file_finish(dr_shard_file *file, dr_error *err) {
     /* Parts of two plans must not pair one's shard with the other's receipt. */
     dr_path path = dr_path_format("%s/%s.lock", receipt_folder(file).text, dr_path_stem(file->shard->name).text);
     int lock;
-    DR_TRY(dr_lock_take(path.text, DR_LOCK_IN_TURN, &lock, err));
+    DR_TRY(dr_lock_wait(path.text, &lock, err));
     dr_status st = put_in_place_once(file, err);
     dr_lock_release(path.text, lock);
     return st;

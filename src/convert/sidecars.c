@@ -24,11 +24,10 @@ void dr_count_unmatched(const dr_folder_plan *folder, dr_counts *counts) {
 }
 
 static dr_status merge_receipt(merger *m, const dr_shard_plan *shard, dr_error *err) {
-    dr_status st = dr_receipt_load(m->plan, m->work, shard, &m->receipt, err);
-    if (st == DR_END)
+    DR_TRY(dr_receipt_load(m->plan, m->work, shard, &m->receipt, err));
+    if (!m->receipt.valid)
         return dr_fail(err, DR_ERR_CONFLICT, "%s/%s: the shard is missing, or was changed during the build", m->work,
                        shard->name);
-    DR_TRY(st);
     dr_counts_merge(&m->counts, &m->receipt.counts);
     if (m->receipt.bytes) {
         dr_shard_entry *entry = DR_PUSH(&m->shards);

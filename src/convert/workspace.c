@@ -42,29 +42,30 @@ static void unlock(dr_workspace *space) {
     space->lock = -1;
 }
 
-/* DR_END if it is busy. */
-static dr_status try_to_claim(dr_workspace *space, dr_error *err) {
+static dr_status try_to_claim(dr_workspace *space, bool *busy, dr_error *err) {
     DR_TRY(dr_folder_make(dr_path_parent(space->work.text).text, err));
-    DR_TRY(dr_lock_take(space->lock_path.text, space->shared ? DR_LOCK_SHARED : DR_LOCK_ALONE, &space->lock, err));
+    DR_TRY(dr_lock_try(space->lock_path.text, space->shared ? DR_LOCK_SHARED : DR_LOCK_EXCLUSIVE, &space->lock, busy,
+                       err));
+    if (*busy) return DR_OK;
     dr_status st = dr_folder_make(space->work.text, err);
     if (st == DR_OK) {
         st = check_ours(space, err);
-        if (st == DR_ERR_NOT_FOUND) st = DR_END; /* A part that was leaving has removed the empty folder. */
+        *busy = st == DR_ERR_NOT_FOUND; /* A part that was leaving has removed the empty folder. */
     }
     if (st != DR_OK) unlock(space);
-    return st;
+    return *busy ? DR_OK : st;
 }
 
 dr_status dr_workspace_claim(dr_workspace *space, const dr_plan *plan, dr_error *err) {
-    enum { PAUSE_MS = 20, PATIENCE_MS = 10000 };
-    bool patient = plan && (space->shared || plan->options.commit);
-    dr_status st = try_to_claim(space, err);
-    for (int waited = 0; st == DR_END && patient && waited < PATIENCE_MS; waited += PAUSE_MS) {
+    enum { PAUSE_MS = 20, TIMEOUT_MS = 10000 };
+    bool waits = plan && (space->shared || plan->options.commit), busy;
+    DR_TRY(try_to_claim(space, &busy, err));
+    for (int waited = 0; busy && waits && waited < TIMEOUT_MS; waited += PAUSE_MS) {
         DR_TRY(dr_poll_check(plan->poll, err));
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_MS * 1000000L}, NULL);
-        st = try_to_claim(space, err);
+        DR_TRY(try_to_claim(space, &busy, err));
     }
-    return st == DR_END ? dr_fail(err, DR_ERR_CONFLICT, "%s: another build is working in it", space->work.text) : st;
+    return busy ? dr_fail(err, DR_ERR_CONFLICT, "%s: another build is working in it", space->work.text) : DR_OK;
 }
 
 void dr_workspace_share(dr_workspace *space) {
@@ -108,11 +109,12 @@ static dr_status find_finished(const dr_workspace *space, const dr_plan *plan, c
                                dr_names *kept, dr_error *err) {
     dr_receipt receipt = {0};
     dr_status st = DR_OK;
-    for (size_t i = 0; st <= DR_END && i < folder->shards.count; i++) {
+    for (size_t i = 0; st == DR_OK && i < folder->shards.count; i++) {
         dr_shard_plan *shard = &folder->shards.items[i];
         if (shard->state == DR_SHARD_ELSEWHERE) continue;
         st = dr_receipt_load(plan, space->work.text, shard, &receipt, err);
-        if (st == DR_OK && !plan->options.commit) shard->state = DR_SHARD_KEPT;
+        if (!receipt.valid) continue;
+        if (!plan->options.commit) shard->state = DR_SHARD_KEPT;
         dr_path file = inside(space, shard->name),
                 paths[] = {dr_receipt_path(space->work.text, shard), file, dr_index_path(file.text)};
         uint32_t number;
@@ -120,7 +122,7 @@ static dr_status find_finished(const dr_workspace *space, const dr_plan *plan, c
             st = dr_names_add(kept, paths[k].text, &number, err);
     }
     dr_receipt_free(&receipt);
-    return st == DR_END ? DR_OK : st;
+    return st;
 }
 
 dr_status dr_workspace_prepare(dr_workspace *space, const dr_plan *plan, const dr_folder_plan *folder, dr_error *err) {

@@ -18,16 +18,23 @@ static bool still_has_name(int fd, const char *path) {
     return fstat(fd, &locked) == 0 && stat(path, &named) == 0 && locked.st_ino == named.st_ino;
 }
 
-dr_status dr_lock_take(const char *path, dr_lock_kind kind, int *fd, dr_error *err) {
-    static const int operations[] = {LOCK_EX | LOCK_NB, LOCK_SH | LOCK_NB, LOCK_EX};
-    for (bool busy = false; !busy; close(*fd)) {
-        if ((*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)) < 0) return dr_fail_errno(err, path, "create");
-        busy = is_held_by_others(*fd, operations[kind]);
-        if (!busy && still_has_name(*fd, path)) return DR_OK;
+static dr_status take(const char *path, int operation, int *fd, bool *busy, dr_error *err) {
+    for (*busy = false; !*busy;) {
+        *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (*fd < 0) return dr_fail_errno(err, path, "create");
+        *busy = is_held_by_others(*fd, operation);
+        if (!*busy && still_has_name(*fd, path)) return DR_OK;
+        close(*fd);
     }
     *fd = -1;
-    return DR_END;
+    return DR_OK;
 }
+
+dr_status dr_lock_try(const char *path, dr_lock_kind kind, int *fd, bool *busy, dr_error *err) {
+    return take(path, (kind == DR_LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB, fd, busy, err);
+}
+
+dr_status dr_lock_wait(const char *path, int *fd, dr_error *err) { return take(path, LOCK_EX, fd, &(bool){0}, err); }
 
 void dr_lock_share(int fd) { flock(fd, LOCK_SH); }
 

@@ -4,11 +4,13 @@
 
 #include "base/error.h"
 
-typedef enum dr_lock_kind { DR_LOCK_ALONE, DR_LOCK_SHARED, DR_LOCK_IN_TURN } dr_lock_kind;
+typedef enum dr_lock_kind { DR_LOCK_EXCLUSIVE, DR_LOCK_SHARED } dr_lock_kind;
 
-/* DR_END if others hold it; DR_LOCK_IN_TURN waits for them instead. *fd is -1 unless it is taken. */
-dr_status dr_lock_take(const char *path, dr_lock_kind kind, int *fd, dr_error *err);
-/* Turns a lock that is held alone into a shared one. */
+/* Does not wait: *busy says that others hold the lock. *fd is -1 unless it is taken. */
+dr_status dr_lock_try(const char *path, dr_lock_kind kind, int *fd, bool *busy, dr_error *err);
+/* Waits until it has the lock, exclusively. */
+dr_status dr_lock_wait(const char *path, int *fd, dr_error *err);
+/* Turns an exclusive lock into a shared one. */
 void dr_lock_share(int fd);
 /* Accepts -1. */
 void dr_lock_release(const char *path, int fd);

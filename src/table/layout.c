@@ -32,9 +32,8 @@ static dr_status survey(dr_csv_reader *reader, dr_bytes text, dr_csv_syntax synt
     out->count = out->usual_fields = out->usual_count = 0;
     bool follows_blank = false;
     for (size_t lines = 0; text.size && out->count < HEAD_RECORDS; lines += record->line_count) {
-        dr_status st = dr_csv_cut(syntax, text, reader->file_ended, record, err);
-        if (st == DR_END) break;
-        DR_TRY(st);
+        DR_TRY(dr_csv_cut(syntax, text, reader->file_ended, record, err));
+        if (record->incomplete) break;
         struct outline found = {text,
                                 lines,
                                 record->fault ? 0 : record->fields.count,

@@ -33,20 +33,19 @@ static dr_status fill(dr_csv_reader *reader, size_t size, dr_error *err) {
 }
 
 static dr_status cut_record(dr_csv_reader *reader, dr_error *err) {
+    dr_csv_record *record = &reader->record;
     for (;;) {
         dr_bytes text = unread(reader);
         if (text.size == 0 && reader->file_ended) return DR_END;
-        reader->record.line_count = 1;
-        dr_status st = !reader->file_ended && dr_is_one_long_line(text)
-                           ? DR_END
-                           : dr_csv_cut(reader->syntax, text, reader->file_ended, &reader->record, err);
-        if (st > DR_END) return st;
-        /* An unfinished record may end in the CR of its line end. */
-        if (st == DR_OK ? reader->record.raw.size > reader->max_record_bytes
-                        : text.size && text.size - 1 > reader->max_record_bytes)
+        record->line_count = 1;
+        record->incomplete = !reader->file_ended && dr_is_one_long_line(text);
+        if (!record->incomplete) DR_TRY(dr_csv_cut(reader->syntax, text, reader->file_ended, record, err));
+        /* An incomplete record may end in the CR of its line end. */
+        size_t least_size = record->incomplete ? DR_MAX(text.size, 1) - 1 : record->raw.size;
+        if (least_size > reader->max_record_bytes)
             return dr_fail(err, DR_ERR_DATA, "the record is longer than the limit of %" PRIu64 " bytes%s",
-                           reader->max_record_bytes, reader->record.line_count > 1 ? "; is a quote left open?" : "");
-        if (st == DR_OK) return st;
+                           reader->max_record_bytes, record->line_count > 1 ? "; is a quote left open?" : "");
+        if (!record->incomplete) return DR_OK;
         /* Doubling keeps a long record from being cut again and again. */
         DR_TRY(fill(reader, DR_MIN(text.size * 2, reader->max_record_bytes) + 2, err));
     }

@@ -101,6 +101,8 @@ static dr_status write_row(void *context, dr_bytes row, dr_error *err) {
 }
 
 static dr_status write_shards(splitter *s, const char *path, dr_error *err) {
+    DR_TRY(dr_remove(s->work.text, err));
+    DR_TRY(dr_folder_make(s->work.text, err));
     dr_csv_reader reader = {0};
     dr_status st = read_rows(s, &reader, path, err);
     dr_csv_close(&reader);
@@ -130,20 +132,17 @@ static dr_status split_in_workspace(splitter *s, const char *path, dr_error *err
                                    dr_path_name(s->final.text));
     DR_TRY(dr_folder_make(space.text, err));
     dr_path lock_path = dr_path_join(space.text, "lock");
-    int lock;
-    dr_status st = dr_lock_take(lock_path.text, DR_LOCK_ALONE, &lock, err);
-    if (st == DR_END) return dr_fail(err, DR_ERR_CONFLICT, "%s: another split is writing it", s->final.text);
-    if (st != DR_OK) {
-        rmdir(space.text);
-        return st;
-    }
     s->work = dr_path_join(space.text, "work");
     s->shuffler = (dr_shuffler){s->work.text, s->options.memory_bytes, dr_random_make(s->options.seed, 0)};
-    st = dr_remove(s->work.text, err);
-    if (st == DR_OK) st = dr_folder_make(s->work.text, err);
-    if (st == DR_OK) st = write_shards(s, path, err);
-    dr_output_discard(&s->shard);
-    dr_remove(s->work.text, NULL);
+    int lock;
+    bool busy;
+    dr_status st = dr_lock_try(lock_path.text, DR_LOCK_EXCLUSIVE, &lock, &busy, err);
+    if (busy) return dr_fail(err, DR_ERR_CONFLICT, "%s: another split is writing it", s->final.text);
+    if (st == DR_OK) {
+        st = write_shards(s, path, err);
+        dr_output_discard(&s->shard);
+        dr_remove(s->work.text, NULL);
+    }
     dr_lock_release(lock_path.text, lock);
     rmdir(space.text);
     return st;

@@ -89,7 +89,8 @@ dr_status dr_csv_cut(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_csv_r
         record->fields.count++;
         if (at == end || *at != syntax.separator) break;
     }
-    if (!is_last && (at == end || (*at == '\r' && at + 1 == end))) return DR_END;
+    record->incomplete = !is_last && (at == end || (*at == '\r' && at + 1 == end));
+    if (record->incomplete) return DR_OK;
     record->raw = (dr_bytes){text.data, (size_t)(at - text.data)};
     record->size = record->raw.size + (at == end ? 0 : 1 + (*at == '\r' && at + 1 < end && at[1] == '\n'));
     return has_doubled_quotes ? undouble_quotes(record, err) : DR_OK;

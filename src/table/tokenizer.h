@@ -22,10 +22,11 @@ typedef struct dr_csv_record {
     size_t line_count; /* More than 1 where quotes hold line breaks. */
     const char *fault; /* What is wrong with the record, or NULL. */
     size_t faulty_field;
+    bool incomplete; /* It may go on after the text, so it has to be cut again from more. */
     dr_buf unescaped;
 } dr_csv_record;
 
-/* Cuts the record at the start of `text`. DR_END if more text is needed, which it never is when `is_last`. */
+/* Cuts the record at the start of `text`. With `is_last` no text follows, so it is never incomplete. */
 dr_status dr_csv_cut(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_csv_record *record, dr_error *err);
 /* The number of fields up to the last that is not empty. */
 size_t dr_csv_reach(const dr_csv_record *record);

@@ -25,9 +25,10 @@ static dr_status add_tasks(dr_job *job, const dr_folder_plan *folder, dr_error *
     if (!space) return dr_fail_nomem(err);
     *space = dr_workspace_at(job->run.plan.settings.output, folder->name);
     dr_folder_result result = {0};
-    dr_status st = dr_folder_begin(&job->run.plan, folder, space, &result, err);
+    bool needs_shards;
+    dr_status st = dr_folder_begin(&job->run.plan, folder, space, &result, &needs_shards, err);
     dr_counts_free(&result.counts);
-    if (st != DR_END) return st;
+    if (st != DR_OK || !needs_shards) return st;
     dr_workspace_share(space);
     DR_EACH_SHARD(shard, folder) {
         if (shard->state != DR_SHARD_TO_DO) continue;

@@ -12,15 +12,15 @@ dr_status dr_part_add_up(const dr_plan *plan, const dr_folder_plan *folder, cons
     result->shards = result->bytes = 0;
     dr_counts_clear(&result->counts);
     DR_EACH_SHARD(shard, folder) {
-        if (shard->state == DR_SHARD_ELSEWHERE || st > DR_END) continue;
-        /* One that has gone again is the commit's to name. */
-        if ((st = dr_receipt_load(plan, space->work.text, shard, &receipt, err)) != DR_OK) continue;
+        if (shard->state == DR_SHARD_ELSEWHERE || st != DR_OK) continue;
+        st = dr_receipt_load(plan, space->work.text, shard, &receipt, err);
+        if (!receipt.valid) continue; /* The commit reports a shard that has gone again. */
         result->shards += receipt.bytes > 0;
         result->bytes += receipt.bytes;
         dr_counts_merge(&result->counts, &receipt.counts);
     }
     dr_receipt_free(&receipt);
-    return st > DR_END ? st : dr_counts_status(&result->counts, err);
+    return st != DR_OK ? st : dr_counts_status(&result->counts, err);
 }
 
 typedef struct {
@@ -33,9 +33,8 @@ static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder,
     dr_workspace space = dr_workspace_at(plan->settings.output, folder->name);
     const size_t count = missing->count, named = missing->named, size = missing->names.size;
     DR_EACH_SHARD(shard, folder) {
-        dr_status st = dr_receipt_load(plan, space.work.text, shard, &missing->receipt, err);
-        if (st > DR_END) return st;
-        if (st == DR_OK) continue;
+        DR_TRY(dr_receipt_load(plan, space.work.text, shard, &missing->receipt, err));
+        if (missing->receipt.valid) continue;
         missing->count++;
         if (missing->names.size > NAME_BYTES) continue;
         if (missing->named++ == named)
@@ -43,11 +42,13 @@ static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder,
         else
             dr_buf_puts(&missing->names, ", ");
         dr_buf_puts(&missing->names, shard->name);
-        if (missing->receipt.objection) dr_buf_printf(&missing->names, " (%s)", missing->receipt.objection);
+        if (missing->receipt.problem) dr_buf_printf(&missing->names, " (%s)", missing->receipt.problem);
     }
     /* A commit, perhaps one running right now, removes the receipts and then renames the folder. Hence this order. */
-    if (missing->count > count &&
-        (dr_work_is_whole(plan, folder, &space) || dr_judge_final(plan, folder, &space, NULL, NULL) == DR_OK))
+    if (missing->count == count) return DR_OK;
+    bool needs_build = false;
+    if (dr_work_is_whole(plan, folder, &space) ||
+        (dr_check_final(plan, folder, &space, NULL, &needs_build, NULL) == DR_OK && !needs_build))
         missing->count = count, missing->named = named, missing->names.size = size;
     return DR_OK;
 }
