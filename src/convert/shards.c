@@ -71,7 +71,7 @@ static dr_status count_frame(void *context, size_t item, size_t slot, dr_error *
     return dr_counts_status(run->counts, err);
 }
 
-static bool tell_progress(void *context) {
+static bool report_progress(void *context) {
     shard_run *run = context;
     return run->plan->tell(
         run->plan->poll.context,
@@ -88,7 +88,7 @@ static dr_status run_frames(shard_run *run, size_t threads, dr_error *err) {
         run->ends[run->shard_count++] = items += shard->count;
     }
     atomic_store(&run->frames_done, run->frames_in_all - items);
-    dr_ordered_job job = {items, threads, convert_frame, count_frame, run, {tell_progress, run}};
+    dr_ordered_job job = {items, threads, convert_frame, count_frame, run, {report_progress, run}};
     if (run->space) job.take = write_frame, job.stream_ends = run->ends;
     DR_TRY(dr_poll_check(job.poll, err));
     for (size_t i = 0; i < threads; i++) run->converters[i] = dr_converter_make(run->plan, folder);

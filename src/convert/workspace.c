@@ -91,7 +91,7 @@ static dr_status mark_as_replacing(dr_workspace *space, const dr_folder_plan *fo
 }
 
 /* Removes the files of a folder whose paths are not in `kept`. */
-static dr_status sweep(const char *folder, const dr_names *kept, dr_error *err) {
+static dr_status remove_stray_files(const char *folder, const dr_names *kept, dr_error *err) {
     dr_arena arena = {0};
     dr_listing files = {0};
     dr_status st = dr_folder_remove_temporaries(folder, err);
@@ -137,8 +137,9 @@ dr_status dr_workspace_prepare(dr_workspace *space, const dr_plan *plan, const d
     if (st == DR_OK && !dr_plan_starts_afresh(plan)) st = find_finished(space, plan, folder, &kept, err);
     /* What vouches for other files goes before them. */
     if (st == DR_OK) st = dr_remove(inside(space, DR_MANIFEST_NAME).text, err);
-    const char *swept[] = {receipts.text, space->work.text, index.text};
-    for (size_t i = 0; st == DR_OK && !space->shared && i < DR_COUNT(swept); i++) st = sweep(swept[i], &kept, err);
+    const char *folders[] = {receipts.text, space->work.text, index.text};
+    for (size_t i = 0; st == DR_OK && !space->shared && i < DR_COUNT(folders); i++)
+        st = remove_stray_files(folders[i], &kept, err);
     dr_names_free(&kept);
     return st;
 }

@@ -169,18 +169,18 @@ static dr_status fit_add(const dr_encoder *encoder, void *state, const dr_elemen
 static dr_status fit_finish(const dr_encoder *encoder, void *state, dr_element **settings, dr_error *err) {
     const columns *all = (const columns *)encoder;
     dr_encoder_fit *fits = ((fit_state *)state)->fits;
-    dr_element *learnt = dr_element_retain(dr_element_find(*settings, "columns"));
+    dr_element *fitted = dr_element_retain(dr_element_find(*settings, "columns"));
     for (size_t i = 0; i < all->count; i++) {
         if (!fits[i].encoder) continue;
         dr_element *own;
         dr_status st = dr_encoder_fit_finish(&fits[i], &own, err);
-        if (st == DR_OK) st = dr_settings_put(&learnt, all->columns[i].name, dr_element_retain(own), err);
+        if (st == DR_OK) st = dr_settings_put(&fitted, all->columns[i].name, dr_element_retain(own), err);
         dr_element_free(own);
         if (st == DR_OK) continue;
-        dr_element_free(learnt);
+        dr_element_free(fitted);
         return dr_fail_within(err, st, "column '%s'", all->columns[i].name);
     }
-    return dr_settings_put(settings, "columns", learnt, err);
+    return dr_settings_put(settings, "columns", fitted, err);
 }
 
 static void fit_free(const dr_encoder *encoder, void *state) {

@@ -21,7 +21,7 @@ static bool is_special(const dr_vocabulary *v, dr_bytes token) {
     return (v->has_mask && dr_bytes_equal(token, v->mask)) || (v->has_oov && dr_bytes_equal(token, v->oov));
 }
 
-static dr_excerpt show(const dr_vocabulary *v, dr_bytes token) {
+static dr_excerpt describe_token(const dr_vocabulary *v, dr_bytes token) {
     if (v->dtype == DR_BYTES) return dr_excerpt_of(token);
     dr_excerpt out;
     snprintf(out.text, sizeof out.text, "%" PRId64, (int64_t)dr_load_le64(token.data));
@@ -60,10 +60,11 @@ static dr_status take_tokens(dr_vocabulary *v, const dr_array *given, dr_error *
         dr_bytes text = dr_token_at(given, i);
         if (is_special(v, text))
             return dr_fail(err, DR_ERR_ARGUMENT, "the vocabulary has the reserved token '%s' at %zu",
-                           show(v, text).text, i);
+                           describe_token(v, text).text, i);
         size_t known = v->tokens.list.count;
         DR_TRY(dr_names_add_bytes(&v->tokens, text, 0, &number, err));
-        if (number < known) return dr_fail(err, DR_ERR_ARGUMENT, "the vocabulary has '%s' twice", show(v, text).text);
+        if (number < known)
+            return dr_fail(err, DR_ERR_ARGUMENT, "the vocabulary has '%s' twice", describe_token(v, text).text);
     }
     if (v->max_tokens && v->tokens.list.count > (size_t)v->max_tokens)
         return dr_fail(err, DR_ERR_ARGUMENT, "the vocabulary has %zu tokens, but max_tokens is %" PRId64,
@@ -115,7 +116,7 @@ dr_status dr_vocabulary_id(const dr_vocabulary *vocabulary, dr_bytes token, int6
     *out = vocabulary->mask_has_id;
     if (vocabulary->has_oov) return DR_OK;
     return dr_fail(err, DR_ERR_DATA, "'%s' is not in the vocabulary, and num_oov_indices is 0",
-                   show(vocabulary, token).text);
+                   describe_token(vocabulary, token).text);
 }
 
 dr_status dr_vocabulary_count(const dr_vocabulary *vocabulary, dr_token_counts *counts, dr_bytes token, dr_error *err) {

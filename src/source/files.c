@@ -68,11 +68,11 @@ dr_status dr_source_list_tree(dr_source *source, const char *folder, const char 
 
 dr_status dr_source_has_files(const dr_source *source, const char *folder, const char *ending, bool *any,
                               dr_error *err) {
-    dr_source passing = {.root = source->root};
+    dr_source temporary = {.root = source->root};
     dr_listing files = {0};
-    dr_status st = dr_source_list_files(&passing, folder, ending, &files, err);
+    dr_status st = dr_source_list_files(&temporary, folder, ending, &files, err);
     *any = files.count > 0;
-    dr_arena_free(&passing.arena);
+    dr_arena_free(&temporary.arena);
     return st;
 }
 
@@ -119,11 +119,11 @@ dr_status dr_stems_add(dr_stems *stems, dr_source *source, const char *folder, d
 
 dr_status dr_stems_add_folder(dr_stems *stems, dr_source *source, const char *folder, const char *ending,
                               bool whole_tree, dr_error *err) {
-    dr_source passing = {.root = source->root}; /* The listing is not kept for the length of the build. */
+    dr_source temporary = {.root = source->root}; /* The listing is not kept for the length of the build. */
     dr_listing files;
-    dr_status st = (whole_tree ? dr_source_list_tree : dr_source_list_files)(&passing, folder, ending, &files, err);
+    dr_status st = (whole_tree ? dr_source_list_tree : dr_source_list_files)(&temporary, folder, ending, &files, err);
     if (st == DR_OK) st = dr_stems_add(stems, source, folder, files, err);
-    dr_arena_free(&passing.arena);
+    dr_arena_free(&temporary.arena);
     return st;
 }
 

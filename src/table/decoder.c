@@ -5,7 +5,7 @@
 
 #include "text/text.h"
 
-enum { READ_BYTES = 64 << 10, LONGEST_MARK = 4 };
+enum { READ_BYTES = 64 << 10, LONGEST_BOM = 4 };
 
 static dr_status read_raw(dr_text_decoder *decoder, dr_buf *out, dr_error *err) {
     size_t got;
@@ -18,7 +18,7 @@ static dr_status read_raw(dr_text_decoder *decoder, dr_buf *out, dr_error *err) 
 static void drop_front(dr_buf *buf, size_t count) { memmove(buf->data, buf->data + count, buf->size -= count); }
 
 /* Takes a byte order mark off, and leaves its encoding in *encoding. */
-static void take_mark(dr_buf *start, const char **encoding) {
+static void take_bom(dr_buf *start, const char **encoding) {
     static const struct {
         const char *bytes, *encoding;
         size_t size;
@@ -43,9 +43,9 @@ dr_status dr_text_decoder_open(dr_text_decoder *decoder, const char *path, dr_co
         compression = DR_COMPRESSION_GZIP;
     DR_TRY(dr_stream_set_compression(decoder->stream, compression, err));
     dr_status st = DR_OK;
-    while (st == DR_OK && decoder->pending.size < LONGEST_MARK) st = read_raw(decoder, &decoder->pending, err);
+    while (st == DR_OK && decoder->pending.size < LONGEST_BOM) st = read_raw(decoder, &decoder->pending, err);
     if (st > DR_END && st != DR_ERR_CORRUPT) return st; /* Damage is met again by a read, which knows the line. */
-    take_mark(&decoder->pending, &encoding);
+    take_bom(&decoder->pending, &encoding);
     if (!encoding) return DR_OK;
     snprintf(decoder->encoding, sizeof decoder->encoding, "%s", encoding);
     decoder->converter = iconv_open("UTF-8", encoding);

@@ -1,6 +1,6 @@
 /* The rows of one file after another as packed rows, parsed on several threads where that pays.
  *
- * The unread text is cut at line ends, and each piece is parsed as if it were a file. A cut inside quotes makes the row
+ * The unread text is cut at line ends, and each chunk is parsed as if it were a file. A cut inside quotes makes the row
  * before it fail, so rows count only up to the first failure. From there the file is read row by row for a while,
  * which also reports a real fault in its place. The threads last for one call. */
 #pragma once
@@ -17,9 +17,9 @@ typedef struct dr_row_feed {
     dr_cell *cells;
     dr_buf single;
     dr_bytes ready; /* Packed rows that are yet to be handed out. */
-    struct dr_text_piece *pieces;
-    size_t threads, piece_count, next_piece;
-    uint64_t rows_alone; /* To read before threads are tried again. */
+    struct dr_text_chunk *chunks;
+    size_t threads, chunk_count, next_chunk;
+    uint64_t serial_rows; /* To read before threads are tried again. */
 } dr_row_feed;
 
 dr_status dr_feed_open(dr_row_feed *feed, size_t file, dr_error *err);

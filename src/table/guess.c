@@ -3,20 +3,20 @@
 #include "base/ordered.h"
 #include "base/threads.h"
 
-enum { MOST_THREADS = 16 }; /* Each needs tallies of its own for every column. */
+enum { MOST_THREADS = 16 }; /* Each needs stats of its own for every column. */
 
 typedef struct {
     const char *path;
     uint64_t line;
     size_t column;
     dr_excerpt text;
-} sighting;
+} located_cell;
 
 typedef void (*cell_visitor)(void *context, const dr_table *table, const dr_row_cursor *at, size_t column,
                              dr_bytes text);
 
-static sighting sight(const dr_row_cursor *at, size_t column, dr_bytes text) {
-    return (sighting){at->reader.path, at->reader.line, column, dr_excerpt_of(text)};
+static located_cell locate_cell(const dr_row_cursor *at, size_t column, dr_bytes text) {
+    return (located_cell){at->reader.path, at->reader.line, column, dr_excerpt_of(text)};
 }
 
 /* Bad rows and damage are left for the pass to report, where they can be skipped. */
@@ -40,7 +40,7 @@ static const dr_notation GROUPED[] = {{'.', ','}, {',', '.'}, {'.', ' '}, {',', 
 typedef struct {
     uint64_t points, commas;             /* Fields in which that mark can only be the decimal one. */
     uint64_t grouped[DR_COUNT(GROUPED)]; /* Fields such as 1,234.5, which show both marks. */
-    sighting doubtful;                   /* Such as 1,234. */
+    located_cell ambiguous;              /* Such as 1,234. */
 } mark_counts;
 
 static void count_marks(void *context, const dr_table *table, const dr_row_cursor *at, size_t column, dr_bytes text) {
@@ -62,8 +62,8 @@ static void count_marks(void *context, const dr_table *table, const dr_row_curso
     counts->points += as_point && !as_comma && has_point;
     counts->commas += as_comma && !as_point && has_comma;
     /* Semicolons come from countries where a point groups thousands. Elsewhere 1.234 is what it seems. */
-    if (as_point && as_comma && !counts->doubtful.path && (has_comma || at->reader.syntax.separator == ';'))
-        counts->doubtful = sight(at, column, text);
+    if (as_point && as_comma && !counts->ambiguous.path && (has_comma || at->reader.syntax.separator == ';'))
+        counts->ambiguous = locate_cell(at, column, text);
 }
 
 static dr_status find_notation(dr_table *table, size_t index, dr_error *err) {
@@ -82,71 +82,71 @@ static dr_status find_notation(dr_table *table, size_t index, dr_error *err) {
         file->notation = GROUPED[i];
         return DR_OK;
     }
-    const sighting *doubt = &counts.doubtful;
-    if (has_commas || counts.points || counts.commas || !doubt->path) return DR_OK;
-    char mark = strchr(doubt->text.text, ',') ? ',' : '.';
+    const located_cell *cell = &counts.ambiguous;
+    if (has_commas || counts.points || counts.commas || !cell->path) return DR_OK;
+    char mark = strchr(cell->text.text, ',') ? ',' : '.';
     return dr_fail(err, DR_ERR_DATA,
                    "%s:%" PRIu64 ": column '%s': '%s' can be read in two ways; set decimal='%c' or thousands='%c'",
-                   doubt->path, doubt->line, table->base.columns.names[doubt->column], doubt->text.text, mark, mark);
+                   cell->path, cell->line, table->base.columns.names[cell->column], cell->text.text, mark, mark);
 }
 
 typedef struct {
     uint64_t counts[DR_CELL_KINDS];
-    sighting first_text, first_foreign;
+    located_cell first_text, first_foreign;
     bool texts_differ;
-} column_tally;
+} column_stats;
 
 static void count_kinds(void *context, const dr_table *table, const dr_row_cursor *at, size_t column, dr_bytes text) {
-    column_tally *tally = (column_tally *)context + column;
+    column_stats *stats = (column_stats *)context + column;
     if (!table->guessed[column]) return;
     dr_cell_kind kind = dr_cell_kind_of(text, table->files[at->file].notation, table->missing);
-    bool is_first = tally->counts[kind]++ == 0;
-    if (kind == DR_CELL_FOREIGN && is_first) tally->first_foreign = sight(at, column, text);
+    bool is_first = stats->counts[kind]++ == 0;
+    if (kind == DR_CELL_FOREIGN && is_first) stats->first_foreign = locate_cell(at, column, text);
     if (kind != DR_CELL_TEXT) return;
-    if (is_first) tally->first_text = sight(at, column, text);
-    tally->texts_differ = tally->texts_differ || !dr_streq(tally->first_text.text.text, dr_excerpt_of(text).text);
+    if (is_first) stats->first_text = locate_cell(at, column, text);
+    stats->texts_differ = stats->texts_differ || !dr_streq(stats->first_text.text.text, dr_excerpt_of(text).text);
 }
 
 /* Gives the field that leaves the type in doubt, or NULL. */
-static const sighting *choose_type(const column_tally *tally, dr_dtype *out) {
-    const uint64_t *n = tally->counts;
-    uint64_t texts = n[DR_CELL_TEXT], gaps = n[DR_CELL_EMPTY] + n[DR_CELL_MISSING];
+static const located_cell *choose_type(const column_stats *stats, dr_dtype *out) {
+    const uint64_t *n = stats->counts;
+    uint64_t texts = n[DR_CELL_TEXT], missing = n[DR_CELL_EMPTY] + n[DR_CELL_MISSING];
     uint64_t numbers = n[DR_CELL_INTEGER] + n[DR_CELL_LARGE] + n[DR_CELL_REAL] + n[DR_CELL_FOREIGN];
     *out = DR_BYTES;
     if (n[DR_CELL_CODE] && !n[DR_CELL_REAL]) return NULL;
     if (texts) {
-        /* A few words among numbers, or one word again and again, are more likely slips or gaps than a text column. */
+        /* A few words among numbers, or one word again and again, are more likely slips or missing than a text column.
+         */
         bool few = texts * 10 <= numbers || (texts <= 2 && texts <= numbers);
-        return few || (!tally->texts_differ && numbers * 10 >= texts) ? &tally->first_text : NULL;
+        return few || (!stats->texts_differ && numbers * 10 >= texts) ? &stats->first_text : NULL;
     }
-    if (n[DR_CELL_FOREIGN]) return &tally->first_foreign;
-    if (n[DR_CELL_LARGE] && gaps && !n[DR_CELL_REAL]) return NULL;
-    *out = numbers && !gaps && !n[DR_CELL_REAL] ? DR_INT64 : DR_FLOAT64;
+    if (n[DR_CELL_FOREIGN]) return &stats->first_foreign;
+    if (n[DR_CELL_LARGE] && missing && !n[DR_CELL_REAL]) return NULL;
+    *out = numbers && !missing && !n[DR_CELL_REAL] ? DR_INT64 : DR_FLOAT64;
     return NULL;
 }
 
 typedef struct {
     dr_table *table;
-    column_tally *tallies; /* For each column: first of all files so far, and then of each slot's file. */
+    column_stats *stats; /* For each column: first of all files so far, and then of each slot's file. */
     bool has_guessed_types;
-} survey;
+} guess_job;
 
 static dr_status sample_file(void *context, size_t index, size_t worker, size_t slot, dr_error *err) {
     (void)worker;
-    const survey *s = context;
+    const guess_job *s = context;
     size_t columns = s->table->base.columns.count;
-    column_tally *tallies = memset(s->tallies + (slot + 1) * columns, 0, columns * sizeof *tallies);
+    column_stats *stats = memset(s->stats + (slot + 1) * columns, 0, columns * sizeof *stats);
     if (!s->table->files[index].notation.decimal) DR_TRY(find_notation(s->table, index, err));
-    return s->has_guessed_types ? visit_sample(s->table, index, s->table->sample_rows, count_kinds, tallies, err)
-                                : DR_OK;
+    return s->has_guessed_types ? visit_sample(s->table, index, s->table->sample_rows, count_kinds, stats, err) : DR_OK;
 }
 
-static dr_status add_tallies(void *context, size_t index, size_t slot, dr_error *err) {
+static dr_status add_stats(void *context, size_t index, size_t slot, dr_error *err) {
     (void)index, (void)err;
-    const survey *s = context;
+    const guess_job *s = context;
     size_t columns = s->table->base.columns.count;
-    for (column_tally *sum = s->tallies; sum < s->tallies + columns; sum++) {
-        const column_tally *file = sum + (slot + 1) * columns;
+    for (column_stats *sum = s->stats; sum < s->stats + columns; sum++) {
+        const column_stats *file = sum + (slot + 1) * columns;
         if (!sum->counts[DR_CELL_FOREIGN]) sum->first_foreign = file->first_foreign;
         if (!sum->counts[DR_CELL_TEXT]) sum->first_text = file->first_text;
         if (file->counts[DR_CELL_TEXT])
@@ -156,13 +156,12 @@ static dr_status add_tallies(void *context, size_t index, size_t slot, dr_error 
     return DR_OK;
 }
 
-static dr_status choose_types(dr_table *table, const column_tally *tallies, dr_error *err) {
+static dr_status choose_types(dr_table *table, const column_stats *stats, dr_error *err) {
     dr_columns *columns = &table->base.columns;
     for (size_t i = 0; i < columns->count; i++) {
-        const sighting *doubt = table->guessed[i] ? choose_type(&tallies[i], &columns->dtypes[i]) : NULL;
-        if (doubt)
-            return dr_table_fail_number(doubt->path, doubt->line, columns->names[i], dr_bytes_of(doubt->text.text),
-                                        err);
+        const located_cell *cell = table->guessed[i] ? choose_type(&stats[i], &columns->dtypes[i]) : NULL;
+        if (cell)
+            return dr_table_fail_number(cell->path, cell->line, columns->names[i], dr_bytes_of(cell->text.text), err);
     }
     return DR_OK;
 }
@@ -170,11 +169,11 @@ static dr_status choose_types(dr_table *table, const column_tally *tallies, dr_e
 dr_status dr_table_guess(dr_table *table, dr_error *err) {
     size_t files = table->base.path_count, columns = table->base.columns.count, cores = files > 1 ? dr_cpu_count() : 1;
     size_t threads = DR_MIN(DR_MIN(cores, files), MOST_THREADS);
-    survey s = {table, calloc((dr_ordered_slots(threads) + 1) * columns, sizeof(column_tally)),
-                memchr(table->guessed, true, columns) != NULL};
-    if (!s.tallies) return dr_fail_nomem(err);
-    dr_status st = dr_ordered_run(&(dr_ordered_job){files, threads, sample_file, add_tallies, &s}, err);
-    if (st == DR_OK) st = choose_types(table, s.tallies, err);
-    free(s.tallies);
+    guess_job s = {table, calloc((dr_ordered_slots(threads) + 1) * columns, sizeof(column_stats)),
+                   memchr(table->guessed, true, columns) != NULL};
+    if (!s.stats) return dr_fail_nomem(err);
+    dr_status st = dr_ordered_run(&(dr_ordered_job){files, threads, sample_file, add_stats, &s}, err);
+    if (st == DR_OK) st = choose_types(table, s.stats, err);
+    free(s.stats);
     return st;
 }

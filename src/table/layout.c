@@ -17,31 +17,32 @@ dr_status dr_table_format_copy(dr_table_format *ours, const dr_table_format *the
 /* The first records that are not blank, as one separator cuts them. */
 typedef struct {
     dr_csv_syntax syntax;
-    struct outline {
+    struct record_shape {
         dr_bytes rest; /* The text from this record on. */
-        size_t lines_above, fields, filled, reach;
+        size_t lines_above, fields, filled, used_width;
         bool starts_filled, follows_blank;
     } records[HEAD_RECORDS];
     size_t count;
     size_t usual_fields, usual_count; /* The commonest number of fields, and how many records have it. */
-} head_survey;
+} head_sample;
 
-static dr_status survey(dr_csv_reader *reader, dr_bytes text, dr_csv_syntax syntax, head_survey *out, dr_error *err) {
+static dr_status sample_records(dr_csv_reader *reader, dr_bytes text, dr_csv_syntax syntax, head_sample *out,
+                                dr_error *err) {
     dr_csv_record *record = &reader->record;
     out->syntax = syntax;
     out->count = out->usual_fields = out->usual_count = 0;
     bool follows_blank = false;
     for (size_t lines = 0; text.size && out->count < HEAD_RECORDS; lines += record->line_count) {
-        DR_TRY(dr_csv_cut(syntax, text, reader->file_ended, record, err));
+        DR_TRY(dr_csv_tokenize(syntax, text, reader->file_ended, record, err));
         if (record->incomplete) break;
-        struct outline found = {text,
-                                lines,
-                                record->fault ? 0 : record->fields.count,
-                                0,
-                                dr_csv_reach(record),
-                                record->fields.items->text.size > 0,
-                                follows_blank};
-        for (size_t i = 0; i < found.reach; i++) found.filled += record->fields.items[i].text.size > 0;
+        struct record_shape found = {text,
+                                     lines,
+                                     record->fault ? 0 : record->fields.count,
+                                     0,
+                                     dr_csv_used_width(record),
+                                     record->fields.items->text.size > 0,
+                                     follows_blank};
+        for (size_t i = 0; i < found.used_width; i++) found.filled += record->fields.items[i].text.size > 0;
         if (!(follows_blank = dr_csv_is_blank(record))) out->records[out->count++] = found;
         text = (dr_bytes){text.data + record->size, text.size - record->size};
     }
@@ -55,17 +56,17 @@ static dr_status survey(dr_csv_reader *reader, dr_bytes text, dr_csv_syntax synt
 }
 
 /* The separator that gives the most records one width. In a tie a comma may well be a decimal mark, so it loses. */
-static dr_status survey_best(dr_csv_reader *reader, dr_bytes text, head_survey *out, dr_error *err) {
+static dr_status sample_with_best_separator(dr_csv_reader *reader, dr_bytes text, head_sample *out, dr_error *err) {
     dr_csv_syntax syntax = reader->syntax, best = syntax;
     size_t best_count = 0;
     if (!syntax.separator) best.separator = ',';
     for (const char *candidate = reader->syntax.separator ? "" : "\t;,|"; *candidate; candidate++) {
         syntax.separator = (uint8_t)*candidate;
         if (!memchr(text.data, *candidate, text.size)) continue;
-        DR_TRY(survey(reader, text, syntax, out, err));
+        DR_TRY(sample_records(reader, text, syntax, out, err));
         if (out->usual_fields > 1 && out->usual_count > best_count) best = syntax, best_count = out->usual_count;
     }
-    return survey(reader, text, best, out, err);
+    return sample_records(reader, text, best, out, err);
 }
 
 /* Excel takes the separator from a first line such as sep=; */
@@ -80,7 +81,7 @@ static dr_status take_separator_line(dr_csv_reader *reader, dr_error *err) {
     return dr_csv_skip_lines(reader, 1, err);
 }
 
-static dr_status survey_head(dr_csv_reader *reader, head_survey *out, dr_error *err) {
+static dr_status sample_head(dr_csv_reader *reader, head_sample *out, dr_error *err) {
     DR_TRY(take_separator_line(reader, err));
     for (size_t size = HEAD_BYTES;; size *= 4) {
         dr_bytes text;
@@ -89,23 +90,23 @@ static dr_status survey_head(dr_csv_reader *reader, head_survey *out, dr_error *
             return dr_fail(err, DR_ERR_DATA, "%s: is a workbook or a ZIP file; save the table as CSV", reader->path);
         if (memchr(text.data, 0, DR_MIN(text.size, 2)))
             return dr_fail(err, DR_ERR_DATA, "%s: starts with a NUL; if it is UTF-16, set encoding", reader->path);
-        bool is_hopeless = dr_is_one_long_line(text) && (text.size >= size || text.size > reader->max_record_bytes);
-        if (size == HEAD_BYTES || !is_hopeless) DR_TRY(survey_best(reader, text, out, err));
+        bool has_no_record = dr_is_one_long_line(text) && (text.size >= size || text.size > reader->max_record_bytes);
+        if (size == HEAD_BYTES || !has_no_record) DR_TRY(sample_with_best_separator(reader, text, out, err));
         if (out->count >= ENOUGH_RECORDS || text.size < size || (size >= MAX_HEAD_BYTES && out->count)) return DR_OK;
         if (size > reader->max_record_bytes) return DR_OK;
     }
 }
 
 /* Titles and notes are much narrower than the table. A header with no first name, as pandas writes it, is not one. */
-static size_t count_titles(const head_survey *head) {
-    size_t reach = 0, count = 0;
+static size_t count_titles(const head_sample *head) {
+    size_t used_width = 0, count = 0;
     for (size_t i = 0; i < head->count; i++)
-        if (head->records[i].fields == head->usual_fields) reach = DR_MAX(reach, head->records[i].reach);
+        if (head->records[i].fields == head->usual_fields) used_width = DR_MAX(used_width, head->records[i].used_width);
     for (; count < head->count; count++) {
-        const struct outline *record = &head->records[count];
+        const struct record_shape *record = &head->records[count];
         bool is_comment = record->rest.data[0] == '#' && record->fields != head->usual_fields;
-        bool is_sparse = record->starts_filled && record->filled <= 2 && record->filled * 2 <= reach;
-        if (!is_comment && !is_sparse && (record->fields == 0 || record->fields * 2 > reach)) return count;
+        bool is_sparse = record->starts_filled && record->filled <= 2 && record->filled * 2 <= used_width;
+        if (!is_comment && !is_sparse && (record->fields == 0 || record->fields * 2 > used_width)) return count;
     }
     return 0;
 }
@@ -121,23 +122,23 @@ static bool as_number(dr_bytes text, double *out) {
     return dr_field_real(text, DR_POINT_NOTATION, false, out) || dr_field_real(text, (dr_notation){','}, false, out);
 }
 
-static dr_status compare_first(dr_csv_reader *reader, const head_survey *head, size_t first, const char *first_name,
+static dr_status compare_first(dr_csv_reader *reader, const head_sample *head, size_t first, const char *first_name,
                                dr_csv_record *top, first_record *out, dr_error *err) {
     *out = (first_record){0};
-    DR_TRY(dr_csv_cut(head->syntax, head->records[first].rest, true, top, err));
+    DR_TRY(dr_csv_tokenize(head->syntax, head->records[first].rest, true, top, err));
     out->starts_with_name = first_name && dr_bytes_equal(top->fields.items->text, dr_bytes_of(first_name));
-    bool rise = true, fall_whole = true;
+    bool ascending = true, counts_down = true;
     double value, previous = 0;
     for (size_t i = 0; i < top->fields.count; i++) {
         if (!as_number(top->fields.items[i].text, &value)) continue;
-        rise &= !out->numbers || value > previous;
-        fall_whole &= value == floor(value) && (!out->numbers || value == previous - 1);
+        ascending &= !out->numbers || value > previous;
+        counts_down &= value == floor(value) && (!out->numbers || value == previous - 1);
         previous = value, out->numbers++;
     }
-    out->numbers_may_be_names = rise || fall_whole;
+    out->numbers_may_be_names = ascending || counts_down;
     if (first + 1 == head->count) return DR_OK;
     dr_csv_record *below = &reader->record;
-    DR_TRY(dr_csv_cut(head->syntax, head->records[first + 1].rest, true, below, err));
+    DR_TRY(dr_csv_tokenize(head->syntax, head->records[first + 1].rest, true, below, err));
     for (size_t i = 0; i < DR_MIN(top->fields.count, below->fields.count); i++) {
         dr_cell_kind kind = dr_cell_kind_of(top->fields.items[i].text, DR_POINT_NOTATION, (dr_missing_words){0});
         out->has_text_over_number |= kind == DR_CELL_TEXT && as_number(below->fields.items[i].text, &value);
@@ -145,9 +146,9 @@ static dr_status compare_first(dr_csv_reader *reader, const head_survey *head, s
     return DR_OK;
 }
 
-static dr_status decide(dr_csv_reader *reader, const dr_table_format *format, const head_survey *head, size_t titles,
-                        first_record first, bool has_names, dr_csv_layout *out, dr_error *err) {
-    const struct outline *top = &head->records[titles];
+static dr_status decide_layout(dr_csv_reader *reader, const dr_table_format *format, const head_sample *head,
+                               size_t titles, first_record first, bool has_names, dr_csv_layout *out, dr_error *err) {
+    const struct record_shape *top = &head->records[titles];
     *out = (dr_csv_layout){head->syntax, reader->lines_passed + top->lines_above,
                            format->header == DR_TABLE_HEADER_PRESENT};
     reader->line = out->lines_above + 1;
@@ -167,7 +168,7 @@ static dr_status decide(dr_csv_reader *reader, const dr_table_format *format, co
     /* Columns at the end that have neither a name nor a value come from a separator after each row. */
     for (size_t i = titles; i < head->count; i++)
         if (i == titles || head->records[i].fields == top->fields)
-            out->width = DR_MAX(out->width, head->records[i].reach);
+            out->width = DR_MAX(out->width, head->records[i].used_width);
     if (!out->has_header) out->width = top->fields;
     out->width = DR_MAX(out->width, 1);
     return DR_OK;
@@ -200,10 +201,10 @@ static dr_status go_to_rows(dr_csv_reader *reader, const dr_csv_layout *layout, 
 
 dr_status dr_csv_layout_find(dr_csv_reader *reader, const char *path, const dr_table_format *format,
                              const char *first_name, dr_csv_layout *out, dr_error *err) {
-    head_survey head;
+    head_sample head;
     DR_TRY(open_file(reader, path, format, err));
     DR_TRY(dr_csv_skip_lines(reader, format->first_line ? format->first_line - 1 : 0, err));
-    DR_TRY(survey_head(reader, &head, err));
+    DR_TRY(sample_head(reader, &head, err));
     if (head.count == 0) {
         /* Reading on names the damage, if that is the cause. */
         dr_status st;
@@ -218,7 +219,7 @@ dr_status dr_csv_layout_find(dr_csv_reader *reader, const char *path, const dr_t
     dr_csv_record_free(&top);
     DR_TRY(st);
     dr_buf_text(&reader->window); /* So that a search for a line end stops. */
-    DR_TRY(decide(reader, format, &head, titles, first, first_name != NULL, out, err));
+    DR_TRY(decide_layout(reader, format, &head, titles, first, first_name != NULL, out, err));
     return go_to_rows(reader, out, err);
 }
 
@@ -234,7 +235,7 @@ dr_status dr_csv_layout_read(dr_csv_reader *reader, const dr_csv_layout *layout,
     while (dr_csv_is_blank(record));
     if (record->fault) return fail_quoting(reader, err);
     size_t count = record->fields.count;
-    if (count == layout->width || (count > layout->width && dr_csv_reach(record) <= layout->width)) return DR_OK;
+    if (count == layout->width || (count > layout->width && dr_csv_used_width(record) <= layout->width)) return DR_OK;
     return dr_csv_fail(reader, err,
                        "the row '%s' has %zu field%s, but the table that starts at line %" PRIu64
                        " has %zu; mend the row, or set separator or skip_rows",

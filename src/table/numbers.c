@@ -72,7 +72,7 @@ static size_t count_digits(dr_bytes text) {
 }
 
 /* Writes the number as C does, into room for its size and a NUL. */
-static bool respell(dr_bytes text, dr_notation notation, char *to) {
+static bool normalize(dr_bytes text, dr_notation notation, char *to) {
     if (!notation.strict && dr_bytes_start_with(text, "\xe2\x88\x92"))
         *to++ = '-', text = after(text, 3);
     else if (text.data[0] == '-' || text.data[0] == '+')
@@ -99,10 +99,10 @@ static bool parse_slowly(dr_bytes text, dr_notation notation, bool single, int64
     while (text.size && is_space(text.data[text.size - 1])) text.size--;
     while (text.size && is_space(text.data[0])) text = after(text, 1);
     if (text.size == 0) return false;
-    char room[128], *spelt = text.size < sizeof room ? room : malloc(text.size + 1);
-    bool parsed = spelt && respell(text, notation, spelt) &&
-                  (integer ? dr_parse_int(spelt, integer) : dr_parse_c_real(spelt, single, real));
-    if (spelt != room) free(spelt);
+    char small[128], *normalized = text.size < sizeof small ? small : malloc(text.size + 1);
+    bool parsed = normalized && normalize(text, notation, normalized) &&
+                  (integer ? dr_parse_int(normalized, integer) : dr_parse_c_real(normalized, single, real));
+    if (normalized != small) free(normalized);
     return parsed;
 }
 

@@ -114,7 +114,7 @@ INLINE bool read_row(dr_csv_reader *reader, const dr_plain_plan *plan, dr_cell *
     }
     at--;
     if (*at == '"' || (size_t)(at - start) > reader->max_record_bytes) return false;
-    dr_csv_pass_over(reader, (size_t)(at - start) + 1 + (at[0] == '\r' && at[1] == '\n'), 1);
+    dr_csv_consume(reader, (size_t)(at - start) + 1 + (at[0] == '\r' && at[1] == '\n'), 1);
     return true;
 }
 

@@ -32,14 +32,14 @@ static dr_status fill(dr_csv_reader *reader, size_t size, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status cut_record(dr_csv_reader *reader, dr_error *err) {
+static dr_status read_record(dr_csv_reader *reader, dr_error *err) {
     dr_csv_record *record = &reader->record;
     for (;;) {
         dr_bytes text = unread(reader);
         if (text.size == 0 && reader->file_ended) return DR_END;
         record->line_count = 1;
         record->incomplete = !reader->file_ended && dr_is_one_long_line(text);
-        if (!record->incomplete) DR_TRY(dr_csv_cut(reader->syntax, text, reader->file_ended, record, err));
+        if (!record->incomplete) DR_TRY(dr_csv_tokenize(reader->syntax, text, reader->file_ended, record, err));
         /* An incomplete record may end in the CR of its line end. */
         size_t least_size = record->incomplete ? DR_MAX(text.size, 1) - 1 : record->raw.size;
         if (least_size > reader->max_record_bytes)
@@ -53,9 +53,9 @@ static dr_status cut_record(dr_csv_reader *reader, dr_error *err) {
 
 dr_status dr_csv_read(dr_csv_reader *reader, dr_error *err) {
     reader->line = reader->lines_passed + 1;
-    dr_status st = cut_record(reader, err);
+    dr_status st = read_record(reader, err);
     if (st == DR_OK) {
-        dr_csv_pass_over(reader, reader->record.size, reader->record.line_count);
+        dr_csv_consume(reader, reader->record.size, reader->record.line_count);
         return st;
     }
     reader->consumed = reader->window.size;

@@ -30,7 +30,7 @@ static inline dr_csv_reader dr_csv_view(const dr_csv_reader *reader, dr_bytes te
                            .max_record_bytes = reader->max_record_bytes, .file_ended = true};
 }
 /* Takes whole records off the unread text. */
-static inline void dr_csv_pass_over(dr_csv_reader *reader, size_t bytes, uint64_t lines) {
+static inline void dr_csv_consume(dr_csv_reader *reader, size_t bytes, uint64_t lines) {
     reader->consumed += bytes;
     reader->lines_passed += lines;
 }

@@ -12,11 +12,11 @@ enum { PENDING_BYTES = 64 << 10 };
 /* Stands before each row in a pile. */
 typedef struct {
     uint64_t key, size;
-} row_label;
+} row_header;
 
 typedef struct {
     uint64_t key, offset;
-} row_place;
+} sort_entry;
 
 static dr_path pile_path(const dr_shuffler *shuffler, const dr_piles *piles, size_t index) {
     return dr_path_format("%s/.pile-%u-%zu", shuffler->folder, piles->level, index);
@@ -36,12 +36,12 @@ static dr_status flush(const dr_shuffler *shuffler, dr_piles *piles, size_t inde
     return st;
 }
 
-static dr_status deal(const dr_shuffler *shuffler, dr_piles *piles, uint64_t key, dr_bytes row, dr_error *err) {
+static dr_status add_to_pile(const dr_shuffler *shuffler, dr_piles *piles, uint64_t key, dr_bytes row, dr_error *err) {
     size_t index = (key >> (56 - 8 * piles->level)) % DR_PILE_COUNT;
     struct dr_pile *pile = &piles->piles[index];
     pile->rows++;
-    pile->bytes += sizeof(row_label) + row.size;
-    dr_buf_append(&pile->pending, &(row_label){key, row.size}, sizeof(row_label));
+    pile->bytes += sizeof(row_header) + row.size;
+    dr_buf_append(&pile->pending, &(row_header){key, row.size}, sizeof(row_header));
     if (pile->pending.size + row.size > PENDING_BYTES) return flush(shuffler, piles, index, row, err);
     dr_buf_append(&pile->pending, row.data, row.size);
     return DR_OK;
@@ -49,7 +49,7 @@ static dr_status deal(const dr_shuffler *shuffler, dr_piles *piles, uint64_t key
 
 dr_status dr_shuffler_add(dr_shuffler *shuffler, dr_bytes row, dr_error *err) {
     /* SplitMix64 never repeats within 2^64 draws, so no two rows tie. */
-    return deal(shuffler, &shuffler->top, dr_random_next(&shuffler->random), row, err);
+    return add_to_pile(shuffler, &shuffler->top, dr_random_next(&shuffler->random), row, err);
 }
 
 static void free_piles(dr_piles *piles) {
@@ -61,7 +61,7 @@ static dr_status fail_changed(const char *path, dr_error *err) {
 }
 
 static int by_key(const void *a, const void *b) {
-    uint64_t first = ((const row_place *)a)->key, second = ((const row_place *)b)->key;
+    uint64_t first = ((const sort_entry *)a)->key, second = ((const sort_entry *)b)->key;
     return (first > second) - (first < second);
 }
 
@@ -70,33 +70,33 @@ static dr_status drain_in_memory(dr_shuffler *shuffler, const char *path, const 
     DR_TRY(dr_file_load(path, pile->bytes, &shuffler->loaded, err));
     if (shuffler->loaded.size != pile->bytes) return fail_changed(path, err);
     const uint8_t *data = shuffler->loaded.data;
-    row_place *places = dr_buf_reset(&shuffler->order, pile->rows * sizeof *places);
-    if (!places) return dr_fail_nomem(err);
-    row_label label;
-    for (uint64_t i = 0, offset = 0; i < pile->rows; i++, offset += sizeof label + label.size) {
-        memcpy(&label, data + offset, sizeof label);
-        places[i] = (row_place){label.key, offset};
+    sort_entry *entries = dr_buf_reset(&shuffler->order, pile->rows * sizeof *entries);
+    if (!entries) return dr_fail_nomem(err);
+    row_header header;
+    for (uint64_t i = 0, offset = 0; i < pile->rows; i++, offset += sizeof header + header.size) {
+        memcpy(&header, data + offset, sizeof header);
+        entries[i] = (sort_entry){header.key, offset};
     }
-    qsort(places, pile->rows, sizeof *places, by_key);
+    qsort(entries, pile->rows, sizeof *entries, by_key);
     for (uint64_t i = 0; i < pile->rows; i++) {
-        memcpy(&label, data + places[i].offset, sizeof label);
-        DR_TRY(sink(context, (dr_bytes){data + places[i].offset + sizeof label, label.size}, err));
+        memcpy(&header, data + entries[i].offset, sizeof header);
+        DR_TRY(sink(context, (dr_bytes){data + entries[i].offset + sizeof header, header.size}, err));
     }
     return DR_OK;
 }
 
-static dr_status deal_again(dr_shuffler *shuffler, const char *path, uint64_t rows, dr_piles *finer, dr_error *err) {
+static dr_status split_pile(dr_shuffler *shuffler, const char *path, uint64_t rows, dr_piles *finer, dr_error *err) {
     FILE *file = fopen(path, "rbe");
     if (!file) return dr_fail_errno(err, path, "open");
     dr_status st = DR_OK;
-    for (row_label label; st == DR_OK && rows > 0; rows--) {
-        if (fread(&label, sizeof label, 1, file) != 1)
+    for (row_header header; st == DR_OK && rows > 0; rows--) {
+        if (fread(&header, sizeof header, 1, file) != 1)
             st = fail_changed(path, err);
-        else if (!dr_buf_reset(&shuffler->loaded, label.size))
+        else if (!dr_buf_reset(&shuffler->loaded, header.size))
             st = dr_fail_nomem(err);
         else
-            st = fread(shuffler->loaded.data, 1, label.size, file) == label.size
-                     ? deal(shuffler, finer, label.key, dr_buf_bytes(&shuffler->loaded), err)
+            st = fread(shuffler->loaded.data, 1, header.size, file) == header.size
+                     ? add_to_pile(shuffler, finer, header.key, dr_buf_bytes(&shuffler->loaded), err)
                      : fail_changed(path, err);
     }
     fclose(file);
@@ -111,12 +111,12 @@ static dr_status drain(dr_shuffler *shuffler, dr_piles *piles, dr_row_sink sink,
         const struct dr_pile *pile = &piles->piles[i];
         if (pile->rows == 0) continue;
         dr_path path = pile_path(shuffler, piles, i);
-        /* qsort() takes a second copy of the places. */
-        if (pile->rows == 1 || pile->bytes + 2 * pile->rows * sizeof(row_place) <= shuffler->memory_bytes) {
+        /* qsort() takes a second copy of the entries. */
+        if (pile->rows == 1 || pile->bytes + 2 * pile->rows * sizeof(sort_entry) <= shuffler->memory_bytes) {
             DR_TRY(drain_in_memory(shuffler, path.text, pile, sink, context, err));
         } else {
             dr_piles finer = {piles->level + 1};
-            dr_status st = deal_again(shuffler, path.text, pile->rows, &finer, err);
+            dr_status st = split_pile(shuffler, path.text, pile->rows, &finer, err);
             if (st == DR_OK) st = drain(shuffler, &finer, sink, context, err);
             free_piles(&finer);
             DR_TRY(st);

@@ -56,7 +56,7 @@ static uint64_t split_rows(const splitter *s, size_t split) {
     return split_start(s, split + 1) - split_start(s, split);
 }
 
-static dr_status tell_progress(const splitter *s, dr_error *err) {
+static dr_status report_progress(const splitter *s, dr_error *err) {
     if (s->options.on_progress) s->options.on_progress(s->options.context, s->written, s->rows);
     if (!s->options.should_cancel || !s->options.should_cancel(s->options.context)) return DR_OK;
     return dr_fail(err, DR_ERR_CANCELLED, "interrupted");
@@ -74,7 +74,7 @@ static dr_status read_rows(splitter *s, dr_csv_reader *reader, const char *path,
     while ((st = dr_csv_layout_read(reader, &layout, err)) == DR_OK) {
         if (!dr_is_text(reader->record.raw)) return dr_csv_fail(reader, err, "the row %s", DR_ENCODING_ADVICE);
         DR_TRY(dr_shuffler_add(&s->shuffler, reader->record.raw, err));
-        if (++s->rows % ROWS_PER_PROGRESS == 0) DR_TRY(tell_progress(s, err));
+        if (++s->rows % ROWS_PER_PROGRESS == 0) DR_TRY(report_progress(s, err));
     }
     if (st != DR_END) return st;
     return s->rows ? DR_OK : dr_fail(err, DR_ERR_DATA, "%s: the table has no rows", path);
@@ -97,7 +97,7 @@ static dr_status write_row(void *context, dr_bytes row, dr_error *err) {
     while (s->written == s->shard_end) DR_TRY(open_next_shard(s, err));
     DR_TRY(dr_output_write(&s->shard, row.data, row.size, err));
     DR_TRY(dr_output_write(&s->shard, "\n", 1, err));
-    return ++s->written % ROWS_PER_PROGRESS == 0 || s->written == s->rows ? tell_progress(s, err) : DR_OK;
+    return ++s->written % ROWS_PER_PROGRESS == 0 || s->written == s->rows ? report_progress(s, err) : DR_OK;
 }
 
 static dr_status write_shards(splitter *s, const char *path, dr_error *err) {

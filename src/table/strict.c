@@ -63,7 +63,7 @@ static dr_status parse_record(const strict_source *s, const dr_csv_record *recor
 dr_status dr_strict_parse(const dr_row_source *source, dr_bytes text, dr_csv_record *scratch, dr_cell *cells,
                           dr_error *err) {
     const strict_source *s = (const strict_source *)source;
-    DR_TRY(dr_csv_cut(s->syntax, text, true, scratch, err));
+    DR_TRY(dr_csv_tokenize(s->syntax, text, true, scratch, err));
     dr_status st = scratch->size < text.size ? dr_fail(err, DR_ERR_DATA, "a line break stands outside quotes")
                                              : parse_record(s, scratch, cells, err);
     return st == DR_OK ? st : dr_fail_within(err, st, "decode_csv: in '%s'", dr_excerpt_of(text).text);

@@ -21,8 +21,8 @@ static dr_status read_integer(const dr_table *table, const dr_row_cursor *at, si
     dr_notation notation = table->files[at->file].notation;
     int64_t value;
     double real;
-    bool is_gap = text.size == 0 || (table->missing.words && dr_is_missing(text, table->missing));
-    bool fits = !is_gap && dr_field_int(text, notation, &value);
+    bool is_missing = text.size == 0 || (table->missing.words && dr_is_missing(text, table->missing));
+    bool fits = !is_missing && dr_field_int(text, notation, &value);
     if (!fits && !dr_is_missing(text, table->missing)) {
         if (!dr_field_real(text, notation, false, &real))
             return dr_table_fail_number(at->reader.path, at->reader.line, name, text, err);
@@ -51,8 +51,8 @@ static dr_status table_read(const dr_row_source *source, dr_row_cursor *at, dr_c
         dr_dtype dtype = source->columns.dtypes[i];
         if (dtype == DR_FLOAT64 || dtype == DR_FLOAT32) {
             /* The caller's own marks may be numbers, such as -999. */
-            bool is_gap = table->missing.words && dr_is_missing(text, table->missing);
-            if (is_gap || !dr_field_real(text, file->notation, dtype == DR_FLOAT32, &cells[i].float64)) {
+            bool is_missing = table->missing.words && dr_is_missing(text, table->missing);
+            if (is_missing || !dr_field_real(text, file->notation, dtype == DR_FLOAT32, &cells[i].float64)) {
                 if (!dr_is_missing(text, table->missing))
                     return dr_table_fail_number(at->reader.path, at->reader.line, source->columns.names[i], text, err);
                 cells[i].float64 = NAN;
@@ -115,10 +115,11 @@ static dr_status plan_plain_rows(dr_table *table, dr_error *err) {
     const dr_columns *columns = &table->base.columns;
     double number;
     for (dr_table_file *file = table->files; file < table->files + table->base.path_count; file++) {
-        bool numbers_mark_gaps = false;
+        bool missing_may_be_number = false;
         for (size_t i = 0; table->missing.words && i < table->missing.count; i++)
-            numbers_mark_gaps |= dr_field_real(dr_bytes_of(table->missing.words[i]), file->notation, false, &number);
-        if (numbers_mark_gaps) continue;
+            missing_may_be_number |=
+                dr_field_real(dr_bytes_of(table->missing.words[i]), file->notation, false, &number);
+        if (missing_may_be_number) continue;
         file->plain = dr_plain_plan_make(file->layout.width, file->notation, &table->base.arena);
         for (size_t i = 0; i < columns->count; i++)
             dr_plain_plan_read(&file->plain, file->fields[i], i, columns->dtypes[i]);

@@ -16,8 +16,8 @@ static void note_fault(dr_csv_record *record, const char *fault) {
 
 /* These two give the field's end: a separator, a line end, or the end of the text. */
 
-static const uint8_t *cut_quoted(dr_csv_syntax syntax, const uint8_t *at, const uint8_t *end, dr_csv_record *record,
-                                 dr_csv_field *field) {
+static const uint8_t *scan_quoted(dr_csv_syntax syntax, const uint8_t *at, const uint8_t *end, dr_csv_record *record,
+                                  dr_csv_field *field) {
     *field = (dr_csv_field){{++at, 0}, .quoted = true};
     for (; (at = dr_find_stop(at, end, '"', '"')) < end; at++) {
         bool has_next = at + 1 < end;
@@ -39,8 +39,8 @@ static const uint8_t *cut_quoted(dr_csv_syntax syntax, const uint8_t *at, const 
     return stop;
 }
 
-static inline const uint8_t *cut_plain(dr_csv_syntax syntax, const uint8_t *at, const uint8_t *end,
-                                       dr_csv_record *record, dr_csv_field *field) {
+static inline const uint8_t *scan_plain(dr_csv_syntax syntax, const uint8_t *at, const uint8_t *end,
+                                        dr_csv_record *record, dr_csv_field *field) {
     const uint8_t *stop = dr_find_stop(at, end, syntax.separator, syntax.quotes && !syntax.lenient ? '"' : '\n');
     if (stop < end && *stop == '"') {
         note_fault(record, "a quote stands inside an unquoted field");
@@ -52,7 +52,7 @@ static inline const uint8_t *cut_plain(dr_csv_syntax syntax, const uint8_t *at, 
     return stop;
 }
 
-static dr_status undouble_quotes(dr_csv_record *record, dr_error *err) {
+static dr_status unescape_quotes(dr_csv_record *record, dr_error *err) {
     uint8_t *to = dr_buf_reset(&record->unescaped, record->raw.size);
     if (!to) return dr_fail_nomem(err);
     for (size_t i = 0; i < record->fields.count; i++) {
@@ -66,7 +66,7 @@ static dr_status undouble_quotes(dr_csv_record *record, dr_error *err) {
     return DR_OK;
 }
 
-dr_status dr_csv_cut(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_csv_record *record, dr_error *err) {
+dr_status dr_csv_tokenize(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_csv_record *record, dr_error *err) {
     const uint8_t *at = text.data, *end = text.size ? at + text.size : at;
     bool has_doubled_quotes = false;
     record->fields.count = 0;
@@ -83,8 +83,8 @@ dr_status dr_csv_cut(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_csv_r
         }
         dr_csv_field *field = &record->fields.items[record->fields.count];
         while (at < end && is_padding(syntax, *at)) at++;
-        at = at < end && *at == '"' && syntax.quotes ? cut_quoted(syntax, at, end, record, field)
-                                                     : cut_plain(syntax, at, end, record, field);
+        at = at < end && *at == '"' && syntax.quotes ? scan_quoted(syntax, at, end, record, field)
+                                                     : scan_plain(syntax, at, end, record, field);
         has_doubled_quotes |= field->has_doubled_quotes;
         record->fields.count++;
         if (at == end || *at != syntax.separator) break;
@@ -93,18 +93,19 @@ dr_status dr_csv_cut(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_csv_r
     if (record->incomplete) return DR_OK;
     record->raw = (dr_bytes){text.data, (size_t)(at - text.data)};
     record->size = record->raw.size + (at == end ? 0 : 1 + (*at == '\r' && at + 1 < end && at[1] == '\n'));
-    return has_doubled_quotes ? undouble_quotes(record, err) : DR_OK;
+    return has_doubled_quotes ? unescape_quotes(record, err) : DR_OK;
 }
 
-size_t dr_csv_reach(const dr_csv_record *record) {
-    size_t reach = record->fields.count;
-    while (reach > 0 && record->fields.items[reach - 1].text.size == 0) reach--;
-    return reach;
+size_t dr_csv_used_width(const dr_csv_record *record) {
+    size_t width = record->fields.count;
+    while (width > 0 && record->fields.items[width - 1].text.size == 0) width--;
+    return width;
 }
 
 bool dr_csv_is_blank(const dr_csv_record *record) {
     /* A lone "" is how programs write a missing value in a table of one column. */
-    return dr_csv_reach(record) == 0 && !record->fault && !(record->fields.count == 1 && record->fields.items->quoted);
+    return dr_csv_used_width(record) == 0 && !record->fault &&
+           !(record->fields.count == 1 && record->fields.items->quoted);
 }
 
 void dr_csv_record_free(dr_csv_record *record) {

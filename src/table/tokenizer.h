@@ -27,9 +27,9 @@ typedef struct dr_csv_record {
 } dr_csv_record;
 
 /* Cuts the record at the start of `text`. With `is_last` no text follows, so it is never incomplete. */
-dr_status dr_csv_cut(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_csv_record *record, dr_error *err);
+dr_status dr_csv_tokenize(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_csv_record *record, dr_error *err);
 /* The number of fields up to the last that is not empty. */
-size_t dr_csv_reach(const dr_csv_record *record);
+size_t dr_csv_used_width(const dr_csv_record *record);
 /* Nothing but spaces and separators. */
 bool dr_csv_is_blank(const dr_csv_record *record);
 void dr_csv_record_free(dr_csv_record *record);

@@ -27,9 +27,10 @@ typedef struct {
     size_t count, named;
     dr_buf names;
     dr_receipt receipt;
-} shortfall;
+} missing_shards;
 
-static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder, shortfall *missing, dr_error *err) {
+static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder, missing_shards *missing,
+                              dr_error *err) {
     dr_workspace space = dr_workspace_at(plan->settings.output, folder->name);
     const size_t count = missing->count, named = missing->named, size = missing->names.size;
     DR_EACH_SHARD(shard, folder) {
@@ -54,7 +55,7 @@ static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder,
 }
 
 dr_status dr_parts_check_complete(const dr_plan *plan, dr_error *err) {
-    shortfall missing = {0};
+    missing_shards missing = {0};
     size_t total = 0;
     dr_status st = DR_OK;
     for (size_t i = 0; st == DR_OK && i < plan->folders.count; i++) {

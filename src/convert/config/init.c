@@ -11,26 +11,26 @@ typedef struct {
     const char **classes; /* As a build without `classes` would list them. */
     size_t class_count;
     size_t most_boxes, bad_frames;
-} findings;
+} dataset_summary;
 
-static dr_status survey(findings *found, dr_error *err) {
-    dr_source *source = found->source;
+static dr_status summarize(dataset_summary *summary, dr_error *err) {
+    dr_source *source = summary->source;
     for (dr_source_split *split = source->splits.items; split < source->splits.items + source->splits.count; split++) {
         DR_TRY(dr_source_load(source, split, err));
         for (size_t i = 0; i < split->frames.count; i++) {
             const dr_source_frame *frame = &split->frames.items[i];
             size_t objects = 0;
             for (size_t k = 0; k < frame->box_count; k++) objects += !(frame->boxes[k].flags & DR_BOX_REGION);
-            found->most_boxes = DR_MAX(found->most_boxes, objects);
-            found->bad_frames += frame->fault != NULL;
+            summary->most_boxes = DR_MAX(summary->most_boxes, objects);
+            summary->bad_frames += frame->fault != NULL;
         }
     }
     const uint32_t *order = dr_source_class_order(source);
-    found->classes = dr_arena_alloc(&source->arena, source->classes.list.count, sizeof *found->classes);
-    if (!order || !found->classes) return dr_fail_nomem(err);
+    summary->classes = dr_arena_alloc(&source->arena, source->classes.list.count, sizeof *summary->classes);
+    if (!order || !summary->classes) return dr_fail_nomem(err);
     for (size_t i = 0; i < source->classes.list.count; i++)
         if (!source->class_details.items[order[i]].region)
-            found->classes[found->class_count++] = source->classes.list.items[order[i]];
+            summary->classes[summary->class_count++] = source->classes.list.items[order[i]];
     return DR_OK;
 }
 
@@ -42,14 +42,14 @@ static void write_name(const char *name, dr_buf *out) {
         dr_buf_quoted(out, dr_bytes_of(name));
 }
 
-static void write_classes(const findings *found, const char *start, const char *line_start, dr_buf *out) {
+static void write_classes(const dataset_summary *summary, const char *start, const char *line_start, dr_buf *out) {
     enum { WIDTH = 100 };
     size_t line = out->size;
     dr_buf_printf(out, "%s[", start);
-    for (size_t i = 0; i < found->class_count; i++) {
+    for (size_t i = 0; i < summary->class_count; i++) {
         if (i > 0) dr_buf_puts(out, out->size - line > WIDTH ? ",\n" : ", ");
         if (i > 0 && out->size - line > WIDTH + 2) line = out->size, dr_buf_puts(out, line_start);
-        write_name(found->classes[i], out);
+        write_name(summary->classes[i], out);
     }
     dr_buf_puts(out, "]\n");
 }
@@ -64,12 +64,12 @@ static void write_hints(const char *const (*hints)[2], size_t count, const char 
     }
 }
 
-static void write_dataset(const findings *found, const char *path, const char *preset, dr_buf *out) {
+static void write_dataset(const dataset_summary *summary, const char *path, const char *preset, dr_buf *out) {
     static const char *const hints[][2] = {{"use: [a, b]", "take only these classes"},
                                            {"rename: {a: b}", "before `classes` is applied"},
                                            {"crop: [0, 0, 0, 0]", "pixels removed first: top, left, bottom, right"},
                                            {"split_seed: 0", "shuffle the frames before slices are taken"}};
-    const dr_source *source = found->source;
+    const dr_source *source = summary->source;
     dr_buf_printf(out, "\ndatasets:\n  %s:\n    path: ", source->format->name);
     write_name(path, out);
     dr_buf_printf(out, "\n    format: %s\n", source->format->name);
@@ -89,7 +89,7 @@ static void write_dataset(const findings *found, const char *path, const char *p
     }
 }
 
-static void write_config(const findings *found, const char *path, const dr_preset *preset, dr_buf *out) {
+static void write_config(const dataset_summary *summary, const char *path, const dr_preset *preset, dr_buf *out) {
     static const char *const hints[][2] = {
         {"layout: encoded", "the Object Detection API's keys; or tensors, which needs a size"},
         {"size: [416, 416]", "without it, images keep their size"},
@@ -107,40 +107,41 @@ static void write_config(const findings *found, const char *path, const dr_prese
     dr_buf_printf(out, "version: %d\n", DR_CONFIG_VERSION);
     dr_buf_puts(out, preset ? preset->settings : "output: out\n");
     write_hints(hints, DR_COUNT(hints), "", preset ? preset->settings : "", out);
-    dr_buf_printf(out, "# The most boxes in one frame: %zu.\n", found->most_boxes);
-    if (found->class_count)
-        write_classes(found, preset ? "# The data's classes: " : "classes: ", preset ? "#   " : "  ", out);
-    write_dataset(found, path,
-                  preset && dr_preset_covers(preset, found->source->format->name) ? preset->dataset_settings : "", out);
+    dr_buf_printf(out, "# The most boxes in one frame: %zu.\n", summary->most_boxes);
+    if (summary->class_count)
+        write_classes(summary, preset ? "# The data's classes: " : "classes: ", preset ? "#   " : "  ", out);
+    write_dataset(summary, path,
+                  preset && dr_preset_covers(preset, summary->source->format->name) ? preset->dataset_settings : "",
+                  out);
 }
 
-static void report_as_json(const findings *found, const char *config_path, dr_buf *out) {
+static void report_as_json(const dataset_summary *summary, const char *config_path, dr_buf *out) {
     dr_json json = {out};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "config", config_path);
-    dr_json_text(&json, "format", found->source->format->name);
+    dr_json_text(&json, "format", summary->source->format->name);
     dr_json_map(&json, "splits");
-    for (size_t i = 0; i < found->source->splits.count; i++)
-        dr_json_count(&json, found->source->splits.items[i].name, found->source->splits.items[i].frames.count);
+    for (size_t i = 0; i < summary->source->splits.count; i++)
+        dr_json_count(&json, summary->source->splits.items[i].name, summary->source->splits.items[i].frames.count);
     dr_json_close(&json);
-    dr_json_texts(&json, "classes", found->classes, found->class_count);
-    dr_json_count(&json, "most_boxes", found->most_boxes);
-    dr_json_count(&json, "bad_frames", found->bad_frames);
+    dr_json_texts(&json, "classes", summary->classes, summary->class_count);
+    dr_json_count(&json, "most_boxes", summary->most_boxes);
+    dr_json_count(&json, "bad_frames", summary->bad_frames);
     dr_json_close(&json);
 }
 
-static void report_as_text(const findings *found, const char *config_path, dr_buf *out) {
+static void report_as_text(const dataset_summary *summary, const char *config_path, dr_buf *out) {
     dr_buf_printable(out, dr_bytes_of(config_path));
-    dr_buf_printf(out, ": written for a %s dataset\n", found->source->format->name);
-    for (size_t i = 0; i < found->source->splits.count; i++) {
-        const dr_source_split *split = &found->source->splits.items[i];
+    dr_buf_printf(out, ": written for a %s dataset\n", summary->source->format->name);
+    for (size_t i = 0; i < summary->source->splits.count; i++) {
+        const dr_source_split *split = &summary->source->splits.items[i];
         dr_buf_puts(out, "  split    ");
         write_name(split->name, out);
         dr_buf_printf(out, ", %zu frames%s\n", split->frames.count, split->labelled ? "" : " without labels");
     }
-    write_classes(found, "  classes  ", "            ", out);
-    if (found->bad_frames)
-        dr_buf_printf(out, "  bad      %zu frames; `detrec build --dry-run` names the first\n", found->bad_frames);
+    write_classes(summary, "  classes  ", "            ", out);
+    if (summary->bad_frames)
+        dr_buf_printf(out, "  bad      %zu frames; `detrec build --dry-run` names the first\n", summary->bad_frames);
 }
 
 dr_status dr_init(const char *dataset_path, const char *config_path, const dr_init_options *options, dr_style style,
@@ -153,24 +154,24 @@ dr_status dr_init(const char *dataset_path, const char *config_path, const dr_in
     if (dr_path_exists(config_path))
         return dr_fail(err, DR_ERR_CONFLICT, "%s exists already; remove it, or choose another name with -o",
                        config_path);
-    findings found = {0};
+    dataset_summary summary = {0};
     DR_TRY(dr_source_open(dataset_path, own.format, &(dr_source_options){DR_DEFAULT_LIMITS, -1, dr_cpu_count()},
-                          &found.source, err));
+                          &summary.source, err));
     dr_buf text = {0};
     dr_path folder = dr_path_parent(config_path);
-    dr_status st = survey(&found, err);
+    dr_status st = summarize(&summary, err);
     if (st == DR_OK) st = dr_folder_make(folder.text, err);
     if (st == DR_OK) {
         bool as_given = dataset_path[0] == '/' || dr_streq(folder.text, ".");
-        write_config(&found, as_given ? dataset_path : dr_path_from(folder.text, dataset_path).text, preset, &text);
+        write_config(&summary, as_given ? dataset_path : dr_path_from(folder.text, dataset_path).text, preset, &text);
         st = dr_file_save(config_path, &text, err);
     }
     if (st == DR_OK) {
         dr_buf_clear(&text);
-        (style == DR_STYLE_JSON ? report_as_json : report_as_text)(&found, config_path, &text);
+        (style == DR_STYLE_JSON ? report_as_json : report_as_text)(&summary, config_path, &text);
         st = dr_buf_take_text(&text, report, err);
     }
     dr_buf_free(&text);
-    dr_source_free(found.source);
+    dr_source_free(summary.source);
     return st;
 }

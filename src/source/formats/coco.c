@@ -112,7 +112,7 @@ static bool read_bbox(const dr_value *list, dr_box *box) {
     return true;
 }
 
-static void blame_annotation(coco_reader *r, image_entry *image, size_t place, const char *cause) {
+static void set_annotation_fault(coco_reader *r, image_entry *image, size_t place, const char *cause) {
     dr_fault fault = {r->file, (uint32_t)place, cause};
     if (!image->fault) image->fault = dr_arena_copy(&r->source->arena, &fault, 1, sizeof fault);
 }
@@ -127,7 +127,7 @@ static dr_status take_annotation(coco_reader *r, size_t place, const dr_value *i
     r->categories.items[category].used = true;
     if (entry->box_count == limit) {
         if (entry->surplus++ == 0)
-            blame_annotation(r, entry, place, dr_arena_printf(&r->source->arena, DR_TOO_MANY_BOXES, limit));
+            set_annotation_fault(r, entry, place, dr_arena_printf(&r->source->arena, DR_TOO_MANY_BOXES, limit));
         return DR_OK;
     }
     dr_box *box = place < INT32_MAX ? DR_PUSH(&r->boxes) : NULL;
@@ -139,7 +139,7 @@ static dr_status take_annotation(coco_reader *r, size_t place, const dr_value *i
     if (dr_parse_finite(dr_value_text_of(item, "area"), &area) && area > 0 && area < 1e30) box->area = (float)area;
     entry->box_count++;
     if (!read_bbox(dr_value_get(item, "bbox"), box))
-        blame_annotation(r, entry, place, "its `bbox` is not four finite numbers");
+        set_annotation_fault(r, entry, place, "its `bbox` is not four finite numbers");
     return DR_OK;
 }
 

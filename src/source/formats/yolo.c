@@ -69,13 +69,15 @@ static dr_status add_frame(dr_source_split *split, const char *id, const char *i
     return DR_OK;
 }
 
-/* `stems` has the label files in the twin folder, then those beside the images. An image with neither is background. */
+/* `stems` has the label files in the in_labels folder, then those beside the images. An image with neither is
+ * background. */
 static dr_status add_folder_frames(dr_source *source, dr_source_split *split, const char *folder, dr_stems stems[2],
                                    dr_error *err) {
-    const char *twin = dr_arena_strdup(&source->arena, dr_yolo_label_path(folder).text), *places[2] = {twin, folder};
+    const char *in_labels = dr_arena_strdup(&source->arena, dr_yolo_label_path(folder).text),
+               *places[2] = {in_labels, folder};
     dr_listing images;
     DR_TRY(dr_source_list_tree(source, folder, NULL, &images, err));
-    for (size_t i = twin[0] ? 0 : 1; i < 2; i++)
+    for (size_t i = in_labels[0] ? 0 : 1; i < 2; i++)
         DR_TRY(dr_stems_add_folder(&stems[i], source, places[i], ".txt", true, err));
     for (size_t i = 0; i < images.count; i++) {
         const char *id = dr_source_stem(source, images.names[i]);
@@ -94,10 +96,11 @@ static dr_status add_folder_frames(dr_source *source, dr_source_split *split, co
 }
 
 static const char *label_file_of(dr_source *source, const char *image) {
-    dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text), twin = dr_yolo_label_path(beside.text);
-    const char *found = twin.text[0] && dr_path_exists(dr_source_path(source, twin.text).text) ? twin.text
-                        : dr_path_exists(dr_source_path(source, beside.text).text)             ? beside.text
-                                                                                               : NULL;
+    dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text), in_labels = dr_yolo_label_path(beside.text);
+    const char *found = in_labels.text[0] && dr_path_exists(dr_source_path(source, in_labels.text).text)
+                            ? in_labels.text
+                        : dr_path_exists(dr_source_path(source, beside.text).text) ? beside.text
+                                                                                   : NULL;
     return found ? dr_arena_strdup(&source->arena, found) : NULL;
 }
 
@@ -164,10 +167,12 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
     /* A missing label file means background, so misplaced labels would otherwise pass for a set with no objects. */
     if (split->frames.count > 0 && !any_found && split->labelled && !dr_equal_nocase(split->name, "test")) {
         const char *image = split->frames.items[0].image;
-        dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text), twin = dr_yolo_label_path(beside.text);
+        dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text),
+                in_labels = dr_yolo_label_path(beside.text);
         split->problem = dr_arena_printf(
             &source->arena, "%s: no annotations found for the %zu images of '%s'; for the first, looked for %s%s%s",
-            source->root, split->frames.count, split->name, twin.text, twin.text[0] ? " and " : "", beside.text);
+            source->root, split->frames.count, split->name, in_labels.text, in_labels.text[0] ? " and " : "",
+            beside.text);
     }
     DR_TRY(dr_split_read_labels(source, split, &(dr_label_reader){parse, location->set}, err));
     return location->set->names ? DR_OK : declare_numbers(source, err);

@@ -35,13 +35,13 @@ const char *dr_yolo_resolve(dr_source *source, const dr_yolo_set *set, const cha
 }
 
 dr_path dr_yolo_label_path(const char *path) {
-    static const char *const twins[][2] = {{"images", "labels"}, {"Images", "Labels"}, {"JPEGImages", "labels"}};
+    static const char *const folder_pairs[][2] = {{"images", "labels"}, {"Images", "Labels"}, {"JPEGImages", "labels"}};
     for (size_t start = strlen(path); start-- > 0;) {
         if (start > 0 && path[start - 1] != '/') continue;
         size_t length = strcspn(path + start, "/");
-        for (size_t i = 0; i < DR_COUNT(twins); i++)
-            if (length == strlen(twins[i][0]) && dr_starts_with(path + start, twins[i][0]))
-                return dr_path_format("%.*s%s%s", (int)start, path, twins[i][1], path + start + length);
+        for (size_t i = 0; i < DR_COUNT(folder_pairs); i++)
+            if (length == strlen(folder_pairs[i][0]) && dr_starts_with(path + start, folder_pairs[i][0]))
+                return dr_path_format("%.*s%s%s", (int)start, path, folder_pairs[i][1], path + start + length);
     }
     return dr_path_format("%s", "");
 }
@@ -103,13 +103,13 @@ static dr_status add_test_split(dr_source *source, const char *name, const dr_yo
     if (!place)
         return dr_source_remark(source, dr_path_format("there is no test split at '%s'", location->places[0]).text,
                                 err);
-    dr_path twin = dr_yolo_label_path(place);
+    dr_path in_labels = dr_yolo_label_path(place);
     bool beside = false;
     bool is_list = dr_is_file(dr_source_path(source, place).text);
     if (!is_list) DR_TRY(dr_source_has_files(source, place, ".txt", &beside, err));
     return dr_source_add_split(
         source, name, location,
-        is_list || beside || (twin.text[0] && dr_is_folder(dr_source_path(source, twin.text).text)), err);
+        is_list || beside || (in_labels.text[0] && dr_is_folder(dr_source_path(source, in_labels.text).text)), err);
 }
 
 static dr_status add_split(dr_source *source, const dr_yolo_set *set, const char *name, const dr_value *places,
@@ -196,15 +196,15 @@ static dr_status find_descriptor(dr_source *source, const char **found, dr_error
                    source->root, *found, second);
 }
 
-/* Adds a split if `images` has labels in its twin folder, or beside the images when `beside` allows. */
+/* Adds a split if `images` has labels in its in_labels folder, or beside the images when `beside` allows. */
 static dr_status add_plain_split(dr_source *source, const dr_yolo_set *set, const char *name, const char *images,
                                  bool beside, dr_error *err) {
-    dr_path twin = dr_yolo_label_path(images);
-    bool has_pictures, has_labels = false;
-    DR_TRY(dr_source_has_files(source, images, NULL, &has_pictures, err));
-    if (twin.text[0]) DR_TRY(dr_source_has_files(source, twin.text, ".txt", &has_labels, err));
+    dr_path in_labels = dr_yolo_label_path(images);
+    bool has_images, has_labels = false;
+    DR_TRY(dr_source_has_files(source, images, NULL, &has_images, err));
+    if (in_labels.text[0]) DR_TRY(dr_source_has_files(source, in_labels.text, ".txt", &has_labels, err));
     if (beside && !has_labels) DR_TRY(dr_source_has_files(source, images, ".txt", &has_labels, err));
-    if (!has_pictures || !has_labels) return DR_OK;
+    if (!has_images || !has_labels) return DR_OK;
     return add_split(source, set, name, &(dr_value){DR_VALUE_SCALAR, .text = images[0] ? images : "."}, err);
 }
 
