@@ -1,3 +1,4 @@
+/* Classifies a field as missing, a number or text, and recognises numbers in other notations. */
 #include "table/cells.h"
 
 #include <math.h>
@@ -6,7 +7,7 @@
 
 bool dr_is_missing(dr_bytes text, dr_missing_words missing) {
     static const char *const usual[] = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "\\N"};
-    if (!missing.words) missing = (dr_missing_words){usual, DR_COUNT(usual)};
+    if (!missing.words) missing = (dr_missing_words){.words = usual, .count = DR_COUNT(usual)};
     for (size_t i = 0; text.size && i < missing.count; i++)
         if (text.data[0] == (uint8_t)missing.words[i][0] && dr_bytes_equal(text, dr_bytes_of(missing.words[i])))
             return true;
@@ -26,10 +27,13 @@ const char *dr_notation_advice(dr_bytes text) {
         dr_notation notation;
         const char *advice;
     } others[] = {
-        {{'.'}, "set decimal='.'"},           {{'.', ','}, "set thousands=','"},
-        {{','}, "set decimal=','"},           {{',', '.'}, "set thousands='.'"},
-        {{'.', ' '}, "set thousands=' '"},    {{',', ' '}, "set thousands=' ' and decimal=','"},
-        {{'.', '\''}, "set thousands=\"'\""},
+        {{.decimal = '.'}, "set decimal='.'"},
+        {{.decimal = '.', .thousands = ','}, "set thousands=','"},
+        {{.decimal = ','}, "set decimal=','"},
+        {{.decimal = ',', .thousands = '.'}, "set thousands='.'"},
+        {{.decimal = '.', .thousands = ' '}, "set thousands=' '"},
+        {{.decimal = ',', .thousands = ' '}, "set thousands=' ' and decimal=','"},
+        {{.decimal = '.', .thousands = '\''}, "set thousands=\"'\""},
     };
     double value;
     if (text.size < 2 || text.size > 64) return NULL;
@@ -40,9 +44,9 @@ const char *dr_notation_advice(dr_bytes text) {
     for (size_t i = 0; i < DR_COUNT(others); i++) {
         if (!dr_field_real(text, others[i].notation, false, &value)) continue;
         if (is_signed_oddly) return "save negative numbers with a minus in front";
-        if (others[i].notation.thousands == ',' && dr_field_real(text, (dr_notation){','}, false, &value))
+        if (others[i].notation.thousands == ',' && dr_field_real(text, (dr_notation){.decimal = ','}, false, &value))
             return "set thousands=',' or decimal=','";
-        if (i == 0 && dr_field_real(text, (dr_notation){',', '.'}, false, &value))
+        if (i == 0 && dr_field_real(text, (dr_notation){.decimal = ',', .thousands = '.'}, false, &value))
             return "set thousands='.' or decimal='.'";
         return others[i].advice;
     }

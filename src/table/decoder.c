@@ -1,3 +1,4 @@
+/* Reads a text file through decompression and iconv, and detects its byte order mark. */
 #include "table/decoder.h"
 
 #include <errno.h>
@@ -15,18 +16,23 @@ static dr_status read_raw(dr_text_decoder *decoder, dr_buf *out, dr_error *err) 
     return DR_OK;
 }
 
-static void drop_front(dr_buf *buf, size_t count) { memmove(buf->data, buf->data + count, buf->size -= count); }
+static void drop_front(dr_buf *buf, size_t count) {
+    buf->size -= count;
+    memmove(buf->data, buf->data + count, buf->size);
+}
 
 /* Takes a byte order mark off, and leaves its encoding in *encoding. */
 static void take_bom(dr_buf *start, const char **encoding) {
     static const struct {
         const char *bytes, *encoding;
         size_t size;
-    } marks[] = {{DR_UTF8_BOM, NULL, 3},
-                 {"\xff\xfe\0\0", "UTF-32LE", 4},
-                 {"\0\0\xfe\xff", "UTF-32BE", 4},
-                 {"\xff\xfe", "UTF-16LE", 2},
-                 {"\xfe\xff", "UTF-16BE", 2}};
+    } marks[] = {
+        {.bytes = DR_UTF8_BOM, .size = DR_UTF8_BOM_BYTES},
+        {.bytes = "\xff\xfe\0\0", .size = 4, .encoding = "UTF-32LE"},
+        {.bytes = "\0\0\xfe\xff", .size = 4, .encoding = "UTF-32BE"},
+        {.bytes = "\xff\xfe", .size = 2, .encoding = "UTF-16LE"},
+        {.bytes = "\xfe\xff", .size = 2, .encoding = "UTF-16BE"},
+    };
     for (size_t i = 0; i < DR_COUNT(marks); i++) {
         if (start->size < marks[i].size || memcmp(start->data, marks[i].bytes, marks[i].size) != 0) continue;
         drop_front(start, marks[i].size);

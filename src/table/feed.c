@@ -1,3 +1,4 @@
+/* Parses chunks of a CSV file on threads, and falls back to one row at a time after a failure. */
 #include "table/feed.h"
 
 #include "base/ordered.h"
@@ -21,8 +22,8 @@ typedef struct dr_text_chunk {
 } chunk;
 
 dr_status dr_feed_open(dr_row_feed *feed, size_t file, dr_error *err) {
-    if (!feed->cells && !(feed->cells = calloc(feed->source->columns.count, sizeof(dr_cell))))
-        return dr_fail_nomem(err);
+    if (!feed->cells) feed->cells = calloc(feed->source->columns.count, sizeof(dr_cell));
+    if (!feed->cells) return dr_fail_nomem(err);
     feed->cursor.file = file;
     /* Reading far ahead in a pipe would hold back rows that have come. */
     feed->serial_rows = feed->cores_taken && dr_is_file(feed->source->paths[file]) ? ROWS_BEFORE_THREADS : UINT64_MAX;
@@ -36,14 +37,16 @@ static dr_status parse_chunk(void *context, size_t index, size_t worker, size_t 
     (void)worker, (void)slot;
     const dr_row_feed *feed = context;
     const dr_row_source *source = feed->source;
-    chunk own = {feed->chunks[index].text, feed->chunks[index].rows}; /* Neighbours share cache lines. */
-    dr_row_cursor cursor = {dr_csv_view(&feed->cursor.reader, own.text), feed->cursor.file};
+    /* A local copy, since neighbouring chunks share cache lines. */
+    chunk own = {.text = feed->chunks[index].text, .rows = feed->chunks[index].rows};
+    dr_row_cursor cursor = {.reader = dr_csv_view(&feed->cursor.reader, own.text), .file = feed->cursor.file};
     dr_cell *cells = calloc(source->columns.count, sizeof *cells);
     dr_buf_clear(&own.rows);
     while (cells && own.rows.size < MOST_PACKED_BYTES) {
         dr_status st = source->read(source, &cursor, cells, err);
         if (st > DR_END || (st == DR_OK && !dr_row_pack(&source->columns, cells, &own.rows))) break;
-        own.parsed_bytes = cursor.reader.consumed, own.parsed_lines = cursor.reader.lines_passed;
+        own.parsed_bytes = cursor.reader.consumed;
+        own.parsed_lines = cursor.reader.lines_passed;
         if (st == DR_END) break;
     }
     dr_csv_record_free(&cursor.reader.record);
@@ -72,12 +75,15 @@ static dr_status parse_ahead(dr_row_feed *feed, dr_error *err) {
         feed->threads = DR_MIN(cores, MOST_THREADS);
     }
     if (feed->threads == 1) return DR_OK;
-    if (!feed->chunks && !(feed->chunks = calloc(CHUNKS, sizeof(chunk)))) return dr_fail_nomem(err);
+    if (!feed->chunks) feed->chunks = calloc(CHUNKS, sizeof(chunk));
+    if (!feed->chunks) return dr_fail_nomem(err);
     DR_TRY(dr_csv_peek(reader, (size_t)CHUNKS * CHUNK_BYTES, &text, err));
     size_t count = cut_chunks(feed->chunks, text);
-    dr_status st = dr_ordered_run(&(dr_ordered_job){count, feed->threads, parse_chunk, NULL, feed}, NULL);
+    dr_ordered_job job = {.count = count, .threads = feed->threads, .make = parse_chunk, .context = feed};
+    dr_status st = dr_ordered_run(&job, NULL);
     if (st > DR_END) return dr_fail_nomem(err);
-    for (feed->chunk_count = feed->next_chunk = 0; feed->chunk_count < count;) {
+    feed->chunk_count = feed->next_chunk = 0;
+    while (feed->chunk_count < count) {
         const chunk *done = &feed->chunks[feed->chunk_count++];
         dr_csv_consume(reader, done->parsed_bytes, done->parsed_lines);
         if (done->parsed_bytes < done->text.size) return DR_OK;

@@ -1,3 +1,4 @@
+/* Names a table's columns, and finds the field that holds each column in each file. */
 #include "base/words.h"
 #include "io/file.h"
 #include "table/table.h"
@@ -10,7 +11,7 @@ typedef struct {
 
 static dr_status name_fields(const dr_csv_reader *reader, const dr_table_options *options, dr_csv_layout *layout,
                              dr_arena *arena, field_names *out, dr_error *err) {
-    *out = (field_names){dr_arena_alloc(arena, layout->width, sizeof *out->names), layout->width};
+    *out = (field_names){.names = dr_arena_alloc(arena, layout->width, sizeof *out->names), .count = layout->width};
     DR_TRY(dr_arena_status(arena, err));
     if (options->name_count && options->name_count != layout->width)
         return dr_csv_fail(reader, err, "the table has %zu columns, but names has %" PRIu64, layout->width,

@@ -1,3 +1,4 @@
+/* Guesses each file's number notation and each column's type from a sample of rows. */
 #include "table/table.h"
 
 #include "base/ordered.h"
@@ -16,7 +17,8 @@ typedef void (*cell_visitor)(void *context, const dr_table *table, const dr_row_
                              dr_bytes text);
 
 static located_cell locate_cell(const dr_row_cursor *at, size_t column, dr_bytes text) {
-    return (located_cell){at->reader.path, at->reader.line, column, dr_excerpt_of(text)};
+    return (located_cell){
+        .path = at->reader.path, .line = at->reader.line, .column = column, .text = dr_excerpt_of(text)};
 }
 
 /* Bad rows and damage are left for the pass to report, where they can be skipped. */
@@ -35,7 +37,10 @@ static dr_status visit_sample(const dr_table *table, size_t index, uint64_t rows
     return st == DR_END ? DR_OK : st;
 }
 
-static const dr_notation GROUPED[] = {{'.', ','}, {',', '.'}, {'.', ' '}, {',', ' '}, {'.', '\''}};
+static const dr_notation GROUPED[] = {
+    {.decimal = '.', .thousands = ','}, {.decimal = ',', .thousands = '.'},  {.decimal = '.', .thousands = ' '},
+    {.decimal = ',', .thousands = ' '}, {.decimal = '.', .thousands = '\''},
+};
 
 typedef struct {
     uint64_t points, commas;             /* Fields in which that mark can only be the decimal one. */
@@ -55,10 +60,12 @@ static void count_marks(void *context, const dr_table *table, const dr_row_curso
     uint8_t thousands = table->files[at->file].notation.thousands;
     for (size_t i = 0; !thousands && i < DR_COUNT(GROUPED); i++)
         counts->grouped[i] += (GROUPED[i].decimal == '.' ? has_point : has_comma) &&
-                              !dr_field_real(text, (dr_notation){GROUPED[i].decimal}, false, &value) &&
+                              !dr_field_real(text, (dr_notation){.decimal = GROUPED[i].decimal}, false, &value) &&
                               dr_field_real(text, GROUPED[i], false, &value);
-    bool as_point = dr_field_real(text, (dr_notation){'.', thousands ? thousands : ','}, false, &value);
-    bool as_comma = dr_field_real(text, (dr_notation){',', thousands ? thousands : '.'}, false, &value);
+    dr_notation point = {.decimal = '.', .thousands = thousands ? thousands : ','};
+    dr_notation comma = {.decimal = ',', .thousands = thousands ? thousands : '.'};
+    bool as_point = dr_field_real(text, point, false, &value);
+    bool as_comma = dr_field_real(text, comma, false, &value);
     counts->points += as_point && !as_comma && has_point;
     counts->commas += as_comma && !as_point && has_comma;
     /* Semicolons come from countries where a point groups thousands. Elsewhere 1.234 is what it seems. */
@@ -100,7 +107,8 @@ static void count_kinds(void *context, const dr_table *table, const dr_row_curso
     column_stats *stats = (column_stats *)context + column;
     if (!table->guessed[column]) return;
     dr_cell_kind kind = dr_cell_kind_of(text, table->files[at->file].notation, table->missing);
-    bool is_first = stats->counts[kind]++ == 0;
+    bool is_first = stats->counts[kind] == 0;
+    stats->counts[kind]++;
     if (kind == DR_CELL_FOREIGN && is_first) stats->first_foreign = locate_cell(at, column, text);
     if (kind != DR_CELL_TEXT) return;
     if (is_first) stats->first_text = locate_cell(at, column, text);
@@ -169,10 +177,12 @@ static dr_status choose_types(dr_table *table, const column_stats *stats, dr_err
 dr_status dr_table_guess(dr_table *table, dr_error *err) {
     size_t files = table->base.path_count, columns = table->base.columns.count, cores = files > 1 ? dr_cpu_count() : 1;
     size_t threads = DR_MIN(DR_MIN(cores, files), MOST_THREADS);
-    guess_job s = {table, calloc((dr_ordered_slots(threads) + 1) * columns, sizeof(column_stats)),
-                   memchr(table->guessed, true, columns) != NULL};
+    guess_job s = {.table = table,
+                   .stats = calloc((dr_ordered_slots(threads) + 1) * columns, sizeof(column_stats)),
+                   .has_guessed_types = memchr(table->guessed, true, columns) != NULL};
     if (!s.stats) return dr_fail_nomem(err);
-    dr_status st = dr_ordered_run(&(dr_ordered_job){files, threads, sample_file, add_stats, &s}, err);
+    dr_ordered_job job = {.count = files, .threads = threads, .make = sample_file, .take = add_stats, .context = &s};
+    dr_status st = dr_ordered_run(&job, err);
     if (st == DR_OK) st = choose_types(table, s.stats, err);
     free(s.stats);
     return st;

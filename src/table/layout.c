@@ -1,3 +1,4 @@
+/* Detects a CSV file's separator, title lines and header from its first records. */
 #include "table/layout.h"
 
 #include <math.h>
@@ -35,22 +36,24 @@ static dr_status sample_records(dr_csv_reader *reader, dr_bytes text, dr_csv_syn
     for (size_t lines = 0; text.size && out->count < HEAD_RECORDS; lines += record->line_count) {
         DR_TRY(dr_csv_tokenize(syntax, text, reader->file_ended, record, err));
         if (record->incomplete) break;
-        struct record_shape found = {text,
-                                     lines,
-                                     record->fault ? 0 : record->fields.count,
-                                     0,
-                                     dr_csv_used_width(record),
-                                     record->fields.items->text.size > 0,
-                                     follows_blank};
+        struct record_shape found = {.rest = text,
+                                     .lines_above = lines,
+                                     .fields = record->fault ? 0 : record->fields.count,
+                                     .used_width = dr_csv_used_width(record),
+                                     .starts_filled = record->fields.items->text.size > 0,
+                                     .follows_blank = follows_blank};
         for (size_t i = 0; i < found.used_width; i++) found.filled += record->fields.items[i].text.size > 0;
-        if (!(follows_blank = dr_csv_is_blank(record))) out->records[out->count++] = found;
+        follows_blank = dr_csv_is_blank(record);
+        if (!follows_blank) out->records[out->count++] = found;
         text = (dr_bytes){text.data + record->size, text.size - record->size};
     }
     for (size_t i = 0; i < out->count && out->count - i >= out->usual_count; i++) {
         size_t fields = out->records[i].fields, alike = 0;
         for (size_t k = i; k < out->count; k++) alike += out->records[k].fields == fields;
-        if (fields && (alike > out->usual_count || (alike == out->usual_count && fields > out->usual_fields)))
-            out->usual_fields = fields, out->usual_count = alike;
+        if (fields && (alike > out->usual_count || (alike == out->usual_count && fields > out->usual_fields))) {
+            out->usual_fields = fields;
+            out->usual_count = alike;
+        }
     }
     return DR_OK;
 }
@@ -64,7 +67,10 @@ static dr_status sample_with_best_separator(dr_csv_reader *reader, dr_bytes text
         syntax.separator = (uint8_t)*candidate;
         if (!memchr(text.data, *candidate, text.size)) continue;
         DR_TRY(sample_records(reader, text, syntax, out, err));
-        if (out->usual_fields > 1 && out->usual_count > best_count) best = syntax, best_count = out->usual_count;
+        if (out->usual_fields > 1 && out->usual_count > best_count) {
+            best = syntax;
+            best_count = out->usual_count;
+        }
     }
     return sample_records(reader, text, best, out, err);
 }
@@ -74,8 +80,9 @@ static dr_status take_separator_line(dr_csv_reader *reader, dr_error *err) {
     dr_bytes text;
     DR_TRY(dr_csv_peek(reader, 8, &text, err));
     size_t quote = dr_bytes_start_with(text, "\"sep=");
-    if (text.size < 6 + 2 * quote || (!quote && !dr_bytes_start_with(text, "sep="))) return DR_OK;
-    uint8_t separator = text.data[4 + quote], next = text.data[5 + 2 * quote];
+    size_t separator_at = quote + strlen("sep="), line_end_at = separator_at + 1 + quote;
+    if (text.size <= line_end_at || (!quote && !dr_bytes_start_with(text, "sep="))) return DR_OK;
+    uint8_t separator = text.data[separator_at], next = text.data[line_end_at];
     if ((next != '\n' && next != '\r') || dr_csv_check_separator(separator, NULL) != DR_OK) return DR_OK;
     if (!reader->syntax.separator) reader->syntax.separator = separator;
     return dr_csv_skip_lines(reader, 1, err);
@@ -119,7 +126,8 @@ typedef struct {
 } first_record;
 
 static bool as_number(dr_bytes text, double *out) {
-    return dr_field_real(text, DR_POINT_NOTATION, false, out) || dr_field_real(text, (dr_notation){','}, false, out);
+    return dr_field_real(text, DR_POINT_NOTATION, false, out) ||
+           dr_field_real(text, (dr_notation){.decimal = ','}, false, out);
 }
 
 static dr_status compare_first(dr_csv_reader *reader, const head_sample *head, size_t first, const char *first_name,
@@ -133,7 +141,8 @@ static dr_status compare_first(dr_csv_reader *reader, const head_sample *head, s
         if (!as_number(top->fields.items[i].text, &value)) continue;
         ascending &= !out->numbers || value > previous;
         counts_down &= value == floor(value) && (!out->numbers || value == previous - 1);
-        previous = value, out->numbers++;
+        previous = value;
+        out->numbers++;
     }
     out->numbers_may_be_names = ascending || counts_down;
     if (first + 1 == head->count) return DR_OK;
@@ -149,8 +158,9 @@ static dr_status compare_first(dr_csv_reader *reader, const head_sample *head, s
 static dr_status decide_layout(dr_csv_reader *reader, const dr_table_format *format, const head_sample *head,
                                size_t titles, first_record first, bool has_names, dr_csv_layout *out, dr_error *err) {
     const struct record_shape *top = &head->records[titles];
-    *out = (dr_csv_layout){head->syntax, reader->lines_passed + top->lines_above,
-                           format->header == DR_TABLE_HEADER_PRESENT};
+    *out = (dr_csv_layout){.syntax = head->syntax,
+                           .lines_above = reader->lines_passed + top->lines_above,
+                           .has_header = format->header == DR_TABLE_HEADER_PRESENT};
     reader->line = out->lines_above + 1;
     bool is_header = first.has_text_over_number || (has_names ? first.starts_with_name : first.numbers == 0);
     if (format->header == DR_TABLE_HEADER_DETECT) out->has_header = is_header;
@@ -176,7 +186,8 @@ static dr_status decide_layout(dr_csv_reader *reader, const dr_table_format *for
 
 static dr_status open_file(dr_csv_reader *reader, const char *path, const dr_table_format *format, dr_error *err) {
     DR_TRY(dr_csv_open(reader, path, DR_COMPRESSION_AUTO, format->encoding, format->max_record_bytes, err));
-    reader->syntax = (dr_csv_syntax){(uint8_t)format->separator, !format->no_quotes, .lenient = true};
+    reader->syntax =
+        (dr_csv_syntax){.separator = (uint8_t)format->separator, .quotes = !format->no_quotes, .lenient = true};
     return DR_OK;
 }
 

@@ -1,3 +1,4 @@
+/* Parses integers and floats: plain decimals directly, and all other forms by rewriting them as C writes them. */
 #include "table/numbers.h"
 
 #include "text/number.h"
@@ -73,16 +74,22 @@ static size_t count_digits(dr_bytes text) {
 
 /* Writes the number as C does, into room for its size and a NUL. */
 static bool normalize(dr_bytes text, dr_notation notation, char *to) {
-    if (!notation.strict && dr_bytes_start_with(text, "\xe2\x88\x92"))
-        *to++ = '-', text = after(text, 3);
-    else if (text.data[0] == '-' || text.data[0] == '+')
-        *to++ = (char)text.data[0], text = after(text, 1);
-    size_t group = count_digits(text), gap;
+    if (!notation.strict && dr_bytes_start_with(text, "\xe2\x88\x92")) {
+        *to++ = '-';
+        text = after(text, 3);
+    } else if (text.data[0] == '-' || text.data[0] == '+') {
+        *to++ = (char)text.data[0];
+        text = after(text, 1);
+    }
+    size_t group = count_digits(text);
     bool may_group = group >= 1 && group <= 3 && text.data[0] != '0';
-    while (may_group && (gap = thousands_length(after(text, group), notation.thousands))) {
+    while (may_group) {
+        size_t gap = thousands_length(after(text, group), notation.thousands);
+        if (gap == 0) break;
         to = mempcpy(to, text.data, group);
         text = after(text, group + gap);
-        if ((group = count_digits(text)) != 3) return false;
+        group = count_digits(text);
+        if (group != 3) return false;
     }
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = text.data[i];

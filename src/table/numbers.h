@@ -9,7 +9,7 @@ typedef struct dr_notation {
     bool strict;       /* TensorFlow's forms, which have hexadecimal floats and no typographic minus. */
 } dr_notation;
 
-#define DR_POINT_NOTATION ((dr_notation){'.'})
+#define DR_POINT_NOTATION ((dr_notation){.decimal = '.'})
 
 /* White space around the number is allowed. An integer that overflows is refused, and a float becomes infinite. */
 bool dr_field_int(dr_bytes text, dr_notation notation, int64_t *out);

@@ -1,3 +1,4 @@
+/* Scans and parses a CSV row without quotes in a single pass, with AVX2 or with portable code. */
 #include "table/plain_row.h"
 
 #include "table/cells.h"
@@ -90,7 +91,8 @@ INLINE bool read_row(dr_csv_reader *reader, const dr_plain_plan *plan, dr_cell *
                      const uint8_t *(*next_stop)(stop_finder *),
                      void (*parse_group)(dr_field_group *, size_t, uint8_t)) {
     const uint8_t *start = reader->window.data + reader->consumed, *at = start, *starts[DR_FIELD_GROUP];
-    stop_finder stops = {start, reader->window.data + reader->window.size, reader->syntax.separator};
+    stop_finder stops = {
+        .unsearched = start, .end = reader->window.data + reader->window.size, .separator = reader->syntax.separator};
     const struct dr_plain_field *fields = plan->fields;
     dr_field_group group;
     for (size_t left = plan->width, count; left > 0; left -= count, fields += count) {
@@ -100,7 +102,9 @@ INLINE bool read_row(dr_csv_reader *reader, const dr_plain_plan *plan, dr_cell *
         for (size_t i = 0; i < count; i++) {
             const uint8_t *stop = next_stop(&stops);
             if (stops.end - stop < 2 || (*stop == stops.separator) == (i + 1 == left)) return false;
-            starts[i] = at, group.heads[i] = dr_load_le64(at), group.sizes[i] = (uint64_t)(stop - at);
+            starts[i] = at;
+            group.heads[i] = dr_load_le64(at);
+            group.sizes[i] = (uint64_t)(stop - at);
             at = stop + 1;
         }
         group.parsed = group.whole = 0;
@@ -154,7 +158,10 @@ DR_TARGET_AVX2 static bool read_avx2(dr_csv_reader *reader, const dr_plain_plan 
 #endif
 
 dr_plain_plan dr_plain_plan_make(size_t width, dr_notation notation, dr_arena *arena) {
-    dr_plain_plan plan = {read_portable, dr_arena_alloc(arena, width, sizeof *plan.fields), width, notation};
+    dr_plain_plan plan = {.read = read_portable,
+                          .fields = dr_arena_alloc(arena, width, sizeof *plan.fields),
+                          .width = width,
+                          .notation = notation};
 #if DR_ARCH_X86_64
     if (dr_cpu_detect().avx2) plan.read = read_avx2;
 #endif

@@ -21,7 +21,8 @@ typedef struct dr_plain_plan {
 /* Makes a plan in `arena` that reads no field yet. Leaves it zeroed without memory. */
 dr_plain_plan dr_plain_plan_make(size_t width, dr_notation notation, dr_arena *arena);
 static inline void dr_plain_plan_read(dr_plain_plan *plan, size_t field, size_t column, dr_dtype dtype) {
-    if (field < plan->width) plan->fields[field] = (struct dr_plain_field){true, dtype, column};
+    if (field < plan->width)
+        plan->fields[field] = (struct dr_plain_field){.is_read = true, .dtype = dtype, .column = column};
 }
 
 /* False, with nothing consumed, unless the next row is plain, whole in memory, and has no wanted field empty. */

@@ -1,3 +1,4 @@
+/* Reads CSV records through a window of decoded text that grows to hold the longest. */
 #include "table/reader.h"
 
 #include "base/limits.h"
@@ -18,7 +19,8 @@ static dr_bytes unread(const dr_csv_reader *reader) {
 static dr_status fill(dr_csv_reader *reader, size_t size, dr_error *err) {
     dr_buf *window = &reader->window;
     if (reader->file_ended) return DR_OK;
-    if (reader->consumed) memmove(window->data, window->data + reader->consumed, window->size -= reader->consumed);
+    window->size -= reader->consumed;
+    if (reader->consumed) memmove(window->data, window->data + reader->consumed, window->size);
     reader->consumed = 0;
     for (size_t before = window->size; window->size < size && !reader->file_ended;) {
         dr_status st = dr_text_decoder_read(&reader->decoder, window, err);
@@ -73,7 +75,7 @@ dr_status dr_csv_peek(dr_csv_reader *reader, size_t size, dr_bytes *out, dr_erro
 dr_status dr_csv_skip_lines(dr_csv_reader *reader, uint64_t count, dr_error *err) {
     dr_csv_syntax syntax = reader->syntax;
     dr_status st = DR_OK;
-    reader->syntax = (dr_csv_syntax){','};
+    reader->syntax = (dr_csv_syntax){.separator = ','};
     for (; st == DR_OK && count > 0; count--) st = dr_csv_read(reader, err);
     reader->syntax = syntax;
     return st == DR_END ? DR_OK : st;

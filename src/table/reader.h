@@ -26,8 +26,11 @@ dr_status dr_csv_read(dr_csv_reader *reader, dr_error *err);
 dr_status dr_csv_peek(dr_csv_reader *reader, size_t size, dr_bytes *out, dr_error *err);
 /* A reader of nothing but `text`, a part of the unread text. It owns only its record. */
 static inline dr_csv_reader dr_csv_view(const dr_csv_reader *reader, dr_bytes text) {
-    return (dr_csv_reader){reader->syntax, .path = reader->path, .window = {(uint8_t *)text.data, text.size},
-                           .max_record_bytes = reader->max_record_bytes, .file_ended = true};
+    return (dr_csv_reader){.syntax = reader->syntax,
+                           .path = reader->path,
+                           .window = {.data = (uint8_t *)text.data, .size = text.size},
+                           .max_record_bytes = reader->max_record_bytes,
+                           .file_ended = true};
 }
 /* Takes whole records off the unread text. */
 static inline void dr_csv_consume(dr_csv_reader *reader, size_t bytes, uint64_t lines) {

@@ -1,9 +1,11 @@
+/* Unpacks rows into a buffer for each column, and makes an element of those. */
 #include "table/rows.h"
 
 #include "table/packed_row.h"
 
 dr_status dr_rows_init(dr_rows *rows, const dr_columns *columns, dr_error *err) {
-    *rows = (dr_rows){columns, .gathered = calloc(columns->count, sizeof *rows->gathered),
+    *rows = (dr_rows){.columns = columns,
+                      .gathered = calloc(columns->count, sizeof *rows->gathered),
                       .parts = calloc(columns->count, sizeof(dr_element *))};
     return rows->gathered && rows->parts ? DR_OK : dr_fail_nomem(err);
 }
@@ -31,7 +33,8 @@ dr_status dr_rows_add(dr_rows *rows, const uint8_t *packed, dr_error *err) {
         } else if (dtypes[i] != DR_BYTES) {
             memcpy(column->values + row * 4, word, 4);
         } else {
-            size_t size = ((dr_bytes *)column->values)[row].size = (size_t)dr_load_le64(word);
+            size_t size = (size_t)dr_load_le64(word);
+            ((dr_bytes *)column->values)[row].size = size;
             dr_buf_append(&column->text, packed, size);
             packed += size;
             DR_TRY(dr_buf_status(&column->text, err));
@@ -58,8 +61,10 @@ dr_status dr_rows_to_element(dr_rows *rows, size_t rank, const int64_t *shape, d
     for (size_t i = 0; st == DR_OK && i < columns->count; i++) {
         struct dr_gathered *column = &rows->gathered[i];
         dr_bytes *strings = (dr_bytes *)column->values;
-        for (size_t row = 0, at = 0; columns->dtypes[i] == DR_BYTES && row < rows->count; at += strings[row++].size)
+        for (size_t row = 0, at = 0; columns->dtypes[i] == DR_BYTES && row < rows->count; row++) {
             strings[row].data = column->text.data + at;
+            at += strings[row].size;
+        }
         st = dr_element_new_array(columns->dtypes[i], rank, shape, column->values, &rows->parts[i], err);
     }
     return wrap(columns, st, rows->parts, out, err);

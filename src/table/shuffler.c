@@ -1,3 +1,4 @@
+/* An external shuffle: writes rows to bucket files by random key, and sorts one bucket at a time. */
 #include "table/shuffler.h"
 
 #include <fcntl.h>
@@ -41,7 +42,7 @@ static dr_status add_to_pile(const dr_shuffler *shuffler, dr_piles *piles, uint6
     struct dr_pile *pile = &piles->piles[index];
     pile->rows++;
     pile->bytes += sizeof(row_header) + row.size;
-    dr_buf_append(&pile->pending, &(row_header){key, row.size}, sizeof(row_header));
+    dr_buf_append(&pile->pending, &(row_header){.key = key, .size = row.size}, sizeof(row_header));
     if (pile->pending.size + row.size > PENDING_BYTES) return flush(shuffler, piles, index, row, err);
     dr_buf_append(&pile->pending, row.data, row.size);
     return DR_OK;
@@ -75,7 +76,7 @@ static dr_status drain_in_memory(dr_shuffler *shuffler, const char *path, const 
     row_header header;
     for (uint64_t i = 0, offset = 0; i < pile->rows; i++, offset += sizeof header + header.size) {
         memcpy(&header, data + offset, sizeof header);
-        entries[i] = (sort_entry){header.key, offset};
+        entries[i] = (sort_entry){.key = header.key, .offset = offset};
     }
     qsort(entries, pile->rows, sizeof *entries, by_key);
     for (uint64_t i = 0; i < pile->rows; i++) {
@@ -115,7 +116,7 @@ static dr_status drain(dr_shuffler *shuffler, dr_piles *piles, dr_row_sink sink,
         if (pile->rows == 1 || pile->bytes + 2 * pile->rows * sizeof(sort_entry) <= shuffler->memory_bytes) {
             DR_TRY(drain_in_memory(shuffler, path.text, pile, sink, context, err));
         } else {
-            dr_piles finer = {piles->level + 1};
+            dr_piles finer = {.level = piles->level + 1};
             dr_status st = split_pile(shuffler, path.text, pile->rows, &finer, err);
             if (st == DR_OK) st = drain(shuffler, &finer, sink, context, err);
             free_piles(&finer);

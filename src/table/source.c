@@ -1,3 +1,4 @@
+/* Allocates a row source and counts its references. */
 #include "table/source.h"
 
 const char **dr_copy_texts(dr_arena *arena, const char *const *texts, size_t count) {

@@ -1,3 +1,4 @@
+/* Shuffles a table's rows and writes them as splits, each a folder of CSV shards. */
 #include <math.h>
 #include <unistd.h>
 
@@ -29,12 +30,17 @@ static dr_status take_options(splitter *s, const dr_split_options *theirs, dr_er
     dr_split_options *o = &s->options;
     DR_TRY(dr_copy_options(o, sizeof *o, theirs, err));
     DR_TRY(dr_table_format_copy(&s->format, o->format, err));
-    if (!o->split_count) o->names = usual_names, o->fractions = usual_fractions, o->split_count = DR_COUNT(usual_names);
+    if (!o->split_count) {
+        o->names = usual_names;
+        o->fractions = usual_fractions;
+        o->split_count = DR_COUNT(usual_names);
+    }
     if (!o->memory_bytes) o->memory_bytes = DEFAULT_MEMORY_BYTES;
     if (!o->shards) o->shards = 1;
     if (o->shards > MAX_SHARDS) return dr_fail(err, DR_ERR_ARGUMENT, "a split has at most %d shards", MAX_SHARDS);
     double sum = 0;
-    for (size_t i = 0; i < o->split_count; sum += o->fractions[i++]) {
+    for (size_t i = 0; i < o->split_count; i++) {
+        sum += o->fractions[i];
         const char *name = o->names[i];
         if (!*name || *name == '.' || strchr(name, '/'))
             return dr_fail(err, DR_ERR_ARGUMENT, "'%s' cannot name a split's folder", name);
@@ -74,7 +80,8 @@ static dr_status read_rows(splitter *s, dr_csv_reader *reader, const char *path,
     while ((st = dr_csv_layout_read(reader, &layout, err)) == DR_OK) {
         if (!dr_is_text(reader->record.raw)) return dr_csv_fail(reader, err, "the row %s", DR_ENCODING_ADVICE);
         DR_TRY(dr_shuffler_add(&s->shuffler, reader->record.raw, err));
-        if (++s->rows % ROWS_PER_PROGRESS == 0) DR_TRY(report_progress(s, err));
+        s->rows++;
+        if (s->rows % ROWS_PER_PROGRESS == 0) DR_TRY(report_progress(s, err));
     }
     if (st != DR_END) return st;
     return s->rows ? DR_OK : dr_fail(err, DR_ERR_DATA, "%s: the table has no rows", path);
@@ -97,7 +104,8 @@ static dr_status write_row(void *context, dr_bytes row, dr_error *err) {
     while (s->written == s->shard_end) DR_TRY(open_next_shard(s, err));
     DR_TRY(dr_output_write(&s->shard, row.data, row.size, err));
     DR_TRY(dr_output_write(&s->shard, "\n", 1, err));
-    return ++s->written % ROWS_PER_PROGRESS == 0 || s->written == s->rows ? report_progress(s, err) : DR_OK;
+    s->written++;
+    return s->written % ROWS_PER_PROGRESS == 0 || s->written == s->rows ? report_progress(s, err) : DR_OK;
 }
 
 static dr_status write_shards(splitter *s, const char *path, dr_error *err) {
@@ -133,7 +141,8 @@ static dr_status split_in_workspace(splitter *s, const char *path, dr_error *err
     DR_TRY(dr_folder_make(space.text, err));
     dr_path lock_path = dr_path_join(space.text, "lock");
     s->work = dr_path_join(space.text, "work");
-    s->shuffler = (dr_shuffler){s->work.text, s->options.memory_bytes, dr_random_make(s->options.seed, 0)};
+    s->shuffler = (dr_shuffler){
+        .folder = s->work.text, .memory_bytes = s->options.memory_bytes, .random = dr_random_make(s->options.seed, 0)};
     int lock;
     bool busy;
     dr_status st = dr_lock_try(lock_path.text, DR_LOCK_EXCLUSIVE, &lock, &busy, err);
@@ -149,7 +158,7 @@ static dr_status split_in_workspace(splitter *s, const char *path, dr_error *err
 }
 
 static void report_json(const splitter *s, dr_buf *out) {
-    dr_json json = {out};
+    dr_json json = {.out = out};
     dr_json_map_block(&json, NULL);
     dr_json_count(&json, "rows", s->rows);
     dr_json_count(&json, "shards", s->options.shards);

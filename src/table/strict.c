@@ -1,3 +1,4 @@
+/* The strict row source, which parses the chosen fields as the types of the caller's defaults. */
 #include "table/strict.h"
 
 #include "table/plain_row.h"
@@ -18,7 +19,7 @@ typedef struct {
     dr_plain_plan plain;
 } strict_source;
 
-static const dr_notation notation = {'.', .strict = true};
+static const dr_notation notation = {.decimal = '.', .strict = true};
 
 static bool parse_cell(dr_bytes text, dr_dtype dtype, dr_cell *cell) {
     int64_t integer;
@@ -116,7 +117,10 @@ static dr_status choose_fields(strict_source *s, const dr_csv_options *options, 
                        count);
     size_t field = 0;
     for (size_t i = 0, passed = 0;; i++, field++) {
-        while (!selects && passed < listed_count && (size_t)listed[passed] == field) passed++, field++;
+        while (!selects && passed < listed_count && (size_t)listed[passed] == field) {
+            passed++;
+            field++;
+        }
         if (i == count) break;
         s->columns[i].field = selects ? (size_t)listed[i] : field;
     }
@@ -135,15 +139,19 @@ dr_status dr_strict_source(const char *const *paths, size_t count, const dr_elem
         return dr_fail(err, DR_ERR_ARGUMENT, "unknown compression %" PRIu64, given.compression);
     if (!defaults || defaults->kind != DR_ELEMENT_TUPLE || defaults->part_count == 0)
         return dr_fail(err, DR_ERR_ARGUMENT, "the defaults must have a type or a value for each column");
-    strict_source *s = (strict_source *)(*out = dr_row_source_new(sizeof *s, paths, count));
+    *out = dr_row_source_new(sizeof(strict_source), paths, count);
+    strict_source *s = (strict_source *)*out;
     if (!s) return dr_fail_nomem(err);
     dr_arena *arena = &s->base.arena;
     s->base.open = strict_open;
     s->base.read = strict_read;
-    s->base.columns = (dr_columns){defaults->part_count, dr_arena_alloc(arena, defaults->part_count, sizeof(dr_dtype))};
+    s->base.columns = (dr_columns){.count = defaults->part_count,
+                                   .dtypes = dr_arena_alloc(arena, defaults->part_count, sizeof(dr_dtype))};
     s->columns = dr_arena_alloc(arena, defaults->part_count, sizeof *s->columns);
-    s->options = (dr_csv_options){0, given.max_record_bytes, .header = given.header, .compression = given.compression};
-    s->syntax = (dr_csv_syntax){given.separator ? (uint8_t)given.separator : ',', !given.no_quotes};
+    s->options = (dr_csv_options){
+        .max_record_bytes = given.max_record_bytes, .header = given.header, .compression = given.compression};
+    s->syntax =
+        (dr_csv_syntax){.separator = given.separator ? (uint8_t)given.separator : ',', .quotes = !given.no_quotes};
     s->na_value = dr_bytes_of(dr_arena_strdup(arena, given.na_value ? given.na_value : ""));
     DR_TRY(dr_arena_status(arena, err));
     for (size_t i = 0; i < defaults->part_count; i++) DR_TRY(take_default(s, i, defaults->parts[i], err));

@@ -1,3 +1,4 @@
+/* The row source for tables whose layout and types are guessed: sets one up, and converts its fields. */
 #include "table/table.h"
 
 #include <math.h>
@@ -26,10 +27,17 @@ static dr_status read_integer(const dr_table *table, const dr_row_cursor *at, si
     if (!fits && !dr_is_missing(text, table->missing)) {
         if (!dr_field_real(text, notation, false, &real))
             return dr_table_fail_number(at->reader.path, at->reader.line, name, text, err);
-        if ((fits = fabs(real) < 0x1p53 && real == floor(real))) value = (int64_t)real;
+        fits = fabs(real) < 0x1p53 && real == floor(real);
+        if (fits) value = (int64_t)real;
     }
-    if (fits && table->guessed[column] && dr_has_leading_zero(text)) fits = false, better = "bytes";
-    if (fits && dtype == DR_INT32 && (value < INT32_MIN || value > INT32_MAX)) fits = false, better = "int";
+    if (fits && table->guessed[column] && dr_has_leading_zero(text)) {
+        fits = false;
+        better = "bytes";
+    }
+    if (fits && dtype == DR_INT32 && (value < INT32_MIN || value > INT32_MAX)) {
+        fits = false;
+        better = "int";
+    }
     if (!fits)
         return dr_csv_fail(&at->reader, err, "column '%s' is %s%s, which cannot hold '%s'; set dtypes={'%s': %s}", name,
                            dr_dtype_name(dtype), table->guessed[column] ? " by its first rows" : "",
@@ -107,7 +115,7 @@ static dr_status take_notation(const dr_table_options *options, dr_notation *out
     if (thousands && (thousands >= 0x80 || !strchr(".,' ", (int)thousands) || thousands == decimal))
         return dr_fail(err, DR_ERR_ARGUMENT, "thousands must be '.', ',', \"'\" or ' ', and differ from decimal");
     if (!decimal) decimal = thousands == '.' ? ',' : thousands == ',' ? '.' : 0;
-    *out = (dr_notation){(uint8_t)decimal, (uint8_t)thousands};
+    *out = (dr_notation){.decimal = (uint8_t)decimal, .thousands = (uint8_t)thousands};
     return DR_OK;
 }
 
@@ -135,7 +143,8 @@ dr_status dr_table_source(const char *const *paths, size_t count, const dr_table
     DR_TRY(dr_copy_options(&given, sizeof given, options, err));
     DR_TRY(take_notation(&given, &notation, err));
     if (count == 0) return dr_fail(err, DR_ERR_ARGUMENT, "a table needs at least one file");
-    dr_table *table = (dr_table *)(*out = dr_row_source_new(sizeof *table, paths, count));
+    *out = dr_row_source_new(sizeof(dr_table), paths, count);
+    dr_table *table = (dr_table *)*out;
     if (!table) return dr_fail_nomem(err);
     dr_arena *arena = &table->base.arena;
     table->base.open = table_open;
@@ -145,8 +154,8 @@ dr_status dr_table_source(const char *const *paths, size_t count, const dr_table
         given.sample_rows ? (uint64_t)given.sample_rows : DR_MAX(SAMPLE_ROWS_IN_ALL / count, LEAST_SAMPLE_ROWS);
     DR_TRY(dr_table_format_copy(&table->format, given.format, err));
     if (table->format.encoding) table->format.encoding = dr_arena_strdup(arena, table->format.encoding);
-    table->missing =
-        (dr_missing_words){dr_copy_texts(arena, given.na_values, given.na_value_count), given.na_value_count};
+    table->missing = (dr_missing_words){.words = dr_copy_texts(arena, given.na_values, given.na_value_count),
+                                        .count = given.na_value_count};
     table->files = dr_arena_alloc(arena, count, sizeof *table->files);
     DR_TRY(dr_arena_status(arena, err));
     for (size_t i = 0; i < count; i++) table->files[i].notation = notation;

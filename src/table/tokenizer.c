@@ -1,3 +1,4 @@
+/* Scans the quoted and unquoted fields of one CSV record, and unescapes doubled quotes. */
 #include "table/tokenizer.h"
 
 #include "table/scan.h"
@@ -18,15 +19,18 @@ static void note_fault(dr_csv_record *record, const char *fault) {
 
 static const uint8_t *scan_quoted(dr_csv_syntax syntax, const uint8_t *at, const uint8_t *end, dr_csv_record *record,
                                   dr_csv_field *field) {
-    *field = (dr_csv_field){{++at, 0}, .quoted = true};
+    at++; /* The opening quote. */
+    *field = (dr_csv_field){.text = {.data = at}, .quoted = true};
     for (; (at = dr_find_stop(at, end, '"', '"')) < end; at++) {
         bool has_next = at + 1 < end;
-        if (*at != '"')
+        if (*at != '"') {
             record->line_count += *at == '\n' || !has_next || at[1] != '\n';
-        else if (has_next && at[1] == '"')
-            field->has_doubled_quotes = true, at++;
-        else
+        } else if (has_next && at[1] == '"') {
+            field->has_doubled_quotes = true;
+            at++;
+        } else {
             break;
+        }
     }
     field->text.size = (size_t)(at - field->text.data);
     if (at == end) {
@@ -48,7 +52,7 @@ static inline const uint8_t *scan_plain(dr_csv_syntax syntax, const uint8_t *at,
     }
     const uint8_t *text_end = stop;
     while (text_end > at && is_padding(syntax, text_end[-1])) text_end--;
-    *field = (dr_csv_field){{at, (size_t)(text_end - at)}};
+    *field = (dr_csv_field){.text = {at, (size_t)(text_end - at)}};
     return stop;
 }
 
