@@ -1,11 +1,13 @@
+/* Groups an array's values into bags, and applies tf-idf weights. */
 #include "encode/bags.h"
 
 const char *const dr_output_mode_names[] = {"int", "one_hot", "multi_hot", "count", "tf_idf", NULL};
 
 dr_grouping dr_grouping_of(const dr_array *input, dr_output_mode mode) {
-    if (input->rank == 0) return (dr_grouping){0, 1, 1};
-    dr_grouping grouping = {input->rank - 1, 1, (size_t)input->shape[input->rank - 1]};
-    if (mode == DR_OUTPUT_ONE_HOT && grouping.bag_size != 1) return (dr_grouping){input->rank, input->count, 1};
+    if (input->rank == 0) return (dr_grouping){.rank = 0, .bag_count = 1, .bag_size = 1};
+    dr_grouping grouping = {.rank = input->rank - 1, .bag_count = 1, .bag_size = (size_t)input->shape[input->rank - 1]};
+    if (mode == DR_OUTPUT_ONE_HOT && grouping.bag_size != 1)
+        return (dr_grouping){.rank = input->rank, .bag_count = input->count, .bag_size = 1};
     for (size_t i = 0; i < grouping.rank; i++) grouping.bag_count *= (size_t)input->shape[i];
     return grouping;
 }

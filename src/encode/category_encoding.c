@@ -1,3 +1,4 @@
+/* CategoryEncoding: integer ids to one-hot, multi-hot or count vectors. */
 #include "encode/bags.h"
 #include "encode/settings.h"
 #include "encode/values.h"
@@ -13,7 +14,7 @@ static dr_status init(dr_encoder *encoder, dr_error *err) {
     DR_TRY(dr_setting_choice(encoder, "output_mode", dr_output_mode_names, &mode, err));
     if (mode == DR_OUTPUT_INT || mode == DR_OUTPUT_TF_IDF)
         return dr_fail(err, DR_ERR_ARGUMENT, "output_mode must be one_hot, multi_hot or count");
-    *bags = (dr_bags){(dr_output_mode)mode, DR_FLOAT32};
+    *bags = (dr_bags){.mode = (dr_output_mode)mode, .dtype = DR_FLOAT32};
     DR_TRY(dr_setting_int(encoder, "num_tokens", 1, INT32_MAX, &bags->width, err));
     return bags->width ? DR_OK : dr_fail(err, DR_ERR_ARGUMENT, "num_tokens must be given");
 }
@@ -36,5 +37,10 @@ static dr_status apply(const dr_encoder *encoder, const dr_element *element, dr_
 
 static const dr_setting settings[] = {{"num_tokens", DR_INT64}, {"output_mode", DR_BYTES}, {0}};
 
-const dr_encoder_kind dr_category_encoding_kind = {"CategoryEncoding", sizeof(category_encoding), settings, init,
-                                                   .apply = apply};
+const dr_encoder_kind dr_category_encoding_kind = {
+    .name = "CategoryEncoding",
+    .size = sizeof(category_encoding),
+    .settings = settings,
+    .init = init,
+    .apply = apply,
+};

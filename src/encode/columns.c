@@ -33,12 +33,15 @@ static dr_status init(dr_encoder *encoder, dr_error *err) {
     const dr_array *label = dr_setting_array(encoder, "label");
     if (label) {
         const dr_bytes *name = label->data;
-        if (!(all->label = strndup((const char *)name->data, name->size))) return dr_fail_nomem(err);
+        all->label = strndup((const char *)name->data, name->size);
+        if (!all->label) return dr_fail_nomem(err);
     }
-    if (!(all->columns = calloc((given ? given->part_count : 0) + 1, sizeof *all->columns))) return dr_fail_nomem(err);
+    all->columns = calloc((given ? given->part_count : 0) + 1, sizeof *all->columns);
+    if (!all->columns) return dr_fail_nomem(err);
     for (size_t i = 0; given && i < given->part_count; i++)
         if (!label || !dr_streq(given->keys[i], all->label)) all->columns[all->count++].name = given->keys[i];
-    if (!given || !(all->feature_count = all->count)) return dr_fail(err, DR_ERR_ARGUMENT, "X needs a column");
+    all->feature_count = all->count;
+    if (!given || all->feature_count == 0) return dr_fail(err, DR_ERR_ARGUMENT, "X needs a column");
     if (label) all->columns[all->count++].name = all->label;
     for (column *c = all->columns; c < all->columns + all->count; c++) {
         dr_status st = init_column(c, dr_element_find(given, c->name), err);
@@ -88,22 +91,26 @@ static int64_t row_width(const dr_array *array, size_t first_axis) {
 static dr_element as_matrix(const dr_element *input, const column *c, int64_t rows) {
     const dr_array *array = &dr_element_find(input, c->name)->array;
     bool single = rows == SINGLE_ROW;
-    return (dr_element){
-        .array = {array->dtype, 2, {single ? 1 : rows, row_width(array, !single)}, array->count, array->data}};
+    return (dr_element){.array = {.dtype = array->dtype,
+                                  .rank = 2,
+                                  .shape = {single ? 1 : rows, row_width(array, !single)},
+                                  .count = array->count,
+                                  .data = array->data}};
 }
 
 /* Sets the columns side by side. A label of one value a row loses that axis. */
 static dr_status join(const dr_array *parts, size_t count, int64_t rows, bool is_label, dr_element **out,
                       dr_error *err) {
-    int64_t shape[2] = {rows == SINGLE_ROW ? 1 : rows};
-    for (size_t i = 0; i < count; i++) shape[1] += row_width(&parts[i], 1);
-    size_t first_axis = rows == SINGLE_ROW, axes = is_label && shape[1] == 1 ? 1 : 2;
+    enum { ROWS, WIDTH };
+    int64_t shape[2] = {[ROWS] = rows == SINGLE_ROW ? 1 : rows};
+    for (size_t i = 0; i < count; i++) shape[WIDTH] += row_width(&parts[i], 1);
+    size_t first_axis = rows == SINGLE_ROW, axes = is_label && shape[WIDTH] == 1 ? 1 : 2;
     DR_TRY(dr_array_alloc(DR_FLOAT32, axes - first_axis, shape + first_axis, NULL, out, err));
     for (size_t i = 0, offset = 0, width; i < count; i++, offset += width) {
         const dr_array part = parts[i];
         width = part.data ? (size_t)row_width(&part, 1) : 0;
-        for (size_t row = 0; row < (size_t)shape[0]; row++) {
-            float *to = (float *)(*out)->array.data + row * (size_t)shape[1] + offset;
+        for (size_t row = 0; row < (size_t)shape[ROWS]; row++) {
+            float *to = (float *)(*out)->array.data + row * (size_t)shape[WIDTH] + offset;
             for (size_t k = 0; k < width; k++) to[k] = (float)dr_real_at(&part, row * width + k);
         }
     }
@@ -124,9 +131,9 @@ static dr_status encode_all(const columns *all, const dr_element *input, int64_t
     }
     DR_TRY(join(parts, all->feature_count, rows, false, out, err));
     if (!all->label) return DR_OK;
-    dr_element *pair[2] = {*out};
-    DR_TRY(join(parts + all->feature_count, 1, rows, true, &pair[1], err));
-    return dr_element_new_tuple(pair, 2, out, err);
+    dr_element *label;
+    DR_TRY(join(parts + all->feature_count, 1, rows, true, &label, err));
+    return dr_element_new_tuple((dr_element *[]){*out, label}, 2, out, err);
 }
 
 static dr_status apply(const dr_encoder *encoder, const dr_element *input, dr_element **out, dr_error *err) {
@@ -152,7 +159,8 @@ static dr_status fit_add(const dr_encoder *encoder, void *state, const dr_elemen
     int64_t rows = 0;
     DR_TRY(count_rows(all, input, &rows, err));
     if (!s->fits) {
-        if (!(s->fits = calloc(all->count + 1, sizeof *s->fits))) return dr_fail_nomem(err);
+        s->fits = calloc(all->count + 1, sizeof *s->fits);
+        if (!s->fits) return dr_fail_nomem(err);
         for (size_t i = 0; i < all->count; i++)
             if (all->columns[i].encoder && dr_can_adapt(all->columns[i].encoder))
                 s->fits[i].encoder = all->columns[i].encoder;
@@ -191,5 +199,16 @@ static void fit_free(const dr_encoder *encoder, void *state) {
 
 static const dr_setting settings[] = {{"columns", .holds_encoders = true}, {"label", DR_BYTES}, {0}};
 
-const dr_encoder_kind dr_columns_kind = {"Columns", sizeof(columns),   settings, init,       destroy, apply,
-                                         true,      sizeof(fit_state), fit_add,  fit_finish, fit_free};
+const dr_encoder_kind dr_columns_kind = {
+    .name = "Columns",
+    .size = sizeof(columns),
+    .settings = settings,
+    .init = init,
+    .destroy = destroy,
+    .apply = apply,
+    .takes_dicts = true,
+    .fit_size = sizeof(fit_state),
+    .fit_add = fit_add,
+    .fit_finish = fit_finish,
+    .fit_free = fit_free,
+};

@@ -1,3 +1,4 @@
+/* What all kinds of encoder share: checking settings, making, applying, adapting and freeing one. */
 #include "encode/encoder.h"
 
 #include "base/words.h"
@@ -8,11 +9,15 @@ static const dr_encoder_kind *const kinds[] = {
     &dr_normalization_kind,      &dr_string_lookup_kind, &dr_integer_lookup_kind, &dr_category_encoding_kind,
     &dr_text_vectorization_kind, &dr_embedding_kind,     &dr_columns_kind};
 enum { KIND_COUNT = sizeof kinds / sizeof(const dr_encoder_kind *), MAX_SETTINGS = 16 };
+enum { RAGGED_VALUES, RAGGED_SPLITS }; /* The parts of a ragged element. */
 
 dr_status dr_find_encoder_kind(const char *name, const dr_encoder_kind **out, dr_error *err) {
     const char *names[KIND_COUNT];
-    for (size_t i = 0; i < KIND_COUNT; i++)
-        if (dr_streq(name, names[i] = (*out = kinds[i])->name)) return DR_OK;
+    for (size_t i = 0; i < KIND_COUNT; i++) {
+        *out = kinds[i];
+        names[i] = kinds[i]->name;
+        if (dr_streq(name, names[i])) return DR_OK;
+    }
     return dr_fail(err, DR_ERR_ARGUMENT, "unknown kind of encoder '%s'; %s", name,
                    dr_hint_for(name, names, KIND_COUNT).text);
 }
@@ -21,10 +26,15 @@ dr_status dr_find_setting(const dr_encoder_kind *kind, const char *name, const d
     static const dr_setting common[] = {{"kind", DR_BYTES}, {"adapted", DR_BOOL}};
     const char *names[MAX_SETTINGS];
     size_t count = 0;
-    for (size_t i = 0; i < DR_COUNT(common); i++)
-        if (dr_streq(name, (*out = &common[i])->name)) return DR_OK;
-    for (*out = kind->settings; (*out)->name && count < MAX_SETTINGS; ++*out)
-        if (dr_streq(name, names[count++] = (*out)->name)) return DR_OK;
+    for (size_t i = 0; i < DR_COUNT(common); i++) {
+        *out = &common[i];
+        if (dr_streq(name, common[i].name)) return DR_OK;
+    }
+    for (; kind->settings[count].name && count < MAX_SETTINGS; count++) {
+        *out = &kind->settings[count];
+        names[count] = kind->settings[count].name;
+        if (dr_streq(name, names[count])) return DR_OK;
+    }
     return dr_fail(err, DR_ERR_ARGUMENT, "unknown setting '%s'; %s", name, dr_hint_for(name, names, count).text);
 }
 
@@ -81,9 +91,9 @@ static dr_status apply(const dr_encoder *encoder, const dr_element *input, dr_el
         DR_TRY(check_input(encoder, input, err));
         return encoder->kind->apply(encoder, input, out, err);
     }
-    DR_TRY(apply(encoder, input->parts[0], out, err));
-    return dr_element_wrap(DR_ELEMENT_RAGGED, NULL, (dr_element *[]){*out, dr_element_retain(input->parts[1])}, 2, out,
-                           err);
+    DR_TRY(apply(encoder, input->parts[RAGGED_VALUES], out, err));
+    dr_element *splits = dr_element_retain(input->parts[RAGGED_SPLITS]);
+    return dr_element_wrap(DR_ELEMENT_RAGGED, NULL, (dr_element *[]){*out, splits}, 2, out, err);
 }
 
 dr_status dr_encoder_apply(const dr_encoder *encoder, const dr_element *input, dr_element **out, dr_error *err) {
@@ -117,8 +127,9 @@ bool dr_can_adapt(const dr_encoder *encoder) {
 
 dr_status dr_encoder_fit_add(dr_encoder_fit *fit, const dr_element *input, dr_error *err) {
     const dr_encoder_kind *kind = fit->encoder->kind;
-    if (!fit->state && !(fit->state = calloc(1, kind->fit_size))) return dr_fail_nomem(err);
-    while (input->kind == DR_ELEMENT_RAGGED && fit->encoder->is_elementwise) input = input->parts[0];
+    if (!fit->state) fit->state = calloc(1, kind->fit_size);
+    if (!fit->state) return dr_fail_nomem(err);
+    while (input->kind == DR_ELEMENT_RAGGED && fit->encoder->is_elementwise) input = input->parts[RAGGED_VALUES];
     dr_status st = check_input(fit->encoder, input, err);
     if (st == DR_OK) st = kind->fit_add(fit->encoder, fit->state, input, err);
     return st == DR_OK ? st : dr_fail_within(err, st, "%s", kind->name);

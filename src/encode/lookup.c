@@ -18,7 +18,8 @@ static dr_status init(dr_encoder *encoder, dr_error *err) {
     DR_TRY(dr_setting_int(encoder, "num_oov_indices", 0, 1, &oov_slots, err));
     v->dtype = encoder->kind == &dr_string_lookup_kind ? DR_BYTES : DR_INT64;
     v->has_oov = oov_slots == 1;
-    if ((v->has_mask = mask != NULL)) v->mask = dr_token_at(mask, 0);
+    v->has_mask = mask != NULL;
+    if (mask) v->mask = dr_token_at(mask, 0);
     v->oov = v->dtype == DR_BYTES ? dr_bytes_of("[UNK]") : (dr_bytes){(const uint8_t *)&minus_one, sizeof minus_one};
     if (oov) v->oov = dr_token_at(oov, 0);
     DR_TRY(dr_vocabulary_init(v, encoder, err));
@@ -98,23 +99,22 @@ static dr_status fit_finish(const dr_encoder *encoder, void *state, dr_element *
     return dr_vocabulary_learn(&((const lookup *)encoder)->vocabulary, state, settings, err);
 }
 
-#define LOOKUP_KIND(name, dtype)                                                                                       \
-    {name,                                                                                                             \
-     sizeof(lookup),                                                                                                   \
-     (const dr_setting[]){DR_VOCABULARY_SETTINGS(dtype),                                                               \
-                          {"num_oov_indices", DR_INT64},                                                               \
-                          {"mask_token", dtype},                                                                       \
-                          {"oov_token", dtype},                                                                        \
-                          {"invert", DR_BOOL},                                                                         \
-                          {0}},                                                                                        \
-     init,                                                                                                             \
-     destroy,                                                                                                          \
-     apply,                                                                                                            \
-     false,                                                                                                            \
-     sizeof(dr_token_counts),                                                                                          \
-     fit_add,                                                                                                          \
-     fit_finish,                                                                                                       \
-     dr_token_counts_free}
+#define LOOKUP_KIND(kind_name, dtype)                                                                                  \
+    {.name = kind_name,                                                                                                \
+     .size = sizeof(lookup),                                                                                           \
+     .settings = (const dr_setting[]){DR_VOCABULARY_SETTINGS(dtype),                                                   \
+                                      {"num_oov_indices", DR_INT64},                                                   \
+                                      {"mask_token", dtype},                                                           \
+                                      {"oov_token", dtype},                                                            \
+                                      {"invert", DR_BOOL},                                                             \
+                                      {0}},                                                                            \
+     .init = init,                                                                                                     \
+     .destroy = destroy,                                                                                               \
+     .apply = apply,                                                                                                   \
+     .fit_size = sizeof(dr_token_counts),                                                                              \
+     .fit_add = fit_add,                                                                                               \
+     .fit_finish = fit_finish,                                                                                         \
+     .fit_free = dr_token_counts_free}
 
 const dr_encoder_kind dr_string_lookup_kind = LOOKUP_KIND("StringLookup", DR_BYTES);
 const dr_encoder_kind dr_integer_lookup_kind = LOOKUP_KIND("IntegerLookup", DR_INT64);

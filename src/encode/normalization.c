@@ -1,3 +1,4 @@
+/* Normalization: shifts and scales each feature to a mean of 0 and a variance of 1. */
 #include <math.h>
 
 #include "encode/settings.h"
@@ -20,13 +21,15 @@ static dr_status init(dr_encoder *encoder, dr_error *err) {
     n->fill_missing = dr_setting_flag(encoder, "fill_missing");
     DR_TRY(dr_setting_int(encoder, "axis", -DR_MAX_RANK, DR_MAX_RANK - 1, &n->axis, err));
     encoder->is_elementwise = !n->has_axis;
-    if ((encoder->needs_adapt = !mean && !variance)) return DR_OK;
+    encoder->needs_adapt = !mean && !variance;
+    if (encoder->needs_adapt) return DR_OK;
     if (!mean || !variance || mean->count != variance->count || mean->count == 0)
         return dr_fail(err, DR_ERR_ARGUMENT, "mean and variance must both be given, and be of one length");
     if (!n->has_axis && mean->count > 1) return dr_fail(err, DR_ERR_ARGUMENT, "without an axis there is one mean");
     n->features = mean->count;
     n->mean = mean->data;
-    if (!(n->deviation = calloc(n->features, sizeof *n->deviation))) return dr_fail_nomem(err);
+    n->deviation = calloc(n->features, sizeof *n->deviation);
+    if (!n->deviation) return dr_fail_nomem(err);
     for (size_t i = 0; i < n->features; i++) {
         float squared = ((const float *)variance->data)[i], deviation = sqrtf(squared);
         if (squared < 0) return dr_fail(err, DR_ERR_ARGUMENT, "a variance cannot be negative");
@@ -44,12 +47,12 @@ typedef struct {
 
 static dr_status find_runs(const normalization *n, const dr_array *input, feature_runs *out, dr_error *err) {
     DR_TRY(dr_expect_numbers(input, err));
-    *out = (feature_runs){1, input->count};
+    *out = (feature_runs){.features = 1, .run = input->count};
     if (!n->has_axis || input->rank == 0) return DR_OK;
     int64_t axis = n->axis < 0 ? n->axis + (int64_t)input->rank : n->axis;
     if (axis < 0 || axis >= (int64_t)input->rank)
         return dr_fail(err, DR_ERR_ARGUMENT, "an array of %zu dimensions has no axis %" PRId64, input->rank, n->axis);
-    *out = (feature_runs){(size_t)input->shape[axis], 1};
+    *out = (feature_runs){.features = (size_t)input->shape[axis], .run = 1};
     for (size_t i = (size_t)axis + 1; i < input->rank; i++) out->run *= (size_t)input->shape[i];
     return DR_OK;
 }
@@ -64,7 +67,7 @@ static dr_status apply(const dr_encoder *encoder, const dr_element *element, dr_
     const dr_array *input = &element->array;
     feature_runs runs;
     DR_TRY(find_runs(n, input, &runs, err));
-    if (n->features == 1) runs = (feature_runs){1, input->count};
+    if (n->features == 1) runs = (feature_runs){.features = 1, .run = input->count};
     if (runs.features != n->features) return fail_features(runs.features, n->features, err);
     DR_TRY(dr_array_alloc(DR_FLOAT32, input->rank, input->shape, NULL, out, err));
     float *to = (*out)->array.data;
@@ -94,15 +97,19 @@ static dr_status fit_add(const dr_encoder *encoder, void *state, const dr_elemen
     feature_runs runs;
     DR_TRY(find_runs(n, input, &runs, err));
     if (input->count == 0) return DR_OK;
-    if (!fit->moments && !(fit->moments = calloc(fit->features = runs.features, sizeof *fit->moments)))
-        return dr_fail_nomem(err);
+    if (!fit->moments) {
+        fit->features = runs.features;
+        fit->moments = calloc(fit->features, sizeof *fit->moments);
+        if (!fit->moments) return dr_fail_nomem(err);
+    }
     if (runs.features != fit->features) return fail_features(runs.features, fit->features, err);
     for (size_t at = 0, feature = 0; at < input->count; feature = feature + 1 == runs.features ? 0 : feature + 1) {
         struct moments *m = &fit->moments[feature];
         for (size_t end = at + runs.run; at < end; at++) {
             double value = (float)dr_real_at(input, at), step = value - m->mean;
             if (n->fill_missing && isnan(value)) continue;
-            m->mean += step / ++m->count;
+            m->count++;
+            m->mean += step / m->count;
             m->squares += step * (value - m->mean);
         }
     }
@@ -133,9 +140,22 @@ static void fit_free(const dr_encoder *encoder, void *state) {
     free(((fit_state *)state)->moments);
 }
 
-static const dr_setting settings[] = {{"axis", DR_INT64},      {"invert", DR_BOOL},         {"fill_missing", DR_BOOL},
-                                      {"mean", DR_FLOAT32, 1}, {"variance", DR_FLOAT32, 1}, {0}};
+static const dr_setting settings[] = {{"axis", DR_INT64},
+                                      {"invert", DR_BOOL},
+                                      {"fill_missing", DR_BOOL},
+                                      {"mean", DR_FLOAT32, .rank = 1},
+                                      {"variance", DR_FLOAT32, .rank = 1},
+                                      {0}};
 
 const dr_encoder_kind dr_normalization_kind = {
-    "Normalization", sizeof(normalization), settings, init,       destroy, apply,
-    false,           sizeof(fit_state),     fit_add,  fit_finish, fit_free};
+    .name = "Normalization",
+    .size = sizeof(normalization),
+    .settings = settings,
+    .init = init,
+    .destroy = destroy,
+    .apply = apply,
+    .fit_size = sizeof(fit_state),
+    .fit_add = fit_add,
+    .fit_finish = fit_finish,
+    .fit_free = fit_free,
+};

@@ -28,7 +28,10 @@ static void write_string(dr_json *json, const char *key, dr_bytes text) {
 
 static void write_values(dr_json *json, const char *key, const dr_array *array, size_t axis, size_t *at) {
     if (axis < array->rank) {
-        (axis + 1 < array->rank ? dr_json_list_block : dr_json_list)(json, key);
+        if (axis + 1 < array->rank)
+            dr_json_list_block(json, key);
+        else
+            dr_json_list(json, key);
         for (int64_t i = 0; i < array->shape[axis]; i++) write_values(json, NULL, array, axis + 1, at);
         dr_json_close(json);
         return;
@@ -47,14 +50,17 @@ static void write_element(dr_json *json, const char *key, const dr_element *elem
         write_values(json, key, &element->array, 0, &(size_t){0});
         return;
     }
-    (element->part_count ? dr_json_map_block : dr_json_map)(json, key);
+    if (element->part_count)
+        dr_json_map_block(json, key);
+    else
+        dr_json_map(json, key);
     for (size_t i = 0; i < element->part_count; i++) write_element(json, element->keys[i], element->parts[i]);
     dr_json_close(json);
 }
 
 dr_status dr_encoder_save(const dr_encoder *encoder, const char *path, dr_error *err) {
     dr_buf text = {0};
-    dr_json json = {&text};
+    dr_json json = {.out = &text};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "format", FORMAT_NAME);
     dr_json_int(&json, "version", FORMAT_VERSION);
@@ -112,7 +118,7 @@ static dr_status read_values(const dr_value *value, dr_array *array, size_t axis
 
 static dr_status read_array(const dr_value *value, const dr_setting *setting, dr_arena *arena, dr_element **out,
                             dr_error *err) {
-    dr_array array = {setting->dtype, setting->rank};
+    dr_array array = {.dtype = setting->dtype, .rank = setting->rank};
     dr_buf values = {0};
     dr_status st = read_values(value, &array, 0, arena, &values, err);
     if (st == DR_OK) st = dr_element_new_array(array.dtype, array.rank, array.shape, values.data, out, err);

@@ -1,3 +1,4 @@
+/* Looks up an encoder's settings by name, and copies a dict of settings with one entry replaced or added. */
 #include "encode/settings.h"
 
 #include "base/words.h"
@@ -43,9 +44,13 @@ dr_status dr_settings_put(dr_element **settings, const char *name, dr_element *v
     }
     const char **keys = (const char **)(parts + count + 1);
     while (at < count && !dr_streq(old->keys[at], name)) at++;
-    for (size_t i = 0; i < count; i++)
-        if (i != at) keys[i] = old->keys[i], parts[i] = dr_element_retain(old->parts[i]);
-    keys[at] = name, parts[at] = value;
+    for (size_t i = 0; i < count; i++) {
+        if (i == at) continue;
+        keys[i] = old->keys[i];
+        parts[i] = dr_element_retain(old->parts[i]);
+    }
+    keys[at] = name;
+    parts[at] = value;
     dr_status st = dr_element_wrap(DR_ELEMENT_DICT, keys, parts, count + (at == count), &longer, err);
     free(parts);
     DR_TRY(st);

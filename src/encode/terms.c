@@ -1,3 +1,4 @@
+/* Lower-cases a document, strips its punctuation, splits it into words and lists their n-grams. */
 #include "encode/terms.h"
 
 #include <wctype.h>

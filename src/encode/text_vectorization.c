@@ -1,3 +1,4 @@
+/* TextVectorization: documents to sequences of token ids, or to bags of words. */
 #include "encode/settings.h"
 #include "encode/terms.h"
 #include "encode/values.h"
@@ -20,9 +21,11 @@ static dr_status init_rules(dr_encoder *encoder, dr_term_rules *rules, dr_error 
     DR_TRY(dr_setting_choice(encoder, "standardize", standards, &standard, err));
     DR_TRY(dr_setting_choice(encoder, "split", splittings, &splitting, err));
     const dr_array *ngrams = dr_setting_array(encoder, "ngrams");
-    *rules = (dr_term_rules){standard == BOTH || standard == LOWER, standard == BOTH || standard == STRIP,
-                             .splitting = (dr_splitting)splitting, ngrams ? ngrams->data : &words_only,
-                             ngrams ? ngrams->count : 1};
+    *rules = (dr_term_rules){.lowers = standard == BOTH || standard == LOWER,
+                             .strips_punctuation = standard == BOTH || standard == STRIP,
+                             .splitting = (dr_splitting)splitting,
+                             .ngrams = ngrams ? ngrams->data : &words_only,
+                             .ngram_count = ngrams ? ngrams->count : 1};
     bool are_lengths = rules->ngram_count > 0;
     for (size_t i = 0; i < rules->ngram_count; i++) are_lengths &= rules->ngrams[i] >= 1;
     if (!are_lengths) return dr_fail(err, DR_ERR_ARGUMENT, "ngrams must be 1 or more");
@@ -34,7 +37,8 @@ static dr_status init_rules(dr_encoder *encoder, dr_term_rules *rules, dr_error 
 
 static dr_status init(dr_encoder *encoder, dr_error *err) {
     vectorization *t = (vectorization *)encoder;
-    t->vocabulary = (dr_vocabulary){DR_BYTES, true, true, dr_bytes_of(""), dr_bytes_of("[UNK]")};
+    t->vocabulary = (dr_vocabulary){
+        .dtype = DR_BYTES, .has_mask = true, .has_oov = true, .mask = dr_bytes_of(""), .oov = dr_bytes_of("[UNK]")};
     t->ragged = dr_setting_flag(encoder, "ragged");
     DR_TRY(init_rules(encoder, &t->rules, err));
     DR_TRY(dr_vocabulary_init(&t->vocabulary, encoder, err));
@@ -59,7 +63,7 @@ static dr_status find_documents(const vectorization *t, const dr_array *input, d
     DR_TRY(dr_expect_strings(input, err));
     *out = dr_grouping_of(input, DR_OUTPUT_COUNT);
     if (t->rules.splitting == DR_SPLIT_NONE) return DR_OK;
-    if (input->rank == 1) *out = (dr_grouping){1, input->count, 1};
+    if (input->rank == 1) *out = (dr_grouping){.rank = 1, .bag_count = input->count, .bag_size = 1};
     if (out->bag_size == 1) return DR_OK;
     return dr_fail(err, DR_ERR_ARGUMENT, "takes one text a row, but the last axis has %zu", out->bag_size);
 }
@@ -99,9 +103,9 @@ static dr_status to_ragged(const id_rows *rows, dr_grouping documents, dr_elemen
     DR_TRY(dr_element_new_array(DR_INT64, 1, &id_count, rows->ids.data, out, err));
     (*out)->var_len = true;
     if (documents.rank == 0) return DR_OK;
-    dr_element *parts[2] = {*out};
-    DR_TRY(dr_element_new_array(DR_INT64, 1, &split_count, rows->splits.data, &parts[1], err));
-    return dr_element_wrap(DR_ELEMENT_RAGGED, NULL, parts, 2, out, err);
+    dr_element *splits;
+    DR_TRY(dr_element_new_array(DR_INT64, 1, &split_count, rows->splits.data, &splits, err));
+    return dr_element_wrap(DR_ELEMENT_RAGGED, NULL, (dr_element *[]){*out, splits}, 2, out, err);
 }
 
 static dr_status to_dense(const vectorization *t, const id_rows *rows, const dr_array *input, dr_grouping documents,
@@ -129,7 +133,7 @@ static dr_status to_dense(const vectorization *t, const id_rows *rows, const dr_
 static dr_status apply(const dr_encoder *encoder, const dr_element *element, dr_element **out, dr_error *err) {
     const vectorization *t = (const vectorization *)encoder;
     dr_grouping documents;
-    id_rows rows = {&t->vocabulary};
+    id_rows rows = {.vocabulary = &t->vocabulary};
     DR_TRY(find_documents(t, &element->array, &documents, err));
     dr_status st = look_up(t, &element->array, documents, &rows, err);
     if (st == DR_OK)
@@ -151,7 +155,7 @@ static dr_status count_term(void *context, dr_bytes term, dr_error *err) {
 
 static dr_status fit_add(const dr_encoder *encoder, void *state, const dr_element *element, dr_error *err) {
     const vectorization *t = (const vectorization *)encoder;
-    counter context = {&t->vocabulary, state};
+    counter context = {.vocabulary = &t->vocabulary, .counts = state};
     dr_term_scratch scratch = {0};
     dr_grouping documents;
     dr_status st = find_documents(t, &element->array, &documents, err);
@@ -172,11 +176,20 @@ static const dr_setting settings[] = {DR_VOCABULARY_SETTINGS(DR_BYTES),
                                       {"standardize", DR_BYTES},
                                       {"lower_unicode", DR_BOOL},
                                       {"split", DR_BYTES},
-                                      {"ngrams", DR_INT64, 1},
+                                      {"ngrams", DR_INT64, .rank = 1},
                                       {"output_sequence_length", DR_INT64},
                                       {"ragged", DR_BOOL},
                                       {0}};
 
 const dr_encoder_kind dr_text_vectorization_kind = {
-    "TextVectorization", sizeof(vectorization), settings, init, destroy, apply, false, sizeof(dr_token_counts), fit_add,
-    fit_finish,          dr_token_counts_free};
+    .name = "TextVectorization",
+    .size = sizeof(vectorization),
+    .settings = settings,
+    .init = init,
+    .destroy = destroy,
+    .apply = apply,
+    .fit_size = sizeof(dr_token_counts),
+    .fit_add = fit_add,
+    .fit_finish = fit_finish,
+    .fit_free = dr_token_counts_free,
+};

@@ -1,3 +1,4 @@
+/* Checks the type of an encoder's input, reads integers from it, and allocates the output. */
 #include "encode/values.h"
 
 static dr_status fail_type(const dr_array *array, const char *wanted, dr_error *err) {

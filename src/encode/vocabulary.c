@@ -1,3 +1,4 @@
+/* Maps tokens to ids, with a vocabulary that is given in the settings or learnt from token counts. */
 #include "encode/vocabulary.h"
 
 #include <math.h>
@@ -81,7 +82,10 @@ static dr_status take_weights(dr_vocabulary *v, dr_encoder *encoder, size_t list
     float *weights = calloc(count + 1, sizeof *weights);
     if (!weights) return dr_fail_nomem(err);
     double sum = 0;
-    for (size_t i = 0; i < listed; i++) sum += weights[missing + i] = ((const float *)given->data)[i];
+    for (size_t i = 0; i < listed; i++) {
+        weights[missing + i] = ((const float *)given->data)[i];
+        sum += weights[missing + i];
+    }
     if (missing && listed) weights[0] = (float)(sum / (double)listed);
     dr_status st = dr_settings_put_array(&encoder->settings, "idf_weights", DR_FLOAT32, 1, count, weights, err);
     free(weights);
@@ -102,8 +106,9 @@ dr_status dr_vocabulary_init(dr_vocabulary *vocabulary, dr_encoder *encoder, dr_
     const dr_array *given = dr_setting_array(encoder, "vocabulary");
     if (dr_setting_array(encoder, "idf_weights") && (!given || mode != DR_OUTPUT_TF_IDF))
         return dr_fail(err, DR_ERR_ARGUMENT, "idf_weights go with a vocabulary and output_mode tf_idf");
-    v->bags = (dr_bags){(dr_output_mode)mode, mode == DR_OUTPUT_TF_IDF ? DR_FLOAT32 : DR_INT64};
-    if ((encoder->needs_adapt = !given)) return DR_OK;
+    v->bags = (dr_bags){.mode = (dr_output_mode)mode, .dtype = mode == DR_OUTPUT_TF_IDF ? DR_FLOAT32 : DR_INT64};
+    encoder->needs_adapt = !given;
+    if (encoder->needs_adapt) return DR_OK;
     DR_TRY(take_tokens(v, given, err));
     v->bags.width = pads ? v->max_tokens : (int64_t)v->tokens.list.count;
     if (mode == DR_OUTPUT_TF_IDF) DR_TRY(take_weights(v, encoder, given->count, err));

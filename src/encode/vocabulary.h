@@ -18,8 +18,9 @@ typedef struct dr_vocabulary {
 } dr_vocabulary;
 
 #define DR_VOCABULARY_SETTINGS(dtype)                                                                                  \
-    {"max_tokens", DR_INT64}, {"output_mode", DR_BYTES}, {"pad_to_max_tokens", DR_BOOL}, {"vocabulary", dtype, 1}, {   \
-        "idf_weights", DR_FLOAT32, 1                                                                                   \
+    {"max_tokens", DR_INT64}, {"output_mode", DR_BYTES}, {"pad_to_max_tokens", DR_BOOL},                               \
+        {"vocabulary", dtype, .rank = 1}, {                                                                            \
+        "idf_weights", DR_FLOAT32, .rank = 1                                                                           \
     }
 
 /* Reads the settings above, and puts the special tokens and their weights into them where they were left out. */
