@@ -107,9 +107,8 @@ dr_status dr_stage_skip(dr_stage *stage, int64_t *remaining, dr_error *err);
 /* Leaves NULL behind, and accepts that too. */
 void dr_stage_close(dr_stage **stage);
 
-/* The `next` of an operation that changes nothing, and the `open` of one that opens its input later. */
+/* The `next` of an operation that changes nothing. */
 dr_status dr_next_of_input(dr_stage *stage, dr_element **out, dr_error *err);
-dr_status dr_open_nothing(dr_stage *stage, dr_error *err);
 
 /* Vets what a callback returned: DR_END or an empty result would otherwise end the pass in silence. */
 dr_status dr_callback_result(dr_status status, bool has_result, dr_error *err);

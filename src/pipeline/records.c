@@ -1,3 +1,4 @@
+/* Wraps records as elements, and gathers them into blocks for a batch. */
 #include "pipeline/records.h"
 
 dr_status dr_next_from_record(dr_stage *stage, dr_element **out, dr_error *err) {
@@ -61,7 +62,10 @@ void dr_block_settle(dr_block *block) {
     const uint8_t *payload = block->payloads.data ? block->payloads.data : (const uint8_t *)"";
     for (size_t i = 0; i < block->records.count; i++) {
         dr_record *record = &block->records.items[i];
-        if (record->payload) record->payload = payload, payload += record->size;
+        if (record->payload) {
+            record->payload = payload;
+            payload += record->size;
+        }
     }
 }
 

@@ -29,8 +29,9 @@ static inline dr_status dr_take_records(dr_stage *stage, size_t count,
             DR_TRY(dr_scope_tick(stage->scope, err));
             st = stage->dataset->operation->next_record(stage, &record, err);
             stage->ended = st == DR_END;
-        } else if ((st = dr_stage_next(stage, &element, err)) == DR_OK) {
-            st = dr_record_of(element, &record, err);
+        } else {
+            st = dr_stage_next(stage, &element, err);
+            if (st == DR_OK) st = dr_record_of(element, &record, err);
         }
         if (st == DR_OK) st = take(context, &record, err);
         if (element) dr_element_free(element);

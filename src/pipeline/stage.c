@@ -5,7 +5,8 @@
 
 dr_status dr_stage_open(dr_dataset *dataset, dr_scope *scope, bool wants_records, dr_stage **out, dr_error *err) {
     const dr_operation *operation = dataset->operation;
-    dr_stage *stage = *out = calloc(1, operation->stage_size);
+    dr_stage *stage = calloc(1, operation->stage_size);
+    *out = stage;
     if (!stage) return dr_fail_nomem(err);
     *stage = (dr_stage){.dataset = dr_dataset_retain(dataset), .scope = scope, .wants_records = wants_records};
     dr_status st = DR_OK;
@@ -63,11 +64,6 @@ void dr_stage_close(dr_stage **stage) {
 
 dr_status dr_next_of_input(dr_stage *stage, dr_element **out, dr_error *err) {
     return dr_stage_next(stage->input, out, err);
-}
-
-dr_status dr_open_nothing(dr_stage *stage, dr_error *err) {
-    (void)stage, (void)err;
-    return DR_OK;
 }
 
 dr_status dr_callback_result(dr_status status, bool has_result, dr_error *err) {

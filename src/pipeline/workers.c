@@ -52,7 +52,8 @@ static void run_task(dr_workers *w, size_t worker) {
         job->failed_task = task;
         job->error = err;
     }
-    if (++job->finished < job->tasks) return;
+    job->finished++;
+    if (job->finished < job->tasks) return;
     if (job->status == DR_OK && w->work->finish) {
         pthread_mutex_unlock(&w->lock);
         st = w->work->finish(w->context, job, &job->error);
@@ -115,7 +116,8 @@ static void *work_until_stopped(void *argument) {
 
 static dr_status start_threads(dr_workers *w, dr_error *err) {
     if (!w->threads) {
-        if (!(w->threads = calloc(w->thread_count, sizeof *w->threads))) return dr_fail_nomem(err);
+        w->threads = calloc(w->thread_count, sizeof *w->threads);
+        if (!w->threads) return dr_fail_nomem(err);
         size_t others = w->work->shares_cores ? atomic_fetch_add(&w->outer->pass->sharing_cores, 1) : 0;
         w->thread_count = DR_MAX(w->thread_count / (1 + others / 2), 1);
     }

@@ -52,8 +52,14 @@ static void batch_destroy(dr_dataset *dataset) {
     dr_element_free(((batch_dataset *)dataset)->padding.values);
 }
 
-static const dr_operation batch_operation = {sizeof(batch_dataset),    sizeof(batch_stage), .spec = batch_spec,
-                                             .destroy = batch_destroy, .next = batch_next,  .close = batch_close};
+static const dr_operation batch_operation = {
+    .dataset_size = sizeof(batch_dataset),
+    .stage_size = sizeof(batch_stage),
+    .spec = batch_spec,
+    .destroy = batch_destroy,
+    .next = batch_next,
+    .close = batch_close,
+};
 
 const dr_batching *dr_batching_of(const dr_dataset *dataset) {
     const batch_dataset *d = (const batch_dataset *)dataset;
@@ -76,11 +82,16 @@ static dr_status add_batch(dr_dataset **dataset, batch_dataset *draft, dr_error 
 }
 
 dr_status dr_dataset_batch(dr_dataset **dataset, int64_t size, bool drop_remainder, dr_error *err) {
-    return add_batch(dataset, &(batch_dataset){{&batch_operation}, {size, drop_remainder}}, err);
+    batch_dataset draft = {.base = {.operation = &batch_operation},
+                           .batching = {.size = size, .drop_remainder = drop_remainder}};
+    return add_batch(dataset, &draft, err);
 }
 
 dr_status dr_dataset_padded_batch(dr_dataset **dataset, int64_t size, dr_element *shapes, dr_element *values,
                                   bool drop_remainder, dr_error *err) {
-    dr_padding padding = {dr_element_retain(shapes), dr_element_retain(values)};
-    return add_batch(dataset, &(batch_dataset){{&batch_operation}, {size, drop_remainder}, true, padding}, err);
+    batch_dataset draft = {.base = {.operation = &batch_operation},
+                           .batching = {.size = size, .drop_remainder = drop_remainder},
+                           .padded = true,
+                           .padding = {.shapes = dr_element_retain(shapes), .values = dr_element_retain(values)}};
+    return add_batch(dataset, &draft, err);
 }

@@ -1,3 +1,4 @@
+/* The batch size and remainder rule, for the operations that fuse with a batch. */
 #pragma once
 
 #include "pipeline/operation.h"

@@ -1,3 +1,4 @@
+/* cache: keeps the elements of the first complete pass in memory, and replays them in later ones. */
 #include "pipeline/operation.h"
 
 typedef struct {
@@ -30,8 +31,11 @@ static dr_status cache_open(dr_stage *stage, dr_error *err) {
     cache_stage *s = (cache_stage *)stage;
     s->replaying = atomic_load(&((cache_dataset *)stage->dataset)->complete);
     if (s->replaying) return DR_OK;
-    if (!stage->scope->pass->is_probe && !(s->recording = calloc(1, sizeof *s->recording))) return dr_fail_nomem(err);
-    if (s->recording) DR_TRY(dr_passes_get(stage->dataset->inputs[0], &s->recording->passes, err));
+    if (!stage->scope->pass->is_probe) {
+        s->recording = calloc(1, sizeof *s->recording);
+        if (!s->recording) return dr_fail_nomem(err);
+        DR_TRY(dr_passes_get(stage->dataset->inputs[0], &s->recording->passes, err));
+    }
     return dr_stage_open_input(stage, 0, err);
 }
 
@@ -45,9 +49,10 @@ static void end_recording(cache_stage *s, bool complete) {
 /* Copies go in and out, because the reader may write to what it gets. */
 static dr_status cache_next(dr_stage *stage, dr_element **out, dr_error *err) {
     cache_stage *s = (cache_stage *)stage;
-    if (s->replaying)
-        return s->position < s->replaying->count ? dr_element_copy(s->replaying->items[s->position++], out, err)
-                                                 : DR_END;
+    if (s->replaying) {
+        if (s->position == s->replaying->count) return DR_END;
+        return dr_element_copy(s->replaying->items[s->position++], out, err);
+    }
     dr_status st = dr_stage_next(stage->input, out, err);
     if (!s->recording) return st;
     if (st == DR_OK) {
@@ -68,11 +73,17 @@ static const dr_passes *cache_passes(const dr_dataset *dataset) {
     return complete ? &complete->passes : NULL;
 }
 
-static const dr_operation cache_operation = {sizeof(cache_dataset),    sizeof(cache_stage), .kept_passes = cache_passes,
-                                             .destroy = cache_destroy, .open = cache_open,  .next = cache_next,
-                                             .close = cache_close};
+static const dr_operation cache_operation = {
+    .dataset_size = sizeof(cache_dataset),
+    .stage_size = sizeof(cache_stage),
+    .kept_passes = cache_passes,
+    .destroy = cache_destroy,
+    .open = cache_open,
+    .next = cache_next,
+    .close = cache_close,
+};
 
 dr_status dr_dataset_cache(dr_dataset **dataset, dr_error *err) {
-    cache_dataset draft = {{&cache_operation, (*dataset)->cardinality}};
+    cache_dataset draft = {.base = {.operation = &cache_operation, .cardinality = (*dataset)->cardinality}};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

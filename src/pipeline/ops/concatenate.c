@@ -1,5 +1,8 @@
+/* concatenate: the elements of one dataset, and then those of another. */
 #include "pipeline/operation.h"
 #include "tensor/spec.h"
+
+enum { FIRST, SECOND }; /* The inputs. */
 
 typedef struct {
     dr_stage base;
@@ -11,20 +14,24 @@ static dr_status concatenate_next(dr_stage *stage, dr_element **out, dr_error *e
     dr_status st = dr_stage_next(stage->input, out, err);
     if (st != DR_END || s->in_second) return st;
     s->in_second = true;
-    DR_TRY(dr_stage_open_input(stage, 1, err));
+    DR_TRY(dr_stage_open_input(stage, SECOND, err));
     return dr_stage_next(stage->input, out, err);
 }
 
 static dr_status concatenate_spec(const dr_dataset *dataset, dr_element *const *inputs, dr_element **out,
                                   dr_error *err) {
     (void)dataset;
-    dr_status st = dr_spec_merge(inputs[0], inputs[1], out, err);
+    dr_status st = dr_spec_merge(inputs[FIRST], inputs[SECOND], out, err);
     return st == DR_OK ? st : dr_fail_within(err, st, "concatenate");
 }
 
-static const dr_operation concatenate_operation = {sizeof(dr_dataset), sizeof(concatenate_stage),
-                                                   .passes_records = true, .spec = concatenate_spec,
-                                                   .next = concatenate_next};
+static const dr_operation concatenate_operation = {
+    .dataset_size = sizeof(dr_dataset),
+    .stage_size = sizeof(concatenate_stage),
+    .passes_records = true,
+    .spec = concatenate_spec,
+    .next = concatenate_next,
+};
 
 static int64_t added(int64_t a, int64_t b) {
     int64_t total;
@@ -33,6 +40,7 @@ static int64_t added(int64_t a, int64_t b) {
 }
 
 dr_status dr_dataset_concatenate(dr_dataset **dataset, dr_dataset *second, dr_error *err) {
-    dr_dataset draft = {&concatenate_operation, added((*dataset)->cardinality, second->cardinality)};
+    dr_dataset draft = {.operation = &concatenate_operation,
+                        .cardinality = added((*dataset)->cardinality, second->cardinality)};
     return dr_dataset_replace(dataset, &draft, (dr_dataset *[]){*dataset, second}, 2, err);
 }

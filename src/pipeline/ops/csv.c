@@ -25,8 +25,10 @@ static dr_status csv_open(dr_stage *stage, dr_error *err) {
     const dr_row_source *source = ((const csv_dataset *)stage->dataset)->source;
     atomic_bool *cores_taken =
         source->cycle_length <= MOST_FILES_PARSED_AHEAD ? &stage->scope->pass->cores_taken : NULL;
-    if (!(s->feeds = calloc(source->cycle_length, sizeof *s->feeds))) return dr_fail_nomem(err);
-    for (size_t i = 0; i < source->cycle_length; i++) s->feeds[i] = (dr_row_feed){source, cores_taken};
+    s->feeds = calloc(source->cycle_length, sizeof *s->feeds);
+    if (!s->feeds) return dr_fail_nomem(err);
+    for (size_t i = 0; i < source->cycle_length; i++)
+        s->feeds[i] = (dr_row_feed){.source = source, .cores_taken = cores_taken};
     return DR_OK;
 }
 
@@ -43,7 +45,8 @@ static dr_status csv_next_record(dr_stage *stage, dr_record *out, dr_error *err)
         bool was_open = dr_feed_is_open(feed);
         dr_status st = was_open ? dr_feed_next(feed, &row, err) : DR_END;
         if (st > DR_END) return st;
-        if (++s->current == source->cycle_length) s->current = 0;
+        s->current++;
+        if (s->current == source->cycle_length) s->current = 0;
         if (st == DR_OK) {
             *out = dr_record_of_bytes(row);
             return st;
@@ -62,14 +65,20 @@ static void csv_close(dr_stage *stage) {
 
 static void csv_destroy(dr_dataset *dataset) { dr_row_source_free(((csv_dataset *)dataset)->source); }
 
-static const dr_operation csv_operation = {sizeof(csv_dataset),         sizeof(csv_stage),
-                                           .destroy = csv_destroy,      .open = csv_open,
-                                           .next = dr_next_from_record, .next_record = csv_next_record,
-                                           .close = csv_close};
+static const dr_operation csv_operation = {
+    .dataset_size = sizeof(csv_dataset),
+    .stage_size = sizeof(csv_stage),
+    .destroy = csv_destroy,
+    .open = csv_open,
+    .next = dr_next_from_record,
+    .next_record = csv_next_record,
+    .close = csv_close,
+};
 
 /* Takes over the source, which `st` says was made or not. */
 static dr_status make(dr_status st, dr_row_source *source, dr_dataset **out, dr_error *err) {
-    csv_dataset draft = {{&csv_operation, DR_CARDINALITY_UNKNOWN}, source};
+    csv_dataset draft = {.base = {.operation = &csv_operation, .cardinality = DR_CARDINALITY_UNKNOWN},
+                         .source = source};
     *out = NULL;
     if (st == DR_OK) st = dr_element_new_spec(DR_BYTES, 0, NULL, &draft.base.spec, err);
     if (st != DR_OK) {
@@ -78,7 +87,10 @@ static dr_status make(dr_status st, dr_row_source *source, dr_dataset **out, dr_
     }
     DR_TRY(dr_dataset_make(&draft.base, NULL, 0, out, err));
     st = dr_unpack_rows(out, source, err);
-    if (st != DR_OK) dr_dataset_free(*out), *out = NULL;
+    if (st != DR_OK) {
+        dr_dataset_free(*out);
+        *out = NULL;
+    }
     return st;
 }
 

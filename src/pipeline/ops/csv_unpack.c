@@ -48,21 +48,25 @@ static dr_status unpack_again(const dr_dataset *unpack, dr_dataset **dataset, dr
 }
 
 #define UNPACKING                                                                                                      \
-    sizeof(unpack_dataset), sizeof(unpack_stage), .spec = unpack_spec, .destroy = unpack_destroy, .open = unpack_open, \
-        .next = unpack_next, .close = unpack_close
-static const dr_operation rows_operation = {UNPACKING, .again = unpack_again}, batches_operation = {UNPACKING};
+    .dataset_size = sizeof(unpack_dataset), .stage_size = sizeof(unpack_stage), .spec = unpack_spec,                   \
+    .destroy = unpack_destroy, .open = unpack_open, .next = unpack_next, .close = unpack_close
+static const dr_operation rows_operation = {.again = unpack_again, UNPACKING};
+static const dr_operation batches_operation = {UNPACKING};
 
 dr_status dr_unpack_rows(dr_dataset **dataset, dr_row_source *source, dr_error *err) {
-    unpack_dataset draft = {{&rows_operation, (*dataset)->cardinality}, dr_row_source_retain(source), false, {1}};
+    unpack_dataset draft = {.base = {.operation = &rows_operation, .cardinality = (*dataset)->cardinality},
+                            .source = dr_row_source_retain(source),
+                            .batching = {.size = 1}};
     return dr_dataset_extend(dataset, &draft.base, err);
 }
 
 bool dr_csv_can_batch(const dr_dataset *dataset) { return dataset->operation == &rows_operation; }
 
 dr_status dr_csv_in_batches(dr_dataset **dataset, dr_batching batching, dr_error *err) {
-    unpack_dataset draft = {{&batches_operation, dr_batch_count(batching, (*dataset)->cardinality)},
-                            dr_row_source_retain(((unpack_dataset *)*dataset)->source),
-                            true,
-                            batching};
+    unpack_dataset draft = {
+        .base = {.operation = &batches_operation, .cardinality = dr_batch_count(batching, (*dataset)->cardinality)},
+        .source = dr_row_source_retain(((unpack_dataset *)*dataset)->source),
+        .batched = true,
+        .batching = batching};
     return dr_dataset_replace(dataset, &draft.base, (*dataset)->inputs, 1, err);
 }

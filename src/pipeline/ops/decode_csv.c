@@ -1,3 +1,4 @@
+/* decode_csv: parses each byte string of an element as one CSV record. */
 #include "pipeline/operation.h"
 #include "table/packed_row.h"
 #include "table/strict.h"
@@ -29,7 +30,8 @@ static dr_status decode_spec(const dr_dataset *dataset, dr_element *const *input
 static dr_status decode_open(dr_stage *stage, dr_error *err) {
     decode_stage *s = (decode_stage *)stage;
     const dr_columns *columns = &((const decode_dataset *)stage->dataset)->source->columns;
-    if (!(s->cells = calloc(columns->count, sizeof *s->cells))) return dr_fail_nomem(err);
+    s->cells = calloc(columns->count, sizeof *s->cells);
+    if (!s->cells) return dr_fail_nomem(err);
     DR_TRY(dr_rows_init(&s->rows, columns, err));
     return dr_stage_open_input(stage, 0, err);
 }
@@ -66,13 +68,19 @@ static void decode_close(dr_stage *stage) {
 
 static void decode_destroy(dr_dataset *dataset) { dr_row_source_free(((decode_dataset *)dataset)->source); }
 
-static const dr_operation decode_operation = {sizeof(decode_dataset),    sizeof(decode_stage), .spec = decode_spec,
-                                              .destroy = decode_destroy, .open = decode_open,  .next = decode_next,
-                                              .close = decode_close};
+static const dr_operation decode_operation = {
+    .dataset_size = sizeof(decode_dataset),
+    .stage_size = sizeof(decode_stage),
+    .spec = decode_spec,
+    .destroy = decode_destroy,
+    .open = decode_open,
+    .next = decode_next,
+    .close = decode_close,
+};
 
 dr_status dr_dataset_decode_csv(dr_dataset **dataset, const dr_element *defaults, const dr_csv_options *options,
                                 dr_error *err) {
-    decode_dataset draft = {{&decode_operation, (*dataset)->cardinality}};
+    decode_dataset draft = {.base = {.operation = &decode_operation, .cardinality = (*dataset)->cardinality}};
     dr_status st = dr_strict_source(NULL, 0, defaults, options, &draft.source, err);
     if (st == DR_OK) return dr_dataset_extend(dataset, &draft.base, err);
     dr_draft_discard(&draft.base);

@@ -22,7 +22,7 @@ dr_status dr_encoder_adapt(const dr_encoder *encoder, dr_dataset *data, const dr
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: cannot adapt to an endless dataset; take a part of it",
                        encoder->kind->name);
     dr_iterator *iterator;
-    dr_encoder_fit fit = {encoder};
+    dr_encoder_fit fit = {.encoder = encoder};
     dr_element *settings = NULL;
     DR_TRY(dr_iterator_open(data, options, &iterator, err));
     dr_status st = learn(&fit, iterator, &settings, err);
@@ -42,5 +42,6 @@ static void release(void *encoder) { dr_encoder_free(encoder); }
 dr_status dr_dataset_encode(dr_dataset **dataset, dr_encoder *encoder, int64_t threads, dr_error *err) {
     if (encoder->needs_adapt)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: has learnt nothing yet; call adapt before map", encoder->kind->name);
-    return dr_dataset_map(dataset, encode, (dr_closure){dr_encoder_retain(encoder), release}, threads, err);
+    dr_closure closure = {.data = dr_encoder_retain(encoder), .release = release};
+    return dr_dataset_map(dataset, encode, closure, threads, err);
 }

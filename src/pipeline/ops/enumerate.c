@@ -15,14 +15,13 @@ typedef struct {
 static dr_status enumerate_next(dr_stage *stage, dr_element **out, dr_error *err) {
     enumerate_stage *s = (enumerate_stage *)stage;
     uint64_t number = (uint64_t)((const enumerate_dataset *)stage->dataset)->start + (uint64_t)s->reads;
-    dr_element *parts[2];
+    dr_element *scalar;
     dr_status st = dr_stage_next(stage->input, out, err);
     /* A failed read uses up its number, as it does in TensorFlow. */
     if (st != DR_END && st != DR_ERR_CANCELLED) s->reads++;
     DR_TRY(st);
-    DR_TRY(dr_scalar_new(DR_INT64, &number, &parts[0], err));
-    parts[1] = *out;
-    return dr_element_new_tuple(parts, 2, out, err);
+    DR_TRY(dr_scalar_new(DR_INT64, &number, &scalar, err));
+    return dr_element_new_tuple((dr_element *[]){scalar, *out}, 2, out, err);
 }
 
 static dr_status enumerate_spec(const dr_dataset *dataset, dr_element *const *inputs, dr_element **out, dr_error *err) {
@@ -50,6 +49,7 @@ static const dr_operation enumerate_operation = {
 };
 
 dr_status dr_dataset_enumerate(dr_dataset **dataset, int64_t start, dr_error *err) {
-    enumerate_dataset draft = {{&enumerate_operation, (*dataset)->cardinality}, start};
+    enumerate_dataset draft = {.base = {.operation = &enumerate_operation, .cardinality = (*dataset)->cardinality},
+                               .start = start};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

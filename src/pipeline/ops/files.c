@@ -1,3 +1,4 @@
+/* Makes and frees the list of paths of a source that reads files. */
 #include "pipeline/ops/files.h"
 
 dr_status dr_files_make(dr_files_dataset *draft, const char *const *paths, size_t count, dr_dataset **out,

@@ -27,6 +27,8 @@ static const dr_operation filter_operation = {
 };
 
 dr_status dr_dataset_filter(dr_dataset **dataset, dr_filter_fn filter, dr_closure closure, dr_error *err) {
-    filter_dataset draft = {{&filter_operation, DR_CARDINALITY_UNKNOWN, .closure = closure}, filter};
+    filter_dataset draft = {
+        .base = {.operation = &filter_operation, .cardinality = DR_CARDINALITY_UNKNOWN, .closure = closure},
+        .filter = filter};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

@@ -1,3 +1,4 @@
+/* from_generator: the elements that the caller's callbacks produce. */
 #include "pipeline/operation.h"
 #include "tensor/spec.h"
 
@@ -34,12 +35,20 @@ static void generator_close(dr_stage *stage) {
     if (s->is_open && d->generator.close) d->generator.close(d->base.closure.data, s->pass);
 }
 
-static const dr_operation generator_operation = {sizeof(generator_dataset), sizeof(generator_stage), .opaque = true,
-                                                 .next = generator_next, .close = generator_close};
+static const dr_operation generator_operation = {
+    .dataset_size = sizeof(generator_dataset),
+    .stage_size = sizeof(generator_stage),
+    .opaque = true,
+    .next = generator_next,
+    .close = generator_close,
+};
 
 dr_status dr_dataset_from_generator(dr_generator generator, dr_closure closure, dr_element *spec, dr_dataset **out,
                                     dr_error *err) {
-    generator_dataset draft = {{&generator_operation, DR_CARDINALITY_UNKNOWN, dr_element_retain(spec), closure},
-                               generator};
+    generator_dataset draft = {.base = {.operation = &generator_operation,
+                                        .cardinality = DR_CARDINALITY_UNKNOWN,
+                                        .spec = dr_element_retain(spec),
+                                        .closure = closure},
+                               .generator = generator};
     return dr_dataset_make(&draft.base, NULL, 0, out, err);
 }

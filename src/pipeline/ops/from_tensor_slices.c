@@ -1,3 +1,4 @@
+/* from_tensor_slices: the rows of one element, along its first axis. */
 #include "pipeline/operation.h"
 #include "tensor/slice.h"
 #include "tensor/spec.h"
@@ -20,11 +21,15 @@ static dr_status slices_next(dr_stage *stage, dr_element **out, dr_error *err) {
 
 static void slices_destroy(dr_dataset *dataset) { dr_element_free(((slices_dataset *)dataset)->whole); }
 
-static const dr_operation slices_operation = {sizeof(slices_dataset), sizeof(slices_stage), .destroy = slices_destroy,
-                                              .next = slices_next};
+static const dr_operation slices_operation = {
+    .dataset_size = sizeof(slices_dataset),
+    .stage_size = sizeof(slices_stage),
+    .destroy = slices_destroy,
+    .next = slices_next,
+};
 
 dr_status dr_dataset_from_tensor_slices(dr_element *element, dr_dataset **out, dr_error *err) {
-    slices_dataset draft = {{&slices_operation}};
+    slices_dataset draft = {.base = {.operation = &slices_operation}};
     dr_element *whole_spec = NULL;
     *out = NULL;
     dr_status st = dr_row_count(element, &draft.base.cardinality, err);

@@ -1,3 +1,4 @@
+/* from_tensors: a dataset of a single element. */
 #include "pipeline/operation.h"
 #include "tensor/spec.h"
 
@@ -21,11 +22,15 @@ static dr_status tensors_next(dr_stage *stage, dr_element **out, dr_error *err) 
 
 static void tensors_destroy(dr_dataset *dataset) { dr_element_free(((tensors_dataset *)dataset)->element); }
 
-static const dr_operation tensors_operation = {sizeof(tensors_dataset), sizeof(tensors_stage),
-                                               .destroy = tensors_destroy, .next = tensors_next};
+static const dr_operation tensors_operation = {
+    .dataset_size = sizeof(tensors_dataset),
+    .stage_size = sizeof(tensors_stage),
+    .destroy = tensors_destroy,
+    .next = tensors_next,
+};
 
 dr_status dr_dataset_from_tensors(dr_element *element, dr_dataset **out, dr_error *err) {
-    tensors_dataset draft = {{&tensors_operation, 1}};
+    tensors_dataset draft = {.base = {.operation = &tensors_operation, .cardinality = 1}};
     *out = NULL;
     DR_TRY(dr_spec_of(element, true, &draft.base.spec, err));
     draft.element = dr_element_retain(element);

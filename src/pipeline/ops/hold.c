@@ -12,7 +12,9 @@ static const dr_operation hold_operation = {
 };
 
 dr_status dr_dataset_hold(dr_dataset **dataset, dr_closure closure, dr_error *err) {
-    dr_dataset draft = {&hold_operation, (*dataset)->cardinality, .closure = closure,
+    dr_dataset draft = {.operation = &hold_operation,
+                        .cardinality = (*dataset)->cardinality,
+                        .closure = closure,
                         .is_shuffle = (*dataset)->is_shuffle};
     return dr_dataset_extend(dataset, &draft, err);
 }

@@ -9,12 +9,12 @@ typedef struct {
 
 static dr_status ignore_next(dr_stage *stage, dr_element **out, dr_error *err) {
     const ignore_dataset *d = (const ignore_dataset *)stage->dataset;
-    dr_status st;
-    while (dr_is_skippable(st = dr_stage_next(stage->input, out, err))) {
+    for (;;) {
+        dr_status st = dr_stage_next(stage->input, out, err);
+        if (!dr_is_skippable(st)) return st;
         atomic_fetch_add(&stage->scope->pass->skipped, 1);
         if (d->notice) d->notice(d->base.closure.data, err);
     }
-    return st;
 }
 
 /* Records do not pass unread, since their damage would then come to light behind this stage. */
@@ -27,6 +27,8 @@ static const dr_operation ignore_operation = {
 };
 
 dr_status dr_dataset_ignore_errors(dr_dataset **dataset, dr_notice_fn notice, dr_closure closure, dr_error *err) {
-    ignore_dataset draft = {{&ignore_operation, DR_CARDINALITY_UNKNOWN, .closure = closure}, notice};
+    ignore_dataset draft = {
+        .base = {.operation = &ignore_operation, .cardinality = DR_CARDINALITY_UNKNOWN, .closure = closure},
+        .notice = notice};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

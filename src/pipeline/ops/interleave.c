@@ -46,8 +46,11 @@ static dr_status interleave_next(dr_stage *stage, dr_element **out, dr_error *er
         if (!*slot && stage->input) DR_TRY(fill_slot(s, d, err));
         dr_status st = dr_stage_next(*slot, out, err);
         if (st > DR_END) return st;
-        if (st == DR_END || ++s->taken == d->block_length)
-            s->current = (s->current + 1) % d->cycle_length, s->taken = 0;
+        if (st == DR_OK) s->taken++;
+        if (st == DR_END || s->taken == d->block_length) {
+            s->current = (s->current + 1) % d->cycle_length;
+            s->taken = 0;
+        }
         if (st == DR_OK) return st;
         s->open_slots -= *slot != NULL;
         dr_stage_close(slot);
@@ -63,16 +66,22 @@ static void interleave_close(dr_stage *stage) {
 }
 
 static const dr_operation interleave_operation = {
-    sizeof(interleave_dataset), sizeof(interleave_stage), .opaque = true,
-    .open = interleave_open,    .next = interleave_next,  .close = interleave_close};
+    .dataset_size = sizeof(interleave_dataset),
+    .stage_size = sizeof(interleave_stage),
+    .opaque = true,
+    .open = interleave_open,
+    .next = interleave_next,
+    .close = interleave_close,
+};
 
 dr_status dr_dataset_interleave(dr_dataset **dataset, dr_expand_fn expand, dr_closure closure, int64_t cycle_length,
                                 int64_t block_length, int64_t threads, dr_error *err) {
     if (cycle_length == DR_AUTOTUNE) cycle_length = (int64_t)dr_cpu_count();
-    interleave_dataset draft = {{&interleave_operation, DR_CARDINALITY_UNKNOWN, .closure = closure},
-                                expand,
-                                (size_t)cycle_length,
-                                (size_t)block_length};
+    interleave_dataset draft = {
+        .base = {.operation = &interleave_operation, .cardinality = DR_CARDINALITY_UNKNOWN, .closure = closure},
+        .expand = expand,
+        .cycle_length = (size_t)cycle_length,
+        .block_length = (size_t)block_length};
     if (cycle_length < 1 || cycle_length > MAX_CYCLE)
         return dr_draft_fail(&draft.base, err, "interleave: the cycle length must be from 1 to %d, not %" PRId64,
                              MAX_CYCLE, cycle_length);

@@ -1,3 +1,4 @@
+/* list_files: the sorted paths that match glob patterns. */
 #include <glob.h>
 
 #include "base/words.h"
@@ -5,9 +6,10 @@
 
 static size_t count_dot_names(const char *path) {
     size_t count = 0;
-    for (size_t length; *(path += strspn(path, "/")); path += length) {
-        length = strcspn(path, "/");
+    for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
+        size_t length = strcspn(path, "/");
         count += length <= 2 && strspn(path, ".") == length;
+        path += length;
     }
     return count;
 }

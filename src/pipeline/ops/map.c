@@ -54,7 +54,8 @@ static const dr_operation map_operation = {
 };
 
 dr_status dr_dataset_map(dr_dataset **dataset, dr_map_fn map, dr_closure closure, int64_t threads, dr_error *err) {
-    map_dataset draft = {{&map_operation, (*dataset)->cardinality, .closure = closure}, map};
+    map_dataset draft = {
+        .base = {.operation = &map_operation, .cardinality = (*dataset)->cardinality, .closure = closure}, .map = map};
     if (!dr_thread_count(threads, &draft.threads))
         return dr_draft_fail(&draft.base, err, "map: cannot run on %" PRId64 " threads", threads);
     return dr_dataset_extend(dataset, &draft.base, err);

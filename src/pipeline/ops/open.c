@@ -9,7 +9,10 @@ dr_status dr_dataset_open(dr_catalog *catalog, dr_dataset **out, dr_error *err) 
     DR_TRY(dr_parser_of_schema(catalog->schema, catalog->schema_is_guess, &parser, err));
     dr_status st = dr_dataset_of_shards(catalog, NULL, out, err);
     if (st == DR_OK) st = dr_parse_with(out, parser, dr_cpu_count(), err);
-    if (st != DR_OK) dr_dataset_free(*out), *out = NULL;
+    if (st != DR_OK) {
+        dr_dataset_free(*out);
+        *out = NULL;
+    }
     dr_parser_free(parser);
     return st;
 }

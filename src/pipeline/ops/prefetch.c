@@ -53,8 +53,8 @@ static const dr_operation prefetch_operation = {
 
 dr_status dr_dataset_prefetch(dr_dataset **dataset, int64_t depth, dr_error *err) {
     if (depth < DR_AUTOTUNE) return dr_fail(err, DR_ERR_ARGUMENT, "prefetch: cannot hold %" PRId64 " elements", depth);
-    prefetch_dataset draft = {{&prefetch_operation, (*dataset)->cardinality},
-                              depth == DR_AUTOTUNE ? FEWEST : (size_t)depth,
-                              depth == DR_AUTOTUNE};
+    prefetch_dataset draft = {.base = {.operation = &prefetch_operation, .cardinality = (*dataset)->cardinality},
+                              .depth = depth == DR_AUTOTUNE ? FEWEST : (size_t)depth,
+                              .is_automatic = depth == DR_AUTOTUNE};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

@@ -1,3 +1,4 @@
+/* range: int64 scalars from a start to a stop, by a step. */
 #include "pipeline/operation.h"
 
 typedef struct {
@@ -15,11 +16,16 @@ static dr_status range_next(dr_stage *stage, dr_element **out, dr_error *err) {
     range_stage *s = (range_stage *)stage;
     const range_dataset *range = (const range_dataset *)stage->dataset;
     if (s->given == range->count) return DR_END;
-    uint64_t value = (uint64_t)range->start + s->given++ * (uint64_t)range->step;
+    uint64_t value = (uint64_t)range->start + s->given * (uint64_t)range->step;
+    s->given++;
     return dr_scalar_new(DR_INT64, &value, out, err);
 }
 
-static const dr_operation range_operation = {sizeof(range_dataset), sizeof(range_stage), .next = range_next};
+static const dr_operation range_operation = {
+    .dataset_size = sizeof(range_dataset),
+    .stage_size = sizeof(range_stage),
+    .next = range_next,
+};
 
 dr_status dr_dataset_range(int64_t start, int64_t stop, int64_t step, dr_dataset **out, dr_error *err) {
     *out = NULL;
@@ -28,8 +34,11 @@ dr_status dr_dataset_range(int64_t start, int64_t stop, int64_t step, dr_dataset
     uint64_t distance = step > 0 ? (uint64_t)stop - (uint64_t)start : (uint64_t)start - (uint64_t)stop;
     uint64_t stride = step > 0 ? (uint64_t)step : -(uint64_t)step;
     uint64_t count = (step > 0 ? stop > start : stop < start) ? (distance - 1) / stride + 1 : 0;
-    range_dataset draft = {
-        {&range_operation, count <= INT64_MAX ? (int64_t)count : DR_CARDINALITY_UNKNOWN}, start, step, count};
+    int64_t cardinality = count <= INT64_MAX ? (int64_t)count : DR_CARDINALITY_UNKNOWN;
+    range_dataset draft = {.base = {.operation = &range_operation, .cardinality = cardinality},
+                           .start = start,
+                           .step = step,
+                           .count = count};
     DR_TRY(dr_element_new_spec(DR_INT64, 0, NULL, &draft.base.spec, err));
     return dr_dataset_make(&draft.base, NULL, 0, out, err);
 }

@@ -29,7 +29,8 @@ static dr_status repeat_next(dr_stage *stage, dr_element **out, dr_error *err) {
         if (st == DR_OK) s->pass_is_empty = false;
         if (st != DR_END || (d->count < 0 && s->pass_is_empty)) return st;
         s->pass_is_empty = true;
-        if (++s->passes_done != d->count || d->opens_once_more) DR_TRY(dr_stage_open_input(stage, 0, err));
+        s->passes_done++;
+        if (s->passes_done != d->count || d->opens_once_more) DR_TRY(dr_stage_open_input(stage, 0, err));
     }
     dr_stage_finish_input(stage);
     return DR_END;
@@ -66,8 +67,9 @@ static int64_t repeated(int64_t input, int64_t count) {
 
 dr_status dr_dataset_repeat(dr_dataset **dataset, int64_t count, dr_error *err) {
     if (count == 1) return DR_OK;
-    repeat_dataset draft = {{&repeat_operation, repeated((*dataset)->cardinality, count)},
-                            count,
-                            !(*dataset)->is_shuffle && !(*dataset)->saves_itself};
+    repeat_dataset draft = {
+        .base = {.operation = &repeat_operation, .cardinality = repeated((*dataset)->cardinality, count)},
+        .count = count,
+        .opens_once_more = !(*dataset)->is_shuffle && !(*dataset)->saves_itself};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

@@ -28,7 +28,7 @@ static dr_status shuffle_open(dr_stage *stage, dr_error *err) {
     if (!d->same_each_pass) {
         random.position = 2 * atomic_fetch_add(&d->base.passes, !stage->scope->pass->is_probe);
         uint32_t key = dr_philox_next(&random), stream = dr_philox_next(&random);
-        random = (dr_philox){key, stream};
+        random = (dr_philox){.key = key, .stream = stream};
     }
     ((shuffle_stage *)stage)->next_draw = dr_philox_next(&random);
     ((shuffle_stage *)stage)->random = random;
@@ -37,7 +37,8 @@ static dr_status shuffle_open(dr_stage *stage, dr_error *err) {
 
 static dr_status top_up(shuffle_stage *s, size_t wanted, dr_error *err) {
     if (s->front > s->queue.count / 2) {
-        memmove(s->queue.items, s->queue.items + s->front, (s->queue.count -= s->front) * sizeof(dr_element *));
+        s->queue.count -= s->front;
+        memmove(s->queue.items, s->queue.items + s->front, s->queue.count * sizeof(dr_element *));
         s->front = 0;
     }
     while (s->base.input && s->queue.count - s->front < wanted) {
@@ -78,16 +79,24 @@ static void shuffle_close(dr_stage *stage) {
     free(s->queue.items);
 }
 
-static const dr_operation shuffle_operation = {sizeof(shuffle_dataset), sizeof(shuffle_stage), .passes_records = true,
-                                               .only_orders = true,     .counts_passes = true, .open = shuffle_open,
-                                               .next = shuffle_next,    .close = shuffle_close};
+static const dr_operation shuffle_operation = {
+    .dataset_size = sizeof(shuffle_dataset),
+    .stage_size = sizeof(shuffle_stage),
+    .passes_records = true,
+    .only_orders = true,
+    .counts_passes = true,
+    .open = shuffle_open,
+    .next = shuffle_next,
+    .close = shuffle_close,
+};
 
 static uint64_t reduced(int64_t seed) { return (uint64_t)((seed % SEED_MODULUS + SEED_MODULUS) % SEED_MODULUS); }
 
 static dr_philox seeds_from(const dr_shuffle_options *options) {
-    if (!options->has_seed && !options->has_global_seed) return (dr_philox){dr_entropy(), dr_entropy()};
-    dr_philox seeds = {options->has_global_seed ? reduced(options->global_seed) : DEFAULT_GLOBAL_SEED,
-                       options->has_seed ? reduced(options->seed) : 0};
+    if (!options->has_seed && !options->has_global_seed)
+        return (dr_philox){.key = dr_entropy(), .stream = dr_entropy()};
+    dr_philox seeds = {.key = options->has_global_seed ? reduced(options->global_seed) : DEFAULT_GLOBAL_SEED,
+                       .stream = options->has_seed ? reduced(options->seed) : 0};
     if (seeds.key == 0 && seeds.stream == 0) seeds.stream = SEED_MODULUS;
     return seeds;
 }
@@ -98,9 +107,10 @@ dr_status dr_dataset_shuffle(dr_dataset **dataset, int64_t buffer_size, const dr
     DR_TRY(dr_copy_options(&own, sizeof own, options, err));
     if (buffer_size < 1 && buffer_size != DR_CARDINALITY_UNKNOWN)
         return dr_fail(err, DR_ERR_ARGUMENT, "shuffle: the buffer size must be at least 1, not %" PRId64, buffer_size);
-    shuffle_dataset draft = {{&shuffle_operation, (*dataset)->cardinality, .is_shuffle = true},
-                             buffer_size > 0 ? (size_t)buffer_size : SIZE_MAX,
-                             seeds_from(&own),
-                             own.same_each_pass};
+    shuffle_dataset draft = {
+        .base = {.operation = &shuffle_operation, .cardinality = (*dataset)->cardinality, .is_shuffle = true},
+        .buffer_size = buffer_size > 0 ? (size_t)buffer_size : SIZE_MAX,
+        .seeds = seeds_from(&own),
+        .same_each_pass = own.same_each_pass};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

@@ -13,14 +13,17 @@ typedef struct {
 } take_stage;
 
 static dr_status take_open(dr_stage *stage, dr_error *err) {
-    int64_t count = ((take_stage *)stage)->remaining = ((const take_dataset *)stage->dataset)->count;
+    int64_t count = ((const take_dataset *)stage->dataset)->count;
+    ((take_stage *)stage)->remaining = count;
     return count ? dr_stage_open_input(stage, 0, err) : DR_OK;
 }
 
 static dr_status take_next(dr_stage *stage, dr_element **out, dr_error *err) {
+    take_stage *s = (take_stage *)stage;
     DR_TRY(dr_stage_next(stage->input, out, err));
+    s->remaining--;
     /* Closing at once stops threads that would read on for nobody. */
-    if (--((take_stage *)stage)->remaining == 0) dr_stage_finish_input(stage);
+    if (s->remaining == 0) dr_stage_finish_input(stage);
     return DR_OK;
 }
 
@@ -49,6 +52,7 @@ static const dr_operation take_operation = {
 dr_status dr_dataset_take(dr_dataset **dataset, int64_t count, dr_error *err) {
     if (count < 0) return DR_OK;
     int64_t input = (*dataset)->cardinality;
-    take_dataset draft = {{&take_operation, input == DR_CARDINALITY_INFINITE ? count : DR_MIN(input, count)}, count};
+    int64_t cardinality = input == DR_CARDINALITY_INFINITE ? count : DR_MIN(input, count);
+    take_dataset draft = {.base = {.operation = &take_operation, .cardinality = cardinality}, .count = count};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

@@ -1,3 +1,4 @@
+/* text_lines: the lines of text files, plain or compressed, without their line ends. */
 #include "base/limits.h"
 #include "pipeline/ops/files.h"
 #include "record/stream.h"
@@ -31,7 +32,8 @@ static dr_status open_file(lines_stage *s, const char *path, dr_compression comp
 
 static dr_status read_more(lines_stage *s, dr_error *err) {
     size_t got;
-    if (s->consumed) memmove(s->window.data, s->window.data + s->consumed, s->window.size -= s->consumed);
+    s->window.size -= s->consumed;
+    if (s->consumed) memmove(s->window.data, s->window.data + s->consumed, s->window.size);
     s->consumed = 0;
     if (!dr_buf_reserve(&s->window, READ_BYTES)) return dr_fail_nomem(err);
     DR_TRY(dr_stream_read(s->stream, s->window.data + s->window.size, READ_BYTES, &got, err));
@@ -49,7 +51,8 @@ static dr_status cut_line(lines_stage *s, uint64_t max_bytes, dr_bytes *line, dr
         searched = feed ? (size_t)(feed - line->data) : line->size;
         if (searched > max_bytes)
             return dr_fail(err, DR_ERR_DATA, "the line is longer than the limit of %" PRIu64 " bytes", max_bytes);
-        if (!feed && (st = read_more(s, err)) > DR_END) return st;
+        if (!feed) st = read_more(s, err);
+        if (st > DR_END) return st;
     }
     *line = (dr_bytes){s->window.data + s->consumed, searched + (feed != NULL)};
     s->consumed += line->size;
@@ -59,7 +62,10 @@ static dr_status cut_line(lines_stage *s, uint64_t max_bytes, dr_bytes *line, dr
 static dr_status read_line(lines_stage *s, uint64_t max_bytes, dr_bytes *line, dr_error *err) {
     s->line++;
     DR_TRY(cut_line(s, max_bytes, line, err));
-    if (s->line == 1 && dr_bytes_start_with(*line, DR_UTF8_BOM)) line->data += 3, line->size -= 3;
+    if (s->line == 1 && dr_bytes_start_with(*line, DR_UTF8_BOM)) {
+        line->data += DR_UTF8_BOM_BYTES;
+        line->size -= DR_UTF8_BOM_BYTES;
+    }
     /* Cutting such a file at each byte 0x0a would split characters, and leave a NUL in every line. */
     if (s->line == 1 && (dr_bytes_start_with(*line, "\xff\xfe") || dr_bytes_start_with(*line, "\xfe\xff")))
         return dr_fail(err, DR_ERR_DATA, "this is UTF-16 or UTF-32 text; save the file as UTF-8");
@@ -90,12 +96,17 @@ static void lines_close(dr_stage *stage) {
     dr_buf_free(&((lines_stage *)stage)->window);
 }
 
-static const dr_operation lines_operation = {sizeof(lines_dataset), sizeof(lines_stage), .destroy = dr_files_destroy,
-                                             .next = lines_next, .close = lines_close};
+static const dr_operation lines_operation = {
+    .dataset_size = sizeof(lines_dataset),
+    .stage_size = sizeof(lines_stage),
+    .destroy = dr_files_destroy,
+    .next = lines_next,
+    .close = lines_close,
+};
 
 dr_status dr_dataset_text_lines(const char *const *paths, size_t count, const dr_text_options *options,
                                 dr_dataset **out, dr_error *err) {
-    lines_dataset draft = {{{&lines_operation, DR_CARDINALITY_UNKNOWN}}};
+    lines_dataset draft = {.files = {.base = {.operation = &lines_operation, .cardinality = DR_CARDINALITY_UNKNOWN}}};
     *out = NULL;
     DR_TRY(dr_copy_options(&draft.options, sizeof draft.options, options, err));
     if (draft.options.compression > DR_COMPRESSION_ZLIB)

@@ -1,3 +1,4 @@
+/* tfrecords: the records of TFRecord files, one file after another. */
 #include "pipeline/ops/tfrecords.h"
 
 #include "pipeline/ops/files.h"
@@ -48,16 +49,19 @@ static dr_status tfrecords_next_record(dr_stage *stage, dr_record *out, dr_error
 
 static void tfrecords_close(dr_stage *stage) { dr_reader_free(((tfrecords_stage *)stage)->reader); }
 
-static const dr_operation tfrecords_operation = {sizeof(tfrecords_dataset),
-                                                 sizeof(tfrecords_stage),
-                                                 .destroy = dr_files_destroy,
-                                                 .next = dr_next_from_record,
-                                                 .next_record = tfrecords_next_record,
-                                                 .close = tfrecords_close};
+static const dr_operation tfrecords_operation = {
+    .dataset_size = sizeof(tfrecords_dataset),
+    .stage_size = sizeof(tfrecords_stage),
+    .destroy = dr_files_destroy,
+    .next = dr_next_from_record,
+    .next_record = tfrecords_next_record,
+    .close = tfrecords_close,
+};
 
 dr_status dr_dataset_tfrecords(const char *const *paths, size_t count, const dr_reader_options *options,
                                dr_dataset **out, dr_error *err) {
-    tfrecords_dataset draft = {{{&tfrecords_operation, DR_CARDINALITY_UNKNOWN}}};
+    tfrecords_dataset draft = {
+        .files = {.base = {.operation = &tfrecords_operation, .cardinality = DR_CARDINALITY_UNKNOWN}}};
     *out = NULL;
     DR_TRY(dr_copy_options(&draft.options, sizeof draft.options, options, err));
     draft.options.struct_size = sizeof draft.options;
@@ -68,7 +72,8 @@ dr_status dr_dataset_tfrecords(const char *const *paths, size_t count, const dr_
 
 dr_status dr_dataset_of_shards(const dr_catalog *catalog, const size_t *order, dr_dataset **out, dr_error *err) {
     int64_t cardinality = catalog->damage ? DR_CARDINALITY_UNKNOWN : (int64_t)catalog->length;
-    tfrecords_dataset draft = {{{&tfrecords_operation, cardinality}}, catalog->options};
+    tfrecords_dataset draft = {.files = {.base = {.operation = &tfrecords_operation, .cardinality = cardinality}},
+                               .options = catalog->options};
     const char **paths = dr_arena_alloc(&draft.files.arena, catalog->shard_count, sizeof *paths);
     draft.promised = dr_arena_alloc(&draft.files.arena, catalog->shard_count, sizeof *draft.promised);
     size_t count = paths && draft.promised ? catalog->shard_count : 0;

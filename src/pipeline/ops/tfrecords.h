@@ -1,3 +1,4 @@
+/* The tfrecords source over the shards of a catalog. */
 #pragma once
 
 #include "pipeline/operation.h"

@@ -1,3 +1,4 @@
+/* unbatch: splits each element into its rows. */
 #include "pipeline/operation.h"
 #include "tensor/slice.h"
 #include "tensor/spec.h"
@@ -16,7 +17,8 @@ static dr_status unbatch_next(dr_stage *stage, dr_element **out, dr_error *err) 
         DR_TRY(dr_stage_next(stage->input, &s->batch, err));
         dr_status st = dr_row_count(s->batch, &rows, err);
         if (st != DR_OK) return dr_fail_within(err, st, "unbatch");
-        s->row = 0, s->rows = rows;
+        s->row = 0;
+        s->rows = rows;
     }
     return dr_row(s->batch, s->row++, out, err);
 }
@@ -29,8 +31,13 @@ static dr_status unbatch_spec(const dr_dataset *dataset, dr_element *const *inpu
     return st == DR_OK ? st : dr_fail_within(err, st, "unbatch");
 }
 
-static const dr_operation unbatch_operation = {sizeof(dr_dataset), sizeof(unbatch_stage), .spec = unbatch_spec,
-                                               .next = unbatch_next, .close = unbatch_close};
+static const dr_operation unbatch_operation = {
+    .dataset_size = sizeof(dr_dataset),
+    .stage_size = sizeof(unbatch_stage),
+    .spec = unbatch_spec,
+    .next = unbatch_next,
+    .close = unbatch_close,
+};
 
 static int64_t unbatched(const dr_dataset *input) {
     int64_t rows = -1, total;
@@ -40,5 +47,6 @@ static int64_t unbatched(const dr_dataset *input) {
 }
 
 dr_status dr_dataset_unbatch(dr_dataset **dataset, dr_error *err) {
-    return dr_dataset_extend(dataset, &(dr_dataset){&unbatch_operation, unbatched(*dataset)}, err);
+    dr_dataset draft = {.operation = &unbatch_operation, .cardinality = unbatched(*dataset)};
+    return dr_dataset_extend(dataset, &draft, err);
 }

@@ -1,3 +1,4 @@
+/* zip: one element from each of several datasets, as a tuple or a dict. */
 #include "pipeline/operation.h"
 
 typedef struct {
@@ -57,9 +58,15 @@ static dr_status zip_spec(const dr_dataset *dataset, dr_element *const *inputs, 
 
 static void zip_destroy(dr_dataset *dataset) { dr_arena_free(&((zip_dataset *)dataset)->arena); }
 
-static const dr_operation zip_operation = {sizeof(zip_dataset),    sizeof(zip_stage), .spec = zip_spec,
-                                           .destroy = zip_destroy, .open = zip_open,  .next = zip_next,
-                                           .close = zip_close};
+static const dr_operation zip_operation = {
+    .dataset_size = sizeof(zip_dataset),
+    .stage_size = sizeof(zip_stage),
+    .spec = zip_spec,
+    .destroy = zip_destroy,
+    .open = zip_open,
+    .next = zip_next,
+    .close = zip_close,
+};
 
 static int64_t shorter(int64_t a, int64_t b) {
     return a == DR_CARDINALITY_INFINITE ? b : b == DR_CARDINALITY_INFINITE ? a : DR_MIN(a, b);
@@ -67,7 +74,7 @@ static int64_t shorter(int64_t a, int64_t b) {
 
 dr_status dr_dataset_zip(dr_dataset *const *inputs, const char *const *keys, size_t count, dr_dataset **out,
                          dr_error *err) {
-    zip_dataset draft = {{&zip_operation, DR_CARDINALITY_INFINITE}};
+    zip_dataset draft = {.base = {.operation = &zip_operation, .cardinality = DR_CARDINALITY_INFINITE}};
     *out = NULL;
     if (count == 0) return dr_fail(err, DR_ERR_ARGUMENT, "zip: give at least one dataset");
     if (keys) draft.keys = dr_arena_alloc(&draft.arena, count, sizeof *keys);

@@ -38,7 +38,8 @@ static void drop_leftovers(batch_job *job) {
 
 static dr_status allocate_parts(const dr_batcher *batcher, batch_job *job, size_t rows, dr_error *err) {
     const dr_parser *parser = batcher->options.parser;
-    if (!job->parts && !(job->parts = calloc(parser->count + 1, sizeof(dr_element *)))) return dr_fail_nomem(err);
+    if (!job->parts) job->parts = calloc(parser->count + 1, sizeof(dr_element *));
+    if (!job->parts) return dr_fail_nomem(err);
     job->part_count = parser->count + 1;
     int64_t shape[DR_MAX_RANK + 1] = {(int64_t)rows};
     for (size_t i = 0; i < parser->count; i++) {

@@ -28,8 +28,11 @@ static dr_status gather_strings(void *context, dr_block *block, dr_error *err) {
 }
 
 static dr_status parse_open(dr_stage *stage, dr_error *err) {
-    dr_batcher_options options = {((const parse_dataset *)stage->dataset)->parser, .usual_rows = 1, .pads = true,
-                                  .gather = gather_strings, .context = stage};
+    dr_batcher_options options = {.parser = ((const parse_dataset *)stage->dataset)->parser,
+                                  .usual_rows = 1,
+                                  .pads = true,
+                                  .gather = gather_strings,
+                                  .context = stage};
     DR_TRY(dr_batcher_open(&((parse_stage *)stage)->batcher, options, stage->scope, err));
     return dr_stage_open(stage->dataset->inputs[0], stage->scope, true, &stage->input, err);
 }
@@ -43,10 +46,13 @@ static dr_status parse_next(dr_stage *stage, dr_element **out, dr_error *err) {
     DR_TRY(dr_stage_next(stage->input, &input, err));
     s->strings = dr_element_array(input);
     dr_status st;
-    if (is_batch_of_strings(s->strings) && s->strings->count > 0)
+    if (is_batch_of_strings(s->strings) && s->strings->count > 0) {
         st = dr_workers_next(&s->batcher.workers, out, err);
-    else if ((st = dr_record_of(input, &record, err)) == DR_OK)
-        st = dr_unpack_record(&s->unpacker, ((const parse_dataset *)stage->dataset)->parser, &record, out, err);
+    } else {
+        const dr_parser *parser = ((const parse_dataset *)stage->dataset)->parser;
+        st = dr_record_of(input, &record, err);
+        if (st == DR_OK) st = dr_unpack_record(&s->unpacker, parser, &record, out, err);
+    }
     dr_element_free(input);
     return st;
 }
@@ -59,7 +65,8 @@ static void parse_close(dr_stage *stage) {
 static dr_status parse_spec(const dr_dataset *dataset, dr_element *const *inputs, dr_element **out, dr_error *err) {
     const dr_parser *parser = ((const parse_dataset *)dataset)->parser;
     const dr_array *input = dr_element_array(inputs[0]);
-    if (is_batch_of_strings(input)) return dr_batcher_spec((dr_batcher_options){parser}, input->shape[0], out, err);
+    if (is_batch_of_strings(input))
+        return dr_batcher_spec((dr_batcher_options){.parser = parser}, input->shape[0], out, err);
     DR_TRY(dr_expect_string(inputs[0], err));
     dr_element **parts = calloc(parser->count + 1, sizeof(dr_element *));
     if (!parts) return dr_fail_nomem(err);
@@ -78,9 +85,16 @@ static dr_status parse_again(const dr_dataset *parse, dr_dataset **dataset, dr_e
     return dr_parse_with(dataset, d->parser, d->threads, err);
 }
 
-static const dr_operation parse_operation = {sizeof(parse_dataset), sizeof(parse_stage),      .again = parse_again,
-                                             .spec = parse_spec,    .destroy = parse_destroy, .open = parse_open,
-                                             .next = parse_next,    .close = parse_close};
+static const dr_operation parse_operation = {
+    .dataset_size = sizeof(parse_dataset),
+    .stage_size = sizeof(parse_stage),
+    .again = parse_again,
+    .spec = parse_spec,
+    .destroy = parse_destroy,
+    .open = parse_open,
+    .next = parse_next,
+    .close = parse_close,
+};
 
 static bool may_be_single_strings(const dr_dataset *dataset) {
     return !dataset->spec || dr_expect_string(dataset->spec, NULL) == DR_OK;
@@ -90,7 +104,9 @@ dr_status dr_parse_with(dr_dataset **dataset, dr_parser *parser, size_t threads,
     const dr_batching *batching = dr_batching_of(*dataset);
     if (batching && may_be_single_strings((*dataset)->inputs[0]))
         return dr_parse_batches(dataset, (*dataset)->inputs[0], parser, threads, *batching, true, err);
-    parse_dataset draft = {{&parse_operation, (*dataset)->cardinality}, dr_parser_retain(parser), threads};
+    parse_dataset draft = {.base = {.operation = &parse_operation, .cardinality = (*dataset)->cardinality},
+                           .parser = dr_parser_retain(parser),
+                           .threads = threads};
     return dr_dataset_extend(dataset, &draft.base, err);
 }
 

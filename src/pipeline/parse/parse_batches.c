@@ -37,16 +37,23 @@ static void batches_close(dr_stage *stage) { dr_batcher_close(&((batches_stage *
 
 static void batches_destroy(dr_dataset *dataset) { dr_parser_free(((batches_dataset *)dataset)->parser); }
 
-static const dr_operation batches_operation = {sizeof(batches_dataset),    sizeof(batches_stage),
-                                               .destroy = batches_destroy, .open = batches_open,
-                                               .next = batches_next,       .close = batches_close};
+static const dr_operation batches_operation = {
+    .dataset_size = sizeof(batches_dataset),
+    .stage_size = sizeof(batches_stage),
+    .destroy = batches_destroy,
+    .open = batches_open,
+    .next = batches_next,
+    .close = batches_close,
+};
 
 dr_status dr_parse_batches(dr_dataset **dataset, dr_dataset *records, dr_parser *parser, size_t threads,
                            dr_batching batching, bool pads, dr_error *err) {
-    batches_dataset draft = {{&batches_operation, dr_batch_count(batching, records->cardinality)},
-                             parser,
-                             batching,
-                             {parser, threads, batching.size, pads, .gather = gather_input}};
+    batches_dataset draft = {
+        .base = {.operation = &batches_operation, .cardinality = dr_batch_count(batching, records->cardinality)},
+        .parser = parser,
+        .batching = batching,
+        .options = {
+            .parser = parser, .threads = threads, .usual_rows = batching.size, .pads = pads, .gather = gather_input}};
     DR_TRY(dr_batcher_spec(draft.options, dr_batch_rows(batching), &draft.base.spec, err));
     dr_parser_retain(parser);
     return dr_dataset_replace(dataset, &draft.base, &records, 1, err);

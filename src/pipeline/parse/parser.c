@@ -1,3 +1,4 @@
+/* Checks feature requests and turns them into a parser's columns. */
 #include "pipeline/parse/parser.h"
 
 #include "tensor/dtype.h"
@@ -15,21 +16,25 @@ static dr_status measure_column(dr_column *column, dr_error *err) {
     dr_field *field = &column->field, known = *field;
     size_t bytes;
     column->varying = -1;
-    for (size_t axis = 0; axis < field->rank; axis++)
-        if (field->shape[axis] == -1 && column->varying < 0) column->varying = (ptrdiff_t)axis, known.shape[axis] = 1;
+    for (size_t axis = 0; axis < field->rank && column->varying < 0; axis++) {
+        if (field->shape[axis] != -1) continue;
+        column->varying = (ptrdiff_t)axis;
+        known.shape[axis] = 1;
+    }
     if (!dr_array_bytes(field->dtype, known.shape, field->rank, &bytes))
         return dr_fail(err, DR_ERR_ARGUMENT, "no feature can be %s",
                        dr_describe_array(field->dtype, field->rank, field->shape).text);
     column->values = bytes / dr_dtype_size(field->dtype);
     column->is_direct = column->varying < 0 && field->dtype != DR_BYTES && !(column->flags & DR_PARSE_STEPS);
-    column->row = (dr_array){field->dtype, field->rank, .count = column->values};
+    column->row = (dr_array){.dtype = field->dtype, .rank = field->rank, .count = column->values};
     column->row_bytes = bytes;
     memcpy(column->row.shape, field->shape, sizeof field->shape);
     return DR_OK;
 }
 
 static dr_status make_column(const dr_feature_request *request, dr_column *column, dr_error *err) {
-    *column = (dr_column){request->field, request->flags, dr_element_retain(request->default_value)};
+    *column = (dr_column){
+        .field = request->field, .flags = request->flags, .default_value = dr_element_retain(request->default_value)};
     DR_TRY(check_field(&column->field, err));
     if (column->flags > (DR_PARSE_VAR_LEN | DR_PARSE_STEPS | DR_PARSE_ALLOW_MISSING))
         return dr_fail(err, DR_ERR_ARGUMENT, "a flag is set that detrec %s does not know", dr_version());
@@ -67,15 +72,19 @@ static dr_status add_columns(dr_parser *parser, const dr_feature_request *reques
 }
 
 dr_status dr_parser_new(const dr_feature_request *requests, size_t count, dr_parser **out, dr_error *err) {
-    dr_parser *parser = *out = malloc(sizeof *parser);
+    dr_parser *parser = malloc(sizeof *parser);
+    *out = parser;
     if (!parser) return dr_fail_nomem(err);
-    *parser = (dr_parser){1};
+    *parser = (dr_parser){.references = 1};
     parser->columns = dr_arena_alloc(&parser->arena, count, sizeof *parser->columns);
     parser->keys = dr_arena_alloc(&parser->arena, count + 1, sizeof *parser->keys);
     dr_status st = parser->columns && parser->keys ? add_columns(parser, requests, count, 0, err) : dr_fail_nomem(err);
     parser->feature_count = parser->count;
     if (st == DR_OK) st = add_columns(parser, requests, count, DR_PARSE_STEPS, err);
-    if (st != DR_OK) dr_parser_free(parser), *out = NULL;
+    if (st != DR_OK) {
+        dr_parser_free(parser);
+        *out = NULL;
+    }
     return st;
 }
 
@@ -87,13 +96,16 @@ dr_status dr_parser_of_schema(dr_schema schema, bool is_guess, dr_parser **out, 
         const dr_field *field = &schema.fields[i];
         bool is_list = is_guess && field->rank == 2;
         bool may_be_absent = !dr_field_is_raw(field) && field->rank == 1 && field->shape[0] == -1;
-        requests[i] = (dr_feature_request){*field, is_list         ? DR_PARSE_STEPS | DR_PARSE_VAR_LEN
-                                                   : may_be_absent ? DR_PARSE_ALLOW_MISSING
-                                                                   : 0};
+        requests[i] = (dr_feature_request){.field = *field};
+        if (is_list) requests[i].flags = DR_PARSE_STEPS | DR_PARSE_VAR_LEN;
+        if (may_be_absent) requests[i].flags = DR_PARSE_ALLOW_MISSING;
     }
     dr_status st = dr_parser_new(requests, schema.count, out, err);
     free(requests);
-    if (st == DR_OK) (*out)->is_flat = true, (*out)->is_guess = is_guess;
+    if (st == DR_OK) {
+        (*out)->is_flat = true;
+        (*out)->is_guess = is_guess;
+    }
     return st;
 }
 
@@ -104,7 +116,10 @@ void dr_parser_convert_image(dr_parser *parser, dr_image_values values, bool cha
         column->to_float = values != DR_IMAGE_UINT8;
         column->is_signed = values == DR_IMAGE_SIGNED;
         column->to_planes = channels_first && column->field.rank == 3;
-        if (column->to_float) column->row.dtype = DR_FLOAT32, column->row_bytes *= sizeof(float);
+        if (column->to_float) {
+            column->row.dtype = DR_FLOAT32;
+            column->row_bytes *= sizeof(float);
+        }
         for (size_t axis = 0; column->to_planes && axis < 3; axis++)
             column->row.shape[axis] = column->field.shape[(axis + 2) % 3];
     }
@@ -124,9 +139,11 @@ void dr_parser_free(dr_parser *parser) {
 
 dr_status dr_parser_assemble(const dr_parser *parser, dr_element **parts, dr_element **out, dr_error *err) {
     size_t first = parser->is_flat ? parser->count : parser->feature_count, rest = parser->count - first;
+    enum { FEATURES, LISTS };
     dr_element *dicts[2] = {0};
-    dr_status st = dr_element_wrap(DR_ELEMENT_DICT, parser->keys, parts, first, rest ? &dicts[0] : out, err);
-    if (rest && dr_element_wrap(DR_ELEMENT_DICT, parser->keys + first, parts + first, rest, &dicts[1], err) != DR_OK)
+    dr_status st = dr_element_wrap(DR_ELEMENT_DICT, parser->keys, parts, first, rest ? &dicts[FEATURES] : out, err);
+    if (rest &&
+        dr_element_wrap(DR_ELEMENT_DICT, parser->keys + first, parts + first, rest, &dicts[LISTS], err) != DR_OK)
         st = DR_ERR_NOMEM;
     for (size_t i = 0; i < parser->count; i++) parts[i] = NULL;
     if (rest && st == DR_OK) return dr_element_new_tuple(dicts, 2, out, err);

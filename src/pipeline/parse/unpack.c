@@ -1,3 +1,4 @@
+/* Parses one Example, checks its features against a parser's columns, and copies their values out. */
 #include "pipeline/parse/unpack.h"
 
 #include "store/guess.h"
@@ -17,7 +18,9 @@ static dr_status parse_in_full(dr_unpacker *unpacker, const dr_parser *parser, d
     for (size_t i = 0; i < parser->feature_count; i++) {
         const dr_feature *found = dr_example_find(unpacker->example, parser->keys[i]);
         dr_feature *own = &unpacker->picker.features[i];
-        *own = found ? (dr_feature){own->name, found->kind, found->count, found->values} : (dr_feature){own->name};
+        dr_bytes name = own->name;
+        *own = found ? *found : (dr_feature){0};
+        own->name = name;
     }
     return DR_OK;
 }
@@ -51,13 +54,15 @@ static dr_status fail_count(const dr_column *column, size_t count, const char *u
 static dr_status find_values(const dr_column *column, const dr_feature *feature, const void **values, size_t *count,
                              dr_error *err) {
     const dr_field *field = &column->field;
-    *values = feature->values, *count = feature->count;
+    *values = feature->values;
+    *count = feature->count;
     if (feature->kind == DR_FEATURE_NONE) {
         *count = 0;
         if (column->varying >= 0 && column->flags & DR_PARSE_ALLOW_MISSING) return DR_OK;
         if (!column->default_value || column->varying >= 0 || column->flags & DR_PARSE_STEPS)
             return dr_fail(err, DR_ERR_DATA, "feature '%s' is missing", field->name);
-        *values = column->default_value->array.data, *count = column->values;
+        *values = column->default_value->array.data;
+        *count = column->values;
         return DR_OK;
     }
     if (feature->kind != field->stored)
@@ -67,7 +72,9 @@ static dr_status find_values(const dr_column *column, const dr_feature *feature,
     if (dr_field_is_raw(field)) {
         if (feature->count != 1) return fail_count(column, feature->count, "byte strings", err);
         const dr_bytes *raw = feature->values;
-        *values = raw->data, *count = raw->size, unit = dr_dtype_size(field->dtype);
+        *values = raw->data;
+        *count = raw->size;
+        unit = dr_dtype_size(field->dtype);
     }
     size_t whole = column->values * unit;
     if (column->varying >= 0 && whole ? *count % whole != 0 : *count != whole)
@@ -86,7 +93,9 @@ dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, s
     if (column->to_planes) {
         uint8_t *planes = column->to_float ? dr_buf_reset(&unpacker->planes, count) : row;
         if (!planes) return dr_fail_nomem(err);
-        dr_to_planes(values, count / (size_t)column->field.shape[2], (size_t)column->field.shape[2], planes);
+        enum { CHANNEL_AXIS = 2 };
+        size_t channels = (size_t)column->field.shape[CHANNEL_AXIS];
+        dr_to_planes(values, count / channels, channels, planes);
         values = planes;
     }
     if (column->to_float)
@@ -132,9 +141,10 @@ static dr_status unpack_steps(const dr_column *column, const dr_feature_list *li
     dr_element **steps = calloc(list->count, sizeof(dr_element *));
     if (!steps) return dr_fail_nomem(err);
     dr_status st = DR_OK;
-    for (size_t i = 0; st == DR_OK && i < list->count; i++)
-        if ((st = unpack_feature(column, &list->steps[i], &steps[i], err)) != DR_OK)
-            dr_error_prefix(err, "step %zu", i);
+    for (size_t i = 0; st == DR_OK && i < list->count; i++) {
+        st = unpack_feature(column, &list->steps[i], &steps[i], err);
+        if (st != DR_OK) dr_error_prefix(err, "step %zu", i);
+    }
     if (st == DR_OK) st = dr_stack(steps, list->count, NULL, NULL, out, err);
     dr_elements_free(steps, list->count);
     free(steps);
