@@ -60,8 +60,8 @@ dr_status dr_source_list_tree(dr_source *source, const char *folder, const char 
                               dr_error *err) {
     name_list found = {0};
     dr_status st = walk(source, folder, "", ending, &found, err);
-    *out = (dr_listing){dr_arena_copy(&source->arena, (const void *)found.items, found.count, sizeof *found.items),
-                        found.count};
+    out->names = dr_arena_copy(&source->arena, (const void *)found.items, found.count, sizeof *found.items);
+    out->count = found.count;
     free((void *)found.items);
     return st == DR_OK && !out->names ? dr_fail_nomem(err) : st;
 }
@@ -121,7 +121,8 @@ dr_status dr_stems_add_folder(dr_stems *stems, dr_source *source, const char *fo
                               bool whole_tree, dr_error *err) {
     dr_source temporary = {.root = source->root}; /* The listing is not kept for the length of the build. */
     dr_listing files;
-    dr_status st = (whole_tree ? dr_source_list_tree : dr_source_list_files)(&temporary, folder, ending, &files, err);
+    dr_status st = whole_tree ? dr_source_list_tree(&temporary, folder, ending, &files, err)
+                              : dr_source_list_files(&temporary, folder, ending, &files, err);
     if (st == DR_OK) st = dr_stems_add(stems, source, folder, files, err);
     dr_arena_free(&temporary.arena);
     return st;
@@ -136,9 +137,10 @@ const struct dr_stem_file *dr_stems_claim(dr_stems *stems, const char *stem) {
 
 dr_status dr_stems_report_unclaimed(const dr_stems *stems, dr_source_split *split, const char *reason,
                                     const char *cause, dr_error *err) {
-    for (size_t i = 0; i < stems->files.count; i++)
-        if (!stems->files.items[i].claimed)
-            DR_TRY(dr_split_add_unmatched(split, reason, 1, (dr_fault){stems->files.items[i].path, 0, cause}, err));
+    for (size_t i = 0; i < stems->files.count; i++) {
+        dr_fault where = {.file = stems->files.items[i].path, .cause = cause};
+        if (!stems->files.items[i].claimed) DR_TRY(dr_split_add_unmatched(split, reason, 1, where, err));
+    }
     return DR_OK;
 }
 

@@ -22,8 +22,9 @@ static dr_status open_spool(dr_source *source, dr_error *err) {
     /* /tmp is often memory, which a dataset would fill. */
     const char *folder = getenv("TMPDIR");
     if (!folder || !folder[0]) folder = dr_is_folder("/var/tmp") ? "/var/tmp" : "/tmp";
-    struct dr_spool *spool = source->spool = calloc(1, sizeof *spool);
+    struct dr_spool *spool = calloc(1, sizeof *spool);
     if (!spool) return dr_fail_nomem(err);
+    source->spool = spool;
     spool->name = dr_path_join(folder, "detrec-images-XXXXXX");
     spool->fd = mkostemp(spool->name.text, O_CLOEXEC);
     if (spool->fd < 0) return dr_fail_errno(err, spool->name.text, "create (TMPDIR picks another folder)");
@@ -40,7 +41,8 @@ static dr_status park(dr_source *source, dr_bytes image, uint64_t *offset, dr_er
 
 dr_status dr_source_embed(dr_source *source, dr_source_frame *frame, dr_bytes image, const char *file, uint64_t offset,
                           dr_error *err) {
-    dr_embedded_image embedded = {file, offset, image.size, XXH3_64bits(image.data, image.size)};
+    dr_embedded_image embedded = {
+        .file = file, .offset = offset, .size = image.size, .hash = XXH3_64bits(image.data, image.size)};
     if (!file) DR_TRY(park(source, image, &embedded.offset, err));
     frame->embedded = dr_arena_copy(&source->arena, &embedded, 1, sizeof embedded);
     return dr_arena_status(&source->arena, err);

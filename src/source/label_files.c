@@ -1,3 +1,4 @@
+/* Loads and parses label files on worker threads, and gives each frame its boxes in frame order. */
 #include "source/label_files.h"
 
 #include <stdarg.h>
@@ -22,7 +23,7 @@ void dr_sheet_fault(dr_label_sheet *sheet, uint32_t place, const char *format, .
 
 void dr_sheet_clear(dr_label_sheet *sheet) {
     sheet->boxes.count = sheet->surplus = 0;
-    sheet->declared_size[0] = sheet->declared_size[1] = 0;
+    memset(sheet->declared_size, 0, sizeof sheet->declared_size);
     sheet->faulty = false;
     dr_buf_clear(&sheet->class_names);
     dr_buf_clear(&sheet->image_name);
@@ -61,7 +62,7 @@ dr_status dr_sheet_lines(dr_label_sheet *sheet, dr_lines *lines, dr_error *err) 
     if (st == DR_OK) st = dr_text_check_lines(&sheet->text, &sheet->source->options.limits, &line, &cause);
     if (st == DR_ERR_DATA) dr_sheet_fault(sheet, line, "%s", cause.message);
     if (st != DR_OK && st != DR_ERR_DATA) return dr_fail(err, st, "%s", cause.message);
-    *lines = (dr_lines){(char *)dr_buf_text(&sheet->text)};
+    *lines = (dr_lines){.rest = (char *)dr_buf_text(&sheet->text)};
     return DR_OK;
 }
 
@@ -107,14 +108,14 @@ dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_lab
     frame->box_count = (uint32_t)sheet->boxes.count;
     frame->surplus = sheet->surplus;
     memcpy(frame->declared_size, sheet->declared_size, sizeof frame->declared_size);
-    if (sheet->faulty)
-        dr_source_set_fault(source, frame, (dr_fault){frame->labels, sheet->fault_place, sheet->fault.message});
+    dr_fault fault = {.file = frame->labels, .place = sheet->fault_place, .cause = sheet->fault.message};
+    if (sheet->faulty) dr_source_set_fault(source, frame, fault);
     /* Nothing in a bad file is trusted, so its names do not become classes. */
     const char *name = (const char *)sheet->class_names.data;
-    for (dr_box *box = frame->boxes; !sheet->faulty && box < frame->boxes + frame->box_count;
-         box++, name += strlen(name) + 1) {
+    for (dr_box *box = frame->boxes; !sheet->faulty && box < frame->boxes + frame->box_count; box++) {
         DR_TRY(dr_source_class(source, name, &box->source_class, err));
         source->class_details.items[box->source_class].region |= (box->flags & DR_BOX_REGION) != 0;
+        name += strlen(name) + 1;
     }
     return DR_OK;
 }
@@ -160,10 +161,18 @@ dr_status dr_split_read_labels(dr_source *source, dr_source_split *split, const 
                                dr_error *err) {
     size_t threads = source->options.threads, slots = dr_ordered_slots(threads);
     DR_TRY(dr_arena_status(&source->arena, err));
-    label_job job = {source, split->frames.items, reader, calloc(slots, sizeof(dr_label_sheet))};
+    label_job job = {.source = source,
+                     .frames = split->frames.items,
+                     .reader = reader,
+                     .sheets = calloc(slots, sizeof(dr_label_sheet))};
     if (!job.sheets) return dr_fail_nomem(err);
-    dr_status st = dr_ordered_run(
-        &(dr_ordered_job){split->frames.count, threads, parse_file, enter_file, &job, source->options.poll}, err);
+    dr_ordered_job ordered = {.count = split->frames.count,
+                              .threads = threads,
+                              .make = parse_file,
+                              .take = enter_file,
+                              .context = &job,
+                              .poll = source->options.poll};
+    dr_status st = dr_ordered_run(&ordered, err);
     for (size_t i = 0; i < slots; i++) dr_sheet_free(&job.sheets[i]);
     free(job.sheets);
     return st;

@@ -4,6 +4,8 @@
 #include "source/format.h"
 #include "text/text.h"
 
+enum { DR_DECLARED_HEIGHT, DR_DECLARED_WIDTH }; /* Indexes into a `declared_size`. */
+
 /* What a parser finds in one file. Start from {0}. */
 typedef struct dr_label_sheet {
     const dr_source *source;

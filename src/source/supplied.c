@@ -1,3 +1,4 @@
+/* Makes a source of the frames that the caller's callback supplies. */
 #include "source/supplied.h"
 
 #include <math.h>
@@ -7,7 +8,7 @@
 #include "source/label_files.h"
 #include "source/spool.h"
 
-static const dr_source_format supplied_format = {"frames", NULL, "box"};
+static const dr_source_format supplied_format = {.name = "frames", .place_word = "box"};
 
 static dr_status split_named(dr_source *source, const char *name, dr_source_split **out, dr_error *err) {
     size_t i = 0;
@@ -26,9 +27,12 @@ static dr_status add_boxes(dr_label_sheet *sheet, const dr_input_frame *input, d
             dr_sheet_fault(sheet, place, "an edge is not a finite number");
         if (!in->class_name || !in->class_name[0] || !dr_utf8_valid(dr_bytes_of(in->class_name)))
             dr_sheet_fault(sheet, place, "the class name is missing, or not UTF-8");
-        dr_box box = {in->top,        in->left,
-                      in->bottom,     in->right,
-                      .place = place, .flags = (in->crowd ? DR_BOX_CROWD : 0) | (in->difficult ? DR_BOX_DIFFICULT : 0)};
+        dr_box box = {.top = in->top,
+                      .left = in->left,
+                      .bottom = in->bottom,
+                      .right = in->right,
+                      .place = place,
+                      .flags = (in->crowd ? DR_BOX_CROWD : 0) | (in->difficult ? DR_BOX_DIFFICULT : 0)};
         DR_TRY(dr_sheet_add(sheet, in->class_name, box, err));
     }
     return DR_OK;
@@ -46,7 +50,7 @@ static dr_status add_image(dr_source *source, dr_source_frame *frame, const dr_i
     if (input->height * input->width > (uint64_t)limit) {
         dr_path cause = dr_path_format("%zux%zu pixels are over the limit of %" PRId64 " (limits.image_pixels)",
                                        input->width, input->height, limit);
-        dr_source_set_fault(source, frame, (dr_fault){frame->labels, 0, cause.text});
+        dr_source_set_fault(source, frame, (dr_fault){.file = frame->labels, .cause = cause.text});
         return dr_source_embed(source, frame, dr_bytes_of(""), NULL, 0, err);
     }
     /* As a bitmap, pixels take the same path as any file, at the cost of a copy. */
@@ -77,7 +81,7 @@ dr_status dr_source_from_callback(const dr_build_options *build, const dr_source
                                   dr_error *err) {
     DR_TRY(dr_source_new(".", options, out, err));
     (*out)->format = &supplied_format;
-    dr_label_sheet sheet = {*out};
+    dr_label_sheet sheet = {.source = *out};
     dr_status st = DR_OK;
     for (size_t number = 0; st == DR_OK; number++) {
         dr_input_frame input = {0};

@@ -30,8 +30,10 @@ static void measure_instances(const uint16_t *ids, size_t height, size_t width, 
         for (uint32_t x = 0, end; x < width; x = end) {
             for (end = x + 1; end < width && ids[end] == ids[x];) end++;
             extent *e = &extents[ids[x]];
-            *e = e->bottom ? (extent){e->top, DR_MIN(e->left, x), y + 1, DR_MAX(e->right, end)}
-                           : (extent){y, x, y + 1, end};
+            if (!e->bottom) *e = (extent){.top = y, .left = x};
+            e->left = DR_MIN(e->left, x);
+            e->right = DR_MAX(e->right, end);
+            e->bottom = y + 1;
         }
     }
 }
@@ -45,7 +47,8 @@ static dr_status parse_id_image(dr_label_sheet *sheet, dr_error *err) {
     if (st == DR_OK) st = dr_libpng_decode_grey16(dr_buf_bytes(&sheet->text), &header, &sheet->scratch, &cause);
     if (st == DR_ERR_DATA) dr_sheet_fault(sheet, 0, "cannot read it as a 16-bit image of ids: %s", cause.message);
     if (st != DR_OK) return st == DR_ERR_DATA ? DR_OK : dr_fail_nomem(err);
-    sheet->declared_size[0] = (uint32_t)header.height, sheet->declared_size[1] = (uint32_t)header.width;
+    sheet->declared_size[DR_DECLARED_HEIGHT] = (uint32_t)header.height;
+    sheet->declared_size[DR_DECLARED_WIDTH] = (uint32_t)header.width;
     extent *extents = calloc(UINT16_MAX + 1, sizeof *extents);
     if (!extents) return dr_fail_nomem(err);
     measure_instances((const uint16_t *)sheet->scratch.data, header.height, header.width, extents);
@@ -54,20 +57,28 @@ static dr_status parse_id_image(dr_label_sheet *sheet, dr_error *err) {
         extent e = extents[value];
         if (!e.bottom || id < FIRST_ID || id > LAST_ID) continue;
         uint8_t flags = !is_class(id) ? DR_BOX_REGION : value < PER_LABEL ? DR_BOX_CROWD : 0;
-        st = dr_sheet_add(sheet, names[id - FIRST_ID],
-                          (dr_box){e.top, e.left, e.bottom, e.right, .place = (uint32_t)value, .flags = flags}, err);
+        dr_box box = {.top = e.top,
+                      .left = e.left,
+                      .bottom = e.bottom,
+                      .right = e.right,
+                      .place = (uint32_t)value,
+                      .flags = flags};
+        st = dr_sheet_add(sheet, names[id - FIRST_ID], box, err);
     }
     free(extents);
     return st;
 }
 
 static bool read_extent(const dr_value *polygon, dr_box *box) {
-    box->top = box->left = INFINITY, box->bottom = box->right = -INFINITY;
+    box->top = box->left = INFINITY;
+    box->bottom = box->right = -INFINITY;
     DR_EACH(point, polygon) {
         double x, y;
         if (point->count != 2 || !dr_parse_finite(point->first->text, &x) || !dr_parse_finite(point->last->text, &y))
             return false;
-        box->top = fmin(box->top, y), box->left = fmin(box->left, x), box->bottom = fmax(box->bottom, y),
+        box->top = fmin(box->top, y);
+        box->left = fmin(box->left, x);
+        box->bottom = fmax(box->bottom, y);
         box->right = fmax(box->right, x);
     }
     return polygon && polygon->count > 0;
@@ -79,7 +90,10 @@ static dr_status add_object(dr_label_sheet *sheet, const dr_value *object, uint3
     for (int id = FIRST_ID; id <= LAST_ID; id++) {
         const char *known = names[id - FIRST_ID];
         bool group = dr_starts_with(name, known) && dr_streq(name + strlen(known), "group");
-        if (is_class(id) && (group || dr_equal_nocase(name, known))) name = known, box.flags = group ? DR_BOX_CROWD : 0;
+        if (is_class(id) && (group || dr_equal_nocase(name, known))) {
+            name = known;
+            box.flags = group ? DR_BOX_CROWD : 0;
+        }
     }
     bool has_extent = read_extent(dr_value_get(object, "polygon"), &box);
     if (!name[0] || (!has_extent && box.flags != DR_BOX_REGION))
@@ -95,9 +109,9 @@ typedef struct {
 static void see_member(void *context, const dr_value *member) {
     polygons_reader *r = context;
     bool is_width = dr_streq(member->key, "imgWidth");
+    uint32_t *side = &r->sheet->declared_size[is_width ? DR_DECLARED_WIDTH : DR_DECLARED_HEIGHT];
     r->has_objects |= dr_streq(member->key, "objects") && member->kind == DR_VALUE_LIST;
-    if ((is_width || dr_streq(member->key, "imgHeight")) &&
-        !dr_parse_side(member->text, &r->sheet->declared_size[is_width]))
+    if ((is_width || dr_streq(member->key, "imgHeight")) && !dr_parse_side(member->text, side))
         dr_sheet_fault(r->sheet, 0, "imgHeight and imgWidth must be whole numbers");
 }
 
@@ -109,8 +123,9 @@ static dr_status take_object(void *context, const char *section, size_t place, c
 }
 
 static dr_status parse_polygons(dr_label_sheet *sheet, dr_error *err) {
-    polygons_reader r = {sheet};
-    dr_json_items items = {take_object, &r, sheet->source->options.limits, .see_member = see_member};
+    polygons_reader r = {.sheet = sheet};
+    dr_json_items items = {
+        .take = take_object, .context = &r, .limits = sheet->source->options.limits, .see_member = see_member};
     dr_lines lines;
     dr_error cause;
     DR_TRY(dr_sheet_lines(sheet, &lines, err));
@@ -148,9 +163,9 @@ static dr_status find_splits(dr_source *source, dr_error *err) {
     DR_TRY(dr_source_list(source, images, DR_LIST_FOLDERS, &splits, err));
     for (size_t i = 0; i < splits.count; i++) {
         const char *name = splits.names[i];
-        cityscapes_folders folders = {dr_source_join(source, images, name),
-                                      labels ? dr_source_subfolder(source, labels, (const char *[]){name, NULL})
-                                             : NULL};
+        cityscapes_folders folders = {
+            .images = dr_source_join(source, images, name),
+            .labels = labels ? dr_source_subfolder(source, labels, (const char *[]){name, NULL}) : NULL};
         bool labelled = folders.labels != NULL;
         if (labelled && dr_streq(name, "test")) DR_TRY(has_objects(source, folders.labels, &labelled, err));
         DR_TRY(dr_source_add_split(source, name, dr_arena_copy(&source->arena, &folders, 1, sizeof folders), labelled,
@@ -191,8 +206,13 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
         "in '%s', boxes are the visible parts in the id images for %zu frames, and the polygons' extents for %zu",
         split->name, from_ids, split->frames.count - from_ids);
     if (split->labelled) DR_TRY(dr_source_remark(source, remark.text, err));
-    return dr_split_read_labels(source, split, &(dr_label_reader){parse}, err);
+    return dr_split_read_labels(source, split, &(dr_label_reader){.parse = parse}, err);
 }
 
-const dr_source_format dr_cityscapes_format = {"cityscapes", "leftImg8bit/ beside gtFine/", "object", find_splits,
-                                               load_split};
+const dr_source_format dr_cityscapes_format = {
+    .name = "cityscapes",
+    .signs = "leftImg8bit/ beside gtFine/",
+    .place_word = "object",
+    .find_splits = find_splits,
+    .load_split = load_split,
+};

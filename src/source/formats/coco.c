@@ -68,16 +68,16 @@ static dr_status take_image(coco_reader *r, size_t place, const dr_value *item, 
     dr_source_frame *frame = &r->split->frames.items[r->split->frames.count - 1];
     image_entry *entry = &r->images.items[number];
     frame->original_id = dr_arena_strdup(&source->arena, r->image_ids.list.items[number]);
-    if (!dr_parse_side(dr_value_text_of(item, "height"), &frame->declared_size[0]) ||
-        !dr_parse_side(dr_value_text_of(item, "width"), &frame->declared_size[1]))
-        dr_source_set_fault(
-            source, frame,
-            (dr_fault){r->file, 0,
-                       dr_path_format("the size of the image with the id %s is not in whole numbers", id).text});
+    if (!dr_parse_side(dr_value_text_of(item, "height"), &frame->declared_size[DR_DECLARED_HEIGHT]) ||
+        !dr_parse_side(dr_value_text_of(item, "width"), &frame->declared_size[DR_DECLARED_WIDTH])) {
+        dr_path cause = dr_path_format("the size of the image with the id %s is not in whole numbers", id);
+        dr_source_set_fault(source, frame, (dr_fault){.file = r->file, .cause = cause.text});
+    }
     if (entry->frame) {
         dr_path cause = dr_path_format("two images have the id %s, so its annotations could belong to either", id);
-        dr_source_set_fault(source, frame, (dr_fault){r->file, 0, cause.text});
-        dr_source_set_fault(source, &r->split->frames.items[entry->frame - 1], (dr_fault){r->file, 0, cause.text});
+        dr_fault fault = {.file = r->file, .cause = cause.text};
+        dr_source_set_fault(source, frame, fault);
+        dr_source_set_fault(source, &r->split->frames.items[entry->frame - 1], fault);
     } else {
         entry->frame = (uint32_t)r->split->frames.count;
     }
@@ -86,7 +86,7 @@ static dr_status take_image(coco_reader *r, size_t place, const dr_value *item, 
 
 static dr_status take_category(coco_reader *r, size_t place, const dr_value *item, dr_error *err) {
     const char *id = dr_value_text_of(item, "id"), *name = dr_value_text_of(item, "name");
-    uint32_t number, parent, *slot;
+    uint32_t number, parent;
     if (!id[0] || !name[0]) return fail_item(r, "category", place, "it needs an `id` and a `name`", err);
     if (strlen(name) > DR_MOST_NAME_BYTES) return fail_item(r, "category", place, DR_NAME_TOO_LONG, err);
     DR_TRY(category_for(r, id, &number, err));
@@ -96,24 +96,28 @@ static dr_status take_category(coco_reader *r, size_t place, const dr_value *ite
                    ? DR_OK
                    : fail_item(r, "category", place, "an earlier category has the same id", err);
     entry->name = dr_arena_strdup(&r->source->arena, name);
-    if (!(slot = DR_PUSH(&r->category_order))) return dr_fail_nomem(err);
+    uint32_t *slot = DR_PUSH(&r->category_order);
+    if (!slot) return dr_fail_nomem(err);
     *slot = number;
     return dr_streq(id, "0") ? DR_OK : dr_names_add(&r->parents, dr_value_text_of(item, "supercategory"), &parent, err);
 }
 
 static bool read_bbox(const dr_value *list, dr_box *box) {
-    double numbers[4] = {0}, *number = numbers;
-    if (!list || list->kind != DR_VALUE_LIST || list->count != 4) return false;
+    enum { X, Y, WIDTH, HEIGHT, NUMBERS };
+    double numbers[NUMBERS] = {0}, *number = numbers;
+    if (!list || list->kind != DR_VALUE_LIST || list->count != NUMBERS) return false;
     DR_EACH(item, list) {
         if (!dr_parse_finite(item->text, number++)) return false;
     }
-    box->left = numbers[0], box->top = numbers[1], box->right = numbers[0] + numbers[2],
-    box->bottom = numbers[1] + numbers[3];
+    box->left = numbers[X];
+    box->top = numbers[Y];
+    box->right = numbers[X] + numbers[WIDTH];
+    box->bottom = numbers[Y] + numbers[HEIGHT];
     return true;
 }
 
 static void set_annotation_fault(coco_reader *r, image_entry *image, size_t place, const char *cause) {
-    dr_fault fault = {r->file, (uint32_t)place, cause};
+    dr_fault fault = {.file = r->file, .place = (uint32_t)place, .cause = cause};
     if (!image->fault) image->fault = dr_arena_copy(&r->source->arena, &fault, 1, sizeof fault);
 }
 
@@ -126,8 +130,9 @@ static dr_status take_annotation(coco_reader *r, size_t place, const dr_value *i
     int64_t limit = r->source->options.limits.boxes;
     r->categories.items[category].used = true;
     if (entry->box_count == limit) {
-        if (entry->surplus++ == 0)
+        if (entry->surplus == 0)
             set_annotation_fault(r, entry, place, dr_arena_printf(&r->source->arena, DR_TOO_MANY_BOXES, limit));
+        entry->surplus++;
         return DR_OK;
     }
     dr_box *box = place < INT32_MAX ? DR_PUSH(&r->boxes) : NULL;
@@ -174,31 +179,33 @@ static dr_status join_box(coco_reader *r, dr_box *box, dr_error *err) {
         const char *cause = dr_arena_printf(arena, "no image has the id '%s'", r->image_ids.list.items[box->class_id]);
         uint64_t amount = 1 + (uint64_t)image->surplus;
         image->surplus = 0;
-        return dr_split_add_unmatched(r->split, "labels_without_image", amount, (dr_fault){r->file, box->place, cause},
-                                      err);
+        dr_fault where = {.file = r->file, .place = box->place, .cause = cause};
+        return dr_split_add_unmatched(r->split, "labels_without_image", amount, where, err);
     }
     dr_source_frame *frame = &r->split->frames.items[image->frame - 1];
     if (!frame->fault) frame->fault = image->fault;
     frame->surplus = image->surplus;
-    if (!category->name)
-        dr_source_set_fault(
-            r->source, frame,
-            (dr_fault){
-                r->file, box->place,
-                dr_path_format("no category has the id '%s'", r->category_ids.list.items[box->source_class]).text});
+    if (!category->name) {
+        dr_path cause = dr_path_format("no category has the id '%s'", r->category_ids.list.items[box->source_class]);
+        dr_source_set_fault(r->source, frame, (dr_fault){.file = r->file, .place = box->place, .cause = cause.text});
+    }
     box->source_class = category->source_class;
     return DR_OK;
 }
 
 /* In place, since a second copy of the boxes would be the peak of a build's memory. */
 static void group_boxes_by_image(coco_reader *r) {
-    dr_box *boxes = r->split->box_block = r->boxes.items;
+    dr_box *boxes = r->boxes.items;
+    r->split->box_block = boxes;
     r->boxes.items = NULL;
     uint32_t placed = 0;
     for (size_t i = 0; i < r->images.count; i++) {
         image_entry *image = &r->images.items[i];
         dr_source_frame *frame = image->frame && image->box_count ? &r->split->frames.items[image->frame - 1] : NULL;
-        if (frame) frame->boxes = boxes + placed, frame->box_count = image->box_count;
+        if (frame) {
+            frame->boxes = boxes + placed;
+            frame->box_count = image->box_count;
+        }
         image->next_box = placed;
         placed += image->box_count;
     }
@@ -215,7 +222,9 @@ static void group_boxes_by_image(coco_reader *r) {
 
 static dr_status read_file(coco_reader *r, dr_error *err) {
     dr_path path = dr_source_path(r->source, r->file);
-    DR_TRY(dr_json_stream(path.text, &(dr_json_items){take_item, r, r->source->options.limits, "segmentation"}, err));
+    dr_json_items items = {
+        .take = take_item, .context = r, .limits = r->source->options.limits, .bulky_key = "segmentation"};
+    DR_TRY(dr_json_stream(path.text, &items, err));
     DR_TRY(declare_categories(r, err));
     for (size_t i = 0; i < r->boxes.count; i++) DR_TRY(join_box(r, &r->boxes.items[i], err));
     group_boxes_by_image(r);
@@ -226,7 +235,7 @@ static dr_status read_file(coco_reader *r, dr_error *err) {
 }
 
 static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
-    coco_reader r = {source, split, split->location};
+    coco_reader r = {.source = source, .split = split, .file = split->location};
     dr_status st = read_file(&r, err);
     dr_names_free(&r.image_ids);
     dr_names_free(&r.category_ids);
@@ -238,4 +247,10 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
     return st;
 }
 
-const dr_source_format dr_coco_format = {"coco", "a COCO JSON file", "annotation", dr_coco_find_splits, load_split};
+const dr_source_format dr_coco_format = {
+    .name = "coco",
+    .signs = "a COCO JSON file",
+    .place_word = "annotation",
+    .find_splits = dr_coco_find_splits,
+    .load_split = load_split,
+};

@@ -1,3 +1,4 @@
+/* Finds a COCO dataset's JSON files, and the folder that holds each one's images. */
 #include "source/formats/coco.h"
 
 #define INSTANCES "instances_"
@@ -69,14 +70,17 @@ static dr_status list_candidates(dr_source *source, const dr_source_split *split
         dr_equal_nocase(dr_path_name(dr_path_from(dr_path_join(source->root, "..").text, source->root).text),
                         "annotations");
     const char *top = within_annotations ? ".." : ".";
-    const char *const likely[][3] = {{top, split->name, ""}, {top, "images", split->name}, {top, split->name, "images"},
-                                     {own.text, "", ""},     {own.text, "images", ""},     {top, "images", ""},
-                                     {top, "", ""}};
+    const struct {
+        const char *base, *folder, *subfolder;
+    } likely[] = {{top, split->name, ""}, {top, "images", split->name}, {top, split->name, "images"},
+                  {own.text, "", ""},     {own.text, "images", ""},     {top, "images", ""},
+                  {top, "", ""}};
     dr_listing others;
     uint32_t number;
-    for (size_t i = 0; i < DR_COUNT(likely); i++)
-        DR_TRY(dr_names_add(candidates, dr_path_join(dr_path_join(likely[i][0], likely[i][1]).text, likely[i][2]).text,
-                            &number, err));
+    for (size_t i = 0; i < DR_COUNT(likely); i++) {
+        dr_path folder = dr_path_join(likely[i].base, likely[i].folder);
+        DR_TRY(dr_names_add(candidates, dr_path_join(folder.text, likely[i].subfolder).text, &number, err));
+    }
     DR_TRY(dr_source_list(source, top, DR_LIST_FOLDERS, &others, err));
     for (size_t i = 0; i < others.count; i++) {
         /* Another split's folder may well use the same file names for other pictures. */

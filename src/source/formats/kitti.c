@@ -1,10 +1,11 @@
+/* Finds KITTI's split folders, and parses a label row, for both the object and the tracking set. */
 #include "source/formats/kitti.h"
 
 #include "text/number.h"
 
 static dr_status add_split(dr_source *source, const char *name, const char *folder, const char *images,
                            const char *labels, dr_error *err) {
-    dr_kitti_folders found = {dr_source_subfolder(source, folder, (const char *[]){images, NULL})};
+    dr_kitti_folders found = {.images = dr_source_subfolder(source, folder, (const char *[]){images, NULL})};
     if (!found.images) return DR_OK;
     found.labels = dr_source_subfolder(source, folder, (const char *[]){labels, NULL});
     return dr_source_add_split(source, name, dr_arena_copy(&source->arena, &found, 1, sizeof found),
@@ -34,7 +35,7 @@ static const char *usual_spelling(const char *name) {
 }
 
 dr_status dr_kitti_add_row(dr_label_sheet *sheet, char *row, uint32_t line, size_t fields_before, dr_error *err) {
-    enum { FIELDS = 15, FIELDS_WITH_SCORE, TRUNCATION = 1, LEFT = 4, TOP, RIGHT, BOTTOM };
+    enum { FIELDS = 15, FIELDS_WITH_SCORE, CLASS = 0, TRUNCATION, LEFT = 4, TOP, RIGHT, BOTTOM };
     const char *fields[FIELDS] = {0};
     size_t count = 0;
     for (const char *field; (field = dr_field_next(&row)); count++)
@@ -54,7 +55,7 @@ dr_status dr_kitti_add_row(dr_label_sheet *sheet, char *row, uint32_t line, size
     dr_sheet_number(sheet, line, "the right edge", fields[RIGHT], &box.right);
     dr_sheet_number(sheet, line, "the bottom edge", fields[BOTTOM], &box.bottom);
     const char *name =
-        usual_spelling(fields_before && dr_equal_nocase(fields[0], "Person") ? "Person_sitting" : fields[0]);
+        usual_spelling(fields_before && dr_equal_nocase(fields[CLASS], "Person") ? "Person_sitting" : fields[CLASS]);
     if (dr_streq(name, "DontCare")) box.flags = DR_BOX_REGION;
     return dr_sheet_add(sheet, name, box, err);
 }

@@ -35,7 +35,13 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
     dr_stems labels = {0};
     dr_status st = add_frames(source, split, &labels, err);
     dr_stems_free(&labels);
-    return st == DR_OK ? dr_split_read_labels(source, split, &(dr_label_reader){parse}, err) : st;
+    return st == DR_OK ? dr_split_read_labels(source, split, &(dr_label_reader){.parse = parse}, err) : st;
 }
 
-const dr_source_format dr_kitti_format = {"kitti", "image_2/ beside label_2/", "line", find_splits, load_split};
+const dr_source_format dr_kitti_format = {
+    .name = "kitti",
+    .signs = "image_2/ beside label_2/",
+    .place_word = "line",
+    .find_splits = find_splits,
+    .load_split = load_split,
+};

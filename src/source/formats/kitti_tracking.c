@@ -45,8 +45,9 @@ static dr_status read_rows(sequence_reader *reader, const char *file, dr_error *
             row->surplus++;
             continue;
         }
-        if (!(row = DR_PUSH(&reader->rows))) return dr_fail_nomem(err);
-        *row = (label_row){frame, lines.number, .rest = text};
+        row = DR_PUSH(&reader->rows);
+        if (!row) return dr_fail_nomem(err);
+        *row = (label_row){.frame = frame, .line = lines.number, .rest = text};
     }
     if (reader->rows.count) qsort(reader->rows.items, reader->rows.count, sizeof(label_row), by_frame_then_line);
     return DR_OK;
@@ -67,7 +68,8 @@ static size_t first_row_of(const sequence_reader *reader, int64_t frame) {
 static dr_status label_frame(dr_source *source, dr_source_frame *frame, sequence_reader *reader, dr_error *err) {
     int64_t number;
     if (!dr_parse_int(dr_path_name(frame->id), &number)) {
-        dr_source_set_fault(source, frame, (dr_fault){frame->image, 0, "the image's name is not a frame number"});
+        dr_fault fault = {.file = frame->image, .cause = "the image's name is not a frame number"};
+        dr_source_set_fault(source, frame, fault);
         return DR_OK;
     }
     dr_sheet_clear(&reader->frame);
@@ -76,7 +78,8 @@ static dr_status label_frame(dr_source *source, dr_source_frame *frame, sequence
          i++) {
         label_row *row = &reader->rows.items[i];
         if (row->claimed) {
-            dr_source_set_fault(source, frame, (dr_fault){frame->image, 0, "another image has the same frame number"});
+            dr_fault fault = {.file = frame->image, .cause = "another image has the same frame number"};
+            dr_source_set_fault(source, frame, fault);
             return DR_OK;
         }
         row->claimed = true;
@@ -106,7 +109,8 @@ static dr_status load_sequence(dr_source *source, dr_source_split *split, const 
     if (unclaimed == 0) return DR_OK;
     const char *cause =
         dr_arena_printf(&source->arena, "%" PRIu64 " rows are for frames that have no image", unclaimed);
-    return dr_split_add_unmatched(split, "labels_without_image", unclaimed, (dr_fault){labels, 0, cause}, err);
+    dr_fault where = {.file = labels, .cause = cause};
+    return dr_split_add_unmatched(split, "labels_without_image", unclaimed, where, err);
 }
 
 static dr_status load_sequences(dr_source *source, dr_source_split *split, dr_stems *labels, sequence_reader *reader,
@@ -127,7 +131,7 @@ static dr_status load_sequences(dr_source *source, dr_source_split *split, dr_st
 
 static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
     dr_stems labels = {0};
-    sequence_reader reader = {{source}, {source}};
+    sequence_reader reader = {.file = {.source = source}, .frame = {.source = source}};
     dr_status st = load_sequences(source, split, &labels, &reader, err);
     dr_stems_free(&labels);
     dr_sheet_free(&reader.file);
@@ -136,5 +140,10 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
     return st;
 }
 
-const dr_source_format dr_kitti_tracking_format = {"kitti_tracking", "image_02/ beside label_02/", "line", find_splits,
-                                                   load_split};
+const dr_source_format dr_kitti_tracking_format = {
+    .name = "kitti_tracking",
+    .signs = "image_02/ beside label_02/",
+    .place_word = "line",
+    .find_splits = find_splits,
+    .load_split = load_split,
+};

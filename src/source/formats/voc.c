@@ -13,7 +13,7 @@ static dr_status read_list(dr_source *source, const char *list, dr_names *ids, d
     dr_buf text = {0};
     uint32_t number;
     dr_status st = dr_text_load_list(dr_source_path(source, list).text, &source->options.limits, &text, err);
-    dr_lines lines = {(char *)dr_buf_text(&text)};
+    dr_lines lines = {.rest = (char *)dr_buf_text(&text)};
     for (const char *line; st == DR_OK && (line = dr_lines_next(&lines));) {
         bool has_ending = dr_is_image_name(line) || dr_ends_with_nocase(line, ".xml");
         st = dr_names_add(ids, dr_forward_slashes(has_ending ? dr_path_stem(line).text : line).text, &number, err);
@@ -24,8 +24,8 @@ static dr_status read_list(dr_source *source, const char *list, dr_names *ids, d
 
 /* VOC also has a list for each class and split, such as cat_train.txt beside train.txt. */
 static bool is_class_list(const char *name, dr_listing lists) {
-    for (const char *at = name; (at = strchr(at, '_'));)
-        if (dr_match_word(++at, lists.names, lists.count) >= 0) return true;
+    for (const char *at = strchr(name, '_'); at; at = strchr(at + 1, '_'))
+        if (dr_match_word(at + 1, lists.names, lists.count) >= 0) return true;
     return false;
 }
 
@@ -75,7 +75,7 @@ static dr_status declare_classes(dr_source *source, const char *top, dr_error *e
     uint32_t number;
     dr_status st = dr_text_load_list(dr_source_path(source, dr_path_join(top, "labelmap.txt").text).text,
                                      &source->options.limits, &text, err);
-    dr_lines lines = {(char *)dr_buf_text(&text)};
+    dr_lines lines = {.rest = (char *)dr_buf_text(&text)};
     for (char *line; st == DR_OK && (line = dr_lines_next(&lines));) {
         line[strcspn(line, ":")] = 0;
         if (line[0] && line[0] != '#' && !dr_streq(line, "background"))
@@ -90,10 +90,12 @@ static dr_status find_files(dr_source *source, const char *top, voc_folders *fol
         dr_source_subfolder(source, top, (const char *[]){"Annotations", "annots", "xmls", "xml", "labels", NULL});
     const char *images =
         dr_source_subfolder(source, top, (const char *[]){"JPEGImages", "images", "PNGImages", "imgs", "img", NULL});
-    *folders = (voc_folders){annotations, images ? images : top};
+    *folders = (voc_folders){.annotations = annotations, .images = images ? images : top};
     if (annotations) DR_TRY(dr_source_list_tree(source, annotations, ".xml", &folders->files, err));
-    if (folders->files.count == 0)
-        DR_TRY(dr_source_list_files(source, folders->annotations = top, ".xml", &folders->files, err));
+    if (folders->files.count == 0) {
+        folders->annotations = top;
+        DR_TRY(dr_source_list_files(source, top, ".xml", &folders->files, err));
+    }
     static const char *const marks[] = {"<annotation>", "<annotationverified", "<bndbox>", NULL};
     if (folders->annotations != top && dr_streq(dr_path_name(folders->annotations), "Annotations") && images &&
         dr_streq(dr_path_name(images), "JPEGImages"))
@@ -153,7 +155,7 @@ static void pair_with_image(dr_source *source, dr_source_frame *frame, dr_label_
     } else {
         dr_path cause = dr_path_format("%s image in %s/ has this file's stem, and none is called '%s'",
                                        found ? "more than one" : "no", folder[0] ? folder : ".", name.text);
-        dr_source_set_fault(source, frame, (dr_fault){frame->labels, 0, cause.text});
+        dr_source_set_fault(source, frame, (dr_fault){.file = frame->labels, .cause = cause.text});
     }
 }
 
@@ -175,14 +177,15 @@ static dr_status add_frames(dr_source *source, dr_source_split *split, pairing *
         DR_TRY(dr_split_add_frame(split, id, image ? image->path : dr_source_join(source, folders->images, id), labels,
                                   err));
     }
-    DR_TRY(dr_split_read_labels(source, split, &(dr_label_reader){dr_voc_parse, NULL, pair_with_image, p}, err));
+    dr_label_reader reader = {.parse = dr_voc_parse, .finish = pair_with_image, .finish_context = p};
+    DR_TRY(dr_split_read_labels(source, split, &reader, err));
     return folders->list ? DR_OK
                          : dr_stems_report_unclaimed(&p->images, split, "images_without_labels",
                                                      "no XML file has this name", err);
 }
 
 static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
-    pairing p = {split->location};
+    pairing p = {.folders = split->location};
     dr_status st = add_frames(source, split, &p, err);
     dr_stems_free(&p.images);
     dr_stems_free(&p.files);
@@ -190,5 +193,10 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
     return st;
 }
 
-const dr_source_format dr_voc_format = {"voc", "XML files in Annotations/ or beside the images", "line", find_splits,
-                                        load_split};
+const dr_source_format dr_voc_format = {
+    .name = "voc",
+    .signs = "XML files in Annotations/ or beside the images",
+    .place_word = "line",
+    .find_splits = find_splits,
+    .load_split = load_split,
+};

@@ -1,3 +1,4 @@
+/* Parses one Pascal VOC annotation file with expat. */
 #include "source/formats/voc.h"
 
 #include <expat.h>
@@ -66,7 +67,8 @@ static bool check_length(xml_reader *r, size_t length) {
 static void on_start(void *context, const char *tag, const char **attributes) {
     xml_reader *r = context;
     int64_t most_depth = r->sheet->source->options.limits.depth;
-    if (++r->depth > most_depth) refuse(r, dr_path_format(DR_TOO_DEEP, most_depth).text);
+    r->depth++;
+    if (r->depth > most_depth) refuse(r, dr_path_format(DR_TOO_DEEP, most_depth).text);
     for (; *attributes; attributes++) check_length(r, strlen(*attributes));
     r->text_run = 0;
     element found = r->other_depth ? ELEMENT_COUNT : ROOT;
@@ -79,7 +81,10 @@ static void on_start(void *context, const char *tag, const char **attributes) {
         r->other_depth++;
         return;
     }
-    if (found == OBJECT) r->box = (dr_box){.place = line_now(r)}, r->seen = 0;
+    if (found == OBJECT) {
+        r->box = (dr_box){.place = line_now(r)};
+        r->seen = 0;
+    }
     if (found > OBJECT && r->seen >> found & 1)
         dr_sheet_fault(r->sheet, line_now(r), "the object has a second <%s>", elements[found].tag);
     r->seen |= 1u << found;
@@ -89,7 +94,8 @@ static void on_start(void *context, const char *tag, const char **attributes) {
 
 static void on_text(void *context, const char *text, int length) {
     xml_reader *r = context;
-    if (!check_length(r, r->text_run += (size_t)length)) return;
+    r->text_run += (size_t)length;
+    if (!check_length(r, r->text_run)) return;
     if (!r->other_depth) dr_buf_append(&r->text, text, (size_t)length);
     if (r->text.failed) r->status = dr_fail_nomem(r->err);
 }
@@ -99,7 +105,10 @@ static void finish_object(xml_reader *r) {
         if (needed != DIFFICULT && !(r->seen >> needed & 1))
             dr_sheet_fault(r->sheet, r->box.place, "the object has no <%s>", elements[needed].tag);
     /* Pixels count from 1 and the maxima are inclusive, so only the minima move. */
-    if (r->sheet->source->options.origin != 0) r->box.left -= 1, r->box.top -= 1;
+    if (r->sheet->source->options.origin != 0) {
+        r->box.left -= 1;
+        r->box.top -= 1;
+    }
     if (r->status == DR_OK) r->status = dr_buf_status(&r->name, r->err);
     if (r->status == DR_OK) r->status = dr_sheet_add(r->sheet, dr_buf_text(&r->name), r->box, r->err);
     if (dr_sheet_is_full(r->sheet)) XML_StopParser(r->parser, XML_FALSE);
@@ -117,15 +126,19 @@ static void on_end(void *context, const char *tag) {
     const char *text = dr_trim((char *)dr_buf_text(&r->text));
     double *const edges[] = {&r->box.top, &r->box.left, &r->box.bottom, &r->box.right};
     switch (r->open) {
-    case FILENAME: dr_buf_clear(&sheet->image_name), dr_buf_puts(&sheet->image_name, text); break;
+    case FILENAME:
+        dr_buf_clear(&sheet->image_name);
+        dr_buf_puts(&sheet->image_name, text);
+        break;
     case HEIGHT:
     case WIDTH:
-        if (!dr_parse_side(text, &sheet->declared_size[r->open - HEIGHT]))
+        if (!dr_parse_side(text, &sheet->declared_size[r->open == HEIGHT ? DR_DECLARED_HEIGHT : DR_DECLARED_WIDTH]))
             dr_sheet_fault(sheet, line_now(r), "<%s> is '%.80s', not a whole number", tag, text);
         break;
     case NAME:
         if (!text[0]) dr_sheet_fault(sheet, line_now(r), "the object's <name> is empty");
-        dr_buf_clear(&r->name), dr_buf_puts(&r->name, text);
+        dr_buf_clear(&r->name);
+        dr_buf_puts(&r->name, text);
         break;
     case DIFFICULT: r->box.flags = dr_is_set(text) ? DR_BOX_DIFFICULT : 0; break;
     case OBJECT: finish_object(r); break;
@@ -149,7 +162,7 @@ dr_status dr_voc_parse(dr_label_sheet *sheet, const void *context, dr_error *err
     bool decoded = dr_text_decode(&sheet->text, &bad_line, NULL) == DR_OK;
     const char *text = dr_buf_text(&sheet->text);
     size_t blank = strspn(text, " \t\r\n"); /* XML forbids these before its declaration. */
-    xml_reader r = {XML_ParserCreate(decoded ? "UTF-8" : NULL), sheet, .open = DOCUMENT, .err = err};
+    xml_reader r = {.parser = XML_ParserCreate(decoded ? "UTF-8" : NULL), .sheet = sheet, .open = DOCUMENT, .err = err};
     if (!r.parser || sheet->text.failed) r.status = dr_fail_nomem(err);
     for (size_t i = 0; i < blank; i++) r.lines_skipped += text[i] == '\n';
     if (r.status == DR_OK) {

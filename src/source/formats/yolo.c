@@ -1,10 +1,13 @@
+/* Pairs a YOLO split's images with their label files, and parses the rows: boxes, polygons or key points. */
 #include "source/formats/yolo.h"
 
 #include <math.h>
 
 #include "text/number.h"
 
-enum { BOX_FIELDS = 4, MOST_UNNAMED_CLASSES = 10000 };
+enum { MOST_UNNAMED_CLASSES = 10000 };
+enum { X, Y, WIDTH, HEIGHT, BOX_FIELDS }; /* A row's numbers after the class. X and Y are the centre. */
+enum { IN_LABELS, BESIDE, LABEL_PLACES }; /* Where an image's label file may be. */
 
 static const char *class_name(dr_label_sheet *sheet, const dr_yolo_set *set, const char *field, uint32_t line,
                               dr_path *digits) {
@@ -29,20 +32,26 @@ static void read_geometry(dr_label_sheet *sheet, const dr_yolo_set *set, char *r
         if (count < BOX_FIELDS || !set->keypoint_fields)
             dr_sheet_number(sheet, box->place, "a coordinate", field, &value);
         if (count < BOX_FIELDS) first[count] = value;
-        low[count % 2] = fmin(low[count % 2], value), high[count % 2] = fmax(high[count % 2], value);
+        low[count % 2] = fmin(low[count % 2], value);
+        high[count % 2] = fmax(high[count % 2], value);
     }
     /* A box may be followed by a score or a track, or by key points. */
     int64_t extra = count - BOX_FIELDS;
     if (extra == 0 || extra == 1 || (set->keypoint_fields && extra == set->keypoint_fields)) {
-        for (int axis = 0; axis < 2; axis++)
-            low[axis] = first[axis] - first[2 + axis] / 2, high[axis] = first[axis] + first[2 + axis] / 2;
+        for (int axis = X; axis <= Y; axis++) {
+            low[axis] = first[axis] - first[WIDTH + axis] / 2;
+            high[axis] = first[axis] + first[WIDTH + axis] / 2;
+        }
     } else if (extra < 0 || set->keypoint_fields || count % 2) {
         dr_sheet_fault(sheet, box->place, "the row has %" PRId64 " fields, but %s", count + 1,
                        set->keypoint_fields ? "`kpt_shape` asks for another number"
                                             : "a box has 5 and a polygon an odd number; key points need `kpt_shape`");
         return;
     }
-    box->left = low[0], box->top = low[1], box->right = high[0], box->bottom = high[1];
+    box->left = low[X];
+    box->top = low[Y];
+    box->right = high[X];
+    box->bottom = high[Y];
     if (fmax(box->right, box->bottom) > 2)
         dr_sheet_fault(sheet, box->place,
                        "the coordinates are far outside 0..1; YOLO takes fractions of the image, not pixels");
@@ -71,24 +80,22 @@ static dr_status add_frame(dr_source_split *split, const char *id, const char *i
 
 /* `stems` has the label files in the in_labels folder, then those beside the images. An image with neither is
  * background. */
-static dr_status add_folder_frames(dr_source *source, dr_source_split *split, const char *folder, dr_stems stems[2],
-                                   dr_error *err) {
-    const char *in_labels = dr_arena_strdup(&source->arena, dr_yolo_label_path(folder).text),
-               *places[2] = {in_labels, folder};
+static dr_status add_folder_frames(dr_source *source, dr_source_split *split, const char *folder,
+                                   dr_stems stems[LABEL_PLACES], dr_error *err) {
+    const char *in_labels = dr_arena_strdup(&source->arena, dr_yolo_label_path(folder).text);
+    const char *places[LABEL_PLACES] = {[IN_LABELS] = in_labels, [BESIDE] = folder};
     dr_listing images;
     DR_TRY(dr_source_list_tree(source, folder, NULL, &images, err));
-    for (size_t i = in_labels[0] ? 0 : 1; i < 2; i++)
+    for (size_t i = in_labels[0] ? IN_LABELS : BESIDE; i < LABEL_PLACES; i++)
         DR_TRY(dr_stems_add_folder(&stems[i], source, places[i], ".txt", true, err));
     for (size_t i = 0; i < images.count; i++) {
         const char *id = dr_source_stem(source, images.names[i]);
-        const struct dr_stem_file *found = dr_stems_claim(&stems[0], id), *beside = dr_stems_claim(&stems[1], id);
-        DR_TRY(add_frame(split, id, dr_source_join(source, folder, images.names[i]),
-                         found    ? found->path
-                         : beside ? beside->path
-                                  : NULL,
-                         err));
+        const struct dr_stem_file *found = dr_stems_claim(&stems[IN_LABELS], id);
+        const struct dr_stem_file *beside = dr_stems_claim(&stems[BESIDE], id);
+        if (!found) found = beside;
+        DR_TRY(add_frame(split, id, dr_source_join(source, folder, images.names[i]), found ? found->path : NULL, err));
     }
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < LABEL_PLACES; i++) {
         dr_stems_claim(&stems[i], "classes");
         DR_TRY(dr_stems_report_unclaimed(&stems[i], split, "label_files_without_image", "no image has this name", err));
     }
@@ -96,7 +103,8 @@ static dr_status add_folder_frames(dr_source *source, dr_source_split *split, co
 }
 
 static const char *label_file_of(dr_source *source, const char *image) {
-    dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text), in_labels = dr_yolo_label_path(beside.text);
+    dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text);
+    dr_path in_labels = dr_yolo_label_path(beside.text);
     const char *found = in_labels.text[0] && dr_path_exists(dr_source_path(source, in_labels.text).text)
                             ? in_labels.text
                         : dr_path_exists(dr_source_path(source, beside.text).text) ? beside.text
@@ -109,7 +117,7 @@ static dr_status add_listed_frames(dr_source *source, dr_source_split *split, co
     const dr_yolo_set *set = ((const dr_yolo_location *)split->location)->set;
     dr_path folder = dr_path_parent(list);
     DR_TRY(dr_text_load_list(dr_source_path(source, list).text, &source->options.limits, text, err));
-    dr_lines lines = {(char *)text->data};
+    dr_lines lines = {.rest = (char *)text->data};
     for (const char *line; (line = dr_lines_next(&lines));) {
         DR_TRY(dr_poll_check(source->options.poll, err));
         dr_buf_clear(tried);
@@ -118,10 +126,10 @@ static dr_status add_listed_frames(dr_source *source, dr_source_split *split, co
             found ? found : dr_arena_strdup(&source->arena, dr_path_name(dr_forward_slashes(line).text));
         DR_TRY(add_frame(split, dr_source_stem(source, dr_path_name(image)), image,
                          found ? label_file_of(source, image) : NULL, err));
-        if (!found)
-            dr_source_set_fault(source, &split->frames.items[split->frames.count - 1],
-                                (dr_fault){list, lines.number,
-                                           dr_path_format("the image is missing; tried %s", dr_buf_text(tried)).text});
+        if (found) continue;
+        dr_path cause = dr_path_format("the image is missing; tried %s", dr_buf_text(tried));
+        dr_source_set_fault(source, &split->frames.items[split->frames.count - 1],
+                            (dr_fault){.file = list, .place = lines.number, .cause = cause.text});
     }
     return DR_OK;
 }
@@ -129,7 +137,7 @@ static dr_status add_listed_frames(dr_source *source, dr_source_split *split, co
 static dr_status add_place(dr_source *source, dr_source_split *split, const char *written, dr_error *err) {
     const dr_yolo_set *set = ((const dr_yolo_location *)split->location)->set;
     dr_buf text = {0}, tried = {0};
-    dr_stems stems[2] = {0};
+    dr_stems stems[LABEL_PLACES] = {0};
     dr_status st = DR_OK;
     const char *place = dr_yolo_resolve(source, set, "", written, &tried);
     if (!place)
@@ -140,8 +148,8 @@ static dr_status add_place(dr_source *source, dr_source_split *split, const char
         st = add_folder_frames(source, split, place, stems, err);
     else
         st = add_listed_frames(source, split, place, &text, &tried, err);
-    dr_stems_free(&stems[0]);
-    dr_stems_free(&stems[1]);
+    dr_stems_free(&stems[IN_LABELS]);
+    dr_stems_free(&stems[BESIDE]);
     dr_buf_free(&text);
     dr_buf_free(&tried);
     return st;
@@ -167,16 +175,21 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
     /* A missing label file means background, so misplaced labels would otherwise pass for a set with no objects. */
     if (split->frames.count > 0 && !any_found && split->labelled && !dr_equal_nocase(split->name, "test")) {
         const char *image = split->frames.items[0].image;
-        dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text),
-                in_labels = dr_yolo_label_path(beside.text);
+        dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text);
+        dr_path in_labels = dr_yolo_label_path(beside.text);
         split->problem = dr_arena_printf(
             &source->arena, "%s: no annotations found for the %zu images of '%s'; for the first, looked for %s%s%s",
             source->root, split->frames.count, split->name, in_labels.text, in_labels.text[0] ? " and " : "",
             beside.text);
     }
-    DR_TRY(dr_split_read_labels(source, split, &(dr_label_reader){parse, location->set}, err));
+    DR_TRY(dr_split_read_labels(source, split, &(dr_label_reader){.parse = parse, .context = location->set}, err));
     return location->set->names ? DR_OK : declare_numbers(source, err);
 }
 
-const dr_source_format dr_yolo_format = {"yolo", "data.yaml, obj.data, or images/ beside labels/", "line",
-                                         dr_yolo_find_splits, load_split};
+const dr_source_format dr_yolo_format = {
+    .name = "yolo",
+    .signs = "data.yaml, obj.data, or images/ beside labels/",
+    .place_word = "line",
+    .find_splits = dr_yolo_find_splits,
+    .load_split = load_split,
+};

@@ -1,3 +1,4 @@
+/* Finds a YOLO dataset's splits and class names, from data.yaml, a Darknet .data file or the folders alone. */
 #include "source/formats/yolo.h"
 
 #include "text/number.h"
@@ -20,11 +21,15 @@ const char *dr_yolo_resolve(dr_source *source, const dr_yolo_set *set, const cha
     while (dr_starts_with(path, "./")) path += 2;
     /* Roboflow writes ../ and CVAT data/ before what lies right beside the file. */
     const char *stripped = dr_starts_with(path, "../") ? path + 3 : dr_starts_with(path, "data/") ? path + 5 : path;
-    const char *const tries[][2] = {
+    const struct {
+        const char *folder, *path;
+    } tries[] = {
         {set->base ? set->base : folder, path}, {folder, path}, {"", path}, {folder, stripped}, {"", stripped}};
     dr_path candidate;
-    for (size_t i = 0; !found && i < DR_COUNT(tries); i++)
-        if (try_path(source, (candidate = dr_path_join(tries[i][0], tries[i][1])).text, tried)) found = candidate.text;
+    for (size_t i = 0; !found && i < DR_COUNT(tries); i++) {
+        candidate = dr_path_join(tries[i].folder, tries[i].path);
+        if (try_path(source, candidate.text, tried)) found = candidate.text;
+    }
     if (found && found[0] != '/') return dr_arena_strdup(&source->arena, found);
     if (!found) {
         candidate = dr_path_join(set->base ? set->base : "", path);
@@ -35,13 +40,15 @@ const char *dr_yolo_resolve(dr_source *source, const dr_yolo_set *set, const cha
 }
 
 dr_path dr_yolo_label_path(const char *path) {
-    static const char *const folder_pairs[][2] = {{"images", "labels"}, {"Images", "Labels"}, {"JPEGImages", "labels"}};
+    static const struct {
+        const char *images, *labels;
+    } folder_pairs[] = {{"images", "labels"}, {"Images", "Labels"}, {"JPEGImages", "labels"}};
     for (size_t start = strlen(path); start-- > 0;) {
         if (start > 0 && path[start - 1] != '/') continue;
         size_t length = strcspn(path + start, "/");
         for (size_t i = 0; i < DR_COUNT(folder_pairs); i++)
-            if (length == strlen(folder_pairs[i][0]) && dr_starts_with(path + start, folder_pairs[i][0]))
-                return dr_path_format("%.*s%s%s", (int)start, path, folder_pairs[i][1], path + start + length);
+            if (length == strlen(folder_pairs[i].images) && dr_starts_with(path + start, folder_pairs[i].images))
+                return dr_path_format("%.*s%s%s", (int)start, path, folder_pairs[i].labels, path + start + length);
     }
     return dr_path_format("%s", "");
 }
@@ -62,7 +69,7 @@ static dr_status declare_names(dr_source *source, const dr_yolo_set *set, dr_err
 static dr_status read_names_file(dr_source *source, const char *file, dr_yolo_set *set, dr_error *err) {
     dr_buf text = {0};
     dr_status st = dr_text_load_list(dr_source_path(source, file).text, &source->options.limits, &text, err);
-    dr_lines lines = {(char *)dr_arena_strdup(&source->arena, st == DR_OK ? dr_buf_text(&text) : "")};
+    dr_lines lines = {.rest = (char *)dr_arena_strdup(&source->arena, st == DR_OK ? dr_buf_text(&text) : "")};
     size_t most = DR_MIN(text.size / 2 + 1, MOST_CLASSES);
     dr_buf_free(&text);
     DR_TRY(st);
@@ -90,7 +97,8 @@ static dr_status read_names_value(dr_source *source, const dr_value *names, dr_y
             return dr_value_fail(name, err, DR_ERR_DATA, "expected a class number as the key");
         set->name_count = DR_MAX(set->name_count, (size_t)number + 1);
     }
-    if (!(set->names = dr_arena_alloc(&source->arena, set->name_count, sizeof *set->names))) return dr_fail_nomem(err);
+    set->names = dr_arena_alloc(&source->arena, set->name_count, sizeof *set->names);
+    if (!set->names) return dr_fail_nomem(err);
     DR_EACH(name, names) {
         if (dr_parse_int(name->key, &number)) DR_TRY(dr_value_text(name, &set->names[number], err));
     }
@@ -116,8 +124,8 @@ static dr_status add_split(dr_source *source, const dr_yolo_set *set, const char
                            dr_error *err) {
     dr_yolo_location *location = dr_arena_alloc(&source->arena, 1, sizeof *location);
     if (!location) return dr_fail_nomem(err);
-    *location =
-        (dr_yolo_location){set, dr_arena_copy(&source->arena, (const void *)&places->text, 1, sizeof places->text), 1};
+    const char **only_place = dr_arena_copy(&source->arena, (const void *)&places->text, 1, sizeof places->text);
+    *location = (dr_yolo_location){.set = set, .places = only_place, .place_count = 1};
     if (places->kind != DR_VALUE_SCALAR)
         DR_TRY(dr_value_texts(places, &source->arena, &location->places, &location->place_count, err));
     if (!location->places) return dr_fail_nomem(err);
@@ -129,17 +137,18 @@ static dr_status add_split(dr_source *source, const dr_yolo_set *set, const char
 /* `download` may hold a script. Like every other key that is not read here, it is never looked at. */
 static dr_status read_description(dr_source *source, const dr_value *top, dr_yolo_set *set, dr_error *err) {
     static const char *const split_keys[] = {"train", "val", "valid", "validation", "test", "default"};
-    const dr_value *base = dr_value_get(top, "path"), *names = dr_value_get(top, "names"),
-                   *count = dr_value_get(top, "nc"), *shape = dr_value_get(top, "kpt_shape");
-    int64_t numbers[2];
+    const dr_value *base = dr_value_get(top, "path"), *names = dr_value_get(top, "names");
+    const dr_value *count = dr_value_get(top, "nc"), *shape = dr_value_get(top, "kpt_shape");
+    enum { KEYPOINTS, FIELDS_EACH };
+    int64_t class_count, keypoint_shape[2];
     if (base) set->base = dr_arena_strdup(&source->arena, dr_forward_slashes(base->text).text);
     if (names) DR_TRY(read_names_value(source, names, set, err));
-    if (names && count) DR_TRY(dr_value_int(count, 0, MOST_CLASSES, numbers, err));
-    if (names && count && (size_t)numbers[0] != set->name_count)
-        return dr_value_fail(count, err, DR_ERR_DATA, "it is %" PRId64 ", but there are %zu names", numbers[0],
+    if (names && count) DR_TRY(dr_value_int(count, 0, MOST_CLASSES, &class_count, err));
+    if (names && count && (size_t)class_count != set->name_count)
+        return dr_value_fail(count, err, DR_ERR_DATA, "it is %" PRId64 ", but there are %zu names", class_count,
                              set->name_count);
-    if (shape) DR_TRY(dr_value_ints(shape, 2, 1, 100000, numbers, err));
-    if (shape) set->keypoint_fields = numbers[0] * numbers[1];
+    if (shape) DR_TRY(dr_value_ints(shape, 2, 1, 100000, keypoint_shape, err));
+    if (shape) set->keypoint_fields = keypoint_shape[KEYPOINTS] * keypoint_shape[FIELDS_EACH];
     DR_TRY(declare_names(source, set, err));
     DR_EACH(member, top) {
         /* CVAT writes its subsets' names, such as Train and Validation. */
@@ -155,16 +164,21 @@ static dr_status read_description(dr_source *source, const dr_value *top, dr_yol
 static dr_status load_darknet(dr_source *source, const char *path, dr_value **top, dr_error *err) {
     dr_buf text = {0};
     dr_status st = dr_text_load_list(path, &source->options.limits, &text, err);
-    dr_lines lines = {(char *)dr_arena_strdup(&source->arena, st == DR_OK ? dr_buf_text(&text) : "")};
+    dr_lines lines = {.rest = (char *)dr_arena_strdup(&source->arena, st == DR_OK ? dr_buf_text(&text) : "")};
     dr_buf_free(&text);
     DR_TRY(st);
-    if (!(*top = dr_value_add(&source->arena, NULL, NULL, DR_VALUE_MAP))) return dr_fail_nomem(err);
+    *top = dr_value_add(&source->arena, NULL, NULL, DR_VALUE_MAP);
+    if (!*top) return dr_fail_nomem(err);
     (*top)->file = dr_arena_strdup(&source->arena, path);
-    for (char *line, *equals; (line = dr_lines_next(&lines));) {
-        if (!(equals = strchr(line, '='))) continue;
+    for (char *line; (line = dr_lines_next(&lines));) {
+        char *equals = strchr(line, '=');
+        if (!equals) continue;
         *equals = 0;
         dr_value *value = dr_value_add(&source->arena, *top, dr_trim(line), DR_VALUE_SCALAR);
-        if (value) value->text = dr_trim(equals + 1), value->line = lines.number;
+        if (value) {
+            value->text = dr_trim(equals + 1);
+            value->line = lines.number;
+        }
     }
     return dr_arena_status(&source->arena, err);
 }
@@ -181,12 +195,15 @@ static bool describes_a_set(dr_source *source, const char *file) {
 }
 
 static dr_status find_descriptor(dr_source *source, const char **found, dr_error *err) {
-    dr_listing files = {&source->entry, 1};
+    dr_listing files = {.names = &source->entry, .count = 1};
     if (!source->entry) DR_TRY(dr_source_list(source, "", DR_LIST_FILES, &files, err));
     const char *second = NULL;
     for (size_t i = 0; i < files.count; i++) {
         if (!describes_a_set(source, files.names[i])) continue;
-        *(*found ? &second : found) = files.names[i];
+        if (*found)
+            second = files.names[i];
+        else
+            *found = files.names[i];
         if (!dr_streq(files.names[i], "data.yaml")) continue;
         *found = files.names[i];
         return DR_OK;
@@ -205,7 +222,7 @@ static dr_status add_plain_split(dr_source *source, const dr_yolo_set *set, cons
     if (in_labels.text[0]) DR_TRY(dr_source_has_files(source, in_labels.text, ".txt", &has_labels, err));
     if (beside && !has_labels) DR_TRY(dr_source_has_files(source, images, ".txt", &has_labels, err));
     if (!has_images || !has_labels) return DR_OK;
-    return add_split(source, set, name, &(dr_value){DR_VALUE_SCALAR, .text = images[0] ? images : "."}, err);
+    return add_split(source, set, name, &(dr_value){.kind = DR_VALUE_SCALAR, .text = images[0] ? images : "."}, err);
 }
 
 /* Without a descriptor: images/ with labels/, either of them by split; or labelImg's one folder with classes.txt. */
@@ -219,17 +236,19 @@ static dr_status find_plain_splits(dr_source *source, dr_yolo_set *set, dr_error
                                              "train/labels/classes.txt",
                                              "train/classes.txt",
                                              "train/_darknet.labels"};
+    enum { FILES_IN_ROOT = 3 }; /* The first of those above. */
     size_t names = 0;
     while (names < DR_COUNT(name_files) && !dr_is_file(dr_source_path(source, name_files[names]).text)) names++;
     bool named = names < DR_COUNT(name_files);
     dr_listing folders;
     DR_TRY(add_plain_split(source, set, "train", "images", named, err));
-    if (source->splits.count == 0) DR_TRY(add_plain_split(source, set, "train", "", named && names < 3, err));
+    if (source->splits.count == 0)
+        DR_TRY(add_plain_split(source, set, "train", "", named && names < FILES_IN_ROOT, err));
     for (int within_images = 1; within_images >= 0 && source->splits.count == 0; within_images--) {
         DR_TRY(dr_source_list(source, within_images ? "images" : "", DR_LIST_FOLDERS, &folders, err));
         for (size_t i = 0; i < folders.count; i++) {
-            const char *name = folders.names[i],
-                       *images = dr_arena_printf(&source->arena, within_images ? "images/%s" : "%s/images", name);
+            const char *name = folders.names[i];
+            const char *images = dr_arena_printf(&source->arena, within_images ? "images/%s" : "%s/images", name);
             DR_TRY(add_plain_split(source, set, name, dr_is_folder(dr_source_path(source, images).text) ? images : name,
                                    named, err));
         }
