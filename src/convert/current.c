@@ -1,3 +1,4 @@
+/* Compares a built folder's manifest and files with the plan, to tell a current folder from a stale one. */
 #include "convert/current.h"
 
 #include "convert/notes.h"

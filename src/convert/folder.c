@@ -1,3 +1,4 @@
+/* Builds one output folder: checks what is there, writes the shards and sidecars, and publishes it. */
 #include "convert/folder.h"
 
 #include "convert/cluster/parts.h"
@@ -88,12 +89,13 @@ static dr_status build_whole(const dr_plan *plan, const dr_folder_plan *folder, 
 
 dr_status dr_folder_build(const dr_plan *plan, const dr_folder_plan *folder, dr_folder_result *result, dr_error *err) {
     if (plan->options.dry_run) {
-        *result = (dr_folder_result){DR_OUTCOME_DRY_RUN, count_shards(folder, DR_SHARD_TO_DO)};
+        *result = (dr_folder_result){.outcome = DR_OUTCOME_DRY_RUN, .shards = count_shards(folder, DR_SHARD_TO_DO)};
         if (!plan->options.part_count) dr_count_unmatched(folder, &result->counts);
         return dr_shards_count(plan, folder, &result->counts, err);
     }
     dr_workspace space = dr_workspace_at(plan->settings.output, folder->name);
-    dr_status st = (plan->options.part_count ? build_part : build_whole)(plan, folder, &space, result, err);
+    dr_status st = plan->options.part_count ? build_part(plan, folder, &space, result, err)
+                                            : build_whole(plan, folder, &space, result, err);
     dr_workspace_release(&space);
     return st;
 }

@@ -1,7 +1,8 @@
+/* Writes the lines of notes.jsonl. */
 #include "convert/notes.h"
 
 void dr_note_write(const dr_source *source, const dr_note *note, dr_buf *out) {
-    dr_json json = {out};
+    dr_json json = {.out = out};
     dr_json_map(&json, NULL);
     dr_json_text(&json, "file", note->where.file);
     dr_json_text(&json, "place",
@@ -20,7 +21,13 @@ void dr_note_write(const dr_source *source, const dr_note *note, dr_buf *out) {
 static void note_box(const dr_source *source, const dr_source_frame *input, const dr_box *box, const char *action,
                      const char *reason, dr_buf *out) {
     const char *class_name = source->classes.list.items[box->source_class];
-    dr_note_write(source, &(dr_note){"box", action, reason, input->id, class_name, {input->labels, box->place}}, out);
+    dr_note note = {.what = "box",
+                    .action = action,
+                    .reason = reason,
+                    .frame = input->id,
+                    .class_name = class_name,
+                    .where = {.file = input->labels, .place = box->place}};
+    dr_note_write(source, &note, out);
 }
 
 void dr_note_boxes(const dr_source *source, const dr_source_frame *input, const dr_frame *frame, dr_buf *out) {

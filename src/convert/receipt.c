@@ -1,3 +1,4 @@
+/* Saves a finished shard's receipt, and checks a saved one against the plan and the shard's files. */
 #include "convert/receipt.h"
 
 #include "base/version.h"
@@ -13,7 +14,7 @@ dr_path dr_receipt_path(const char *work, const dr_shard_plan *shard) {
 
 dr_status dr_receipt_save(const char *work, const dr_shard_plan *shard, const dr_receipt *receipt, dr_error *err) {
     dr_buf text = {.failed = receipt->notes.failed};
-    dr_json json = {&text};
+    dr_json json = {.out = &text};
     dr_json_map(&json, NULL);
     dr_json_text(&json, "detrec", dr_build_identity());
     dr_json_text(&json, "fingerprint", dr_hex_of(shard->fingerprint).text);
@@ -41,7 +42,8 @@ static dr_status read_head(const dr_shard_plan *shard, dr_arena *arena, dr_recei
     dr_value *head;
     const char *version;
     DR_TRY(dr_json_parse((dr_bytes){text->data, length}, "receipt", arena, &head, err));
-    memmove(text->data, end + 1, text->size -= length);
+    text->size -= length;
+    memmove(text->data, end + 1, text->size);
     DR_TRY(dr_value_member_text(head, "detrec", &version, err));
     if (!dr_streq(version, dr_build_identity())) return reject(receipt, "made by another build of detrec");
     if (!dr_fingerprint_matches(head, shard->fingerprint)) return reject(receipt, "made from other settings or data");

@@ -1,3 +1,4 @@
+/* Appends records to a shard, and then commits the shard, its index and its receipt in that order. */
 #include "convert/shard_file.h"
 
 #include "io/lock.h"

@@ -1,3 +1,4 @@
+/* Converts a folder's frames on worker threads, and writes them to their shards in order. */
 #include "convert/shards.h"
 
 #include <stdatomic.h>
@@ -23,12 +24,14 @@ typedef struct {
 } shard_run;
 
 static size_t shard_of(const shard_run *run, size_t item) {
-    size_t low = 0;
-    for (size_t high = run->shard_count - 1, middle; middle = low + (high - low) / 2, low < high;)
+    size_t low = 0, high = run->shard_count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
         if (item < run->ends[middle])
             high = middle;
         else
             low = middle + 1;
+    }
     return low;
 }
 
@@ -51,8 +54,9 @@ static dr_status write_frame(void *context, size_t item, size_t slot, dr_error *
     size_t number = shard_of(run, item);
     struct pending_shard *shard = &run->shards[number];
     if (!shard->file) {
-        if (!(shard->file = malloc(sizeof *shard->file))) return dr_fail_nomem(err);
-        *shard->file = (dr_shard_file){run->plan, run->space, shard->plan};
+        shard->file = malloc(sizeof *shard->file);
+        if (!shard->file) return dr_fail_nomem(err);
+        *shard->file = (dr_shard_file){.plan = run->plan, .space = run->space, .shard = shard->plan};
     }
     DR_TRY(dr_shard_file_add(shard->file, &run->slots[slot], err));
     if (item + 1 == run->ends[number]) {
@@ -73,9 +77,11 @@ static dr_status count_frame(void *context, size_t item, size_t slot, dr_error *
 
 static bool report_progress(void *context) {
     shard_run *run = context;
-    return run->plan->tell(
-        run->plan->poll.context,
-        (dr_build_event){DR_BUILD_PROGRESS, run->folder->name, atomic_load(&run->frames_done), run->frames_in_all});
+    dr_build_event event = {.kind = DR_BUILD_PROGRESS,
+                            .text = run->folder->name,
+                            .done = atomic_load(&run->frames_done),
+                            .total = run->frames_in_all};
+    return run->plan->tell(run->plan->poll.context, event);
 }
 
 static dr_status run_frames(shard_run *run, size_t threads, dr_error *err) {
@@ -85,11 +91,20 @@ static dr_status run_frames(shard_run *run, size_t threads, dr_error *err) {
         if (shard->state != DR_SHARD_ELSEWHERE) run->frames_in_all += shard->count;
         if (shard->state != DR_SHARD_TO_DO) continue;
         run->shards[run->shard_count].plan = shard;
-        run->ends[run->shard_count++] = items += shard->count;
+        items += shard->count;
+        run->ends[run->shard_count++] = items;
     }
     atomic_store(&run->frames_done, run->frames_in_all - items);
-    dr_ordered_job job = {items, threads, convert_frame, count_frame, run, {report_progress, run}};
-    if (run->space) job.take = write_frame, job.stream_ends = run->ends;
+    dr_ordered_job job = {.count = items,
+                          .threads = threads,
+                          .make = convert_frame,
+                          .take = count_frame,
+                          .context = run,
+                          .poll = {.ask = report_progress, .context = run}};
+    if (run->space) {
+        job.take = write_frame;
+        job.stream_ends = run->ends;
+    }
     DR_TRY(dr_poll_check(job.poll, err));
     for (size_t i = 0; i < threads; i++) run->converters[i] = dr_converter_make(run->plan, folder);
     DR_TRY(dr_ordered_run(&job, err));
@@ -115,9 +130,9 @@ static dr_status run_shards(shard_run *run, dr_error *err) {
 }
 
 dr_status dr_shards_write(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space, dr_error *err) {
-    return run_shards(&(shard_run){plan, folder, space}, err);
+    return run_shards(&(shard_run){.plan = plan, .folder = folder, .space = space}, err);
 }
 
 dr_status dr_shards_count(const dr_plan *plan, const dr_folder_plan *folder, dr_counts *counts, dr_error *err) {
-    return run_shards(&(shard_run){plan, folder, NULL, counts}, err);
+    return run_shards(&(shard_run){.plan = plan, .folder = folder, .counts = counts}, err);
 }

@@ -1,3 +1,4 @@
+/* Locks a work folder, keeps the shards that an earlier run finished in it, and renames it into place. */
 #include "convert/workspace.h"
 
 #include <errno.h>
@@ -16,9 +17,11 @@
 
 dr_workspace dr_workspace_at(const char *output, const char *name) {
     dr_path final = dr_path_join(output, name);
-    return (dr_workspace){final, dr_path_format("%s" DR_UNFINISHED_SUFFIX, final.text),
-                          dr_path_format("%s__old" DR_UNFINISHED_SUFFIX, final.text),
-                          dr_path_join(output, dr_path_format(".%s.lock" DR_UNFINISHED_SUFFIX, name).text), -1};
+    return (dr_workspace){.final = final,
+                          .work = dr_path_format("%s" DR_UNFINISHED_SUFFIX, final.text),
+                          .replaced = dr_path_format("%s__old" DR_UNFINISHED_SUFFIX, final.text),
+                          .lock_path = dr_path_join(output, dr_path_format(".%s.lock" DR_UNFINISHED_SUFFIX, name).text),
+                          .lock = -1};
 }
 
 static dr_path inside(const dr_workspace *space, const char *name) { return dr_path_join(space->work.text, name); }
@@ -115,8 +118,8 @@ static dr_status find_finished(const dr_workspace *space, const dr_plan *plan, c
         st = dr_receipt_load(plan, space->work.text, shard, &receipt, err);
         if (!receipt.valid) continue;
         if (!plan->options.commit) shard->state = DR_SHARD_KEPT;
-        dr_path file = inside(space, shard->name),
-                paths[] = {dr_receipt_path(space->work.text, shard), file, dr_index_path(file.text)};
+        dr_path file = inside(space, shard->name);
+        dr_path paths[] = {dr_receipt_path(space->work.text, shard), file, dr_index_path(file.text)};
         uint32_t number;
         for (size_t k = 0; st == DR_OK && k < (receipt.bytes ? DR_COUNT(paths) : 1); k++)
             st = dr_names_add(kept, paths[k].text, &number, err);
@@ -126,8 +129,9 @@ static dr_status find_finished(const dr_workspace *space, const dr_plan *plan, c
 }
 
 dr_status dr_workspace_prepare(dr_workspace *space, const dr_plan *plan, const dr_folder_plan *folder, dr_error *err) {
-    dr_path receipts = inside(space, DR_RECEIPT_FOLDER), index = inside(space, DR_INDEX_FOLDER),
-            mark = inside(space, REPLACING_MARK);
+    dr_path receipts = inside(space, DR_RECEIPT_FOLDER);
+    dr_path index = inside(space, DR_INDEX_FOLDER);
+    dr_path mark = inside(space, REPLACING_MARK);
     DR_TRY(dr_folder_make(receipts.text, err));
     DR_TRY(dr_folder_make(index.text, err));
     if (dr_path_exists(space->final.text)) DR_TRY(mark_as_replacing(space, folder, err));

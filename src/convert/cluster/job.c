@@ -1,3 +1,4 @@
+/* The driver's side of a job: plans a build, hands out a task for each shard, and commits the result. */
 #include <detrec/job.h>
 
 #include <unistd.h>
@@ -34,7 +35,7 @@ static dr_status add_tasks(dr_job *job, const dr_folder_plan *folder, dr_error *
         if (shard->state != DR_SHARD_TO_DO) continue;
         struct job_task *task = DR_PUSH(&job->tasks);
         if (!task) return dr_fail_nomem(err);
-        *task = (struct job_task){folder, shard};
+        *task = (struct job_task){.folder = folder, .shard = shard};
     }
     return DR_OK;
 }
@@ -45,7 +46,7 @@ static dr_status plan_job(dr_job *job, const dr_config *config, const dr_build_o
     if (plan->options.dry_run || plan->options.part_count || plan->options.commit)
         return dr_fail(err, DR_ERR_ARGUMENT, "a job cannot be a dry run, a part or a commit");
     if (!getcwd(job->directory.text, sizeof job->directory.text)) return dr_fail_errno(err, ".", "find its path");
-    DR_TRY(dr_pack_config(&(dr_serializer){&job->packed_config}, config, err));
+    DR_TRY(dr_pack_config(&(dr_serializer){.out = &job->packed_config}, config, err));
     DR_TRY(dr_config_new(&job->config, err));
     DR_TRY(dr_unpack_config(&(dr_serializer){.in = dr_buf_bytes(&job->packed_config)}, job->config, err));
     DR_TRY(dr_plan_make(plan, job->config, err));

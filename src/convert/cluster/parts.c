@@ -1,3 +1,4 @@
+/* Reads the receipts of a build in parts: sums one part's counts, and finds the shards that are missing. */
 #include "convert/cluster/parts.h"
 
 #include "convert/receipt.h"
@@ -38,10 +39,11 @@ static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder,
         if (missing->receipt.valid) continue;
         missing->count++;
         if (missing->names.size > NAME_BYTES) continue;
-        if (missing->named++ == named)
+        if (missing->named == named)
             dr_buf_printf(&missing->names, "%s%s: ", size ? "; " : "", folder->name);
         else
             dr_buf_puts(&missing->names, ", ");
+        missing->named++;
         dr_buf_puts(&missing->names, shard->name);
         if (missing->receipt.problem) dr_buf_printf(&missing->names, " (%s)", missing->receipt.problem);
     }
@@ -49,8 +51,11 @@ static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder,
     if (missing->count == count) return DR_OK;
     bool needs_build = false;
     if (dr_work_is_whole(plan, folder, &space) ||
-        (dr_check_final(plan, folder, &space, NULL, &needs_build, NULL) == DR_OK && !needs_build))
-        missing->count = count, missing->named = named, missing->names.size = size;
+        (dr_check_final(plan, folder, &space, NULL, &needs_build, NULL) == DR_OK && !needs_build)) {
+        missing->count = count;
+        missing->named = named;
+        missing->names.size = size;
+    }
     return DR_OK;
 }
 

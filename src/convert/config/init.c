@@ -48,27 +48,33 @@ static void write_classes(const dataset_summary *summary, const char *start, con
     dr_buf_printf(out, "%s[", start);
     for (size_t i = 0; i < summary->class_count; i++) {
         if (i > 0) dr_buf_puts(out, out->size - line > WIDTH ? ",\n" : ", ");
-        if (i > 0 && out->size - line > WIDTH + 2) line = out->size, dr_buf_puts(out, line_start);
+        if (i > 0 && out->size - line > WIDTH + 2) {
+            line = out->size;
+            dr_buf_puts(out, line_start);
+        }
         write_name(summary->classes[i], out);
     }
     dr_buf_puts(out, "]\n");
 }
 
+typedef struct {
+    const char *setting, *meaning;
+} hint;
+
 /* Settings that the user may want, as comments with their defaults. One that the preset sets is left out. */
-static void write_hints(const char *const (*hints)[2], size_t count, const char *indent, const char *preset,
-                        dr_buf *out) {
+static void write_hints(const hint *hints, size_t count, const char *indent, const char *preset, dr_buf *out) {
     for (size_t i = 0; i < count; i++) {
-        dr_path key = dr_path_format("\n%.*s", (int)strcspn(hints[i][0], " "), hints[i][0]);
+        dr_path key = dr_path_format("\n%.*s", (int)strcspn(hints[i].setting, " "), hints[i].setting);
         if (!strstr(preset, key.text) && !dr_starts_with(preset, key.text + 1))
-            dr_buf_printf(out, "%s# %-31s # %s\n", indent, hints[i][0], hints[i][1]);
+            dr_buf_printf(out, "%s# %-31s # %s\n", indent, hints[i].setting, hints[i].meaning);
     }
 }
 
 static void write_dataset(const dataset_summary *summary, const char *path, const char *preset, dr_buf *out) {
-    static const char *const hints[][2] = {{"use: [a, b]", "take only these classes"},
-                                           {"rename: {a: b}", "before `classes` is applied"},
-                                           {"crop: [0, 0, 0, 0]", "pixels removed first: top, left, bottom, right"},
-                                           {"split_seed: 0", "shuffle the frames before slices are taken"}};
+    static const hint hints[] = {{"use: [a, b]", "take only these classes"},
+                                 {"rename: {a: b}", "before `classes` is applied"},
+                                 {"crop: [0, 0, 0, 0]", "pixels removed first: top, left, bottom, right"},
+                                 {"split_seed: 0", "shuffle the frames before slices are taken"}};
     const dr_source *source = summary->source;
     dr_buf_printf(out, "\ndatasets:\n  %s:\n    path: ", source->format->name);
     write_name(path, out);
@@ -90,7 +96,7 @@ static void write_dataset(const dataset_summary *summary, const char *path, cons
 }
 
 static void write_config(const dataset_summary *summary, const char *path, const dr_preset *preset, dr_buf *out) {
-    static const char *const hints[][2] = {
+    static const hint hints[] = {
         {"layout: encoded", "the Object Detection API's keys; or tensors, which needs a size"},
         {"size: [416, 416]", "without it, images keep their size"},
         {"fit: letterbox", "or crop, stretch"},
@@ -116,7 +122,7 @@ static void write_config(const dataset_summary *summary, const char *path, const
 }
 
 static void report_as_json(const dataset_summary *summary, const char *config_path, dr_buf *out) {
-    dr_json json = {out};
+    dr_json json = {.out = out};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "config", config_path);
     dr_json_text(&json, "format", summary->source->format->name);
@@ -155,8 +161,8 @@ dr_status dr_init(const char *dataset_path, const char *config_path, const dr_in
         return dr_fail(err, DR_ERR_CONFLICT, "%s exists already; remove it, or choose another name with -o",
                        config_path);
     dataset_summary summary = {0};
-    DR_TRY(dr_source_open(dataset_path, own.format, &(dr_source_options){DR_DEFAULT_LIMITS, -1, dr_cpu_count()},
-                          &summary.source, err));
+    dr_source_options source_options = {.limits = DR_DEFAULT_LIMITS, .origin = -1, .threads = dr_cpu_count()};
+    DR_TRY(dr_source_open(dataset_path, own.format, &source_options, &summary.source, err));
     dr_buf text = {0};
     dr_path folder = dr_path_parent(config_path);
     dr_status st = summarize(&summary, err);
@@ -168,7 +174,10 @@ dr_status dr_init(const char *dataset_path, const char *config_path, const dr_in
     }
     if (st == DR_OK) {
         dr_buf_clear(&text);
-        (style == DR_STYLE_JSON ? report_as_json : report_as_text)(&summary, config_path, &text);
+        if (style == DR_STYLE_JSON)
+            report_as_json(&summary, config_path, &text);
+        else
+            report_as_text(&summary, config_path, &text);
         st = dr_buf_take_text(&text, report, err);
     }
     dr_buf_free(&text);

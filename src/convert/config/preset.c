@@ -1,3 +1,4 @@
+/* The detlec preset, and how a preset becomes a layer of settings under the user's config. */
 #include "convert/config/preset.h"
 
 #include "base/words.h"
@@ -5,27 +6,28 @@
 #include "text/yaml_read.h"
 
 static const dr_preset detlec = {
-    "detlec",
-    "output: out\n"
-    "layout: tensors\n"
-    "size: [256, 832]\n"
-    "fit: crop\n"
-    "channels: bgr\n"
-    "classes: [Person, Car, Van, Bicycle]\n"
-    "max_boxes: 20\n"
-    "min_visible: 0.5\n"
-    "shard_size: 2000\n"
-    "targets:\n"
-    "  strides: [8, 16, 32]\n"
-    "  anchors: [[13, 10], [30, 16], [23, 33], [61, 30], [45, 62], [119, 59], [90, 116], [198, 156], [326, 373]]\n"
-    "  anchors_for: [375, 1242]\n",
-    "kitti",
-    "data/kitti",
-    "use: [Pedestrian, Car, Van, Truck, Cyclist]\n"
-    "rename: {Pedestrian: Person, Cyclist: Bicycle}\n"
-    "splits:\n"
-    "  train: {from: training, frames: \":-500\"}\n"
-    "  val: {from: training, frames: \"-500:\"}\n",
+    .name = "detlec",
+    .settings =
+        "output: out\n"
+        "layout: tensors\n"
+        "size: [256, 832]\n"
+        "fit: crop\n"
+        "channels: bgr\n"
+        "classes: [Person, Car, Van, Bicycle]\n"
+        "max_boxes: 20\n"
+        "min_visible: 0.5\n"
+        "shard_size: 2000\n"
+        "targets:\n"
+        "  strides: [8, 16, 32]\n"
+        "  anchors: [[13, 10], [30, 16], [23, 33], [61, 30], [45, 62], [119, 59], [90, 116], [198, 156], [326, 373]]\n"
+        "  anchors_for: [375, 1242]\n",
+    .dataset = "kitti",
+    .dataset_path = "data/kitti",
+    .dataset_settings = "use: [Pedestrian, Car, Van, Truck, Cyclist]\n"
+                        "rename: {Pedestrian: Person, Cyclist: Bicycle}\n"
+                        "splits:\n"
+                        "  train: {from: training, frames: \":-500\"}\n"
+                        "  val: {from: training, frames: \"-500:\"}\n",
 };
 
 dr_status dr_preset_find(const char *name, const dr_preset **out, dr_error *err) {
@@ -43,7 +45,7 @@ static dr_status covers_dataset(const dr_preset *preset, const dr_value *dataset
     *covers = format && dr_preset_covers(preset, format->text);
     if (format || !path) return DR_OK;
     dr_source *source;
-    dr_source_options options = {DR_DEFAULT_LIMITS, .threads = 1};
+    dr_source_options options = {.limits = DR_DEFAULT_LIMITS, .threads = 1};
     /* Whatever else is wrong with the dataset is reported when the build opens it. */
     if (dr_source_open(dr_path_join(folder, path->text).text, NULL, &options, &source, NULL) == DR_ERR_NOMEM)
         return dr_fail_nomem(err);

@@ -1,3 +1,4 @@
+/* Presets: named sets of default settings for a config. */
 #pragma once
 
 #include "text/value.h"

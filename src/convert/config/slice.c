@@ -1,3 +1,4 @@
+/* Parses a slice, and applies it to a list of frame numbers. */
 #include "convert/config/slice.h"
 
 #include <math.h>
@@ -14,7 +15,7 @@ static bool parse_end(const char **text, dr_slice_end *end) {
         if (length + 1 == sizeof word) return false;
         if (**text != ' ') word[length++] = **text;
     }
-    *end = (dr_slice_end){length > 0, length > 0 && word[length - 1] == '%'};
+    *end = (dr_slice_end){.given = length > 0, .percent = length > 0 && word[length - 1] == '%'};
     if (!end->percent) return !end->given || dr_parse_int(word, &end->value);
     word[length - 1] = 0;
     double percent;
@@ -25,8 +26,13 @@ static bool parse_end(const char **text, dr_slice_end *end) {
 
 bool dr_slice_parse(const char *text, dr_slice *out) {
     dr_slice_end step = {0};
-    if (!parse_end(&text, &out->start) || *text++ != ':' || !parse_end(&text, &out->stop)) return false;
-    if (*text && (text++, !parse_end(&text, &step) || *text || step.percent)) return false;
+    if (!parse_end(&text, &out->start) || *text != ':') return false;
+    text++;
+    if (!parse_end(&text, &out->stop)) return false;
+    if (*text == ':') {
+        text++;
+        if (!parse_end(&text, &step) || *text || step.percent) return false;
+    }
     out->step = step.value;
     return !step.given || step.value > 0;
 }

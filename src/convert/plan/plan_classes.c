@@ -114,7 +114,7 @@ dr_status dr_plan_classes(dr_plan *plan, dr_error *err) {
     plan->labels = dr_arena_alloc(&plan->arena, plan->class_count, sizeof *plan->labels);
     if (!plan->labels) return dr_fail_nomem(err);
     for (size_t i = 0; i < plan->class_count; i++)
-        plan->labels[i] = (dr_label){plan->settings.source_ids ? 0 : (int64_t)i + 1, plan->classes[i]};
+        plan->labels[i] = (dr_label){.id = plan->settings.source_ids ? 0 : (int64_t)i + 1, .name = plan->classes[i]};
     for (size_t i = 0; i < plan->settings.dataset_count; i++) DR_TRY(map_classes(plan, &plan->datasets[i], err));
     return plan->settings.source_ids ? check_source_ids(plan, err) : DR_OK;
 }

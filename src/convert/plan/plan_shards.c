@@ -21,10 +21,11 @@ static dr_status survey_images(void *context, size_t task, size_t worker, size_t
 
 static uint64_t estimate_record_bytes(const dr_plan *plan, const dr_dataset_plan *dataset, uint64_t image_bytes) {
     enum { KEYS_AND_BOXES = 1000 };
+    enum { HEIGHT, WIDTH };
+    const int64_t *size = dataset->frame.size;
     if (plan->settings.layout == DR_LAYOUT_TENSORS) return dr_tensors_bytes(dataset->schema);
     /* A compressed picture takes about a byte a pixel: a JPEG less, a PNG more. */
-    return KEYS_AND_BOXES +
-           (dataset->frame.size[0] ? (uint64_t)(dataset->frame.size[0] * dataset->frame.size[1]) : image_bytes);
+    return KEYS_AND_BOXES + (size[HEIGHT] ? (uint64_t)(size[HEIGHT] * size[WIDTH]) : image_bytes);
 }
 
 static dr_status cut_shards(dr_plan *plan, dr_folder_plan *folder, const uint64_t *sizes, dr_error *err) {
@@ -39,9 +40,10 @@ static dr_status cut_shards(dr_plan *plan, dr_folder_plan *folder, const uint64_
             const char *drive_name = folder->split->drives.count ? folder->split->drives.items[drive] : only_drive;
             number = new_drive ? 0 : number + 1;
             bytes = 0;
-            if (!(shard = DR_PUSH(&folder->shards))) return dr_fail_nomem(err);
-            *shard =
-                (dr_shard_plan){dr_arena_printf(&plan->arena, "%s_shard_%05zu.tfrecord", drive_name, number), position};
+            shard = DR_PUSH(&folder->shards);
+            if (!shard) return dr_fail_nomem(err);
+            const char *name = dr_arena_printf(&plan->arena, "%s_shard_%05zu.tfrecord", drive_name, number);
+            *shard = (dr_shard_plan){.name = name, .first = position};
         }
         shard->count++;
         bytes += estimate_record_bytes(plan, folder->dataset, sizes[position]);
@@ -52,10 +54,14 @@ static dr_status cut_shards(dr_plan *plan, dr_folder_plan *folder, const uint64_
 dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
     uint64_t *memory = calloc(folder->frame_count, 2 * sizeof *memory);
     if (!memory) return dr_fail_nomem(err);
-    image_survey survey = {folder, memory, memory + folder->frame_count};
+    image_survey survey = {.folder = folder, .stamps = memory, .sizes = memory + folder->frame_count};
     size_t tasks = (folder->frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK;
-    dr_status st =
-        dr_ordered_run(&(dr_ordered_job){tasks, plan->options.threads, survey_images, NULL, &survey, plan->poll}, err);
+    dr_ordered_job job = {.count = tasks,
+                          .threads = plan->options.threads,
+                          .make = survey_images,
+                          .context = &survey,
+                          .poll = plan->poll};
+    dr_status st = dr_ordered_run(&job, err);
     if (st == DR_OK && !folder->shards.count) st = cut_shards(plan, folder, survey.sizes, err);
     if (st == DR_OK) st = dr_fingerprint_folder(plan, folder, survey.stamps, err);
     free(memory);
@@ -68,7 +74,8 @@ void dr_plan_deal_parts(dr_plan *plan) {
     uint64_t dealt = 0;
     for (size_t i = 0; options->part_count && i < plan->folders.count; i++) {
         DR_EACH_SHARD(shard, &plan->folders.items[i]) {
-            if (dealt++ % options->part_count != options->part) shard->state = DR_SHARD_ELSEWHERE;
+            if (dealt % options->part_count != options->part) shard->state = DR_SHARD_ELSEWHERE;
+            dealt++;
         }
     }
     if (options->part_count && dealt <= options->part)
