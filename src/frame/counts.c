@@ -1,3 +1,4 @@
+/* Counts frames and boxes by outcome, and writes the counts as JSON or as text. */
 #include "frame/counts.h"
 
 #include "base/utf8.h"

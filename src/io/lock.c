@@ -1,3 +1,4 @@
+/* Lock files that are held with flock(), and removed by their last holder. */
 #include "io/lock.h"
 
 #include <errno.h>

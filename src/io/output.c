@@ -1,3 +1,4 @@
+/* Writes files and publishes folders atomically, by syncing under a temporary name and then renaming. */
 #include "io/output.h"
 
 #include <dirent.h>
@@ -39,7 +40,10 @@ dr_status dr_file_write(int fd, const char *path, const uint8_t *data, size_t si
     while (size > 0) {
         ssize_t count = write(fd, data, size);
         if (count < 0 && errno != EINTR) return dr_fail_errno(err, path, "write");
-        if (count > 0) data += count, size -= (size_t)count;
+        if (count > 0) {
+            data += count;
+            size -= (size_t)count;
+        }
     }
     return DR_OK;
 }

@@ -22,7 +22,8 @@ static dr_status find_order(dr_epoch_reader *r, dr_error *err) {
     size_t count = r->catalog->any_compressed ? r->catalog->shard_count : r->catalog->length;
     dr_epoch_order *order = r->spare ? atomic_exchange(r->spare, NULL) : NULL;
     if (!order || order->epoch != r->epoch) {
-        if (!order && !(order = malloc(sizeof *order + count * sizeof *order->items))) return dr_fail_nomem(err);
+        if (!order) order = malloc(sizeof *order + count * sizeof *order->items);
+        if (!order) return dr_fail_nomem(err);
         order->epoch = r->epoch;
         order->random = dr_random_make(r->seed, r->epoch);
         for (size_t i = 0; i < count; i++) order->items[i] = i;

@@ -1,3 +1,4 @@
+/* Checks a dict of arrays and serialises it as an Example. */
 #include "store/dict_example.h"
 
 #include <detrec/store_writer.h>
@@ -32,11 +33,15 @@ dr_status dr_encode_dict(const dr_element *dict, bool raw_arrays, dr_buf *out, d
     dr_bytes *raw = (dr_bytes *)(features + count);
     for (size_t i = 0; i < count; i++) {
         const dr_array *array = &dict->parts[i]->array;
-        features[i] =
-            (dr_feature){dr_bytes_of(dict->keys[i]), dr_stored_as(array, raw_arrays), array->count, array->data};
+        features[i] = (dr_feature){.name = dr_bytes_of(dict->keys[i]),
+                                   .kind = dr_stored_as(array, raw_arrays),
+                                   .count = array->count,
+                                   .values = array->data};
         raw[i] = (dr_bytes){array->data, array->count * dr_dtype_size(array->dtype)};
-        if (features[i].kind == DR_FEATURE_BYTES && array->dtype != DR_BYTES)
-            features[i].count = 1, features[i].values = &raw[i];
+        if (features[i].kind == DR_FEATURE_BYTES && array->dtype != DR_BYTES) {
+            features[i].count = 1;
+            features[i].values = &raw[i];
+        }
     }
     uint8_t *payload = dr_buf_reset(out, dr_example_size(features, count));
     if (payload) dr_example_encode(features, count, payload);

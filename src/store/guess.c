@@ -1,4 +1,7 @@
+/* Infers a schema from the features and feature lists of sample records. */
 #include "store/guess.h"
+
+enum { LIST_RANK = 2 }; /* A feature list has steps, and values in each. */
 
 /* `seen` lacks its name and type. A dimension that differs from the earlier ones becomes -1. */
 static dr_status observe(dr_guess *guess, dr_bytes name, dr_field seen, dr_error *err) {
@@ -11,8 +14,9 @@ static dr_status observe(dr_guess *guess, dr_bytes name, dr_field seen, dr_error
     const char *text = dr_buf_text(&guess->name);
     DR_TRY(dr_buf_status(&guess->name, err));
     DR_TRY(dr_names_add(&guess->names, text, &number, err));
-    seen.name = guess->names.list.items[number], seen.dtype = dr_feature_kind_dtype(seen.stored);
-    if (!guess->describes) seen.shape[0] = seen.shape[1] = -1;
+    seen.name = guess->names.list.items[number];
+    seen.dtype = dr_feature_kind_dtype(seen.stored);
+    for (size_t i = 0; !guess->describes && i < LIST_RANK; i++) seen.shape[i] = -1;
     if (number == guess->fields.count) {
         if (!DR_PUSH(&guess->fields)) return dr_fail_nomem(err);
         guess->fields.items[number] = seen;
@@ -27,7 +31,7 @@ static dr_status observe(dr_guess *guess, dr_bytes name, dr_field seen, dr_error
 }
 
 dr_status dr_guess_add(dr_guess *guess, dr_bytes name, dr_feature_kind kind, bool is_list, dr_error *err) {
-    return observe(guess, name, (dr_field){.stored = kind, .rank = is_list ? 2 : 1, .shape = {-1, -1}}, err);
+    return observe(guess, name, (dr_field){.stored = kind, .rank = is_list ? LIST_RANK : 1, .shape = {-1, -1}}, err);
 }
 
 dr_feature_kind dr_list_kind_of(const dr_feature_list *list) {
@@ -57,7 +61,7 @@ dr_status dr_guess_from(dr_guess *guess, const dr_example *example, dr_error *er
     const dr_feature_list *lists = dr_example_lists(example, &count);
     for (size_t i = 0; i < count; i++) {
         dr_field seen = {.stored = dr_list_kind_of(&lists[i]),
-                         .rank = 2,
+                         .rank = LIST_RANK,
                          .shape = {(int64_t)lists[i].count, step_length(&lists[i])}};
         DR_TRY(observe(guess, lists[i].name, seen, err));
     }

@@ -18,7 +18,7 @@ typedef struct dr_guess {
 dr_status dr_guess_add(dr_guess *guess, dr_bytes name, dr_feature_kind kind, bool is_list, dr_error *err);
 dr_status dr_guess_from(dr_guess *guess, const dr_example *example, dr_error *err);
 static inline dr_schema dr_guess_schema(const dr_guess *guess) {
-    return (dr_schema){guess->fields.items, guess->fields.count};
+    return (dr_schema){.fields = guess->fields.items, .count = guess->fields.count};
 }
 void dr_guess_free(dr_guess *guess);
 

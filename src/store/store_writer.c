@@ -1,3 +1,4 @@
+/* Writes dicts of arrays into a new folder of shards, with their indexes and sidecars. */
 #include <detrec/store_writer.h>
 
 #include "base/random.h"
@@ -37,11 +38,15 @@ static dr_status start_folder(dr_store_writer *w, const char *path, dr_error *er
 
 dr_status dr_store_writer_open(const char *path, const dr_store_writer_options *options, dr_store_writer **out,
                                dr_error *err) {
-    dr_store_writer *writer = *out = calloc(1, sizeof *writer);
+    dr_store_writer *writer = calloc(1, sizeof *writer);
+    *out = writer;
     if (!writer) return dr_fail_nomem(err);
     dr_status st = dr_copy_options(&writer->options, sizeof writer->options, options, err);
     if (st == DR_OK) st = start_folder(writer, path, err);
-    if (st != DR_OK) dr_store_writer_free(writer), *out = NULL;
+    if (st != DR_OK) {
+        dr_store_writer_free(writer);
+        *out = NULL;
+    }
     return st;
 }
 
@@ -49,11 +54,13 @@ static dr_status adopt_schema(dr_store_writer *w, const dr_element *dict, dr_err
     dr_field *fields = dr_arena_alloc(&w->arena, dict->part_count, sizeof *fields);
     for (size_t i = 0; fields && i < dict->part_count; i++) {
         const dr_array *array = &dict->parts[i]->array;
-        fields[i] =
-            (dr_field){dr_arena_strdup(&w->arena, dict->keys[i]), dr_stored_as(array, true), array->dtype, array->rank};
+        fields[i] = (dr_field){.name = dr_arena_strdup(&w->arena, dict->keys[i]),
+                               .stored = dr_stored_as(array, true),
+                               .dtype = array->dtype,
+                               .rank = array->rank};
         memcpy(fields[i].shape, array->shape, sizeof array->shape);
     }
-    w->schema = (dr_schema){fields, fields ? dict->part_count : 0};
+    w->schema = (dr_schema){.fields = fields, .count = fields ? dict->part_count : 0};
     return dr_arena_status(&w->arena, err);
 }
 
@@ -99,7 +106,8 @@ static dr_status finish_shard(dr_store_writer *w, dr_error *err) {
 }
 
 static dr_status append(dr_store_writer *w, const dr_element *dict, dr_error *err) {
-    if (w->records++ == 0) DR_TRY(adopt_schema(w, dict, err));
+    w->records++;
+    if (w->records == 1) DR_TRY(adopt_schema(w, dict, err));
     DR_TRY(dr_encode_dict(dict, true, &w->payload, err));
     if (!w->shard) DR_TRY(start_shard(w, err));
     DR_TRY(dr_writer_write(w->shard, w->payload.data, w->payload.size, err));
@@ -132,11 +140,15 @@ dr_status dr_store_writer_write(dr_store_writer *writer, const dr_element *dict,
 
 static dr_status publish(dr_store_writer *w, dr_error *err) {
     if (w->shard) DR_TRY(finish_shard(w, err));
-    dr_json json = {&w->payload};
+    dr_json json = {.out = &w->payload};
     dr_buf_clear(&w->payload);
     dr_json_map_block(&json, NULL);
-    dr_manifest_write(&(dr_manifest){"arrays", w->options.compression, w->schema, w->shards.items, w->shards.count},
-                      &json);
+    dr_manifest manifest = {.layout = "arrays",
+                            .compression = w->options.compression,
+                            .schema = w->schema,
+                            .shards = w->shards.items,
+                            .shard_count = w->shards.count};
+    dr_manifest_write(&manifest, &json);
     dr_json_close(&json);
     DR_TRY(dr_file_save(dr_path_join(w->unfinished.text, DR_MANIFEST_NAME).text, &w->payload, err));
     dr_buf_clear(&w->payload);
