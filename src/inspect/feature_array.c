@@ -1,18 +1,23 @@
+/* Views a feature as an array of its field's type and shape, and prints such a type. */
 #include "inspect/feature_array.h"
 
 #include "tensor/dtype.h"
 #include "tensor/element.h"
 
 dr_status dr_feature_array_of(const dr_feature *feature, const dr_field *field, dr_feature_array *out, dr_error *err) {
-    *out = (dr_feature_array){
-        dr_feature_kind_dtype(feature->kind), 1, feature->count, {(int64_t)feature->count}, feature->values};
+    *out = (dr_feature_array){.dtype = dr_feature_kind_dtype(feature->kind),
+                              .rank = 1,
+                              .count = feature->count,
+                              .shape = {(int64_t)feature->count},
+                              .data = feature->values};
     if (!field) return DR_OK;
     bool raw = dr_field_is_raw(field);
     bool fits = (feature->kind == field->stored || feature->kind == DR_FEATURE_NONE) && (!raw || feature->count == 1);
     size_t item_size = dr_dtype_size(field->dtype), wanted = 0;
     dr_bytes bytes =
         fits && raw ? *(const dr_bytes *)feature->values : (dr_bytes){feature->values, feature->count * item_size};
-    *out = (dr_feature_array){field->dtype, field->rank, bytes.size / item_size, .data = bytes.data};
+    *out = (dr_feature_array){
+        .dtype = field->dtype, .rank = field->rank, .count = bytes.size / item_size, .data = bytes.data};
     int64_t known = 1;
     for (size_t i = 0; i < field->rank; i++) known *= llabs(field->shape[i]);
     for (size_t i = 0; i < field->rank; i++)

@@ -1,3 +1,4 @@
+/* A record's feature as a typed array, for the commands that show records. */
 #pragma once
 
 #include "store/schema.h"

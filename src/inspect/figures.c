@@ -1,3 +1,4 @@
+/* Formats counts, decimals and percentages without the locale. */
 #include "inspect/figures.h"
 
 #include <math.h>
@@ -31,8 +32,8 @@ dr_figure dr_figure_fixed(double value, int decimals) {
 }
 
 dr_figure dr_figure_percent(uint64_t part, uint64_t whole) {
-    if (part == 0 || whole == 0) return (dr_figure){"0%"};
-    if (part == whole) return (dr_figure){"100%"};
+    if (part == 0 || whole == 0) return (dr_figure){.text = "0%"};
+    if (part == whole) return (dr_figure){.text = "100%"};
     double percent = 100.0 * (double)part / (double)whole;
     dr_figure out;
     snprintf(out.text, sizeof out.text, "%s%.30s%%", percent < 0.05 ? "under " : "",

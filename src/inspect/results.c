@@ -1,3 +1,4 @@
+/* Opens a command's output file without overwriting an input, and returns its report to the caller. */
 #include "inspect/results.h"
 
 #include <sys/stat.h>

@@ -1,3 +1,4 @@
+/* Fills in the default options of a pass over records, reports its progress and polls for cancellation. */
 #include "inspect/watch.h"
 
 #include "base/limits.h"
@@ -25,7 +26,8 @@ void dr_watch_plan(dr_watch *watch, dr_listing files) { watch->planned += size_o
 
 void dr_watch_expect(dr_watch *watch, dr_listing files) {
     watch->behind += watch->total;
-    watch->total = size_of(files), watch->done = 0;
+    watch->total = size_of(files);
+    watch->done = 0;
 }
 
 static bool goes_on(void *context) {
@@ -36,7 +38,7 @@ static bool goes_on(void *context) {
     return !options->should_cancel || !options->should_cancel(options->context);
 }
 
-dr_poll dr_watch_poll(dr_watch *watch) { return (dr_poll){goes_on, watch}; }
+dr_poll dr_watch_poll(dr_watch *watch) { return (dr_poll){.ask = goes_on, .context = watch}; }
 
 dr_status dr_watch_advance(dr_watch *watch, uint64_t done, dr_error *err) {
     enum { STEP_BYTES = 64 << 10 };
@@ -52,6 +54,6 @@ dr_status dr_watch_finish(dr_watch *watch, const char *path, uint64_t done, dr_e
 
 dr_status dr_watch_open(const dr_watch *watch, const char *file, dr_reader **reader, dr_error *err) {
     dr_reader_free(*reader);
-    return dr_reader_open(file, &(dr_reader_options){sizeof(dr_reader_options), watch->options.max_record_bytes},
-                          reader, err);
+    dr_reader_options options = {.struct_size = sizeof options, .max_record_bytes = watch->options.max_record_bytes};
+    return dr_reader_open(file, &options, reader, err);
 }

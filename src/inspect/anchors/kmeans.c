@@ -1,3 +1,4 @@
+/* Finds anchors by k-means, from several k-means++ starts. */
 #include "inspect/anchors/kmeans.h"
 
 #include <math.h>
@@ -6,6 +7,7 @@
 #include "frame/steps/steps.h"
 
 enum { STARTS = 10, MOST_ROUNDS = 60 };
+enum { HEIGHT, WIDTH, AXES }; /* Of a shape or an anchor. */
 
 typedef struct {
     dr_collection *collection;
@@ -27,15 +29,19 @@ static size_t spread_out(clustering *c, dr_random *random, dr_target_options *an
     for (; found < anchors->anchor_count && total > 0; found++) {
         double left = dr_random_between(random, 0, total);
         size_t pick = 0;
-        for (size_t i = 0; i < c->count && left >= 0; i++)
-            if (c->weights[i] > 0) pick = i, left -= c->weights[i];
+        for (size_t i = 0; i < c->count && left >= 0; i++) {
+            if (c->weights[i] > 0) pick = i;
+            left -= c->weights[i];
+        }
         dr_target_options newest = {.anchor_count = 1};
-        for (size_t axis = 0; axis < 2; axis++)
-            anchors->anchors[found][axis] = newest.anchors[0][axis] = whole_pixels(c->shapes[pick].sides[axis]);
+        for (size_t axis = 0; axis < AXES; axis++)
+            anchors->anchors[found][axis] = whole_pixels(c->shapes[pick].sides[axis]);
+        memcpy(newest.anchors, anchors->anchors[found], sizeof *newest.anchors);
         total = 0;
         for (size_t i = 0; i < c->count; i++) {
             double iou;
-            dr_best_anchor(&newest, whole_pixels(c->shapes[i].sides[0]), whole_pixels(c->shapes[i].sides[1]), &iou);
+            dr_best_anchor(&newest, whole_pixels(c->shapes[i].sides[HEIGHT]), whole_pixels(c->shapes[i].sides[WIDTH]),
+                           &iou);
             c->weights[i] = fmin(c->weights[i], (1 - iou) * (1 - iou));
             total += c->weights[i];
         }
@@ -46,17 +52,22 @@ static size_t spread_out(clustering *c, dr_random *random, dr_target_options *an
 /* Gives the sum of the shapes' IoUs, and moves each anchor to the mean of its shapes. The mean is geometric, since IoU
  * goes by ratios, and weighted by IoU, since a few boxes that no anchor fits would drag it off. */
 static double move_anchors(const clustering *c, dr_target_options *anchors, bool *moved) {
-    double sums[DR_MAX_ANCHORS][3] = {0}, total = 0;
+    struct {
+        double logarithms[AXES], weight;
+    } sums[DR_MAX_ANCHORS] = {0};
+    double total = 0;
     for (size_t i = 0; i < c->count; i++) {
         const double *sides = c->shapes[i].sides, *logarithms = c->logarithms[i].sides;
-        double iou, *sum = sums[dr_best_anchor(anchors, sides[0], sides[1], &iou)];
-        sum[0] += iou * logarithms[0], sum[1] += iou * logarithms[1], sum[2] += iou;
+        double iou;
+        size_t best = dr_best_anchor(anchors, sides[HEIGHT], sides[WIDTH], &iou);
+        for (size_t axis = 0; axis < AXES; axis++) sums[best].logarithms[axis] += iou * logarithms[axis];
+        sums[best].weight += iou;
         total += iou;
     }
     *moved = false;
     for (size_t i = 0; i < anchors->anchor_count; i++)
-        for (size_t axis = 0; axis < 2 && sums[i][2] > 0; axis++) {
-            double side = exp(sums[i][axis] / sums[i][2]);
+        for (size_t axis = 0; axis < AXES && sums[i].weight > 0; axis++) {
+            double side = exp(sums[i].logarithms[axis] / sums[i].weight);
             *moved |= fabs(side - anchors->anchors[i][axis]) > 1e-3 * side;
             anchors->anchors[i][axis] = side;
         }
@@ -65,11 +76,14 @@ static double move_anchors(const clustering *c, dr_target_options *anchors, bool
 
 static void consider(clustering *c, dr_target_options anchors) {
     for (size_t i = 0; i < anchors.anchor_count; i++)
-        for (size_t axis = 0; axis < 2; axis++) anchors.anchors[i][axis] = whole_pixels(anchors.anchors[i][axis]);
+        for (size_t axis = 0; axis < AXES; axis++) anchors.anchors[i][axis] = whole_pixels(anchors.anchors[i][axis]);
     dr_target_options trial = anchors;
     bool moved;
     double total = move_anchors(c, &trial, &moved);
-    if (total > c->best_total) c->best_total = total, *c->best = anchors;
+    if (total > c->best_total) {
+        c->best_total = total;
+        *c->best = anchors;
+    }
 }
 
 static dr_status descend(clustering *c, dr_target_options anchors, dr_error *err) {
@@ -85,7 +99,8 @@ static dr_status descend(clustering *c, dr_target_options anchors, dr_error *err
 
 static int by_area_then_height(const void *first, const void *second) {
     const double *a = first, *b = second;
-    double difference = a[0] * a[1] != b[0] * b[1] ? a[0] * a[1] - b[0] * b[1] : a[0] - b[0];
+    double area_a = a[HEIGHT] * a[WIDTH], area_b = b[HEIGHT] * b[WIDTH];
+    double difference = area_a != area_b ? area_a - area_b : a[HEIGHT] - b[HEIGHT];
     return (difference > 0) - (difference < 0);
 }
 
@@ -106,10 +121,15 @@ static dr_status try_starts(clustering *c, uint64_t seed, const dr_target_option
 
 dr_status dr_kmeans_anchors(dr_collection *collection, const dr_box_shape *shapes, size_t count, uint64_t seed,
                             const dr_target_options *present, dr_target_options *out, dr_error *err) {
-    clustering c = {collection, shapes, count, calloc(count + 1, sizeof(double)), calloc(count + 1, sizeof *shapes),
-                    out,        -1};
+    clustering c = {.collection = collection,
+                    .shapes = shapes,
+                    .count = count,
+                    .weights = calloc(count + 1, sizeof(double)),
+                    .logarithms = calloc(count + 1, sizeof *shapes),
+                    .best = out,
+                    .best_total = -1};
     for (size_t i = 0; c.logarithms && i < count; i++)
-        c.logarithms[i] = (dr_box_shape){{log(fmax(shapes[i].sides[0], 0.5)), log(fmax(shapes[i].sides[1], 0.5))}};
+        for (size_t axis = 0; axis < AXES; axis++) c.logarithms[i].sides[axis] = log(fmax(shapes[i].sides[axis], 0.5));
     dr_status st = c.weights && c.logarithms ? try_starts(&c, seed, present, err) : dr_fail_nomem(err);
     qsort(out->anchors, out->anchor_count, sizeof *out->anchors, by_area_then_height);
     free(c.weights);

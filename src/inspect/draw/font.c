@@ -1,3 +1,4 @@
+/* The glyphs of the bitmap font, drawn as text, and their conversion to rows of bits. */
 #include "inspect/draw/font.h"
 
 enum { GLYPH_WIDTH = 5, BAND_GLYPHS = 16, SPACE_WIDTH = 2 };

@@ -1,3 +1,4 @@
+/* Draws filled rectangles, outlines and text labels, and picks a colour for each class. */
 #include "inspect/draw/paint.h"
 
 uint32_t dr_class_colour(uint32_t number) {
@@ -29,19 +30,31 @@ void dr_paint_fill(dr_image image, dr_patch patch, uint32_t colour, int opacity)
 
 void dr_paint_outline(dr_image image, dr_patch p, int thickness, uint32_t colour) {
     int down = DR_MIN(thickness, p.bottom - p.top), across = DR_MIN(thickness, p.right - p.left);
-    dr_paint_fill(image, (dr_patch){p.top, p.left, p.top + down, p.right}, colour, DR_OPAQUE);
-    dr_paint_fill(image, (dr_patch){p.bottom - down, p.left, p.bottom, p.right}, colour, DR_OPAQUE);
-    dr_paint_fill(image, (dr_patch){p.top, p.left, p.bottom, p.left + across}, colour, DR_OPAQUE);
-    dr_paint_fill(image, (dr_patch){p.top, p.right - across, p.bottom, p.right}, colour, DR_OPAQUE);
+    dr_patch top = p, bottom = p, left = p, right = p;
+    top.bottom = p.top + down;
+    bottom.top = p.bottom - down;
+    left.right = p.left + across;
+    right.left = p.right - across;
+    dr_paint_fill(image, top, colour, DR_OPAQUE);
+    dr_paint_fill(image, bottom, colour, DR_OPAQUE);
+    dr_paint_fill(image, left, colour, DR_OPAQUE);
+    dr_paint_fill(image, right, colour, DR_OPAQUE);
 }
 
 static void dash_at(dr_image image, int y, int x) {
-    dr_paint_fill(image, (dr_patch){y, x, y + 1, x + 1}, (y + x) & 4 ? DR_WHITE : DR_BLACK, DR_OPAQUE);
+    dr_patch pixel = {.top = y, .left = x, .bottom = y + 1, .right = x + 1};
+    dr_paint_fill(image, pixel, (y + x) & 4 ? DR_WHITE : DR_BLACK, DR_OPAQUE);
 }
 
 void dr_paint_dashes(dr_image image, dr_patch p) {
-    for (int x = p.left; x < p.right; x++) dash_at(image, p.top, x), dash_at(image, p.bottom - 1, x);
-    for (int y = p.top; y < p.bottom; y++) dash_at(image, y, p.left), dash_at(image, y, p.right - 1);
+    for (int x = p.left; x < p.right; x++) {
+        dash_at(image, p.top, x);
+        dash_at(image, p.bottom - 1, x);
+    }
+    for (int y = p.top; y < p.bottom; y++) {
+        dash_at(image, y, p.left);
+        dash_at(image, y, p.right - 1);
+    }
 }
 
 int dr_tag_width(const char *text, int scale) {
@@ -53,16 +66,18 @@ int dr_tag_width(const char *text, int scale) {
 void dr_paint_tag(dr_image image, int top, int left, const char *text, int scale, uint32_t ground) {
     uint32_t brightness = 3 * (ground >> 16) + 6 * (ground >> 8 & 255) + (ground & 255);
     uint32_t ink = brightness > 1150 ? DR_BLACK : DR_WHITE;
-    dr_paint_fill(image, (dr_patch){top, left, top + dr_tag_height(scale), left + dr_tag_width(text, scale)}, ground,
-                  DR_OPAQUE);
-    top += (3 * scale + 1) / 2, left += 2 * scale;
+    dr_patch tag = {
+        .top = top, .left = left, .bottom = top + dr_tag_height(scale), .right = left + dr_tag_width(text, scale)};
+    dr_paint_fill(image, tag, ground, DR_OPAQUE);
+    top += (3 * scale + 1) / 2;
+    left += 2 * scale;
     for (; *text; text++) {
         dr_glyph glyph = dr_glyph_of((uint8_t)*text);
         for (int row = 0; row < DR_GLYPH_HEIGHT; row++)
             for (int column = 0; column < glyph.width; column++) {
                 int y = top + row * scale, x = left + column * scale;
-                if (glyph.rows[row] >> column & 1)
-                    dr_paint_fill(image, (dr_patch){y, x, y + scale, x + scale}, ink, DR_OPAQUE);
+                dr_patch dot = {.top = y, .left = x, .bottom = y + scale, .right = x + scale};
+                if (glyph.rows[row] >> column & 1) dr_paint_fill(image, dot, ink, DR_OPAQUE);
             }
         left += (glyph.width + 1) * scale;
     }

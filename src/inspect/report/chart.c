@@ -1,3 +1,4 @@
+/* Writes the SVG lines, labels and rectangles of the report's charts. */
 #include "inspect/report/chart.h"
 
 #include "inspect/figures.h"

@@ -1,3 +1,4 @@
+/* Escapes text for HTML, and encodes images as base64. */
 #include "inspect/report/html.h"
 
 #include "base/utf8.h"

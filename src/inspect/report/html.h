@@ -1,3 +1,4 @@
+/* What the report needs to write HTML: escaped text, base64 and the style sheet. */
 #pragma once
 
 #include "base/buffer.h"

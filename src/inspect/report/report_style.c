@@ -1,3 +1,4 @@
+/* The report's style sheet. */
 #include "inspect/report/html.h"
 
 const char dr_report_style[] =
