@@ -3,7 +3,7 @@
 
 #include "pipeline/ops/tfrecords.h"
 
-/* Saved states rely on the order that this size gives, so it must not change; nor may what a record counts for. */
+/* The shuffle order, and so every saved state, depends on both of these. They must not change. */
 enum { BUFFER_BYTES = 256 << 20, BYTES_BESIDE_PAYLOAD = 256 };
 
 void dr_epoch_close(dr_epoch_reader *reader) {
@@ -119,6 +119,6 @@ dr_status dr_epoch_read(dr_epoch_reader *reader, const dr_schedule *schedule, dr
     DR_TRY(reader->stream ? read_streamed(reader, schedule, span, block, err)
                           : read_indexed(reader, schedule, span, block, err));
     for (; block->records.count < span.rows; block->fillers++) DR_TRY(dr_block_add(block, &(dr_record){0}, err));
-    dr_block_settle(block);
+    dr_block_finish(block);
     return DR_OK;
 }

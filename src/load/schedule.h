@@ -1,9 +1,9 @@
-/* Which positions of which epoch make each batch of a load. It is arithmetic alone, so ranks agree without talking. */
+/* Which positions of which epoch make each batch of a load. It is arithmetic alone, so ranks need not communicate. */
 #pragma once
 
 #include "base/common.h"
 
-/* A step is one batch for each rank, dealt from consecutive positions like cards. Workers take steps in turn. */
+/* A step is one batch for each rank, assigned round-robin from consecutive positions. Workers take steps in turn. */
 typedef struct dr_schedule {
     uint64_t length; /* Positions in an epoch. */
     uint64_t batch_size, rank, world_size, worker, worker_count;

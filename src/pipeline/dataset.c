@@ -91,11 +91,11 @@ dr_status dr_dataset_replace(dr_dataset **dataset, dr_dataset *draft, dr_dataset
 }
 
 dr_status dr_dataset_extend(dr_dataset **dataset, dr_dataset *draft, dr_error *err) {
-    if (!draft->operation->only_orders || !(*dataset)->operation->again)
+    if (!draft->operation->only_orders || !(*dataset)->operation->reapply)
         return dr_dataset_replace(dataset, draft, dataset, 1, err);
     dr_dataset *longer;
     DR_TRY(dr_dataset_make(draft, (*dataset)->inputs, 1, &longer, err));
-    dr_status st = (*dataset)->operation->again(*dataset, &longer, err);
+    dr_status st = (*dataset)->operation->reapply(*dataset, &longer, err);
     if (st != DR_OK) {
         dr_dataset_free(longer);
         return st;

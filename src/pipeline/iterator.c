@@ -1,4 +1,4 @@
-/* The caller's end of a pass: reading, cancelling, saving and restoring it. */
+/* The public iterator: reading, cancelling, saving and restoring a pass. */
 #include <unistd.h>
 
 #include "pipeline/state.h"
@@ -61,7 +61,7 @@ static dr_status open_stages_at(dr_iterator *it, const dr_value *state, dr_stage
 }
 
 /* Whatever the lost threads were changing cannot even be freed, so new stages take over where the old ones were. */
-static dr_status go_on_after_fork(dr_iterator *it, dr_error *err) {
+static dr_status resume_after_fork(dr_iterator *it, dr_error *err) {
     if (!it->dataset->saves_itself)
         return dr_fail(err, DR_ERR_ARGUMENT, "this iterator's threads belong to the parent process; make a new one");
     char *text;
@@ -87,7 +87,7 @@ static dr_status go_on_after_fork(dr_iterator *it, dr_error *err) {
 
 static dr_status read_next(dr_iterator *it, bool keeps_digest, dr_element **out, dr_error *err) {
     *out = NULL;
-    if (lost_its_threads(it)) DR_TRY(go_on_after_fork(it, err));
+    if (lost_its_threads(it)) DR_TRY(resume_after_fork(it, err));
     if (!it->process) it->process = getpid();
     dr_status st = dr_stage_next(it->stage, out, err);
     if (st == DR_END && it->stage && it->dataset->saves_itself) dr_stage_save(it->stage, &it->end_state);
@@ -101,7 +101,7 @@ static dr_status read_next(dr_iterator *it, bool keeps_digest, dr_element **out,
 }
 
 dr_status dr_iterator_next(dr_iterator *iterator, dr_element **out, dr_error *err) {
-    dr_error unwanted; /* Callbacks are promised one. */
+    dr_error unwanted; /* Callbacks always get a dr_error to fill. */
     return read_next(iterator, !iterator->dataset->saves_itself, out, err ? err : &unwanted);
 }
 
@@ -155,7 +155,7 @@ static dr_status restore_by_replay(dr_iterator *it, const dr_value *state, dr_er
 }
 
 static dr_status restore(dr_iterator *it, const dr_value *state, dr_error *err) {
-    if (lost_its_threads(it)) DR_TRY(go_on_after_fork(it, err));
+    if (lost_its_threads(it)) DR_TRY(resume_after_fork(it, err));
     /* detrec 0.2 saved a replay for every pipeline that is more than its source. */
     bool is_old_replay = it->dataset->input_count && dr_streq(dr_value_text_of(state, "kind"), DR_REPLAY_KIND);
     if (!it->dataset->saves_itself || is_old_replay) return restore_by_replay(it, state, err);

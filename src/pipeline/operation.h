@@ -1,5 +1,5 @@
-/* The contract of an operation. A dataset is its recipe, and a stage is its state during one pass. Each operation's
- * file has a struct for both that starts with the base below, and one dr_operation that ties them together. */
+/* The contract of an operation. A dataset holds its parameters, and a stage its state during one pass. Each operation's
+ * file has a struct for both that starts with the base below, and one dr_operation that ties them. */
 #pragma once
 
 #include <detrec/dataset.h>
@@ -18,17 +18,17 @@ typedef struct dr_operation {
     size_t dataset_size, stage_size;
     /* It hands on its input's elements without looking at them, so records may pass through unread. */
     bool passes_records;
-    /* More than that, it only chooses and orders them, so it may as well come before a step that has `again`. */
+    /* It also only selects and reorders them, so it can be moved before a step that has `reapply`. */
     bool only_orders;
-    /* Only making an element tells what they are like. */
+    /* Its spec is known only from making an element. */
     bool opaque;
     /* One pass differs from the next, as the dataset's `passes` decides. A saved state holds that count. */
     bool counts_passes;
-    /* For one that gives an earlier pass again: its input's counts when that began, or NULL while it has none. */
+    /* For a cache: its input's pass counts when the cached pass began, or NULL while it has none. */
     const dr_passes *(*kept_passes)(const dr_dataset *dataset);
     /* For one that makes an element of each record: adds the same step to *dataset. Those that only order then go
      * before it, so that records are shuffled and not elements, and a batch that follows is filled in place. */
-    dr_status (*again)(const dr_dataset *step, dr_dataset **dataset, dr_error *err);
+    dr_status (*reapply)(const dr_dataset *step, dr_dataset **dataset, dr_error *err);
     /* The spec, given those of the inputs. Without this it is the first input's. */
     dr_status (*spec)(const dr_dataset *dataset, dr_element *const *inputs, dr_element **out, dr_error *err);
     void (*destroy)(dr_dataset *dataset);
@@ -80,7 +80,7 @@ dr_status dr_dataset_replace(dr_dataset **dataset, dr_dataset *draft, dr_dataset
                              dr_error *err);
 /* The same with *dataset as the only input. */
 dr_status dr_dataset_extend(dr_dataset **dataset, dr_dataset *draft, dr_error *err);
-/* Ends what a draft owns. */
+/* Frees what a draft owns. */
 void dr_draft_discard(dr_dataset *draft);
 #define dr_draft_fail(draft, err, ...) (dr_draft_discard(draft), dr_fail(err, DR_ERR_ARGUMENT, __VA_ARGS__))
 
@@ -110,5 +110,5 @@ void dr_stage_close(dr_stage **stage);
 /* The `next` of an operation that changes nothing. */
 dr_status dr_next_of_input(dr_stage *stage, dr_element **out, dr_error *err);
 
-/* Vets what a callback returned: DR_END or an empty result would otherwise end the pass in silence. */
+/* Checks what a callback returned: DR_END or an empty result would otherwise end the pass in silence. */
 dr_status dr_callback_result(dr_status status, bool has_result, dr_error *err);

@@ -1,4 +1,4 @@
-/* Stopping a pass, and what its stages leave with it. */
+/* Cancellation of a pass, and the paths and warnings that it keeps for its stages. */
 #include "pipeline/pass.h"
 
 #include <time.h>

@@ -25,7 +25,7 @@ typedef struct dr_pass {
     dr_pool *pool;
     atomic_uint_fast64_t skipped;
     atomic_bool has_threads;
-    atomic_size_t sharing_cores; /* How many stages do. */
+    atomic_size_t sharing_cores; /* The number of running stages whose dr_work has `shares_cores`. */
     atomic_bool cores_taken;     /* By a stage that starts threads for a moment. */
     int64_t last_poll;
     atomic_size_t warnings_given, warnings_taken;
@@ -45,7 +45,7 @@ typedef struct dr_scope {
 
 /* DR_ERR_CANCELLED if this scope or one around it was stopped. The outermost one asks the caller when that is due. */
 dr_status dr_scope_check(dr_scope *scope, dr_error *err);
-/* The same for every read: cheap, and so only now and then. */
+/* For every read: does that check on every 16th call, or at once if this scope was stopped. */
 static inline dr_status dr_scope_tick(dr_scope *scope, dr_error *err) {
     bool is_due = ++scope->reads % 16 == 0 || atomic_load_explicit(&scope->stopped, memory_order_relaxed);
     return is_due ? dr_scope_check(scope, err) : DR_OK;

@@ -1,4 +1,4 @@
-/* The counts of passes in a whole pipeline, inputs first to last. */
+/* Gets and sets the pass counts of all datasets in a pipeline, in depth-first order. */
 #include "pipeline/operation.h"
 
 static dr_status add_count(dr_passes *passes, int64_t count, dr_error *err) {

@@ -57,8 +57,8 @@ dr_status dr_block_add(dr_block *block, const dr_record *record, dr_error *err) 
     return add_record(block, record, err);
 }
 
-/* Only now has the buffer stopped moving. */
-void dr_block_settle(dr_block *block) {
+/* The payload buffer may be reallocated while it grows, so the pointers into it are set last. */
+void dr_block_finish(dr_block *block) {
     const uint8_t *payload = block->payloads.data ? block->payloads.data : (const uint8_t *)"";
     for (size_t i = 0; i < block->records.count; i++) {
         dr_record *record = &block->records.items[i];
@@ -72,7 +72,7 @@ void dr_block_settle(dr_block *block) {
 dr_status dr_block_fill(dr_block *block, dr_stage *stage, size_t count, dr_error *err) {
     dr_block_clear(block);
     DR_TRY(dr_take_records(stage, count, add_record, block, err));
-    dr_block_settle(block);
+    dr_block_finish(block);
     return DR_OK;
 }
 

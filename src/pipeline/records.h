@@ -54,8 +54,8 @@ static inline bool dr_is_damage(dr_status status) { return status == DR_ERR_CORR
 
 /* Refills the block with the stage's next `count` records, or as many as it has left. */
 dr_status dr_block_fill(dr_block *block, dr_stage *stage, size_t count, dr_error *err);
-/* The same piece by piece. Payloads are copied, and can be used once the block is settled. */
+/* The same piece by piece. Payloads are copied, and can be used after dr_block_finish(). */
 void dr_block_clear(dr_block *block);
 dr_status dr_block_add(dr_block *block, const dr_record *record, dr_error *err);
-void dr_block_settle(dr_block *block);
+void dr_block_finish(dr_block *block);
 void dr_block_free(dr_block *block);

@@ -1,7 +1,7 @@
 /* Saved states. One is a JSON map with a `version`, and a `kind` that says who reads the rest of it.
  *
- * Where every operation of a pipeline has `save` and `restore`, they write it: a source its own members, and an
- * operation that counts its count, with its input's members under `input`. Any other pipeline is replayed. */
+ * Where every operation of a pipeline has `save` and `restore`, they write it. A source writes its own members. An
+ * operation with a counter writes that, and its input's members under `input`. Any other pipeline is replayed. */
 #pragma once
 
 #include "pipeline/operation.h"
@@ -35,7 +35,7 @@ typedef struct dr_replay {
 
 #define DR_REPLAY_KIND "replay"
 
-/* Enters a delivered element, or with NULL a failure. */
+/* Records a delivered element, or with NULL a failure. */
 void dr_replay_advance(dr_replay *replay, const dr_element *element);
 /* As dr_stage_save(). */
 void dr_replay_save(const dr_replay *replay, const dr_dataset *dataset, dr_buf *out);

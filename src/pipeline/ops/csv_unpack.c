@@ -43,14 +43,14 @@ static dr_status unpack_spec(const dr_dataset *dataset, dr_element *const *input
 
 static void unpack_destroy(dr_dataset *dataset) { dr_row_source_free(((unpack_dataset *)dataset)->source); }
 
-static dr_status unpack_again(const dr_dataset *unpack, dr_dataset **dataset, dr_error *err) {
+static dr_status unpack_reapply(const dr_dataset *unpack, dr_dataset **dataset, dr_error *err) {
     return dr_unpack_rows(dataset, ((const unpack_dataset *)unpack)->source, err);
 }
 
 #define UNPACKING                                                                                                      \
     .dataset_size = sizeof(unpack_dataset), .stage_size = sizeof(unpack_stage), .spec = unpack_spec,                   \
     .destroy = unpack_destroy, .open = unpack_open, .next = unpack_next, .close = unpack_close
-static const dr_operation rows_operation = {.again = unpack_again, UNPACKING};
+static const dr_operation rows_operation = {.reapply = unpack_reapply, UNPACKING};
 static const dr_operation batches_operation = {UNPACKING};
 
 dr_status dr_unpack_rows(dr_dataset **dataset, dr_row_source *source, dr_error *err) {

@@ -1,4 +1,4 @@
-/* Where encoders meet datasets: learning from one, and mapping one. */
+/* Adapts an encoder to a dataset, and maps a dataset through an encoder. */
 #include "encode/encoder.h"
 
 static dr_status learn(dr_encoder_fit *fit, dr_iterator *iterator, dr_element **settings, dr_error *err) {

@@ -1,4 +1,4 @@
-/* TensorFlow's shuffle, draw for draw. */
+/* shuffle: a shuffle buffer that gives the same order as TensorFlow's for the same seeds. */
 #include "base/philox.h"
 #include "base/random.h"
 #include "pipeline/operation.h"
@@ -35,7 +35,7 @@ static dr_status shuffle_open(dr_stage *stage, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status top_up(shuffle_stage *s, size_t wanted, dr_error *err) {
+static dr_status fill_buffer(shuffle_stage *s, size_t wanted, dr_error *err) {
     if (s->front > s->queue.count / 2) {
         s->queue.count -= s->front;
         memmove(s->queue.items, s->queue.items + s->front, s->queue.count * sizeof(dr_element *));
@@ -56,17 +56,18 @@ static dr_status shuffle_next(dr_stage *stage, dr_element **out, dr_error *err) 
     shuffle_stage *s = (shuffle_stage *)stage;
     if (!s->opened) {
         s->opened = true;
-        /* Whatever the reader takes, the buffer is better off holding positions. */
+        /* Always ask for records: their file positions take less room in the buffer than their payloads. */
         DR_TRY(dr_stage_open(stage->dataset->inputs[0], stage->scope, true, &stage->input, err));
     }
-    DR_TRY(top_up(s, stage->scope->pass->is_probe ? 1 : ((const shuffle_dataset *)stage->dataset)->buffer_size, err));
+    DR_TRY(
+        fill_buffer(s, stage->scope->pass->is_probe ? 1 : ((const shuffle_dataset *)stage->dataset)->buffer_size, err));
     size_t length = s->queue.count - s->front;
     if (length == 0) return DR_END;
     dr_element **chosen = &s->queue.items[s->front + s->next_draw % length];
     *out = *chosen;
     *chosen = s->queue.items[s->front++];
     s->next_draw = dr_philox_next(&s->random);
-    /* The next one has long left the cache. Its place is known already, if the buffer is filled up again. */
+    /* Prefetch the next element, which is no longer in the CPU cache. Its index is known if the buffer refills. */
     size_t likely = s->front + s->next_draw % length;
     for (size_t at = 0; likely < s->queue.count && at < SMALL_ELEMENT_BYTES; at += CACHE_LINE)
         __builtin_prefetch((const char *)s->queue.items[likely] + at);

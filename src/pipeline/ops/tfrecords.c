@@ -8,7 +8,7 @@
 typedef struct {
     dr_files_dataset files;
     dr_reader_options options;
-    uint64_t *promised; /* NULL, or the number of records in each file. */
+    uint64_t *expected_counts; /* NULL, or the number of records in each file. */
 } tfrecords_dataset;
 
 typedef struct {
@@ -29,9 +29,9 @@ static dr_status open_next_file(tfrecords_stage *s, const tfrecords_dataset *d, 
 static dr_status close_file(tfrecords_stage *s, const tfrecords_dataset *d, uint64_t records, dr_error *err) {
     dr_reader_free(s->reader);
     s->reader = NULL;
-    if (!d->promised || s->cut_short || d->promised[s->opened - 1] == records) return DR_OK;
+    if (!d->expected_counts || s->cut_short || d->expected_counts[s->opened - 1] == records) return DR_OK;
     return dr_fail(err, DR_ERR_CORRUPT, "%s: holds %" PRIu64 " records, but its sidecar or index says %" PRIu64,
-                   s->path, records, d->promised[s->opened - 1]);
+                   s->path, records, d->expected_counts[s->opened - 1]);
 }
 
 static dr_status tfrecords_next_record(dr_stage *stage, dr_record *out, dr_error *err) {
@@ -75,12 +75,12 @@ dr_status dr_dataset_of_shards(const dr_catalog *catalog, const size_t *order, d
     tfrecords_dataset draft = {.files = {.base = {.operation = &tfrecords_operation, .cardinality = cardinality}},
                                .options = catalog->options};
     const char **paths = dr_arena_alloc(&draft.files.arena, catalog->shard_count, sizeof *paths);
-    draft.promised = dr_arena_alloc(&draft.files.arena, catalog->shard_count, sizeof *draft.promised);
-    size_t count = paths && draft.promised ? catalog->shard_count : 0;
+    draft.expected_counts = dr_arena_alloc(&draft.files.arena, catalog->shard_count, sizeof *draft.expected_counts);
+    size_t count = paths && draft.expected_counts ? catalog->shard_count : 0;
     for (size_t i = 0; i < count; i++) {
         const dr_shard *shard = &catalog->shards[order ? order[i] : i];
         paths[i] = shard->path;
-        draft.promised[i] = shard->records;
+        draft.expected_counts[i] = shard->records;
     }
     *out = NULL;
     return dr_files_make(&draft.files, paths, count, out, err);

@@ -4,17 +4,16 @@
 #include "tensor/spec.h"
 
 enum {
-    TASK_BYTES = 512 << 10,      /* Enough work to be worth handing to a thread. */
-    READ_AHEAD_BYTES = 64 << 20, /* For all batches under way, though one always is. */
-    BYTES_PER_THREAD = 8 << 20,  /* Or this much, so that many threads all find rows. */
-    CACHED_BATCH_BYTES =
-        2 << 20, /* Up to this size, the few batches that take turns are likely to stay in the cache. */
+    TASK_BYTES = 512 << 10,       /* Enough work to be worth handing to a thread. */
+    READ_AHEAD_BYTES = 64 << 20,  /* For all batches under way, though one always is. */
+    BYTES_PER_THREAD = 8 << 20,   /* Or this much, so that many threads all find rows. */
+    CACHED_BATCH_BYTES = 2 << 20, /* Batches up to this size are likely to stay in the CPU cache. */
     SMALL_BATCH_BYTES = 1 << 20,
     SMALL_BATCH_DEPTH = 16,
 };
 
 /* Each is written to for every record, so no two may share a cache line. */
-struct dr_lone_unpacker {
+struct dr_padded_unpacker {
     dr_unpacker unpacker;
     uint8_t gap[128];
 };
@@ -97,7 +96,7 @@ static dr_status unpack_row(const dr_batcher_options *options, batch_job *job, s
     else
         DR_TRY(dr_unpack_start(row->unpacker, parser, row->record, err));
     if (row->is_left_out) return DR_OK;
-    const dr_bytes *unknown = parser->is_guess ? dr_unpack_stranger(row->unpacker, parser) : NULL;
+    const dr_bytes *unknown = parser->is_guess ? dr_unpack_find_unknown(row->unpacker, parser) : NULL;
     dr_status st = unknown ? dr_fail(err, DR_ERR_ARGUMENT,
                                      "feature '%.*s' is not in the first records; name the features with parse",
                                      (int)DR_MIN(unknown->size, 200), (const char *)unknown->data)

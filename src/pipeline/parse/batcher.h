@@ -21,7 +21,7 @@ typedef struct dr_batcher_options {
     bool pads;            /* Columns whose shapes differ are padded, and not refused. */
     bool marks_valid;     /* The dict also gets DR_VALID_KEY. */
     bool skip_damaged;    /* Needs `marks_valid`. */
-    bool has_slow_rows;   /* Each is worth a thread's while, and leaves nothing of the batch in the cache. */
+    bool has_slow_rows;   /* Each row is a task of its own, and evicts the batch from the CPU cache. */
     dr_open_files *files; /* Borrowed. May be NULL. */
 
     void *context;
@@ -41,7 +41,7 @@ typedef struct dr_batcher_options {
 typedef struct dr_batcher {
     dr_batcher_options options;
     dr_workers workers;
-    struct dr_lone_unpacker *unpackers;
+    struct dr_padded_unpacker *unpackers;
 } dr_batcher;
 
 dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_scope *scope, dr_error *err);

@@ -80,7 +80,7 @@ static dr_status parse_spec(const dr_dataset *dataset, dr_element *const *inputs
 
 static void parse_destroy(dr_dataset *dataset) { dr_parser_free(((parse_dataset *)dataset)->parser); }
 
-static dr_status parse_again(const dr_dataset *parse, dr_dataset **dataset, dr_error *err) {
+static dr_status parse_reapply(const dr_dataset *parse, dr_dataset **dataset, dr_error *err) {
     const parse_dataset *d = (const parse_dataset *)parse;
     return dr_parse_with(dataset, d->parser, d->threads, err);
 }
@@ -88,7 +88,7 @@ static dr_status parse_again(const dr_dataset *parse, dr_dataset **dataset, dr_e
 static const dr_operation parse_operation = {
     .dataset_size = sizeof(parse_dataset),
     .stage_size = sizeof(parse_stage),
-    .again = parse_again,
+    .reapply = parse_reapply,
     .spec = parse_spec,
     .destroy = parse_destroy,
     .open = parse_open,

@@ -1,4 +1,4 @@
-/* Parsing has two forms: element by element, and fused with a batch. These let other operations rearrange it. */
+/* Parsing has two forms: element by element, and fused with a batch. Other operations use these to fuse it. */
 #pragma once
 
 #include "pipeline/ops/batch.h"

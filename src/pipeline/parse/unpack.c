@@ -168,7 +168,7 @@ static bool has_column(const dr_parser *parser, size_t from, size_t to, dr_bytes
     return from < to;
 }
 
-const dr_bytes *dr_unpack_stranger(const dr_unpacker *unpacker, const dr_parser *parser) {
+const dr_bytes *dr_unpack_find_unknown(const dr_unpacker *unpacker, const dr_parser *parser) {
     if (!parser->is_guess || !unpacker->parsed_in_full) return NULL;
     size_t count;
     const dr_feature *features = dr_example_features(unpacker->example, &count);
@@ -183,8 +183,8 @@ const dr_bytes *dr_unpack_stranger(const dr_unpacker *unpacker, const dr_parser 
 }
 
 /* Reads the record again, with a parser that has a column for everything in it. */
-static dr_status unpack_with_strangers(const dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record,
-                                       dr_element **out, dr_error *err) {
+static dr_status unpack_with_unknown(const dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record,
+                                     dr_element **out, dr_error *err) {
     dr_guess guess = {0};
     dr_unpacker own = {0};
     dr_parser *wider = NULL;
@@ -205,7 +205,7 @@ static dr_status unpack_with_strangers(const dr_unpacker *unpacker, const dr_par
 dr_status dr_unpack_record(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_element **out,
                            dr_error *err) {
     DR_TRY(dr_unpack_start(unpacker, parser, record, err));
-    if (dr_unpack_stranger(unpacker, parser)) return unpack_with_strangers(unpacker, parser, record, out, err);
+    if (dr_unpack_find_unknown(unpacker, parser)) return unpack_with_unknown(unpacker, parser, record, out, err);
     dr_element **parts = calloc(parser->count + 1, sizeof(dr_element *));
     if (!parts) return dr_fail_nomem(err);
     dr_status st = DR_OK;

@@ -43,9 +43,9 @@ dr_status dr_unpack_column(dr_unpacker *unpacker, const dr_parser *parser, size_
 /* What fills a column in the place of a damaged record: zeros, or nothing where the length may vary. */
 dr_status dr_blank_column(const dr_column *column, dr_element **out, dr_error *err);
 /* For a parser that is a guess: the name of a feature in the record that it has no column for, or NULL. */
-const dr_bytes *dr_unpack_stranger(const dr_unpacker *unpacker, const dr_parser *parser);
+const dr_bytes *dr_unpack_find_unknown(const dr_unpacker *unpacker, const dr_parser *parser);
 
-/* All of the above for one record. Strangers are added to the dict. */
+/* All of the above for one record. Unknown features are added to the dict. */
 dr_status dr_unpack_record(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_element **out,
                            dr_error *err);
 void dr_unpacker_free(dr_unpacker *unpacker);
