@@ -58,7 +58,7 @@ static void destroy(dr_encoder *encoder) {
     free(all->label);
 }
 
-/* Stands for the number of rows where the input is one row, which its holding a scalar shows. */
+/* The row count of an unbatched input, which is one where some column is a scalar. */
 enum { SINGLE_ROW = -1 };
 
 static dr_status count_rows(const columns *all, const dr_element *input, int64_t *rows, dr_error *err) {

@@ -46,7 +46,7 @@ extern const dr_encoder_kind dr_normalization_kind, dr_string_lookup_kind, dr_in
 dr_status dr_find_encoder_kind(const char *name, const dr_encoder_kind **out, dr_error *err);
 dr_status dr_find_setting(const dr_encoder_kind *kind, const char *name, const dr_setting **out, dr_error *err);
 
-/* Learning in one pass. Start from {encoder}, and free it after a failure too. */
+/* Learning in one pass. Set `encoder`, and free it after a failure too. */
 typedef struct dr_encoder_fit {
     const dr_encoder *encoder;
     void *state;

@@ -1,4 +1,4 @@
-/* Reading an encoder's settings, whose types are checked already, and making longer ones. */
+/* Reading an encoder's settings, whose types are checked already, and adding to them. */
 #pragma once
 
 #include "encode/encoder.h"

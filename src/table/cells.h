@@ -1,4 +1,4 @@
-/* What a field of a table that people saved looks like. */
+/* Classifies a CSV field, for guessing a column's type. */
 #pragma once
 
 #include "table/numbers.h"

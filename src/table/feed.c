@@ -10,7 +10,7 @@ enum {
     CHUNKS = 32,
     MOST_THREADS = 8,             /* The one thread that reads and gathers keeps up with no more. */
     MOST_PACKED_BYTES = 1 << 20,  /* Of a chunk. Defaults can make a row much longer than its text. */
-    ROWS_BEFORE_THREADS = 256,    /* A glance at a file should not cost megabytes of parsing. */
+    ROWS_BEFORE_THREADS = 256,    /* Reading a few rows should not cost megabytes of parsing. */
     ROWS_AFTER_A_FAILURE = 16384, /* Keeps the work that is thrown away small beside the rest. */
 };
 

@@ -123,8 +123,7 @@ static const located_cell *choose_type(const column_stats *stats, dr_dtype *out)
     *out = DR_BYTES;
     if (n[DR_CELL_CODE] && !n[DR_CELL_REAL]) return NULL;
     if (texts) {
-        /* A few words among numbers, or one word again and again, are more likely slips or missing than a text column.
-         */
+        /* A few words among numbers, or one repeated word, are more likely typos or missing values than text. */
         bool few = texts * 10 <= numbers || (texts <= 2 && texts <= numbers);
         return few || (!stats->texts_differ && numbers * 10 >= texts) ? &stats->first_text : NULL;
     }

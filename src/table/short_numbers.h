@@ -1,4 +1,5 @@
-/* Numbers of up to eight bytes (a minus, digits and a decimal mark), four at a time. plain_row.c has the twin. */
+/* Parses numbers of up to eight bytes (a minus, digits and a decimal mark) four at a time, with AVX2. The scalar
+ * version is in plain_row.c. */
 #pragma once
 
 #include "base/common.h"

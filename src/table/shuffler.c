@@ -10,7 +10,7 @@
 
 enum { PENDING_BYTES = 64 << 10 };
 
-/* Stands before each row in a pile. */
+/* Stands before each row in a bucket. */
 typedef struct {
     uint64_t key, size;
 } row_header;
@@ -19,14 +19,14 @@ typedef struct {
     uint64_t key, offset;
 } sort_entry;
 
-static dr_path pile_path(const dr_shuffler *shuffler, const dr_piles *piles, size_t index) {
-    return dr_path_format("%s/.pile-%u-%zu", shuffler->folder, piles->level, index);
+static dr_path bucket_path(const dr_shuffler *shuffler, const dr_buckets *buckets, size_t index) {
+    return dr_path_format("%s/.pile-%u-%zu", shuffler->folder, buckets->level, index);
 }
 
-/* The file is opened each time, since a process may not be allowed to hold all piles open. */
-static dr_status flush(const dr_shuffler *shuffler, dr_piles *piles, size_t index, dr_bytes tail, dr_error *err) {
-    dr_buf *pending = &piles->piles[index].pending;
-    dr_path path = pile_path(shuffler, piles, index);
+/* The file is opened each time, since a process may not be allowed to hold all buckets open. */
+static dr_status flush(const dr_shuffler *shuffler, dr_buckets *buckets, size_t index, dr_bytes tail, dr_error *err) {
+    dr_buf *pending = &buckets->buckets[index].pending;
+    dr_path path = bucket_path(shuffler, buckets, index);
     DR_TRY(dr_buf_status(pending, err));
     int fd = open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (fd < 0) return dr_fail_errno(err, path.text, "create");
@@ -37,24 +37,25 @@ static dr_status flush(const dr_shuffler *shuffler, dr_piles *piles, size_t inde
     return st;
 }
 
-static dr_status add_to_pile(const dr_shuffler *shuffler, dr_piles *piles, uint64_t key, dr_bytes row, dr_error *err) {
-    size_t index = (key >> (56 - 8 * piles->level)) % DR_PILE_COUNT;
-    struct dr_pile *pile = &piles->piles[index];
-    pile->rows++;
-    pile->bytes += sizeof(row_header) + row.size;
-    dr_buf_append(&pile->pending, &(row_header){.key = key, .size = row.size}, sizeof(row_header));
-    if (pile->pending.size + row.size > PENDING_BYTES) return flush(shuffler, piles, index, row, err);
-    dr_buf_append(&pile->pending, row.data, row.size);
+static dr_status add_to_bucket(const dr_shuffler *shuffler, dr_buckets *buckets, uint64_t key, dr_bytes row,
+                               dr_error *err) {
+    size_t index = (key >> (56 - 8 * buckets->level)) % DR_BUCKET_COUNT;
+    struct dr_bucket *bucket = &buckets->buckets[index];
+    bucket->rows++;
+    bucket->bytes += sizeof(row_header) + row.size;
+    dr_buf_append(&bucket->pending, &(row_header){.key = key, .size = row.size}, sizeof(row_header));
+    if (bucket->pending.size + row.size > PENDING_BYTES) return flush(shuffler, buckets, index, row, err);
+    dr_buf_append(&bucket->pending, row.data, row.size);
     return DR_OK;
 }
 
 dr_status dr_shuffler_add(dr_shuffler *shuffler, dr_bytes row, dr_error *err) {
     /* SplitMix64 never repeats within 2^64 draws, so no two rows tie. */
-    return add_to_pile(shuffler, &shuffler->top, dr_random_next(&shuffler->random), row, err);
+    return add_to_bucket(shuffler, &shuffler->top, dr_random_next(&shuffler->random), row, err);
 }
 
-static void free_piles(dr_piles *piles) {
-    for (size_t i = 0; i < DR_PILE_COUNT; i++) dr_buf_free(&piles->piles[i].pending);
+static void free_buckets(dr_buckets *buckets) {
+    for (size_t i = 0; i < DR_BUCKET_COUNT; i++) dr_buf_free(&buckets->buckets[i].pending);
 }
 
 static dr_status fail_changed(const char *path, dr_error *err) {
@@ -66,27 +67,28 @@ static int by_key(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static dr_status drain_in_memory(dr_shuffler *shuffler, const char *path, const struct dr_pile *pile, dr_row_sink sink,
-                                 void *context, dr_error *err) {
-    DR_TRY(dr_file_load(path, pile->bytes, &shuffler->loaded, err));
-    if (shuffler->loaded.size != pile->bytes) return fail_changed(path, err);
+static dr_status drain_in_memory(dr_shuffler *shuffler, const char *path, const struct dr_bucket *bucket,
+                                 dr_row_sink sink, void *context, dr_error *err) {
+    DR_TRY(dr_file_load(path, bucket->bytes, &shuffler->loaded, err));
+    if (shuffler->loaded.size != bucket->bytes) return fail_changed(path, err);
     const uint8_t *data = shuffler->loaded.data;
-    sort_entry *entries = dr_buf_reset(&shuffler->order, pile->rows * sizeof *entries);
+    sort_entry *entries = dr_buf_reset(&shuffler->order, bucket->rows * sizeof *entries);
     if (!entries) return dr_fail_nomem(err);
     row_header header;
-    for (uint64_t i = 0, offset = 0; i < pile->rows; i++, offset += sizeof header + header.size) {
+    for (uint64_t i = 0, offset = 0; i < bucket->rows; i++, offset += sizeof header + header.size) {
         memcpy(&header, data + offset, sizeof header);
         entries[i] = (sort_entry){.key = header.key, .offset = offset};
     }
-    qsort(entries, pile->rows, sizeof *entries, by_key);
-    for (uint64_t i = 0; i < pile->rows; i++) {
+    qsort(entries, bucket->rows, sizeof *entries, by_key);
+    for (uint64_t i = 0; i < bucket->rows; i++) {
         memcpy(&header, data + entries[i].offset, sizeof header);
         DR_TRY(sink(context, (dr_bytes){data + entries[i].offset + sizeof header, header.size}, err));
     }
     return DR_OK;
 }
 
-static dr_status split_pile(dr_shuffler *shuffler, const char *path, uint64_t rows, dr_piles *finer, dr_error *err) {
+static dr_status split_bucket(dr_shuffler *shuffler, const char *path, uint64_t rows, dr_buckets *finer,
+                              dr_error *err) {
     FILE *file = fopen(path, "rbe");
     if (!file) return dr_fail_errno(err, path, "open");
     dr_status st = DR_OK;
@@ -97,29 +99,29 @@ static dr_status split_pile(dr_shuffler *shuffler, const char *path, uint64_t ro
             st = dr_fail_nomem(err);
         else
             st = fread(shuffler->loaded.data, 1, header.size, file) == header.size
-                     ? add_to_pile(shuffler, finer, header.key, dr_buf_bytes(&shuffler->loaded), err)
+                     ? add_to_bucket(shuffler, finer, header.key, dr_buf_bytes(&shuffler->loaded), err)
                      : fail_changed(path, err);
     }
     fclose(file);
     return st;
 }
 
-static dr_status drain(dr_shuffler *shuffler, dr_piles *piles, dr_row_sink sink, void *context, dr_error *err) {
-    for (size_t i = 0; i < DR_PILE_COUNT; i++)
-        if (piles->piles[i].rows) DR_TRY(flush(shuffler, piles, i, (dr_bytes){0}, err));
-    free_piles(piles);
-    for (size_t i = 0; i < DR_PILE_COUNT; i++) {
-        const struct dr_pile *pile = &piles->piles[i];
-        if (pile->rows == 0) continue;
-        dr_path path = pile_path(shuffler, piles, i);
+static dr_status drain(dr_shuffler *shuffler, dr_buckets *buckets, dr_row_sink sink, void *context, dr_error *err) {
+    for (size_t i = 0; i < DR_BUCKET_COUNT; i++)
+        if (buckets->buckets[i].rows) DR_TRY(flush(shuffler, buckets, i, (dr_bytes){0}, err));
+    free_buckets(buckets);
+    for (size_t i = 0; i < DR_BUCKET_COUNT; i++) {
+        const struct dr_bucket *bucket = &buckets->buckets[i];
+        if (bucket->rows == 0) continue;
+        dr_path path = bucket_path(shuffler, buckets, i);
         /* qsort() takes a second copy of the entries. */
-        if (pile->rows == 1 || pile->bytes + 2 * pile->rows * sizeof(sort_entry) <= shuffler->memory_bytes) {
-            DR_TRY(drain_in_memory(shuffler, path.text, pile, sink, context, err));
+        if (bucket->rows == 1 || bucket->bytes + 2 * bucket->rows * sizeof(sort_entry) <= shuffler->memory_bytes) {
+            DR_TRY(drain_in_memory(shuffler, path.text, bucket, sink, context, err));
         } else {
-            dr_piles finer = {.level = piles->level + 1};
-            dr_status st = split_pile(shuffler, path.text, pile->rows, &finer, err);
+            dr_buckets finer = {.level = buckets->level + 1};
+            dr_status st = split_bucket(shuffler, path.text, bucket->rows, &finer, err);
             if (st == DR_OK) st = drain(shuffler, &finer, sink, context, err);
-            free_piles(&finer);
+            free_buckets(&finer);
             DR_TRY(st);
         }
         DR_TRY(dr_remove(path.text, err));
@@ -132,7 +134,7 @@ dr_status dr_shuffler_drain(dr_shuffler *shuffler, dr_row_sink sink, void *conte
 }
 
 void dr_shuffler_free(dr_shuffler *shuffler) {
-    free_piles(&shuffler->top);
+    free_buckets(&shuffler->top);
     dr_buf_free(&shuffler->loaded);
     dr_buf_free(&shuffler->order);
 }

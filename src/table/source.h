@@ -1,4 +1,4 @@
-/* Files of typed rows. The strict reader and the one that guesses both stand behind this. */
+/* The interface to files of typed rows, which the strict reader and the guessing one both implement. */
 #pragma once
 
 #include <stdatomic.h>

@@ -26,7 +26,7 @@ typedef struct dr_table {
 dr_status dr_table_source(const char *const *paths, size_t count, const dr_table_options *options, dr_row_source **out,
                           dr_error *err);
 
-/* ---- The steps of that, in the files of their names. */
+/* ---- Its steps, in find_columns.c and guess.c. */
 
 /* Finds each file's layout, the columns, and where each file has them. */
 dr_status dr_table_find_columns(dr_table *table, const dr_table_options *options, dr_error *err);
