@@ -1,4 +1,4 @@
-/* Getting at a frame's image, wherever it lies. */
+/* Reads a frame's image from its own file, from inside another file, or from the spool. */
 #include "source/spool.h"
 
 #include <errno.h>
@@ -32,7 +32,7 @@ static dr_status open_spool(dr_source *source, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status park(dr_source *source, dr_bytes image, uint64_t *offset, dr_error *err) {
+static dr_status spool_image(dr_source *source, dr_bytes image, uint64_t *offset, dr_error *err) {
     if (!source->spool) DR_TRY(open_spool(source, err));
     *offset = source->spool->size;
     source->spool->size += image.size;
@@ -43,7 +43,7 @@ dr_status dr_source_embed(dr_source *source, dr_source_frame *frame, dr_bytes im
                           dr_error *err) {
     dr_embedded_image embedded = {
         .file = file, .offset = offset, .size = image.size, .hash = XXH3_64bits(image.data, image.size)};
-    if (!file) DR_TRY(park(source, image, &embedded.offset, err));
+    if (!file) DR_TRY(spool_image(source, image, &embedded.offset, err));
     frame->embedded = dr_arena_copy(&source->arena, &embedded, 1, sizeof embedded);
     return dr_arena_status(&source->arena, err);
 }

@@ -78,8 +78,7 @@ static dr_status add_frame(dr_source_split *split, const char *id, const char *i
     return DR_OK;
 }
 
-/* `stems` has the label files in the in_labels folder, then those beside the images. An image with neither is
- * background. */
+/* An image with no label file in either place is background. */
 static dr_status add_folder_frames(dr_source *source, dr_source_split *split, const char *folder,
                                    dr_stems stems[LABEL_PLACES], dr_error *err) {
     const char *in_labels = dr_arena_strdup(&source->arena, dr_yolo_label_path(folder).text);
@@ -155,7 +154,7 @@ static dr_status add_place(dr_source *source, dr_source_split *split, const char
     return st;
 }
 
-/* Every number up to the largest becomes a class, so that none changes on its way into the records. */
+/* Every number up to the largest becomes a class, so that class numbers stay the same in the records. */
 static dr_status declare_numbers(dr_source *source, dr_error *err) {
     int64_t largest = -1, value;
     uint32_t number;

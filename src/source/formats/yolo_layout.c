@@ -105,7 +105,7 @@ static dr_status read_names_value(dr_source *source, const dr_value *names, dr_y
     return DR_OK;
 }
 
-/* Exports name a test split that they lack, and benchmarks keep its labels to themselves. */
+/* Exports name a test split that they lack, and benchmarks withhold its labels. */
 static dr_status add_test_split(dr_source *source, const char *name, const dr_yolo_location *location, dr_error *err) {
     const char *place = dr_yolo_resolve(source, location->set, "", location->places[0], NULL);
     if (!place)
@@ -213,7 +213,7 @@ static dr_status find_descriptor(dr_source *source, const char **found, dr_error
                    source->root, *found, second);
 }
 
-/* Adds a split if `images` has labels in its in_labels folder, or beside the images when `beside` allows. */
+/* Adds a split if `images` has labels in the matching labels folder, or beside the images when `beside` allows. */
 static dr_status add_plain_split(dr_source *source, const dr_yolo_set *set, const char *name, const char *images,
                                  bool beside, dr_error *err) {
     dr_path in_labels = dr_yolo_label_path(images);
