@@ -63,7 +63,7 @@ dr_status dr_check_current(const dr_plan *plan, const dr_folder_plan *folder, co
                    path, cause.message);
 }
 
-bool dr_work_is_whole(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space) {
+bool dr_work_is_complete(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space) {
     return dr_check_current(plan, folder, space->work.text, NULL, NULL) == DR_OK;
 }
 
@@ -77,9 +77,9 @@ dr_status dr_check_final(const dr_plan *plan, const dr_folder_plan *folder, cons
                        "%s exists and has no " DR_MANIFEST_NAME
                        ", so it is never replaced; move it, or choose another output",
                        final);
-    /* The mark goes with the receipts, by which time the work folder is whole. */
+    /* The `replacing` marker is removed with the receipts, by which time the work folder is complete. */
     if (dr_plan_starts_afresh(plan) || dr_workspace_is_replacing(space, folder) ||
-        dr_work_is_whole(plan, folder, space))
+        dr_work_is_complete(plan, folder, space))
         return DR_OK;
     dr_status st = dr_check_current(plan, folder, final, result, err);
     *needs_build = st != DR_OK;

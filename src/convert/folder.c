@@ -33,7 +33,7 @@ dr_status dr_folder_begin(const dr_plan *plan, const dr_folder_plan *folder, dr_
     }
     result->outcome = needs_build ? DR_OUTCOME_BUILT : DR_OUTCOME_CURRENT;
     if (!needs_build) return DR_OK;
-    /* A run that was killed while it published has left a whole folder. */
+    /* A run that was killed while it published has left a complete folder. */
     if (!dr_plan_starts_afresh(plan) && dr_check_current(plan, folder, space->work.text, result, NULL) == DR_OK) {
         result->kept_shards = result->shards;
         return DR_OK;
@@ -67,7 +67,7 @@ static dr_status build_part(const dr_plan *plan, const dr_folder_plan *folder, d
     if (result->outcome != DR_OUTCOME_CURRENT) result->outcome = DR_OUTCOME_PART;
     if (!needs_shards) return DR_OK;
     DR_TRY(dr_shards_write(plan, folder, space, err));
-    return dr_part_add_up(plan, folder, space, result, err);
+    return dr_part_sum_receipts(plan, folder, space, result, err);
 }
 
 static dr_status build_whole(const dr_plan *plan, const dr_folder_plan *folder, dr_workspace *space,

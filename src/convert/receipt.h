@@ -25,8 +25,8 @@ dr_status dr_receipt_load(const dr_plan *plan, const char *work, const dr_shard_
 void dr_receipt_clear(dr_receipt *receipt);
 void dr_receipt_free(dr_receipt *receipt);
 
-/* `on_error` is in no fingerprint, so that a failed build can go on with `skip`. The other way round takes this check.
- */
+/* `on_error` is in no fingerprint, so that a failed build can resume with `skip`. This detects the reverse: output that
+ * skipped bad frames, when the plan now says `fail`. */
 static inline bool dr_skipped_against_plan(const dr_plan *plan, const dr_counts *counts) {
     return !plan->settings.skip_bad_frames &&
            dr_counts_get(counts, DR_FRAMES_DROPPED, dr_drop_name(DR_DROP_BAD_FRAME)) > 0;

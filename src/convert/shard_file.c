@@ -26,14 +26,15 @@ static dr_status put_in_place(dr_shard_file *file, dr_error *err) {
         file->receipt.bytes = file->output.size;
         DR_TRY(dr_output_commit(&file->output, err));
         DR_TRY(dr_file_save_via(index_path.text, receipt_folder(file).text, &file->index.text, err));
-        /* After a power cut, a receipt must not be there without what it vouches for. */
+        /* After a power cut, a receipt must not exist without its shard and index. */
         DR_TRY(dr_folder_sync(work, err));
         DR_TRY(dr_folder_sync(dr_path_parent(index_path.text).text, err));
     }
     return dr_receipt_save(work, file->shard, &file->receipt, err);
 }
 
-/* A twin may have finished the same shard meanwhile, or an earlier plan may have left its own under this name. */
+/* A duplicate task may have finished the same shard meanwhile, or an earlier plan may have left its own under this
+ * name. */
 static dr_status put_in_place_once(dr_shard_file *file, dr_error *err) {
     const char *work = file->space->work.text;
     dr_receipt found = {0};

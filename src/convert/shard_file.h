@@ -1,4 +1,4 @@
-/* One shard on its way to disk, with its index and its receipt. */
+/* Writes one shard, with its index and its receipt. */
 #pragma once
 
 #include "convert/convert.h"
@@ -7,7 +7,7 @@
 #include "io/output.h"
 #include "record/index.h"
 
-/* Start from {plan, space, shard}. Unfinished files lie among the receipts, and go with them at the commit. */
+/* Set the first three fields. Temporary files go in the receipts' folder, which the commit removes. */
 typedef struct dr_shard_file {
     const dr_plan *plan;
     const dr_workspace *space;
@@ -18,7 +18,7 @@ typedef struct dr_shard_file {
 } dr_shard_file;
 
 dr_status dr_shard_file_add(dr_shard_file *file, const dr_converted *frame, dr_error *err);
-/* Gives the shard its name, and then vouches for it. */
+/* Renames the shard into place, and then writes its receipt. */
 dr_status dr_shard_file_finish(dr_shard_file *file, dr_error *err);
 /* Removes what is unfinished. */
 void dr_shard_file_free(dr_shard_file *file);

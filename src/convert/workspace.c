@@ -139,7 +139,7 @@ dr_status dr_workspace_prepare(dr_workspace *space, const dr_plan *plan, const d
     uint32_t number;
     dr_status st = dr_names_add(&kept, mark.text, &number, err);
     if (st == DR_OK && !dr_plan_starts_afresh(plan)) st = find_finished(space, plan, folder, &kept, err);
-    /* What vouches for other files goes before them. */
+    /* The manifest and the receipts are removed before the files that they describe. */
     if (st == DR_OK) st = dr_remove(inside(space, DR_MANIFEST_NAME).text, err);
     const char *folders[] = {receipts.text, space->work.text, index.text};
     for (size_t i = 0; st == DR_OK && !space->shared && i < DR_COUNT(folders); i++)

@@ -1,4 +1,4 @@
-/* The folder <name>__ in which a build works, and its way to the final name. A kill at any moment leaves a state that
+/* The folder <name>__ in which a build works, until it is renamed to <name>. A kill at any moment leaves a state that
  * the next run can carry on from. */
 #pragma once
 
@@ -13,16 +13,16 @@ typedef struct dr_workspace {
 
 dr_workspace dr_workspace_at(const char *output, const char *name);
 /* Makes the work folder if need be, and locks it against other builds; if it is `shared`, against all but parts. Parts
- * and commits meet in the normal course of things, so those wait a little for the lock, unless `plan` is NULL. */
+ * and commits often overlap, so those wait a little for the lock, unless `plan` is NULL. */
 dr_status dr_workspace_claim(dr_workspace *space, const dr_plan *plan, dr_error *err);
-/* Lets parts into a work folder that was claimed alone. */
+/* Downgrades an exclusive lock to a shared one, so that parts can work in the folder. */
 void dr_workspace_share(dr_workspace *space);
 /* Whether a forced build with these settings is under way here, so that a rerun may replace the final folder. */
 bool dr_workspace_is_replacing(const dr_workspace *space, const dr_folder_plan *folder);
 /* Readies the work folder for shards, and marks those as kept that an earlier run has finished. Unless it is shared,
  * everything else in it is removed. */
 dr_status dr_workspace_prepare(dr_workspace *space, const dr_plan *plan, const dr_folder_plan *folder, dr_error *err);
-/* Gives a whole work folder the final name, replacing what is there. */
+/* Gives a complete work folder the final name, replacing what is there. */
 dr_status dr_workspace_publish(const dr_workspace *space, dr_error *err);
 /* Unlocks. A work folder with nothing finished in it is removed, unless this run has marked it. */
 void dr_workspace_release(dr_workspace *space);

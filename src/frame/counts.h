@@ -1,4 +1,4 @@
-/* The accounts: boxes read = boxes written + all that are dropped, and the same for frames. */
+/* A build's counts: boxes read = boxes written + all that are dropped, and the same for frames. */
 #pragma once
 
 #include "base/names.h"
@@ -48,7 +48,7 @@ const char *dr_repair_name(dr_repair repair);
 
 void dr_counts_add(dr_counts *counts, dr_group group, const char *name, uint64_t amount);
 uint64_t dr_counts_get(const dr_counts *counts, dr_group group, const char *name);
-/* Enters a frame that has been through its steps. */
+/* Counts a frame that has been through its steps. */
 void dr_counts_add_frame(dr_counts *counts, const dr_frame *frame, dr_class_names names);
 void dr_counts_merge(dr_counts *counts, const dr_counts *more);
 /* Sets every count to 0 and keeps the memory. */

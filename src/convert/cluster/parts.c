@@ -3,11 +3,11 @@
 
 #include "convert/receipt.h"
 
-/* What is left of a message for names, after its own words. */
+/* The room for shard names in an error message. */
 enum { NAME_BYTES = 1500 };
 
-dr_status dr_part_add_up(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space,
-                         dr_folder_result *result, dr_error *err) {
+dr_status dr_part_sum_receipts(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space,
+                               dr_folder_result *result, dr_error *err) {
     dr_receipt receipt = {0};
     dr_status st = DR_OK;
     result->shards = result->bytes = 0;
@@ -50,7 +50,7 @@ static dr_status find_missing(const dr_plan *plan, const dr_folder_plan *folder,
     /* A commit, perhaps one running right now, removes the receipts and then renames the folder. Hence this order. */
     if (missing->count == count) return DR_OK;
     bool needs_build = false;
-    if (dr_work_is_whole(plan, folder, &space) ||
+    if (dr_work_is_complete(plan, folder, &space) ||
         (dr_check_final(plan, folder, &space, NULL, &needs_build, NULL) == DR_OK && !needs_build)) {
         missing->count = count;
         missing->named = named;

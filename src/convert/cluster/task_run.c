@@ -1,4 +1,4 @@
-/* A job's task, on the machine that it was sent to. */
+/* Runs one task of a job on a worker machine, which writes one shard. */
 #include <detrec/job.h>
 
 #include "convert/cluster/task.h"
@@ -7,7 +7,7 @@
 #include "convert/shards.h"
 #include "store/manifest.h"
 
-/* A machine that lacks the shared files must not pass their frames off as bad ones, nor write where nobody looks. */
+/* A worker without the shared file system would report good frames as bad, or write its shard to a local disk. */
 static dr_status check_same_files(dr_plan *plan, const dr_workspace *space, dr_error *err) {
     dr_folder_plan *folder = plan->folders.items;
     uint64_t planned = folder->shards.items[0].fingerprint;

@@ -1,4 +1,4 @@
-/* One list of classes for all datasets, and each source's way into it: `use`, then `rename`, then `classes`. */
+/* Makes one class list for all datasets, and maps each source's classes to it: `use`, then `rename`, then `classes`. */
 #include "base/words.h"
 #include "convert/plan/plan.h"
 

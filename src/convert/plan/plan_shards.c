@@ -7,15 +7,15 @@ enum { SHARD_BYTES = 256 * 1000 * 1000, FRAMES_PER_TASK = 256 };
 typedef struct {
     const dr_folder_plan *folder;
     uint64_t *stamps, *sizes;
-} image_survey;
+} stamp_job;
 
-static dr_status survey_images(void *context, size_t task, size_t worker, size_t slot, dr_error *err) {
+static dr_status stamp_images(void *context, size_t task, size_t worker, size_t slot, dr_error *err) {
     (void)worker, (void)slot;
-    const image_survey *survey = context;
-    const dr_folder_plan *folder = survey->folder;
+    const stamp_job *stamping = context;
+    const dr_folder_plan *folder = stamping->folder;
     for (size_t i = task * FRAMES_PER_TASK; i < DR_MIN((task + 1) * FRAMES_PER_TASK, folder->frame_count); i++)
-        DR_TRY(dr_source_image_stamp(folder->dataset->source, dr_planned_frame(folder, i), &survey->stamps[i],
-                                     &survey->sizes[i], err));
+        DR_TRY(dr_source_image_stamp(folder->dataset->source, dr_planned_frame(folder, i), &stamping->stamps[i],
+                                     &stamping->sizes[i], err));
     return DR_OK;
 }
 
@@ -54,32 +54,32 @@ static dr_status cut_shards(dr_plan *plan, dr_folder_plan *folder, const uint64_
 dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
     uint64_t *memory = calloc(folder->frame_count, 2 * sizeof *memory);
     if (!memory) return dr_fail_nomem(err);
-    image_survey survey = {.folder = folder, .stamps = memory, .sizes = memory + folder->frame_count};
+    stamp_job stamping = {.folder = folder, .stamps = memory, .sizes = memory + folder->frame_count};
     size_t tasks = (folder->frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK;
     dr_ordered_job job = {.count = tasks,
                           .threads = plan->options.threads,
-                          .make = survey_images,
-                          .context = &survey,
+                          .make = stamp_images,
+                          .context = &stamping,
                           .poll = plan->poll};
     dr_status st = dr_ordered_run(&job, err);
-    if (st == DR_OK && !folder->shards.count) st = cut_shards(plan, folder, survey.sizes, err);
-    if (st == DR_OK) st = dr_fingerprint_folder(plan, folder, survey.stamps, err);
+    if (st == DR_OK && !folder->shards.count) st = cut_shards(plan, folder, stamping.sizes, err);
+    if (st == DR_OK) st = dr_fingerprint_folder(plan, folder, stamping.stamps, err);
     free(memory);
     return st;
 }
 
-/* Like cards, and on from one folder to the next, so that many small folders do not all fall to the first part. */
+/* Round-robin across all folders, so that many small folders do not all go to the first part. */
 void dr_plan_deal_parts(dr_plan *plan) {
     const dr_build_options *options = &plan->options;
-    uint64_t dealt = 0;
+    uint64_t assigned = 0;
     for (size_t i = 0; options->part_count && i < plan->folders.count; i++) {
         DR_EACH_SHARD(shard, &plan->folders.items[i]) {
-            if (dealt % options->part_count != options->part) shard->state = DR_SHARD_ELSEWHERE;
-            dealt++;
+            if (assigned % options->part_count != options->part) shard->state = DR_SHARD_ELSEWHERE;
+            assigned++;
         }
     }
-    if (options->part_count && dealt <= options->part)
+    if (options->part_count && assigned <= options->part)
         dr_plan_warn(plan,
                      "part %" PRIu64 " has nothing to do, as there %s only %" PRIu64 " %s; `shard_size` makes more",
-                     options->part, dealt == 1 ? "is" : "are", dealt, dealt == 1 ? "shard" : "shards");
+                     options->part, assigned == 1 ? "is" : "are", assigned, assigned == 1 ? "shard" : "shards");
 }
