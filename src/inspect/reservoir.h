@@ -1,4 +1,4 @@
-/* A fair sample of a stream of unknown length, in fixed memory. */
+/* Reservoir sampling: a uniform sample of a stream of unknown length, in fixed memory. */
 #pragma once
 
 #include "base/random.h"

@@ -1,4 +1,4 @@
-/* What a call leaves behind: a file, and its report. */
+/* The results of an inspecting call: its output file and its report. */
 #pragma once
 
 #include "io/file.h"

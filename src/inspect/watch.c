@@ -30,7 +30,7 @@ void dr_watch_expect(dr_watch *watch, dr_listing files) {
     watch->done = 0;
 }
 
-static bool goes_on(void *context) {
+static bool should_continue(void *context) {
     dr_watch *watch = context;
     const dr_records_options *options = &watch->options;
     uint64_t done = watch->done, all = DR_MAX(watch->planned, watch->behind + watch->total);
@@ -38,7 +38,7 @@ static bool goes_on(void *context) {
     return !options->should_cancel || !options->should_cancel(options->context);
 }
 
-dr_poll dr_watch_poll(dr_watch *watch) { return (dr_poll){.ask = goes_on, .context = watch}; }
+dr_poll dr_watch_poll(dr_watch *watch) { return (dr_poll){.ask = should_continue, .context = watch}; }
 
 dr_status dr_watch_advance(dr_watch *watch, uint64_t done, dr_error *err) {
     enum { STEP_BYTES = 64 << 10 };

@@ -22,7 +22,7 @@ typedef struct {
 static double whole_pixels(double side) { return fmin(fmax(round(side), 1), DR_MAX_SIDE); }
 
 /* k-means++: each next anchor is a shape, drawn by how badly the anchors so far fit it. Gives how many it found. */
-static size_t spread_out(clustering *c, dr_random *random, dr_target_options *anchors) {
+static size_t seed_anchors(clustering *c, dr_random *random, dr_target_options *anchors) {
     for (size_t i = 0; i < c->count; i++) c->weights[i] = 1;
     double total = (double)c->count;
     size_t found = 0;
@@ -74,7 +74,7 @@ static double move_anchors(const clustering *c, dr_target_options *anchors, bool
     return total;
 }
 
-static void consider(clustering *c, dr_target_options anchors) {
+static void keep_if_best(clustering *c, dr_target_options anchors) {
     for (size_t i = 0; i < anchors.anchor_count; i++)
         for (size_t axis = 0; axis < AXES; axis++) anchors.anchors[i][axis] = whole_pixels(anchors.anchors[i][axis]);
     dr_target_options trial = anchors;
@@ -86,14 +86,14 @@ static void consider(clustering *c, dr_target_options anchors) {
     }
 }
 
-static dr_status descend(clustering *c, dr_target_options anchors, dr_error *err) {
+static dr_status run_kmeans(clustering *c, dr_target_options anchors, dr_error *err) {
     bool moved = true;
-    consider(c, anchors);
+    keep_if_best(c, anchors);
     for (size_t round = 0; moved && round < MOST_ROUNDS; round++) {
         DR_TRY(dr_collection_poll(c->collection, err));
         move_anchors(c, &anchors, &moved);
     }
-    consider(c, anchors);
+    keep_if_best(c, anchors);
     return DR_OK;
 }
 
@@ -108,15 +108,15 @@ static dr_status try_starts(clustering *c, uint64_t seed, const dr_target_option
     dr_target_options start = *c->best;
     for (uint64_t i = 0; i < STARTS; i++) {
         dr_random random = dr_random_make(seed, i + 1);
-        size_t found = spread_out(c, &random, &start);
+        size_t found = seed_anchors(c, &random, &start);
         if (found < start.anchor_count)
             return dr_fail(err, DR_ERR_DATA, "%s: %zu anchors need as many different box sizes, but there are only %zu",
                            c->collection->path, start.anchor_count, found);
-        DR_TRY(descend(c, start, err));
+        DR_TRY(run_kmeans(c, start, err));
     }
     if (present->anchor_count != start.anchor_count) return DR_OK;
     memcpy(start.anchors, present->anchors, sizeof start.anchors);
-    return descend(c, start, err);
+    return run_kmeans(c, start, err);
 }
 
 dr_status dr_kmeans_anchors(dr_collection *collection, const dr_box_shape *shapes, size_t count, uint64_t seed,

@@ -3,7 +3,7 @@
 
 enum { GLYPH_WIDTH = 5, BAND_GLYPHS = 16, SPACE_WIDTH = 2 };
 
-/* The characters from the space on, sixteen to a band. The last two rows lie below the line. */
+/* The characters from the space on, sixteen to a band. The last two rows lie below the baseline. */
 static const char *const bands[][DR_GLYPH_HEIGHT] = {
     {
         "..... ..#.. .#.#. ..... ..#.. ##..# .#... ..#.. ...#. .#... ..... ..... ..... ..... ..... ....#",

@@ -6,7 +6,7 @@ uint32_t dr_class_colour(uint32_t number) {
                                      0xff7ac8, 0xb4e33d, 0x5c7cfa, 0xd9a679, 0xb8c7d9, 0xe03fd8, 0x14a86c,
                                      0xfff59d, 0xd2691e, 0x8f5bff, 0xffc9d6, 0x1aa3bd, 0xa5f3fc};
     if (number < DR_COUNT(first)) return first[number];
-    /* Steps of about the golden angle keep neighbours apart, and so do three depths. */
+    /* Neighbouring classes differ in hue by about the golden angle, and also in brightness. */
     int hue = (int)(number % 360) * 137 % 360, high = 255 - 35 * (int)(number % 3), low = 30 + 45 * (int)(number % 2);
     uint32_t colour = 0;
     for (int peak = 0; peak < 360; peak += 120) {
@@ -63,12 +63,12 @@ int dr_tag_width(const char *text, int scale) {
     return width * scale;
 }
 
-void dr_paint_tag(dr_image image, int top, int left, const char *text, int scale, uint32_t ground) {
-    uint32_t brightness = 3 * (ground >> 16) + 6 * (ground >> 8 & 255) + (ground & 255);
+void dr_paint_tag(dr_image image, int top, int left, const char *text, int scale, uint32_t background) {
+    uint32_t brightness = 3 * (background >> 16) + 6 * (background >> 8 & 255) + (background & 255);
     uint32_t ink = brightness > 1150 ? DR_BLACK : DR_WHITE;
     dr_patch tag = {
         .top = top, .left = left, .bottom = top + dr_tag_height(scale), .right = left + dr_tag_width(text, scale)};
-    dr_paint_fill(image, tag, ground, DR_OPAQUE);
+    dr_paint_fill(image, tag, background, DR_OPAQUE);
     top += (3 * scale + 1) / 2;
     left += 2 * scale;
     for (; *text; text++) {

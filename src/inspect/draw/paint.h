@@ -20,7 +20,7 @@ void dr_paint_outline(dr_image image, dr_patch patch, int thickness, uint32_t co
 /* Black and white by turns, which shows on any picture. */
 void dr_paint_dashes(dr_image image, dr_patch patch);
 
-/* A tag is text on a ground of one colour. `scale` is the side of a font pixel. */
+/* A tag is text on a solid background. `scale` is the side of a font pixel. */
 static inline int dr_tag_height(int scale) { return (DR_GLYPH_HEIGHT + 2) * scale; }
 int dr_tag_width(const char *text, int scale);
-void dr_paint_tag(dr_image image, int top, int left, const char *text, int scale, uint32_t ground);
+void dr_paint_tag(dr_image image, int top, int left, const char *text, int scale, uint32_t background);
