@@ -1,3 +1,4 @@
+/* Parses a command's flags and operands, and prints its help. */
 #include "cli.h"
 
 #include <errno.h>
@@ -26,7 +27,8 @@ dr_status cli_usage_error(dr_error *err, const char *format, ...) {
     vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
     dr_printable(raw, err->message, sizeof err->message);
-    return err->status = DR_ERR_ARGUMENT;
+    err->status = DR_ERR_ARGUMENT;
+    return DR_ERR_ARGUMENT;
 }
 
 static const cli_flag *find_flag(const cli_command *command, const char *name, dr_error *err) {
@@ -57,8 +59,11 @@ static dr_status parse_flag(const cli_command *command, int count, char **words,
     if (!flag->value && equals) return cli_usage_error(err, "%s takes no value", name);
     if (flag->value && !equals && *at + 1 == count)
         return cli_usage_error(err, "%s needs a value: %s %s", name, name, flag->value);
+    const char *value = equals ? equals + 1 : "";
+    if (flag->value && !equals) value = words[++*at];
     out->given[out->count].name = flag->name;
-    out->given[out->count++].value = !flag->value ? "" : equals ? equals + 1 : words[++*at];
+    out->given[out->count].value = value;
+    out->count++;
     return DR_OK;
 }
 
@@ -70,6 +75,8 @@ dr_status cli_parse(const cli_command *command, int count, char **words, cli_arg
             flags_ended = true;
         } else if (!flags_ended && word[0] == '-' && word[1]) {
             if (parse_flag(command, count, words, &at, out, err) != DR_OK) return err->status;
+        } else if (out->operand && strstr(command->operand, "...")) {
+            out->more_operands[out->more_operand_count++] = word;
         } else if (out->operand) {
             return cli_usage_error(err, "%s takes one %s, but got '%s' and '%s'; put a pattern in quotes",
                                    command->name, command->operand, out->operand, word);

@@ -1,3 +1,4 @@
+/* `detrec build`: gathers a config from the operand and the flags, and builds it. */
 #include "cli.h"
 
 #include <stdio.h>
@@ -68,9 +69,9 @@ static dr_status configure(const cli_arguments *arguments, dr_config *config, co
 }
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
-    display screen = {cli_value(arguments, "--quiet") != NULL};
-    dr_build_options options = {sizeof options, .context = &screen, .on_event = on_event,
-                                .should_cancel = cli_should_cancel};
+    display screen = {.quiet = cli_value(arguments, "--quiet") != NULL};
+    dr_build_options options = {
+        .struct_size = sizeof options, .context = &screen, .on_event = on_event, .should_cancel = cli_should_cancel};
     dr_config *config = NULL;
     char *report = NULL;
     const char **splits = calloc(arguments->count + 1, sizeof *splits);
@@ -88,21 +89,22 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 }
 
 const cli_command cli_build = {
-    "build",
-    "[CONFIG | DIR]",
-    "Turn datasets into folders of TFRecords.\nWithout an argument, the config is " CLI_DEFAULT_CONFIG
-    ". A dataset's folder needs no config.",
-    run,
-    {
-        {"--output", "OUT", "where the folders go (for DIR, the default is out)", "-o"},
-        {"--preset", "NAME", "start from a preset's settings: detlec"},
-        {"--set", "KEY.PATH=YAML", "override one setting; may be repeated"},
-        {"--split", "NAME", "build only this split; may be repeated"},
-        {"--format", "NAME", "DIR's format, where it fits several"},
-        {"--threads", "N", "default: all cores"},
-        {"--force", NULL, "build afresh, and replace a finished folder"},
-        {"--dry-run", NULL, "read labels and image headers only, and print the accounts"},
-        {"--part", "I/N", "make only this share of the shards; I counts from 0"},
-        {"--commit", NULL, "finish the folders, once every part is done"},
-    },
+    .name = "build",
+    .operand = "[CONFIG | DIR]",
+    .summary = "Turn datasets into folders of TFRecords.\nWithout an argument, the config is " CLI_DEFAULT_CONFIG
+               ". A dataset's folder needs no config.",
+    .run = run,
+    .flags =
+        {
+            {"--output", "OUT", "where the folders go (for DIR, the default is out)", "-o"},
+            {"--preset", "NAME", "start from a preset's settings: detlec"},
+            {"--set", "KEY.PATH=YAML", "override one setting; may be repeated"},
+            {"--split", "NAME", "build only this split; may be repeated"},
+            {"--format", "NAME", "DIR's format, where it fits several"},
+            {"--threads", "N", "default: all cores"},
+            {"--force", NULL, "build afresh, and replace a finished folder"},
+            {"--dry-run", NULL, "read labels and image headers only, and print the accounts"},
+            {"--part", "I/N", "make only this share of the shards; I counts from 0"},
+            {"--commit", NULL, "finish the folders, once every part is done"},
+        },
 };

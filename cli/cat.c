@@ -1,3 +1,4 @@
+/* `detrec cat`: prints records. */
 #include "cli.h"
 
 #include <stdio.h>
@@ -15,4 +16,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 }
 
 const cli_command cli_cat = {
-    "cat", "PATH", "Print records.\n" CLI_PATH_HELP, run, {{"--limit", "N", "stop after N records"}}};
+    .name = "cat",
+    .operand = "PATH",
+    .summary = "Print records.\n" CLI_PATH_HELP,
+    .run = run,
+    .flags = {{"--limit", "N", "stop after N records"}},
+};

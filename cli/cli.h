@@ -5,7 +5,7 @@
 #include <detrec/detrec.h>
 
 enum { EXIT_DONE = 0, EXIT_BAD_DATA = 1, EXIT_BAD_USAGE = 2 };
-enum { CLI_MAX_FLAGS = 16, CLI_COMMON_FLAG_COUNT = 3 };
+enum { CLI_MAX_FLAGS = 20, CLI_COMMON_FLAG_COUNT = 3 };
 
 #define CLI_DEFAULT_CONFIG "detrec.yaml"
 #define CLI_PATH_HELP "PATH is a built folder, any folder of TFRecords, a file, or a pattern in quotes."
@@ -26,7 +26,9 @@ typedef struct cli_spelling {
 cli_spelling cli_spell_flag(const cli_flag *flag);
 
 typedef struct cli_arguments {
-    const char *operand; /* NULL if there is none. */
+    const char *operand; /* The first, or NULL if there is none. */
+    const char **more_operands;
+    size_t more_operand_count;
     struct {
         const char *name, *value;
     } *given; /* Each flag in order, by its long name. */
@@ -35,13 +37,13 @@ typedef struct cli_arguments {
 
 typedef struct cli_command {
     const char *name;
-    const char *operand; /* In brackets if it may be left out. */
+    const char *operand; /* In brackets if it may be left out, and with "..." if it may be repeated. */
     const char *summary;
     dr_status (*run)(const cli_arguments *arguments, dr_error *err);
     cli_flag flags[CLI_MAX_FLAGS]; /* Ends with an empty one. Every command also has --json, --quiet and --help. */
 } cli_command;
 
-/* Fills `out`, whose `given` must have room for `count` flags. */
+/* Fills `out`, whose `given` and `more_operands` must each have room for `count`. */
 dr_status cli_parse(const cli_command *command, int count, char **words, cli_arguments *out, dr_error *err);
 void cli_print_help(const cli_command *command);
 void cli_print_manual(const cli_command *const *commands, size_t count);
@@ -56,7 +58,7 @@ dr_style cli_style(const cli_arguments *arguments);
 
 dr_status cli_usage_error(dr_error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));
 static inline dr_status cli_out_of_memory(dr_error *err) {
-    *err = (dr_error){DR_ERR_NOMEM, "out of memory"};
+    *err = (dr_error){.status = DR_ERR_NOMEM, .message = "out of memory"};
     return DR_ERR_NOMEM;
 }
 /* Prints a report and frees it. --quiet keeps back one for people, but not JSON that was asked for. Accepts NULL. */

@@ -1,3 +1,4 @@
+/* Parses the sizes and lists of numbers that report and anchors take. */
 #include "explore.h"
 
 #include <stdlib.h>
@@ -12,7 +13,10 @@ dr_status cli_numbers(const cli_arguments *arguments, const char *name, const ch
     while (*count < most) {
         char *end;
         at += strspn(at, " ");
-        if (*at < '0' || *at > '9' || (out[(*count)++] = strtoull(at, &end, 10)) == 0) break;
+        if (*at < '0' || *at > '9') break;
+        uint64_t number = strtoull(at, &end, 10);
+        if (number == 0) break;
+        out[(*count)++] = number;
         if (!*end && *count >= fewest) return DR_OK;
         if (!*end || !strchr(separators, *end)) break;
         at = end + 1;

@@ -6,7 +6,7 @@
 
 #include "reading.h"
 
-#define CLI_READING_FLAGS CLI_LABEL_MAP_FLAG, CLI_RECORD_LIMIT_FLAG, CLI_PIXEL_LIMIT_FLAG
+#define CLI_READING_FLAGS CLI_FRAMES_FLAGS, CLI_PIXEL_LIMIT_FLAG
 #define CLI_SIZE_FLAG {"--size", "HxW", "the model's input (default: the stored size, else 640x640)"}
 #define CLI_FIT_FLAG {"--fit", "NAME", "letterbox, crop or stretch (default: the build's, else letterbox)"}
 

@@ -1,3 +1,4 @@
+/* `detrec index`: writes DALI's index files. */
 #include "reading.h"
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
@@ -10,9 +11,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 }
 
 const cli_command cli_index = {
-    "index",
-    "PATH",
-    "Write DALI's index for each file, into index/ beside it.\n" CLI_SPLITS_HELP,
-    run,
-    {CLI_RECORD_LIMIT_FLAG},
+    .name = "index",
+    .operand = "PATH",
+    .summary = "Write DALI's index for each file, into index/ beside it.\n" CLI_SPLITS_HELP,
+    .run = run,
+    .flags = {CLI_RECORD_LIMIT_FLAG},
 };

@@ -1,3 +1,4 @@
+/* `detrec info`: describes records or a dataset. */
 #include "reading.h"
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
@@ -9,9 +10,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 }
 
 const cli_command cli_info = {
-    "info",
-    "PATH",
-    "Describe records: their number, schema, sizes, classes and accounts.\n" CLI_SPLITS_HELP,
-    run,
-    {CLI_LABEL_MAP_FLAG, CLI_RECORD_LIMIT_FLAG},
+    .name = "info",
+    .operand = "PATH...",
+    .summary = "Describe records: their number, schema, sizes, classes and accounts.\n" CLI_FRAMES_HELP,
+    .run = run,
+    .flags = {CLI_FRAMES_FLAGS},
 };

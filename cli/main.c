@@ -1,3 +1,4 @@
+/* Finds the command, runs it, and turns its result into an exit status. */
 #include "cli.h"
 
 #include <errno.h>
@@ -24,13 +25,15 @@ static void print_overview(FILE *out) {
 }
 
 static dr_status run_command(const cli_command *command, int count, char **words, dr_error *err) {
-    cli_arguments arguments = {.given = calloc((size_t)count + 1, sizeof *arguments.given)};
-    if (!arguments.given) return cli_out_of_memory(err);
-    dr_status st = cli_parse(command, count, words, &arguments, err);
+    cli_arguments arguments = {.more_operands = calloc((size_t)count + 1, sizeof *arguments.more_operands),
+                               .given = calloc((size_t)count + 1, sizeof *arguments.given)};
+    dr_status st = arguments.more_operands && arguments.given ? cli_parse(command, count, words, &arguments, err)
+                                                              : cli_out_of_memory(err);
     if (st == DR_OK && cli_value(&arguments, "--help"))
         cli_print_help(command);
     else if (st == DR_OK)
         st = command->run(&arguments, err);
+    free((void *)arguments.more_operands);
     free(arguments.given);
     return st;
 }
@@ -67,5 +70,6 @@ int main(int count, char **words) {
         st = DR_ERR_IO;
     }
     if (st != DR_OK) cli_complain("error", err.message);
-    return st == DR_OK ? EXIT_DONE : st == DR_ERR_ARGUMENT ? EXIT_BAD_USAGE : EXIT_BAD_DATA;
+    if (st == DR_OK) return EXIT_DONE;
+    return st == DR_ERR_ARGUMENT ? EXIT_BAD_USAGE : EXIT_BAD_DATA;
 }

@@ -1,3 +1,4 @@
+/* Draws the progress bar, or writes progress lines to a log. */
 #include "progress.h"
 
 #include <inttypes.h>

@@ -7,9 +7,15 @@
 #include "progress.h"
 
 #define CLI_SPLITS_HELP CLI_PATH_HELP "\nIt may also be a folder of splits, such as a build's output."
+#define CLI_FRAMES_HELP                                                                                                \
+    CLI_SPLITS_HELP "\nA dataset or a config is read without a build, and several paths are read as one set."
+#define CLI_SPLIT_FLAG {"--split", "NAME", "only this split (default: all)"}
+#define CLI_EXIF_FLAG {"--exif", "apply|ignore", "whether an EXIF orientation turns an image (default: apply)"}
 #define CLI_PIXEL_LIMIT_FLAG {"--max-image-pixels", "N", "the largest image (default: 268 million)"}
 #define CLI_RECORD_LIMIT_FLAG {"--max-record-bytes", "N", "the longest record (default: 1 GiB)"}
 #define CLI_LABEL_MAP_FLAG {"--label-map", "FILE", "class names (default: the .pbtxt beside the records)"}
+
+#define CLI_FRAMES_FLAGS CLI_SPLIT_FLAG, CLI_LABEL_MAP_FLAG, CLI_EXIF_FLAG, CLI_RECORD_LIMIT_FLAG
 
 typedef struct cli_reading {
     dr_records_options options;

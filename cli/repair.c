@@ -1,3 +1,4 @@
+/* `detrec repair`: copies the intact records of a damaged file. */
 #include "reading.h"
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
@@ -13,13 +14,14 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 }
 
 const cli_command cli_repair = {
-    "repair",
-    "FILE",
-    "Copy the intact records of a damaged file to a new one.\nThe input is never changed.",
-    run,
-    {
-        {"--output", "FILE", "the new file", "-o"},
-        {"--force", NULL, "replace that file if it exists"},
-        CLI_RECORD_LIMIT_FLAG,
-    },
+    .name = "repair",
+    .operand = "FILE",
+    .summary = "Copy the intact records of a damaged file to a new one.\nThe input is never changed.",
+    .run = run,
+    .flags =
+        {
+            {"--output", "FILE", "the new file", "-o"},
+            {"--force", NULL, "replace that file if it exists"},
+            CLI_RECORD_LIMIT_FLAG,
+        },
 };

@@ -1,10 +1,11 @@
+/* `detrec report`: writes the HTML report. */
 #include "explore.h"
 
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
     const char *output = cli_value(arguments, "--output");
     if (!output) return cli_usage_error(err, "report needs a file to write: -o report.html");
     cli_reading reading;
-    dr_report_options options = {sizeof options, &reading.options};
+    dr_report_options options = {.struct_size = sizeof options, .reading = &reading.options};
     options.fit = cli_value(arguments, "--fit");
     dr_status st = cli_reading_start(&reading, arguments, err);
     if (st == DR_OK) st = cli_size(arguments, options.size, err);
@@ -15,9 +16,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 }
 
 const cli_command cli_report = {
-    "report",
-    "PATH",
-    "Write one HTML page of findings, charts and thumbnails.\n" CLI_SPLITS_HELP,
-    run,
-    {{"--output", "FILE.html", "the page", "-o"}, CLI_SIZE_FLAG, CLI_FIT_FLAG, CLI_READING_FLAGS},
+    .name = "report",
+    .operand = "PATH...",
+    .summary = "Write one HTML page of findings, charts and thumbnails.\n" CLI_FRAMES_HELP,
+    .run = run,
+    .flags = {{"--output", "FILE.html", "the page", "-o"}, CLI_SIZE_FLAG, CLI_FIT_FLAG, CLI_READING_FLAGS},
 };

@@ -1,3 +1,4 @@
+/* `detrec sample`: writes a generated dataset. */
 #include "cli.h"
 
 #include <inttypes.h>
@@ -19,9 +20,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 }
 
 const cli_command cli_sample = {
-    "sample",
-    "DIR",
-    "Write a generated street-scene set in KITTI's layout.",
-    run,
-    {{"--frames", "N", "default: 600"}, {"--seed", "N", "another seed gives other scenes (default: 0)"}},
+    .name = "sample",
+    .operand = "DIR",
+    .summary = "Write a generated street-scene set in KITTI's layout.",
+    .run = run,
+    .flags = {{"--frames", "N", "default: 600"}, {"--seed", "N", "another seed gives other scenes (default: 0)"}},
 };

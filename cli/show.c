@@ -1,3 +1,4 @@
+/* `detrec show`: draws a contact sheet. */
 #include "explore.h"
 
 #include <stdlib.h>
@@ -8,8 +9,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     const char **names = calloc(arguments->count, sizeof *names);
     if (!names) return cli_out_of_memory(err);
     cli_reading reading;
-    dr_show_options options = {sizeof options, &reading.options};
-    options.ids = names, options.id_count = cli_values(arguments, "--id", names);
+    dr_show_options options = {.struct_size = sizeof options, .reading = &reading.options};
+    options.ids = names;
+    options.id_count = cli_values(arguments, "--id", names);
     options.classes = names + options.id_count;
     options.class_count = cli_values(arguments, "--class", names + options.id_count);
     options.shuffle = cli_value(arguments, "--shuffle") || cli_value(arguments, "--seed");
@@ -28,21 +30,22 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 }
 
 const cli_command cli_show = {
-    "show",
-    "PATH",
-    "Draw frames with their boxes on a contact sheet.\n" CLI_SPLITS_HELP,
-    run,
-    {
-        {"--output", "FILE.png", "the sheet", "-o"},
-        {"--targets", NULL, "also draw the cells and anchors of the stored target maps"},
-        {"--count", "N", "how many frames (default: 12)", "-n"},
-        {"--skip", "N", "pass over this many frames first"},
-        {"--shuffle", NULL, "pick frames at random, not the first ones"},
-        {"--seed", "N", "another seed gives another pick; implies --shuffle (default: 0)"},
-        {"--id", "ID", "only the frame with this id; may be repeated"},
-        {"--class", "NAME", "only frames with a box of this class; may be repeated"},
-        {"--columns", "N", "default: what makes the sheet about square"},
-        {"--width", "PIXELS", "of the sheet (default: up to 1600)"},
-        CLI_READING_FLAGS,
-    },
+    .name = "show",
+    .operand = "PATH...",
+    .summary = "Draw frames with their boxes on a contact sheet.\n" CLI_FRAMES_HELP,
+    .run = run,
+    .flags =
+        {
+            {"--output", "FILE.png", "the sheet", "-o"},
+            {"--targets", NULL, "also draw the cells and anchors of the stored target maps"},
+            {"--count", "N", "how many frames (default: 12)", "-n"},
+            {"--skip", "N", "pass over this many frames first"},
+            {"--shuffle", NULL, "pick frames at random, not the first ones"},
+            {"--seed", "N", "another seed gives another pick; implies --shuffle (default: 0)"},
+            {"--id", "ID", "only the frame with this id; may be repeated"},
+            {"--class", "NAME", "only frames with a box of this class; may be repeated"},
+            {"--columns", "N", "default: what makes the sheet about square"},
+            {"--width", "PIXELS", "of the sheet (default: up to 1600)"},
+            CLI_READING_FLAGS,
+        },
 };

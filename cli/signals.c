@@ -1,3 +1,4 @@
+/* Turns SIGINT, SIGTERM and SIGHUP into a request to cancel. */
 #include "cli.h"
 
 #include <signal.h>

@@ -1,3 +1,4 @@
+/* `detrec split`: shuffles a CSV table into shards. */
 #include "cli.h"
 
 #include <stdlib.h>
@@ -40,7 +41,8 @@ static dr_status parse_format(const cli_arguments *arguments, dr_table_format *f
         return cli_usage_error(err, "--separator takes one ASCII character or the word tab, not '%s'", separator);
     if (header && strcmp(header, "yes") != 0 && strcmp(header, "no") != 0)
         return cli_usage_error(err, "--header takes yes or no, not '%s'", header);
-    *format = (dr_table_format){sizeof *format, .encoding = cli_value(arguments, "--encoding"),
+    *format = (dr_table_format){.struct_size = sizeof *format,
+                                .encoding = cli_value(arguments, "--encoding"),
                                 .separator = separator ? (uint8_t)*separator : 0,
                                 .no_quotes = cli_value(arguments, "--no-quotes") != NULL};
     if (header) format->header = *header == 'y' ? DR_TABLE_HEADER_PRESENT : DR_TABLE_HEADER_ABSENT;
@@ -52,13 +54,17 @@ static dr_status parse_format(const cli_arguments *arguments, dr_table_format *f
 static dr_status run(const cli_arguments *arguments, dr_error *err) {
     const char *folder = cli_value(arguments, "--output"), *listed = cli_value(arguments, "--fractions");
     if (!folder) return cli_usage_error(err, "split needs a folder to write: -o DIR");
-    display screen = {cli_value(arguments, "--quiet") ? NULL : folder, {.unit = "rows"}};
+    display screen = {.name = cli_value(arguments, "--quiet") ? NULL : folder, .progress.unit = "rows"};
     const char *names[MAX_SPLITS];
     double fractions[MAX_SPLITS];
     dr_table_format format;
-    dr_split_options options = {
-        sizeof options,    &format, names, fractions, .on_progress = on_progress, .should_cancel = cli_should_cancel,
-        .context = &screen};
+    dr_split_options options = {.struct_size = sizeof options,
+                                .format = &format,
+                                .names = names,
+                                .fractions = fractions,
+                                .on_progress = on_progress,
+                                .should_cancel = cli_should_cancel,
+                                .context = &screen};
     char *report = NULL, *list = listed ? strdup(listed) : NULL;
     dr_status st = listed && !list ? cli_out_of_memory(err) : parse_format(arguments, &format, err);
     if (st == DR_OK) st = parse_fractions(list, names, fractions, &options.split_count, err);
@@ -74,21 +80,23 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 }
 
 const cli_command cli_split = {
-    "split",
-    "TABLE.csv",
-    "Shuffle a table of any size into train, val and test shards.\nThey are DIR/<split>/part-00000.csv and so on, each "
-    "with the header.",
-    run,
-    {
-        {"--output", "DIR", "a new or empty folder", "-o"},
-        {"--shards", "N", "files in each split (default: 1)"},
-        {"--fractions", "LIST", "default: train=0.8,val=0.1,test=0.1"},
-        {"--seed", "N", "another seed gives another shuffle (default: 0)"},
-        {"--separator", "CHAR", "one character, or tab (default: detected)"},
-        {"--header", "yes|no", "whether the table has one (default: detected)"},
-        {"--skip-rows", "N", "lines above the table (default: detected)"},
-        {"--encoding", "NAME", "such as cp949; the shards are UTF-8"},
-        {"--no-quotes", NULL, "double quotes are plain text"},
-        {"--max-record-bytes", "N", "the longest row (default: 64 MiB)"},
-    },
+    .name = "split",
+    .operand = "TABLE.csv",
+    .summary = "Shuffle a table of any size into train, val and test shards.\nThey are DIR/<split>/part-00000.csv and "
+               "so on, each "
+               "with the header.",
+    .run = run,
+    .flags =
+        {
+            {"--output", "DIR", "a new or empty folder", "-o"},
+            {"--shards", "N", "files in each split (default: 1)"},
+            {"--fractions", "LIST", "default: train=0.8,val=0.1,test=0.1"},
+            {"--seed", "N", "another seed gives another shuffle (default: 0)"},
+            {"--separator", "CHAR", "one character, or tab (default: detected)"},
+            {"--header", "yes|no", "whether the table has one (default: detected)"},
+            {"--skip-rows", "N", "lines above the table (default: detected)"},
+            {"--encoding", "NAME", "such as cp949; the shards are UTF-8"},
+            {"--no-quotes", NULL, "double quotes are plain text"},
+            {"--max-record-bytes", "N", "the longest row (default: 64 MiB)"},
+        },
 };

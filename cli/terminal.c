@@ -1,3 +1,4 @@
+/* Prints errors, warnings and summaries. */
 #include "cli.h"
 
 #include <stdio.h>

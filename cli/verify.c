@@ -1,3 +1,4 @@
+/* `detrec verify`: lists the faults of records or a dataset, and fails if there are any. */
 #include "reading.h"
 
 #include <inttypes.h>
@@ -13,19 +14,21 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     if (cli_reading_finish(&reading, arguments, st, faults > 0) != DR_OK || faults == 0) return st;
     snprintf(err->message, sizeof err->message, "verify found %" PRIu64 " %s", faults,
              faults == 1 ? "fault" : "faults");
-    return err->status = DR_ERR_CORRUPT;
+    err->status = DR_ERR_CORRUPT;
+    return DR_ERR_CORRUPT;
 }
 
 const cli_command cli_verify = {
-    "verify",
-    "PATH",
-    "Check checksums, sidecars, images and boxes, and list the faults.\n" CLI_SPLITS_HELP,
-    run,
-    {
-        {"--no-decode", NULL, "read only the headers of images, which is much faster"},
-        CLI_LABEL_MAP_FLAG,
-        {"--threads", "N", "default: all cores"},
-        CLI_RECORD_LIMIT_FLAG,
-        CLI_PIXEL_LIMIT_FLAG,
-    },
+    .name = "verify",
+    .operand = "PATH...",
+    .summary = "Check checksums, sidecars, images and boxes, and list the faults.\n" CLI_FRAMES_HELP,
+    .run = run,
+    .flags =
+        {
+            {"--no-decode", NULL, "read only the headers of images, which is much faster"},
+
+            {"--threads", "N", "default: all cores"},
+            CLI_FRAMES_FLAGS,
+            CLI_PIXEL_LIMIT_FLAG,
+        },
 };

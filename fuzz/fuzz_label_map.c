@@ -1,4 +1,4 @@
-/* label_map.pbtxt. Ids rise, and what is read survives being written. */
+/* label_map.pbtxt, and the class lists of TF-Slim and TFDS. Ids rise, and what is read survives being written. */
 #include "support.h"
 
 #include "store/label_map.h"
@@ -6,6 +6,15 @@
 static bool load(dr_bytes text, dr_arena *arena, dr_label **labels, size_t *count) {
     dr_path path = fuzz_write(DR_LABEL_MAP_NAME, text);
     return fuzz_ok(dr_label_map_load(path.text, &DR_DEFAULT_LIMITS, arena, labels, count, &fuzz_error));
+}
+
+static void check_class_file(dr_bytes text, bool has_ids, dr_arena *arena) {
+    dr_path path = fuzz_write("labels.txt", text);
+    dr_label *labels;
+    size_t count;
+    if (!fuzz_ok(dr_class_file_load(path.text, has_ids, &DR_DEFAULT_LIMITS, arena, &labels, &count, &fuzz_error)))
+        return;
+    for (size_t i = 0; i < count; i++) CHECK(labels[i].name[0] && (i == 0 || labels[i - 1].id < labels[i].id));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -21,6 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             CHECK(i == 0 || labels[i - 1].id < labels[i].id);
         }
     }
+    check_class_file((dr_bytes){data, size}, size % 2, &arena);
     dr_buf_free(&written);
     dr_arena_free(&arena);
     return 0;

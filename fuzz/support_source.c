@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "base/utf8.h"
+#include "convert/formats.h"
 #include "frame/counts.h"
 #include "image/codec.h"
 #include "io/file.h"

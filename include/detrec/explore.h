@@ -1,7 +1,8 @@
 /* Pictures, a report and anchors from detection records, ours or anybody's. docs/looking.md tells more.
  *
- * `path` is a folder of records, a file, a pattern, or a folder whose subfolders or files are splits. Damaged framing
- * is DR_ERR_CORRUPT. A record that is whole but makes no sense is reported, and is no failure unless all are like that.
+ * `path` is a folder of records, a file, a pattern, a folder whose subfolders or files are splits, or a dataset or a
+ * config, of which nothing is built. Damaged framing is DR_ERR_CORRUPT. A record that is whole but makes no sense is
+ * reported, and is no failure unless all are like that.
  * An output appears whole or not at all. It replaces an older one, but never an input.
  *
  * `options` and `report` may be NULL, and no argument is retained. The caller frees *report with dr_free(). */
@@ -12,7 +13,7 @@
 
 typedef struct dr_show_options {
     uint64_t struct_size;              /* Set to sizeof(dr_show_options). In later fields, 0 picks the default. */
-    const dr_records_options *reading; /* The limits, the label map and the callbacks. */
+    const dr_records_options *reading; /* The split, further paths, limits, label map and callbacks. */
     uint64_t count;                    /* Frames, at most 1,000. Default: 12, or all that `ids` name. */
     uint64_t skip;                     /* Frames to pass over first, of those that `ids` and `classes` admit. */
     const char *const *ids;            /* Only frames with one of these ids. */
@@ -32,7 +33,7 @@ DR_API dr_status dr_records_show(const char *path, const char *output, const dr_
 
 typedef struct dr_report_options {
     uint64_t struct_size;              /* Set to sizeof(dr_report_options). In later fields, 0 picks the default. */
-    const dr_records_options *reading; /* The limits, the label map and the callbacks. */
+    const dr_records_options *reading; /* The split, further paths, limits, label map and callbacks. */
     uint64_t size[2];                  /* As in dr_anchors_options. */
     const char *fit;
 } dr_report_options;
@@ -43,7 +44,7 @@ DR_API dr_status dr_records_report(const char *path, const char *output, const d
 
 typedef struct dr_anchors_options {
     uint64_t struct_size;              /* Set to sizeof(dr_anchors_options). In later fields, 0 picks the default. */
-    const dr_records_options *reading; /* The limits, the label map and the callbacks. */
+    const dr_records_options *reading; /* The split, further paths, limits, label map and callbacks. */
     uint64_t size[2];        /* The model's input as (height, width). Default: the stored size, else 640 by 640. */
     const char *fit;         /* "letterbox", "crop" or "stretch". Default: the build's, else letterbox. */
     uint64_t count;          /* Anchors, at most 64. Default: as many as the present ones. */

@@ -49,16 +49,38 @@ typedef struct dr_load_options {
     /* NULL, or a JSON map with any of the config's size, fit, crop, interpolation, channels, max_boxes, overflow,
      * min_visible, empty_frames, targets, exif and limits, and with augment and label_map. It is not retained. */
     const char *frames;
+
+    /* The rest is for dr_load_open(). */
+    const char *split;         /* Which split to read, where a path has several. It is not retained. */
+    uint64_t max_record_bytes; /* As in dr_reader_options. */
+    uint64_t skip_payload_crc;
+    bool (*should_cancel)(void *context); /* May be NULL. It is asked now and then until the call returns. */
+    void *context;
 } dr_load_options;
 
 /* Batches for training: dicts of the schema's features and a bool array "valid". No batch spans two epochs. Features
  * that vary in length are padded with zeros. Records of the encoded layout, and with any `frames` key those of the
- * tensors layout, go through the frame steps and come with the tensors layout's keys. The catalog is retained, and
- * `options` may be NULL. */
+ * tensors layout, go through the frame steps and come with the tensors layout's keys.
+ *
+ * Each path is records (a folder, a folder of splits, a file or a pattern), a dataset or a config. A dataset gives what
+ * its built folder would, and nothing is written. Several paths are one set, whose classes are matched by name. No
+ * argument is retained, and `options` may be NULL. */
+DR_API dr_status dr_load_open(const char *const *paths, size_t path_count, const dr_load_options *options,
+                              dr_dataset **out, dr_error *err);
+/* The same for the path of a catalog, with its limit and its CRC switch. */
 DR_API dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, dr_dataset **out, dr_error *err);
 
-/* ---- These take only what dr_dataset_load() made. */
+/* ---- These take only a load. */
 
+/* Another load of the same rows, without opening them again. Of `options` it takes the batch size, the epochs, the
+ * threads, drop_remainder, the ranks and the workers. */
+DR_API dr_status dr_load_share(const dr_dataset *dataset, const dr_load_options *options, dr_dataset **out,
+                               dr_error *err);
+/* The features of its records as they are stored. They live as long as the dataset. */
+DR_API const dr_field *dr_load_schema(const dr_dataset *dataset, size_t *count);
+/* The next warning from opening it or from dr_load_get(), or NULL. It lives as long as the dataset. Each is given once,
+ * here or by dr_iterator_take_warning(). */
+DR_API const char *dr_load_take_warning(dr_dataset *dataset);
 /* Names the epoch at which the next iterator starts; otherwise epochs count on. */
 DR_API dr_status dr_dataset_set_epoch(dr_dataset *dataset, uint64_t epoch, dr_error *err);
 /* Batch `index` of the next iterator, made on the caller's thread, for the caller to free. No epoch is used up. */

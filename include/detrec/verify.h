@@ -18,19 +18,26 @@ typedef struct dr_records_options {
     void *context;
     void (*on_progress)(void *context, uint64_t bytes_done, uint64_t bytes_total);
     bool (*should_cancel)(void *context);
+    /* The rest are for all but index and repair. */
+    const char *split;             /* Only this split. Default: all. */
+    const char *const *more_paths; /* Read after `path`, as one set whose classes are matched by name. */
+    uint64_t more_path_count;
+    uint64_t ignore_exif; /* 1 takes images as they are stored, as TensorFlow does. Default: they are turned upright. */
+    /* Runs as the other callbacks do, and may be NULL. A JSON report also lists the texts, as `warnings`. */
+    void (*on_warning)(void *context, const char *text);
 } dr_records_options;
 
 /* In all of these `options` may be NULL, and no argument is retained. Unless `report` is NULL, the caller frees *report
  * with dr_free(); it is NULL after a failure. `path` is what dr_store_open() takes, or a folder whose subfolders are
- * splits. A file that shrinks while it is read is DR_ERR_CORRUPT. */
+ * splits. Describe and verify also take a dataset or a config, and read the records that a build of it would write.
+ * A file that shrinks while it is read is DR_ERR_CORRUPT. */
 
 /* As dr_store_describe(), with options. */
 DR_API dr_status dr_records_describe(const char *path, const dr_records_options *options, dr_style style, char **report,
                                      dr_error *err);
 
 /* Checks every checksum and message, the sidecars against the shards, and what the records mean. Faults are no failure:
- * a JSON report lists them all, one for people the first 100 of a kind, and *fault_count, unless that is NULL, gets
- * their number. */
+ * the report lists them all, and *fault_count, unless that is NULL, gets their number. */
 DR_API dr_status dr_records_verify(const char *path, const dr_records_options *options, dr_style style, char **report,
                                    uint64_t *fault_count, dr_error *err);
 

@@ -1,33 +1,44 @@
 """Describing, checking, indexing and salvaging records, as the commands of the same names do.
 
-`path` is a built folder, any folder of TFRecords, a folder of splits, a file or a pattern. `progress` is called with
-the bytes that are done, and their total.
+`path` is a built folder, any folder of TFRecords, a folder of splits, a file or a pattern. `info` and `verify` also
+take a dataset, a config, or a list of paths, which is read as one set. `split` picks one split, and `exif="ignore"`
+takes images as they are stored. `progress` is called with the bytes that are done, and their total.
 """
 
-import json
 import os
 from typing import Any
 
 from detrec import _native
-from detrec._arguments import Path, positive_or_default
+from detrec._arguments import Path, Paths, positive_or_default
 from detrec._errors import InvalidArgumentError
-from detrec._reading import Progress, Reading, to_reading
+from detrec._reading import Exif, Progress, Reading, to_reading, to_result
 
 _INFO, _VERIFY, _INDEX, _REPAIR = range(4)
 
 
 def info(
-    path: Path, *, label_map: Path | None = None, max_record_bytes: int | None = None, progress: Progress = None
+    path: Paths,
+    *,
+    split: str | None = None,
+    label_map: Path | None = None,
+    exif: Exif = None,
+    max_record_bytes: int | None = None,
+    progress: Progress = None,
 ) -> dict[str, Any]:
     """Returns what `detrec info --json` prints: the records' number, schema, sizes, classes and accounts."""
-    return _check(_INFO, path, to_reading(label_map, max_record_bytes, None, progress))
+    reading = to_reading(
+        path, split=split, label_map=label_map, exif=exif, max_record_bytes=max_record_bytes, progress=progress
+    )
+    return to_result(_check(_INFO, reading))
 
 
 def verify(
-    path: Path,
+    path: Paths,
     *,
     decode: bool = True,
+    split: str | None = None,
     label_map: Path | None = None,
+    exif: Exif = None,
     threads: int | None = None,
     max_record_bytes: int | None = None,
     max_image_pixels: int | None = None,
@@ -38,13 +49,22 @@ def verify(
     Faults raise nothing: `ok` is then false, and `faults` has the `file`, `record`, `offset`, `kind` and `message` of
     each. With `decode=False` only the headers of images are read.
     """
-    reading = to_reading(label_map, max_record_bytes, max_image_pixels, progress)
-    return _check(_VERIFY, path, reading, threads=positive_or_default("threads", threads), decode=decode)
+    reading = to_reading(
+        path,
+        split=split,
+        label_map=label_map,
+        exif=exif,
+        max_record_bytes=max_record_bytes,
+        max_image_pixels=max_image_pixels,
+        progress=progress,
+    )
+    return to_result(_check(_VERIFY, reading, threads=positive_or_default("threads", threads), decode=decode))
 
 
 def index(path: Path, *, max_record_bytes: int | None = None, progress: Progress = None) -> dict[str, Any]:
     """Writes DALI's index for each file, into index/ beside it, and returns what `detrec index --json` prints."""
-    return _check(_INDEX, path, to_reading(None, max_record_bytes, None, progress))
+    reading = to_reading(os.fspath(path), max_record_bytes=max_record_bytes, progress=progress)
+    return to_result(_check(_INDEX, reading))
 
 
 def repair(
@@ -57,18 +77,11 @@ def repair(
     """
     if not os.fspath(output):
         raise InvalidArgumentError("repair needs the name of a file to write")
-    return _check(_REPAIR, path, to_reading(None, max_record_bytes, None, progress), output=output, force=force)
+    reading = to_reading(os.fspath(path), max_record_bytes=max_record_bytes, progress=progress)
+    return to_result(_check(_REPAIR, reading, output=output, force=force))
 
 
 def _check(
-    job: int,
-    path: Path,
-    reading: Reading,
-    *,
-    output: Path = "",
-    threads: int = 0,
-    decode: bool = True,
-    force: bool = False,
-) -> dict[str, Any]:
-    text = _native.check(job, os.fsencode(path), os.fsencode(output), reading, threads, not decode, force)
-    return dict(json.loads(text))
+    job: int, reading: Reading, *, output: Path = "", threads: int = 0, decode: bool = True, force: bool = False
+) -> str:
+    return _native.check(job, os.fsencode(output), reading, threads, not decode, force)

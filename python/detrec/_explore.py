@@ -1,21 +1,21 @@
-"""Looking at detection records, as `detrec show`, `detrec report` and `detrec anchors` do.
+"""Looking at detection records and datasets, as `detrec show`, `detrec report` and `detrec anchors` do.
 
-`progress` is called with the bytes that are done, and their total.
+`path` is records, a dataset or a config, or a list of those, which is read as one set. `split` picks one split, and
+`exif="ignore"` takes images as they are stored. `progress` is called with the bytes that are done, and their total.
 """
 
-import json
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from detrec import _native
-from detrec._arguments import Path, at_least, positive_or_default, to_paths
+from detrec._arguments import Path, Paths, at_least, positive_or_default, to_paths
 from detrec._errors import InvalidArgumentError
-from detrec._reading import Progress, to_reading
+from detrec._reading import Exif, Progress, to_reading, to_result
 
 
 def show(
-    path: Path,
+    path: Paths,
     output: Path,
     *,
     targets: bool = False,
@@ -27,7 +27,9 @@ def show(
     classes: str | Iterable[str] = (),
     columns: int | None = None,
     width: int | None = None,
+    split: str | None = None,
     label_map: Path | None = None,
+    exif: Exif = None,
     max_record_bytes: int | None = None,
     max_image_pixels: int | None = None,
     progress: Progress = None,
@@ -38,9 +40,16 @@ def show(
     `classes` narrow the choice. `targets` also draws the cells and anchors of the stored target maps.
     """
     text = _native.show(
-        os.fsencode(path),
         os.fsencode(output),
-        to_reading(label_map, max_record_bytes, max_image_pixels, progress),
+        to_reading(
+            path,
+            split=split,
+            label_map=label_map,
+            exif=exif,
+            max_record_bytes=max_record_bytes,
+            max_image_pixels=max_image_pixels,
+            progress=progress,
+        ),
         positive_or_default("count", count),
         at_least(0, "skip", skip),
         shuffle or seed is not None,
@@ -51,16 +60,18 @@ def show(
         positive_or_default("width", width),
         targets,
     )
-    return dict(json.loads(text))
+    return to_result(text)
 
 
 def report(
-    path: Path,
+    path: Paths,
     output: Path,
     *,
     size: Sequence[int] | None = None,
     fit: str | None = None,
+    split: str | None = None,
     label_map: Path | None = None,
+    exif: Exif = None,
     max_record_bytes: int | None = None,
     max_image_pixels: int | None = None,
     progress: Progress = None,
@@ -70,24 +81,33 @@ def report(
     `size` and `fit` are as for `anchors`.
     """
     text = _native.report(
-        os.fsencode(path),
         os.fsencode(output),
-        to_reading(label_map, max_record_bytes, max_image_pixels, progress),
+        to_reading(
+            path,
+            split=split,
+            label_map=label_map,
+            exif=exif,
+            max_record_bytes=max_record_bytes,
+            max_image_pixels=max_image_pixels,
+            progress=progress,
+        ),
         _to_size(size),
         fit or "",
     )
-    return dict(json.loads(text))
+    return to_result(text)
 
 
 def anchors(
-    path: Path,
+    path: Paths,
     count: int | None = None,
     *,
     size: Sequence[int] | None = None,
     fit: str | None = None,
     strides: Iterable[int] = (),
     seed: int = 0,
+    split: str | None = None,
     label_map: Path | None = None,
+    exif: Exif = None,
     max_record_bytes: int | None = None,
     max_image_pixels: int | None = None,
     progress: Progress = None,
@@ -98,15 +118,22 @@ def anchors(
     to it: "letterbox", "crop" or "stretch". `count` and `strides` default to those of the present anchors.
     """
     text = _native.anchors(
-        os.fsencode(path),
-        to_reading(label_map, max_record_bytes, max_image_pixels, progress),
+        to_reading(
+            path,
+            split=split,
+            label_map=label_map,
+            exif=exif,
+            max_record_bytes=max_record_bytes,
+            max_image_pixels=max_image_pixels,
+            progress=progress,
+        ),
         positive_or_default("count", count),
         _to_size(size),
         fit or "",
         tuple(at_least(1, "a stride", stride) for stride in strides),
         at_least(0, "seed", seed),
     )
-    return dict(json.loads(text))
+    return to_result(text)
 
 
 def _to_size(size: Sequence[int] | None) -> tuple[int, int]:

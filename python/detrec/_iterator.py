@@ -11,7 +11,7 @@ from detrec import _errors, _native
 if TYPE_CHECKING:
     from detrec._dataset import Dataset
 
-_OF_BUILDS = {"by_class", "frames_repaired", "left_out", "unmatched"}
+_OF_BUILDS = {"by_class", "left_out", "unmatched"}
 _live: dict[int, weakref.ref[Iterator]] = {}
 
 
@@ -37,14 +37,18 @@ class Iterator:
 
         Frames that `load` took through the frame steps add their accounts, with the keys that detrec.json has.
         """
-        return {key: count for key, count in json.loads(_native.counts(self._handle)).items() if key not in _OF_BUILDS}
+        counts = json.loads(_native.counts(self._handle))
+        hidden = _OF_BUILDS if counts.get("frames_repaired") else _OF_BUILDS | {"frames_repaired"}
+        return {key: count for key, count in counts.items() if key not in hidden}
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the last element, whatever was read ahead. It is small, and JSON can hold it."""
         return dict(json.loads(_native.save_state(self._handle)))
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Moves to that place. A `load` goes straight there, and any other pipeline is run from its start.
+        """Moves to that place. A `load` goes straight there, also under `map` and `prefetch`.
+
+        Other pipelines are run from their start.
 
         A state from other data is an InvalidArgumentError.
         """

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import operator
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from detrec import _native
-from detrec._arguments import Path, at_least, one_of, positive_or_default, to_plain
+from detrec._arguments import Path, Paths, at_least, one_of, positive_or_default, to_paths, to_plain
 from detrec._dataset import AUTOTUNE, Dataset
 from detrec._errors import OutOfRangeError
 from detrec._recipe import recorded
@@ -29,11 +30,9 @@ class _Stored(Dataset):
     classes: list[str]
     """The names of the classes, in the order of their numbers. Empty where no sidecar tells."""
 
-    def __init__(self, catalog: CatalogHandle, handle: DatasetHandle, description: str) -> None:
+    def __init__(self, handle: DatasetHandle, description: str, schema: list[tuple[str, int, tuple[int, ...]]]) -> None:
         super().__init__(handle, description)
-        self._catalog = catalog
-        self.schema = {name: make_spec(dtype, shape) for name, dtype, shape in _native.catalog_schema(catalog)}
-        self.classes = _native.catalog_classes(catalog)
+        self.schema = {name: make_spec(dtype, shape) for name, dtype, shape in schema}
 
     def _number(self, index: int, what: str) -> int:
         length = self.cardinality()
@@ -46,6 +45,11 @@ class _Stored(Dataset):
 
 class Records(_Stored):
     """What `open` gives: a Dataset of dicts that can also be indexed."""
+
+    def __init__(self, catalog: CatalogHandle, handle: DatasetHandle, description: str) -> None:
+        super().__init__(handle, description, _native.catalog_schema(catalog))
+        self._catalog = catalog
+        self.classes = _native.catalog_classes(catalog)
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         return _native.catalog_get(self._catalog, self._number(index, "record"))
@@ -61,8 +65,10 @@ class Batches(_Stored):
     anchors: NDArray[np.float32]
     """[maps, anchors in a cell, 2]: heights and widths in the batches' pixels."""
 
-    def __init__(self, catalog: CatalogHandle, options: dict[str, Any], description: str) -> None:
-        super().__init__(catalog, _native.load(catalog, **options), description)
+    def __init__(self, catalog: DatasetHandle | None, options: dict[str, Any], description: str) -> None:
+        """`catalog` is a load that has the records open already, if there is one."""
+        handle = _native.load(**options) if catalog is None else _native.load(opened=catalog, **options)
+        super().__init__(handle, description, _native.load_schema(handle))
         self._options = options
         described = self._describe()
         self.classes = described.get("classes", [])
@@ -76,7 +82,11 @@ class Batches(_Stored):
 
     def _with(self, **changes: int) -> Batches:
         """The same records under other options, without opening them again."""
-        return Batches(self._catalog, self._options | changes, self._description)
+        return Batches(self._handle, self._options | changes, self._description)
+
+    def _warn(self, stacklevel: int) -> None:
+        while text := _native.take_load_warning(self._handle):
+            warnings.warn(text, stacklevel=stacklevel + 1)
 
     def set_epoch(self, epoch: int) -> None:
         """Names the epoch at which the next pass starts. Otherwise passes count on."""
@@ -84,7 +94,9 @@ class Batches(_Stored):
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         """That batch of the next pass, made on this thread. No epoch is used up."""
-        return _native.load_get(self._handle, self._number(index, "batch"))
+        batch = _native.load_get(self._handle, self._number(index, "batch"))
+        self._warn(stacklevel=2)
+        return batch
 
     def __getstate__(self) -> dict[str, int]:
         return {"next_epoch": self._describe()["next_epoch"]}
@@ -93,17 +105,14 @@ class Batches(_Stored):
         self.set_epoch(state["next_epoch"])
 
 
-def _open_catalog(path: Path, check_crc: bool, max_record_bytes: int | None) -> CatalogHandle:
-    return _native.open_catalog(os.fsencode(path), positive_or_default("max_record_bytes", max_record_bytes), check_crc)
-
-
 @recorded
 def open(path: Path, *, check_crc: bool = True, max_record_bytes: int | None = None) -> Records:
     """The records of a built folder, any folder of TFRecords, a file or a glob, as dicts of arrays.
 
     Types and shapes come from detrec.json, else from tfr_config.txt. Without either, each feature is a 1-D array.
     """
-    catalog = _open_catalog(path, check_crc, max_record_bytes)
+    limit = positive_or_default("max_record_bytes", max_record_bytes)
+    catalog = _native.open_catalog(os.fsencode(path), limit, check_crc)
     return Records(catalog, _native.catalog_records(catalog), f"open({os.fsdecode(path)!r})")
 
 
@@ -114,9 +123,10 @@ def _frame_settings(**settings: object) -> str:
 
 @recorded
 def load(
-    path: Path,
+    path: Paths,
     batch_size: int,
     *,
+    split: str | None = None,
     shuffle: bool = False,
     seed: int = 0,
     epochs: int | None = 1,
@@ -143,13 +153,17 @@ def load(
     label_map: Path | None = None,
     limits: Mapping[str, int] | None = None,
 ) -> Batches:
-    """Batches for training, from whatever `open` takes.
+    """Batches for training, from records, a dataset or a config.
+
+    A dataset gives what its built folder would, and nothing is written. A list of paths is one set, whose classes are
+    matched by name.
 
     Frames of either layout come with the tensors layout's keys, and other records with their own. `valid` is added,
     and is false for a row that holds no record. The arguments from `size` on are the config's keys, and default to
     what the folder was built with where it tells.
 
     Args:
+        split: Which split to read, where a path has several.
         shuffle: Permutes all records, in an order that follows from `seed` and the epoch.
         epochs: How many each pass covers; None is endless. No batch spans two.
         image: The values of the uint8 feature "image": float32 in -1..1, float32 in 0..1, or as stored.
@@ -177,7 +191,9 @@ def load(
         label_map=label_map,
         limits=limits,
     )
-    options = {
+    paths = to_paths(path)
+    options: dict[str, Any] = {
+        "paths": paths,
         "batch_size": at_least(1, "batch_size", batch_size),
         "epochs": -1 if epochs is None else at_least(1, "epochs", epochs),
         "threads": 0 if threads == AUTOTUNE else positive_or_default("threads", threads),
@@ -190,6 +206,11 @@ def load(
         "rank": rank,
         "world_size": at_least(1, "world_size", world_size),
         "frames": frames,
+        "split": split,
+        "max_record_bytes": positive_or_default("max_record_bytes", max_record_bytes),
+        "skip_payload_crc": not check_crc,
     }
-    catalog = _open_catalog(path, check_crc, max_record_bytes)
-    return Batches(catalog, options, f"load({os.fsdecode(path)!r}, {batch_size})")
+    names = [os.fsdecode(each) for each in paths]
+    batches = Batches(None, options, f"load({names[0] if len(names) == 1 else names!r}, {batch_size})")
+    batches._warn(stacklevel=3)
+    return batches

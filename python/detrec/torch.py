@@ -16,7 +16,7 @@ import torch.distributed
 import torch.utils.data
 
 import detrec
-from detrec._arguments import Path, at_least
+from detrec._arguments import Paths, at_least
 
 __all__ = ["IterableDataset", "Loader", "MapDataset", "to_tensors"]
 
@@ -34,7 +34,7 @@ def _to_tensor(value: Any) -> Any:
     return value.tolist() if value.dtype.hasobject else torch.from_numpy(value)
 
 
-def _load_share(path: Path, batch_size: int, options: dict[str, Any]) -> detrec.Batches:
+def _load_share(path: Paths, batch_size: int, options: dict[str, Any]) -> detrec.Batches:
     defaults: dict[str, Any] = {"channels_first": True}
     if torch.distributed.is_available() and torch.distributed.is_initialized():
         defaults |= {"rank": torch.distributed.get_rank(), "world_size": torch.distributed.get_world_size()}
@@ -47,7 +47,7 @@ class Loader:
     batches: detrec.Batches
     """What `load` gave, with the classes, strides and anchors."""
 
-    def __init__(self, path: Path, batch_size: int, **options: Any) -> None:
+    def __init__(self, path: Paths, batch_size: int, **options: Any) -> None:
         self.batches = _load_share(path, batch_size, options)
         self.batch_size = batch_size
         self._path, self._options = path, options
@@ -139,7 +139,7 @@ class IterableDataset(_SharedEpoch, torch.utils.data.IterableDataset[dict[str, A
     is given.
     """
 
-    def __init__(self, path: Path, batch_size: int, **options: Any) -> None:
+    def __init__(self, path: Paths, batch_size: int, **options: Any) -> None:
         super().__init__(_load_share(path, batch_size, options))
         self._worker_threads = options.get("threads") or 1
 
@@ -154,7 +154,7 @@ class IterableDataset(_SharedEpoch, torch.utils.data.IterableDataset[dict[str, A
 class MapDataset(_SharedEpoch, torch.utils.data.Dataset[dict[str, Any]]):  # type: ignore[misc, unused-ignore]
     """Single frames by number. Order, ranks and batching are the sampler's business, and the epoch seeds `augment`."""
 
-    def __init__(self, path: Path, **options: Any) -> None:
+    def __init__(self, path: Paths, **options: Any) -> None:
         if refused := sorted(options.keys() & _OF_SAMPLERS):
             raise detrec.InvalidArgumentError(f"a MapDataset leaves `{refused[0]}` to the DataLoader and its sampler")
         super().__init__(_load_share(path, 1, options | {"rank": 0, "world_size": 1}))

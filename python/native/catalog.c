@@ -13,7 +13,8 @@ static PyObject *open_catalog(PyObject *Py_UNUSED(module), PyObject *args) {
     unsigned long long limit;
     int check_crc;
     if (!PyArg_ParseTuple(args, "yKp", &path, &limit, &check_crc)) return NULL;
-    dr_reader_options options = {sizeof options, limit, .skip_payload_crc = !check_crc};
+    dr_reader_options options = {
+        .struct_size = sizeof options, .max_record_bytes = limit, .skip_payload_crc = !check_crc};
     signal_watch watch = {0};
     dr_catalog *catalog;
     dr_error err;
@@ -49,16 +50,20 @@ static PyObject *list_store(PyObject *Py_UNUSED(module), PyObject *args) {
     return Py_BuildValue("NL", list, length);
 }
 
-static PyObject *catalog_schema(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    dr_catalog *catalog;
-    size_t count;
-    if (!catalog_arg(capsule, &catalog)) return NULL;
-    const dr_field *fields = dr_catalog_schema(catalog, &count);
+static PyObject *schema_to_python(const dr_field *fields, size_t count) {
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < count; i++)
         append(&list, Py_BuildValue("siN", fields[i].name, (int)fields[i].dtype,
                                     shape_to_python(fields[i].shape, fields[i].rank)));
     return list;
+}
+
+static PyObject *catalog_schema(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    dr_catalog *catalog;
+    size_t count;
+    if (!catalog_arg(capsule, &catalog)) return NULL;
+    const dr_field *fields = dr_catalog_schema(catalog, &count);
+    return schema_to_python(fields, count);
 }
 
 static PyObject *catalog_classes(PyObject *Py_UNUSED(module), PyObject *capsule) {
@@ -89,27 +94,69 @@ static PyObject *catalog_records(PyObject *Py_UNUSED(module), PyObject *capsule)
     return catalog_arg(capsule, &catalog) ? dataset_or_raise(dr_dataset_open(catalog, &out, &err), &out, &err) : NULL;
 }
 
+/* Opens `paths`, or shares the rows of the load `opened`. */
 static PyObject *load(PyObject *Py_UNUSED(module), PyObject *args, PyObject *named) {
     static char *names[] = {
-        "catalog",        "batch_size",   "epochs", "threads",    "seed",   "shuffle", "drop_remainder", "image",
-        "channels_first", "skip_damaged", "rank",   "world_size", "frames", "worker",  "worker_count",   NULL};
-    dr_catalog *catalog;
+        "paths",          "batch_size", "epochs",           "threads",          "seed",   "shuffle",
+        "drop_remainder", "image",      "channels_first",   "skip_damaged",     "rank",   "world_size",
+        "frames",         "split",      "max_record_bytes", "skip_payload_crc", "opened", "worker",
+        "worker_count",   NULL};
+    string_list paths = {0};
+    dr_dataset *opened = NULL;
     long long batch_size, epochs, threads, rank, world_size, worker = 0, worker_count = 1;
-    unsigned long long seed;
-    int shuffle, drop_remainder, image, channels_first, skip_damaged;
-    const char *frames;
-    if (!PyArg_ParseTupleAndKeywords(args, named, "O&LLLKppippLLs|LL", names, catalog_arg, &catalog, &batch_size,
+    unsigned long long seed, max_record_bytes;
+    int shuffle, drop_remainder, image, channels_first, skip_damaged, skip_payload_crc;
+    const char *frames, *split;
+    if (!PyArg_ParseTupleAndKeywords(args, named, "O&LLLKppippLLszKp|O&LL", names, strings_arg, &paths, &batch_size,
                                      &epochs, &threads, &seed, &shuffle, &drop_remainder, &image, &channels_first,
-                                     &skip_damaged, &rank, &world_size, &frames, &worker, &worker_count))
+                                     &skip_damaged, &rank, &world_size, &frames, &split, &max_record_bytes,
+                                     &skip_payload_crc, dataset_arg, &opened, &worker, &worker_count))
         return NULL;
-    dr_load_options options = {sizeof options, batch_size,     epochs, threads,        seed,
-                               shuffle,        drop_remainder, image,  channels_first, skip_damaged,
-                               rank,           world_size,     worker, worker_count,   frames};
+    signal_watch watch = {0};
+    dr_load_options options = {.struct_size = sizeof options,
+                               .batch_size = batch_size,
+                               .epochs = epochs,
+                               .threads = threads,
+                               .seed = seed,
+                               .shuffle = shuffle,
+                               .drop_remainder = drop_remainder,
+                               .image = image,
+                               .channels_first = channels_first,
+                               .skip_damaged = skip_damaged,
+                               .rank = rank,
+                               .world_size = world_size,
+                               .worker = worker,
+                               .worker_count = worker_count,
+                               .frames = frames,
+                               .split = split,
+                               .max_record_bytes = max_record_bytes,
+                               .skip_payload_crc = skip_payload_crc,
+                               .should_cancel = signal_arrived,
+                               .context = &watch};
     dr_dataset *out;
     dr_error err;
     dr_status st;
-    WITHOUT_GIL(st = dr_dataset_load(catalog, &options, &out, &err));
-    return dataset_or_raise(st, &out, &err);
+    if (opened)
+        st = dr_load_share(opened, &options, &out, &err);
+    else
+        WITHOUT_GIL(st = dr_load_open(paths.items, paths.count, &options, &out, &err));
+    free((void *)paths.items);
+    if (!raise_signal(&watch)) return dataset_or_raise(st, &out, &err);
+    dr_dataset_free(out);
+    return NULL;
+}
+
+static PyObject *load_schema(PyObject *Py_UNUSED(module), PyObject *handle) {
+    dr_dataset *dataset;
+    size_t count;
+    if (!dataset_arg(handle, &dataset)) return NULL;
+    const dr_field *fields = dr_load_schema(dataset, &count);
+    return schema_to_python(fields, count);
+}
+
+static PyObject *take_load_warning(PyObject *Py_UNUSED(module), PyObject *handle) {
+    dr_dataset *dataset;
+    return dataset_arg(handle, &dataset) ? Py_BuildValue("z", dr_load_take_warning(dataset)) : NULL;
 }
 
 static PyObject *load_get(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -148,6 +195,8 @@ PyMethodDef catalog_functions[] = {
     {"catalog_get", catalog_get, METH_VARARGS},
     {"catalog_records", catalog_records, METH_O},
     {"load", (PyCFunction)(void (*)(void))load, METH_VARARGS | METH_KEYWORDS},
+    {"load_schema", load_schema, METH_O},
+    {"take_load_warning", take_load_warning, METH_O},
     {"load_get", load_get, METH_VARARGS},
     {"describe_load", describe_load, METH_O},
     {"set_epoch", set_epoch, METH_VARARGS},

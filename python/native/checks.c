@@ -13,16 +13,17 @@ static dr_status run_job(int job, const char *path, const char *output, const dr
 }
 
 static PyObject *check(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *path, *output;
+    const char *output;
     unsigned long long threads;
     int job, skip_decoding, force;
     reading_call call;
-    if (!PyArg_ParseTuple(args, "iyyO&Kpp", &job, &path, &output, reading_arg, &call, &threads, &skip_decoding, &force))
+    if (!PyArg_ParseTuple(args, "iyO&Kpp", &job, &output, reading_arg, &call, &threads, &skip_decoding, &force))
         return NULL;
     call.options.threads = threads;
-    call.options.skip_decoding = (uint32_t)skip_decoding, call.options.force = (uint32_t)force;
+    call.options.skip_decoding = (uint32_t)skip_decoding;
+    call.options.force = (uint32_t)force;
     dr_status st;
-    WITHOUT_GIL(st = run_job(job, path, output, &call.options, &call.report, &call.err));
+    WITHOUT_GIL(st = run_job(job, call.paths.items[0], output, &call.options, &call.report, &call.err));
     return reading_result(&call, st);
 }
 

@@ -4,16 +4,16 @@
 static const char *or_null(const char *text) { return text[0] ? text : NULL; }
 
 static PyObject *show(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *path, *output;
+    const char *output;
     unsigned long long count, skip, seed, columns, width;
     int shuffle, targets;
     string_list ids, classes;
     reading_call call;
-    if (!PyArg_ParseTuple(args, "yyO&KKpKO&O&KKp", &path, &output, reading_arg, &call, &count, &skip, &shuffle, &seed,
+    if (!PyArg_ParseTuple(args, "yO&KKpKO&O&KKp", &output, reading_arg, &call, &count, &skip, &shuffle, &seed,
                           strings_arg, &ids, strings_arg, &classes, &columns, &width, &targets))
         return NULL;
-    dr_show_options options = {sizeof options,
-                               &call.options,
+    dr_show_options options = {.struct_size = sizeof options,
+                               .reading = &call.options,
                                .count = count,
                                .skip = skip,
                                .ids = ids.items,
@@ -26,40 +26,50 @@ static PyObject *show(PyObject *Py_UNUSED(module), PyObject *args) {
                                .columns = columns,
                                .width = width};
     dr_status st;
-    WITHOUT_GIL(st = dr_records_show(path, output, &options, DR_STYLE_JSON, &call.report, &call.err));
+    WITHOUT_GIL(st = dr_records_show(call.paths.items[0], output, &options, DR_STYLE_JSON, &call.report, &call.err));
     free((void *)ids.items);
     free((void *)classes.items);
     return reading_result(&call, st);
 }
 
 static PyObject *report(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *path, *output, *fit;
+    const char *output, *fit;
     unsigned long long height, width;
     reading_call call;
-    if (!PyArg_ParseTuple(args, "yyO&(KK)s", &path, &output, reading_arg, &call, &height, &width, &fit)) return NULL;
-    dr_report_options options = {sizeof options, &call.options, {height, width}, or_null(fit)};
+    if (!PyArg_ParseTuple(args, "yO&(KK)s", &output, reading_arg, &call, &height, &width, &fit)) return NULL;
+    dr_report_options options = {
+        .struct_size = sizeof options, .reading = &call.options, .size = {height, width}, .fit = or_null(fit)};
     dr_status st;
-    WITHOUT_GIL(st = dr_records_report(path, output, &options, DR_STYLE_JSON, &call.report, &call.err));
+    WITHOUT_GIL(st = dr_records_report(call.paths.items[0], output, &options, DR_STYLE_JSON, &call.report, &call.err));
     return reading_result(&call, st);
 }
 
 static PyObject *anchors(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *path, *fit;
+    const char *fit;
     unsigned long long count, height, width, seed;
     PyObject *listed;
     reading_call call;
-    if (!PyArg_ParseTuple(args, "yO&K(KK)sO!K", &path, reading_arg, &call, &count, &height, &width, &fit, &PyTuple_Type,
+    if (!PyArg_ParseTuple(args, "O&K(KK)sO!K", reading_arg, &call, &count, &height, &width, &fit, &PyTuple_Type,
                           &listed, &seed))
         return NULL;
     size_t stride_count = (size_t)PyTuple_Size(listed);
     uint64_t *strides = calloc(stride_count + 1, sizeof *strides);
-    if (!strides) return PyErr_NoMemory();
+    if (!strides) {
+        reading_free(&call);
+        return PyErr_NoMemory();
+    }
     for (size_t i = 0; i < stride_count; i++)
         strides[i] = PyLong_AsUnsignedLongLongMask(PyTuple_GetItem(listed, (Py_ssize_t)i));
-    dr_anchors_options options = {sizeof options, &call.options, {height, width}, or_null(fit),
-                                  count,          strides,       stride_count,    seed};
+    dr_anchors_options options = {.struct_size = sizeof options,
+                                  .reading = &call.options,
+                                  .size = {height, width},
+                                  .fit = or_null(fit),
+                                  .count = count,
+                                  .strides = strides,
+                                  .stride_count = stride_count,
+                                  .seed = seed};
     dr_status st;
-    WITHOUT_GIL(st = dr_records_anchors(path, &options, DR_STYLE_JSON, &call.report, &call.err));
+    WITHOUT_GIL(st = dr_records_anchors(call.paths.items[0], &options, DR_STYLE_JSON, &call.report, &call.err));
     free(strides);
     return reading_result(&call, st);
 }

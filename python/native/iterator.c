@@ -88,6 +88,13 @@ static PyObject *open_iterator(PyObject *Py_UNUSED(module), PyObject *dataset_ha
     return capsule;
 }
 
+/* False if a filter has made an exception of one. */
+static bool issue_warnings(dr_iterator *iterator) {
+    for (const char *text = dr_iterator_take_warning(iterator); text; text = dr_iterator_take_warning(iterator))
+        if (PyErr_WarnEx(PyExc_UserWarning, text, 2) < 0) return false;
+    return true;
+}
+
 static PyObject *next_element(PyObject *Py_UNUSED(module), PyObject *capsule) {
     handle *h = idle_handle(capsule);
     if (!h) return NULL;
@@ -99,7 +106,7 @@ static PyObject *next_element(PyObject *Py_UNUSED(module), PyObject *capsule) {
         WITHOUT_GIL(st = dr_iterator_next(h->iterator, &element, &err));
         h->busy = false;
     }
-    if (raise_signal(&h->watch)) {
+    if (raise_signal(&h->watch) || (st == DR_OK && !issue_warnings(h->iterator))) {
         dr_element_free(element);
         return NULL;
     }

@@ -99,6 +99,7 @@ bool on_pipeline_thread(void);
 
 typedef struct reading_call {
     dr_records_options options;
+    string_list paths; /* At least one. */
     PyObject *progress;
     signal_watch raised; /* Whatever `progress` or a signal handler raised. */
     double last_told;
@@ -106,10 +107,11 @@ typedef struct reading_call {
     char *report;
     dr_error err;
 } reading_call;
-/* A tuple of the label map, the two limits and `progress` to a reading_call, which borrows from it. */
+/* A detrec._reading.Reading to a reading_call, which borrows from it. reading_result() or reading_free() ends it. */
 int reading_arg(PyObject *value, void *out);
 /* The call's report, which is freed, or what stopped it. */
 PyObject *reading_result(reading_call *call, dr_status status);
+void reading_free(reading_call *call);
 
 /* ---- operations.c */
 

@@ -20,6 +20,10 @@ typedef struct dr_limits {
 #define DR_TOO_DEEP "nested deeper than the limit of %" PRId64 " (limits.depth)"
 #define DR_TOO_MANY_BOXES "more boxes in one frame than the limit of %" PRId64 " (limits.boxes)"
 
+/* A class name is written again with every box and every note, so a long one would blow a small file up. */
+#define DR_MOST_NAME_BYTES 1000
+#define DR_NAME_TOO_LONG "the class name is longer than 1000 bytes"
+
 /* The size of a file that is parsed whole and has no reason to be large: one frame's labels, YAML, or a label map. In
  * these a value can span lines, so only a bound on the file keeps an endless one out of memory. */
 static inline uint64_t dr_document_bytes(const dr_limits *limits) {

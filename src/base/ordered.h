@@ -13,6 +13,21 @@ static inline dr_status dr_poll_check(dr_poll poll, dr_error *err) {
     return !poll.ask || poll.ask(poll.context) ? DR_OK : dr_fail(err, DR_ERR_CANCELLED, "interrupted");
 }
 
+/* A caller's `should_cancel`, which may be NULL, as a poll. It must outlive the poll. */
+typedef struct dr_canceller {
+    bool (*should_cancel)(void *data);
+    void *data;
+} dr_canceller;
+
+static inline bool dr_canceller_ask(void *context) {
+    const dr_canceller *canceller = context;
+    return !canceller->should_cancel || !canceller->should_cancel(canceller->data);
+}
+
+static inline dr_poll dr_poll_of(dr_canceller *canceller) {
+    return (dr_poll){.ask = dr_canceller_ask, .context = canceller};
+}
+
 typedef struct dr_ordered_job {
     size_t count;
     size_t threads; /* The caller's among them. */

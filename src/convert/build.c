@@ -1,3 +1,4 @@
+/* The public call that plans a build and runs it. */
 #include <detrec/build.h>
 
 #include "convert/run.h"

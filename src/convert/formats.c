@@ -1,4 +1,6 @@
 /* The table of formats, and finding which one a folder has. */
+#include "convert/formats.h"
+
 #include "source/format.h"
 
 #define EACH_FORMAT(X) X(kitti) X(kitti_tracking) X(coco) X(voc) X(yolo) X(cityscapes) X(tfrecord)
@@ -24,16 +26,19 @@ static dr_status fail_none_fits(const char *path, const char *format, dr_error *
     for (size_t i = 0; i < DR_COUNT(formats); i++)
         if (!format || dr_streq(format, formats[i]->name))
             dr_buf_printf(&text, "%s%s (%s)", text.size ? "; " : "", formats[i]->signs, formats[i]->name);
-    size_t seen = 0;
+    enum { MOST_NAMED = 6 };
+    const char *separator = ". The folder holds ";
     for (int folders = 1; folders >= 0; folders--) {
         dr_listing entries;
         if (dr_folder_list(path, folders ? DR_LIST_FOLDERS : DR_LIST_FILES, &arena, &entries, NULL) != DR_OK) break;
-        for (size_t i = 0; i < DR_MIN(entries.count, 6); i++)
-            dr_buf_printf(&text, "%s%s%s", seen++ ? ", " : ". The folder holds ", entries.names[i], folders ? "/" : "");
-        if (entries.count > 6) dr_buf_printf(&text, " and %zu more", entries.count - 6);
+        for (size_t i = 0; i < DR_MIN(entries.count, MOST_NAMED); i++) {
+            dr_buf_printf(&text, "%s%s%s", separator, entries.names[i], folders ? "/" : "");
+            separator = ", ";
+        }
+        if (entries.count > MOST_NAMED) dr_buf_printf(&text, " and %zu more", entries.count - MOST_NAMED);
     }
     dr_error_set(err, DR_ERR_DATA,
-                 "%s: no annotations found. Looked for %s. Set the dataset's `path` to the folder that has them", path,
+                 "%s: " DR_NO_ANNOTATIONS ". Looked for %s. Set the dataset's `path` to the folder that has them", path,
                  dr_buf_text(&text));
     dr_arena_free(&arena);
     dr_buf_free(&text);
@@ -84,6 +89,9 @@ dr_status dr_source_open(const char *path, const char *format, const dr_source_o
         st = try_format(candidate, format != NULL, out, err);
     }
     if (st == DR_OK && !*out) st = fail_none_fits(path, format, err);
-    if (st != DR_OK) dr_source_free(*out), *out = NULL;
+    if (st != DR_OK) {
+        dr_source_free(*out);
+        *out = NULL;
+    }
     return st;
 }

@@ -1,194 +1,296 @@
-/* Records with the Object Detection API's keys as a source, to mend, remap or resize them. */
-#include <math.h>
+/* Records as the source of a build, to mend, remap or resize them. The frame set reads them. */
+#include <inttypes.h>
 
 #include "base/utf8.h"
+#include "frameset/splits.h"
+#include "frameset/stored_frame.h"
+#include "image/channels.h"
 #include "record/framing.h"
 #include "source/label_files.h"
 #include "source/spool.h"
-#include "store/encoded_layout.h"
-#include "store/store.h"
+#include "store/record_files.h"
 
+enum { MOST_NAMED_FEATURES = 20, ANY_SPLIT = -1 };
+
+/* The files of a split: those in a range of the set's list that belong to one of its splits. */
 typedef struct {
-    const char *folder;
-    dr_listing files;
-} record_files;
+    size_t first, end;
+    ptrdiff_t split;
+} file_choice;
 
 typedef struct {
     dr_source *source;
     dr_source_split *split;
-    dr_label *labels;
-    size_t label_count;
-    dr_example *example;
+    dr_stored_frame stored;
     dr_label_sheet sheet;
+    dr_buf rgb;
+    dr_names uncopied;                   /* The names of features that a build leaves behind. */
+    bool was_remarked[DR_PROBLEM_COUNT]; /* Each kind is told once for a split. */
 } records_reader;
 
-/* `train.record`, `train-00000-of-00004.tfrecord` and `train_shard_00001.tfrecord` are all of `train`. */
-static size_t split_name_length(const char *name) {
-    size_t length = strcspn(name, ".");
-    for (const char *const *mark = (const char *[]){"-0", "_0", "_shard_", NULL}; *mark; mark++)
-        if (strstr(name, *mark)) length = DR_MIN(length, (size_t)(strstr(name, *mark) - name));
-    return length;
+/* ---- Splits */
+
+static void remark_on_sidecar(void *source, const char *file, const char *message) {
+    (void)file;
+    ((dr_source *)source)->arena.failed |= dr_source_remark(source, message, NULL) != DR_OK;
 }
 
-static dr_status add_split(dr_source *source, const char *name, const char *folder, dr_listing files, dr_error *err) {
-    return dr_source_add_split(source, name[0] ? name : "train",
-                               dr_arena_copy(&source->arena, &(record_files){folder, files}, 1, sizeof(record_files)),
-                               true, err);
+static dr_status add_split(dr_source *source, const char *name, file_choice files, dr_error *err) {
+    const file_choice *location = dr_arena_copy(&source->arena, &files, 1, sizeof files);
+    return dr_source_add_split(source, name[0] ? name : "train", location, files.split != ANY_SPLIT, err);
 }
 
-static dr_status list_records(dr_source *source, const char *folder, dr_listing *files, dr_error *err) {
-    *files = (dr_listing){&source->entry, 1};
-    if (!source->entry) DR_TRY(dr_source_list(source, folder, DR_LIST_FILES, files, err));
-    size_t count = 0;
-    for (size_t i = 0; i < files->count; i++)
-        if (dr_looks_like_records(files->names[i])) files->names[count++] = files->names[i];
-    files->count = count;
-    return DR_OK;
+/* A config may pick the files that share a stem, such as `night` of night-00000-of-00004.tfrecord. */
+static dr_status add_aliases(dr_source *source, const dr_frameset *set, dr_error *err) {
+    dr_names taken = {0};
+    uint32_t number;
+    dr_status st = dr_names_add(&taken, "", &number, err);
+    for (size_t i = 0; st == DR_OK && i < source->splits.count; i++)
+        st = dr_names_add(&taken, source->splits.items[i].name, &number, err);
+    for (size_t first = 0, end = 0; st == DR_OK && first < set->files.count; first = end) {
+        const char *path = set->files.items[first].path, *name = dr_path_name(path);
+        while (end < set->files.count && dr_shards_share_stem(path, set->files.items[end].path)) end++;
+        const char *stem = dr_arena_strndup(&source->arena, name, dr_shard_stem_length(name));
+        if (dr_names_find(&taken, stem, &number)) continue;
+        st = dr_names_add(&taken, stem, &number, err);
+        if (st == DR_OK)
+            st = add_split(source, stem, (file_choice){.first = first, .end = end, .split = ANY_SPLIT}, err);
+        if (st == DR_OK) source->splits.items[source->splits.count - 1].is_alias = true;
+    }
+    dr_names_free(&taken);
+    return st;
 }
 
 static dr_status find_splits(dr_source *source, dr_error *err) {
-    dr_listing files, folders;
-    DR_TRY(list_records(source, "", &files, err));
-    /* A built folder is one split, whose files are named after drives. */
-    if (files.count > 0 && dr_is_file(dr_source_path(source, DR_MANIFEST_NAME).text))
-        return add_split(source, "train", "", files, err);
-    for (size_t first = 0, end = 0; first < files.count; first = end) {
-        size_t length = split_name_length(files.names[first]);
-        while (end < files.count && split_name_length(files.names[end]) == length &&
-               strncmp(files.names[end], files.names[first], length) == 0)
-            end++;
-        DR_TRY(add_split(source, dr_arena_strndup(&source->arena, files.names[first], length), "",
-                         (dr_listing){files.names + first, end - first}, err));
+    dr_path path = source->entry ? dr_source_path(source, source->entry) : dr_path_format("%s", source->root);
+    bool has_records = source->entry && dr_is_record_file(path.text);
+    if (!source->entry) DR_TRY(dr_folder_has_records(path.text, &has_records, err));
+    if (!has_records) return DR_OK;
+
+    /* A folder with a damaged sidecar is just what a user may want to build again. */
+    dr_leniency leniency = {.tell = remark_on_sidecar, .context = source};
+    dr_frameset_options options = {.reader.max_record_bytes = (uint64_t)source->options.limits.record_bytes,
+                                   .limits = source->options.limits,
+                                   .ignore_exif = source->options.ignore_exif,
+                                   .leniency = &leniency};
+    dr_frameset *set;
+    dr_status st = dr_frameset_new(path.text, &options, &set, err);
+    source->state = set;
+    DR_TRY(st);
+    DR_TRY(dr_frameset_add_records(set, set->path, err));
+    for (size_t i = 0; i < set->splits.count; i++) {
+        file_choice files = {.end = set->files.count, .split = (ptrdiff_t)i};
+        DR_TRY(add_split(source, set->splits.items[i].stem, files, err));
     }
-    if (source->entry || files.count > 0) return DR_OK;
-    DR_TRY(dr_source_list(source, "", DR_LIST_FOLDERS, &folders, err));
-    for (size_t i = 0; i < folders.count; i++) {
-        DR_TRY(list_records(source, folders.names[i], &files, err));
-        if (files.count > 0 && !dr_ends_with_nocase(folders.names[i], DR_UNFINISHED_SUFFIX))
-            DR_TRY(add_split(source, folders.names[i], folders.names[i], files, err));
-    }
-    return DR_OK;
+    bool is_plain_folder = set->is_one_store && !set->parts.items[0]->store->sidecar;
+    return is_plain_folder ? add_aliases(source, set, err) : DR_OK;
 }
 
-static dr_status load_label_map(records_reader *r, const char *folder, dr_error *err) {
-    dr_source *source = r->source;
-    dr_listing maps;
+static void free_set(void *set) { dr_frameset_free(set); }
+
+/* ---- Frames */
+
+static dr_status declare_classes(dr_source *source, const dr_frameset_part *part, dr_error *err) {
+    const dr_classes *classes = &part->classes;
+    const dr_error *failure = &part->classes_failure;
     uint32_t number;
-    DR_TRY(dr_source_list_files(source, folder, ".pbtxt", &maps, err));
-    if (maps.count == 0) return folder[0] ? load_label_map(r, "", err) : DR_OK;
-    ptrdiff_t usual = dr_match_word(DR_LABEL_MAP_NAME, maps.names, maps.count);
-    if (usual >= 0) maps = (dr_listing){maps.names + usual, 1};
-    if (maps.count > 1)
-        return dr_source_remark(
-            source,
-            dr_path_format("%s and %s could both be the label map, so neither is used", maps.names[0], maps.names[1])
-                .text,
-            err);
-    DR_TRY(dr_label_map_load(dr_source_path(source, dr_path_join(folder, maps.names[0]).text).text,
-                             &source->options.limits, &source->arena, &r->labels, &r->label_count, err));
-    for (const dr_label *label = r->labels; label < r->labels + r->label_count; label++)
-        if (label->id != 0 || !dr_streq(label->name, "background"))
-            DR_TRY(dr_source_declare_class(source, label->name, label->id, &number, err));
+    if (failure->status == DR_ERR_ARGUMENT)
+        DR_TRY(dr_source_remark(source, "two .pbtxt files could both be the label map, so neither is used", err));
+    else if (failure->status != DR_OK)
+        return dr_fail(err, failure->status, "%s", failure->message);
+    for (size_t i = 0; i < classes->label_count; i++)
+        if (dr_names_find(&classes->names, classes->labels[i].name, &number))
+            DR_TRY(dr_source_declare_class(source, classes->labels[i].name, classes->labels[i].id, &number, err));
+    for (size_t i = 0; classes->label_count == 0 && i < classes->names.list.count; i++)
+        DR_TRY(dr_source_declare_class(source, classes->names.list.items[i], (int64_t)i + 1, &number, err));
     return DR_OK;
 }
 
-/* The text wins, as in the Object Detection API. Without it, or a label map, the number is the name. */
-static dr_path class_name(records_reader *r, const dr_encoded_view *view, size_t i) {
-    dr_bytes text = view->texts ? view->texts[i] : (dr_bytes){0};
-    if (text.size > 0) {
-        if (!dr_utf8_valid(text)) dr_sheet_fault(&r->sheet, (uint32_t)i + 1, "its class text is not UTF-8");
-        return dr_path_format("%.*s", (int)DR_MIN(text.size, DR_MOST_NAME_BYTES + 1), (const char *)text.data);
-    }
-    for (size_t k = 0; view->labels && k < r->label_count; k++)
-        if (r->labels[k].id == view->labels[i]) return dr_path_format("%s", r->labels[k].name);
-    if (!view->labels || r->label_count)
-        dr_sheet_fault(&r->sheet, (uint32_t)i + 1, "it has no class text, and no label that the label map knows");
-    return dr_path_format("%" PRId64, view->labels ? view->labels[i] : 0);
+/* A build numbers the classes anew, so a name is all that a box needs. */
+static bool has_own_name(const dr_stored_frame *stored, size_t box) {
+    const dr_stated_class *stated = &stored->record.classes.items[box];
+    if (stated->text.size) return stated->text.size <= DR_MOST_NAME_BYTES;
+    return stated->has_label && stored->part->classes.names.list.count == 0;
 }
 
-static dr_status add_boxes(records_reader *r, const dr_encoded_view *view, dr_error *err) {
-    for (size_t i = 0; i < view->box_count && !dr_sheet_is_full(&r->sheet); i++) {
-        dr_box box = dr_encoded_box(view, i);
-        if (!isfinite(box.top + box.left + box.bottom + box.right))
-            dr_sheet_fault(&r->sheet, box.place, "an edge is not a finite number");
-        if (fmax(box.right, box.bottom) > 2)
-            dr_sheet_fault(&r->sheet, box.place,
-                           "its edges are far outside 0..1, where records hold fractions of the image");
-        dr_path name = class_name(r, view, i);
-        DR_TRY(dr_sheet_add(&r->sheet, name.text, box, err));
+static dr_status remark_on(records_reader *r, const dr_source_frame *frame, const dr_problem *problem, dr_error *err) {
+    if (r->was_remarked[problem->kind]) return DR_OK;
+    r->was_remarked[problem->kind] = true;
+    const char *outcome = problem->kind == DR_PROBLEM_UNKNOWN_CLASS ? "; it is built as a class of that name" : "";
+    return dr_source_remark(r->source, dr_path_format("%s: %s%s", frame->labels, problem->text, outcome).text, err);
+}
+
+static dr_status take_problem(records_reader *r, const dr_source_frame *frame, const dr_problem *problem,
+                              dr_error *err) {
+    switch (problem->kind) {
+    /* The build's own steps meet these, by its settings. */
+    case DR_PROBLEM_NO_IMAGE:
+    case DR_PROBLEM_OTHER_FORMAT:
+    case DR_PROBLEM_BAD_IMAGE:
+    case DR_PROBLEM_SIZE_BEFORE_TURNING:
+    case DR_PROBLEM_WRONG_SIZE:
+    case DR_PROBLEM_REVERSED:
+    case DR_PROBLEM_NO_AREA:
+    case DR_PROBLEM_OUTSIDE: return DR_OK;
+    default: break;
+    }
+    bool is_mended = problem->kind == DR_PROBLEM_UNKNOWN_CLASS && has_own_name(&r->stored, problem->box);
+    if (is_mended || !dr_problem_is_fatal(problem->kind)) return remark_on(r, frame, problem, err);
+    uint32_t place = problem->box == DR_NO_BOX ? 0 : r->stored.record.boxes.items[problem->box].place;
+    dr_sheet_fault(&r->sheet, place, "%s", problem->cause);
+    return DR_OK;
+}
+
+static dr_status add_boxes(records_reader *r, dr_error *err) {
+    const dr_stored_frame *stored = &r->stored;
+    const dr_frame_record *record = &stored->record;
+    r->sheet.surplus = (uint32_t)(record->stated_boxes - record->boxes.count);
+    for (size_t i = 0; i < record->boxes.count; i++) {
+        const dr_stated_class *stated = &record->classes.items[i];
+        dr_box box = record->boxes.items[i];
         uint32_t number;
-        bool numbered = !r->sheet.faulty && view->labels && !r->label_count;
-        if (numbered) DR_TRY(dr_source_declare_class(r->source, name.text, view->labels[i], &number, err));
+        box.source_class = 0;
+        DR_TRY(dr_sheet_add(&r->sheet, stored->class_names.items[i], box, err));
+        /* Without a label map, the labels still tell the order of the classes. */
+        if (!r->sheet.faulty && stated->has_label && stored->part->classes.names.list.count == 0)
+            DR_TRY(dr_source_declare_class(r->source, stored->class_names.items[i], stated->label, &number, err));
     }
     return DR_OK;
+}
+
+static dr_status note_uncopied(records_reader *r, dr_error *err) {
+    size_t count;
+    const dr_feature *features = dr_example_features(r->stored.example, &count);
+    for (size_t i = 0; i < count && r->uncopied.list.count <= MOST_NAMED_FEATURES; i++) {
+        uint32_t number;
+        if (features[i].count && !dr_encoded_reads(r->stored.keys, features[i].name))
+            DR_TRY(dr_names_add_bytes(&r->uncopied, features[i].name, 0, &number, err));
+    }
+    return DR_OK;
+}
+
+static dr_status remark_on_uncopied(records_reader *r, dr_error *err) {
+    enum { LONGEST_SHOWN = 100 };
+    if (r->uncopied.list.count == 0) return DR_OK;
+    dr_buf *text = &r->sheet.scratch;
+    dr_buf_clear(text);
+    dr_buf_printf(text, "the records of '%s' have features that a build does not copy: ", r->split->name);
+    for (size_t i = 0; i < r->uncopied.list.count; i++) {
+        dr_bytes name = i < MOST_NAMED_FEATURES ? dr_name_bytes(r->uncopied.list.items[i]) : dr_bytes_of("and more");
+        name.size = DR_MIN(name.size, LONGEST_SHOWN);
+        if (i > 0) dr_buf_puts(text, ", ");
+        dr_buf_printable(text, name);
+    }
+    DR_TRY(dr_source_remark(r->source, dr_buf_text(text), err));
+    return dr_buf_status(text, err);
+}
+
+/* As a bitmap, the tensors layout's pixels take the same path as any file. */
+static dr_status embed_pixels(records_reader *r, dr_source_frame *frame, dr_error *err) {
+    const dr_stored_frame *stored = &r->stored;
+    dr_image image;
+    DR_TRY(dr_image_make(&r->rgb, stored->size[0], stored->size[1], &image, err));
+    memcpy(image.pixels, stored->record.image.data, stored->record.image.size);
+    if (stored->part->is_bgr) dr_image_swap_red_blue(image, dr_cpu_detect());
+    DR_TRY(dr_bmp_encode(image.pixels, image.height, image.width, &r->sheet.scratch, err));
+    return dr_source_embed(r->source, frame, dr_buf_bytes(&r->sheet.scratch), NULL, 0, err);
 }
 
 static const char *kept_text(dr_source *source, dr_bytes text) {
     return dr_arena_strndup(&source->arena, (const char *)text.data, text.size);
 }
 
-static dr_status read_frame(records_reader *r, dr_source_frame *frame, dr_bytes payload, const char *file,
-                            uint64_t payload_offset, dr_error *err) {
+/* `file` is NULL where the image cannot be read again at its place. */
+static dr_status take_frame(records_reader *r, dr_source_frame *frame, const char *file, dr_error *err) {
     dr_source *source = r->source;
-    dr_encoded_view view;
-    dr_error cause;
-    dr_status st = dr_example_parse(r->example, payload, &cause);
-    if (st == DR_OK) st = dr_encoded_view_of(r->example, &view, &cause);
-    if (st == DR_ERR_DATA) dr_sheet_fault(&r->sheet, 0, "%s", cause.message);
-    if (st != DR_OK) return st == DR_ERR_DATA ? DR_OK : dr_fail_nomem(err);
-    if (view.filename.size)
-        frame->image = kept_text(source, view.filename), frame->id = dr_source_stem(source, dr_path_name(frame->image));
-    if (view.original_id.size) frame->original_id = kept_text(source, view.original_id);
+    const dr_stored_frame *stored = &r->stored;
+    const dr_frame_record *record = &stored->record;
+    for (size_t i = 0; i < stored->problems.count; i++) DR_TRY(take_problem(r, frame, &stored->problems.items[i], err));
+    /* A picture alone, as in a set for classification, is a frame only among others that have boxes. */
+    if (!dr_part_holds_frames(stored->part) && stored->keys == &dr_tfds_keys)
+        dr_sheet_fault(&r->sheet, 0, "it has no " DR_ENCODED_IMAGE_KEY ", and no boxes under TFDS's keys");
+    frame->id = kept_text(source, stored->id);
     frame->in_fractions = true;
-    memcpy(r->sheet.declared_size, view.size, sizeof view.size);
-    DR_TRY(dr_source_embed(source, frame, view.encoded, file,
-                           payload_offset + (uint64_t)(view.encoded.data - payload.data), err));
-    return add_boxes(r, &view, err);
+    if (record->filename.size) frame->image = kept_text(source, record->filename);
+    if (record->original_id.size) frame->original_id = kept_text(source, record->original_id);
+    if (record->has_to_source)
+        frame->to_source = dr_arena_copy(&source->arena, record->to_source, 1, sizeof record->to_source);
+    memcpy(r->sheet.declared_size, record->size, sizeof record->size);
+    DR_TRY(add_boxes(r, err));
+    if (!record->image.data) return DR_OK;
+    if (!stored->keys) return embed_pixels(r, frame, err);
+    DR_TRY(note_uncopied(r, err));
+    uint64_t offset = stored->place.offset + DR_RECORD_HEADER + (uint64_t)(record->image.data - stored->payload.data);
+    return dr_source_embed(source, frame, record->image, file, offset, err);
 }
 
-static dr_status read_records(records_reader *r, const char *file, const char *path, dr_reader *reader, dr_error *err) {
+/* `name` starts at the source's root. */
+static dr_status read_records(records_reader *r, const dr_frameset_file *file, const char *name, dr_reader *reader,
+                              dr_error *err) {
     dr_source *source = r->source;
-    bool seekable = dr_reader_compression(reader) == DR_COMPRESSION_NONE;
-    for (uint64_t record = 0;; record++) {
+    bool is_seekable = dr_reader_compression(reader) == DR_COMPRESSION_NONE;
+    for (uint64_t number = 0;; number++) {
         dr_bytes payload;
         dr_error cause;
         DR_TRY(dr_poll_check(source->options.poll, err));
         dr_status st = dr_reader_next(reader, &payload, &cause);
-        if (st != DR_OK && st != DR_ERR_CORRUPT) return st == DR_END ? DR_OK : dr_fail(err, st, "%s", cause.message);
-        const char *id = dr_arena_printf(&source->arena, "%s_%" PRIu64, dr_path_name(file), record);
-        const char *labels = st == DR_OK ? dr_arena_printf(&source->arena, "%s: record %" PRIu64, file, record) : file;
+        if (st == DR_END) return DR_OK;
+        if (st != DR_OK && st != DR_ERR_CORRUPT) return dr_fail(err, st, "%s", cause.message);
+
+        const char *id = dr_arena_printf(&source->arena, "%s_%" PRIu64, dr_path_name(name), number);
+        const char *labels = st == DR_OK ? dr_arena_printf(&source->arena, "%s: record %" PRIu64, name, number) : name;
         DR_TRY(dr_split_add_frame(r->split, id, id, labels, err));
         dr_source_frame *frame = &r->split->frames.items[r->split->frames.count - 1];
         dr_sheet_clear(&r->sheet);
-        /* The reader's message starts with the path, which notes must not hold. */
-        if (st != DR_OK)
-            dr_sheet_fault(&r->sheet, 0, "%s",
-                           cause.message + (dr_starts_with(cause.message, path) ? strlen(path) + 2 : 0));
-        if (st == DR_OK)
-            DR_TRY(read_frame(r, frame, payload, seekable ? file : NULL, dr_reader_offset(reader) + DR_RECORD_HEADER,
-                              err));
+        if (st == DR_OK) {
+            dr_record record = {.path = file->path,
+                                .number = number,
+                                .offset = dr_reader_offset(reader),
+                                .size = payload.size,
+                                .payload = payload.size ? payload.data : (const uint8_t *)""};
+            DR_TRY(dr_stored_frame_read(&r->stored, file->part, &record, err));
+            DR_TRY(take_frame(r, frame, is_seekable ? name : NULL, err));
+        } else {
+            /* The reader's message starts with the path, which notes must not hold. */
+            size_t skipped = dr_starts_with(cause.message, file->path) ? strlen(file->path) + strlen(": ") : 0;
+            dr_sheet_fault(&r->sheet, 0, "%s", cause.message + skipped);
+        }
         DR_TRY(dr_sheet_enter(source, frame, &r->sheet, err));
     }
 }
 
-static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
-    const record_files *found = split->location;
-    records_reader r = {source, split, .sheet = {source}};
-    dr_reader_options options = {sizeof options, (uint64_t)source->options.limits.record_bytes};
-    dr_status st = dr_example_new(&r.example, err);
-    if (st == DR_OK) st = load_label_map(&r, found->folder, err);
-    for (size_t i = 0; st == DR_OK && i < found->files.count; i++) {
-        const char *file = dr_source_join(source, found->folder, found->files.names[i]);
-        dr_path path = dr_source_path(source, file);
+static dr_status read_files(records_reader *r, const dr_frameset *set, const file_choice *files, dr_error *err) {
+    const dr_frameset_part *last_part = NULL;
+    for (const dr_frameset_file *file = set->files.items + files->first; file < set->files.items + files->end; file++) {
+        if (files->split != ANY_SPLIT && file->split != (size_t)files->split) continue;
+        if (file->part != last_part) DR_TRY(declare_classes(r->source, file->part, err));
+        last_part = file->part;
+        dr_path folder = dr_path_parent(file->path);
+        const char *name =
+            dr_source_join(r->source, set->is_one_store ? "" : dr_path_name(folder.text), dr_path_name(file->path));
         dr_reader *reader;
-        st = dr_reader_open(path.text, &options, &reader, err);
-        if (st == DR_OK) st = read_records(&r, file, path.text, reader, err);
+        DR_TRY(dr_reader_open(file->path, &set->options.reader, &reader, err));
+        dr_status st = read_records(r, file, name, reader, err);
         dr_reader_free(reader);
+        DR_TRY(st);
     }
-    dr_example_free(r.example);
+    return remark_on_uncopied(r, err);
+}
+
+static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
+    records_reader r = {.source = source, .split = split, .stored = dr_stored_frame_make(), .sheet.source = source};
+    dr_status st = read_files(&r, source->state, split->location, err);
+    dr_stored_frame_free(&r.stored);
     dr_sheet_free(&r.sheet);
+    dr_buf_free(&r.rgb);
+    dr_names_free(&r.uncopied);
     return st;
 }
 
-const dr_source_format dr_tfrecord_format = {"tfrecord",  "TFRecord files", "box",
-                                             find_splits, load_split,       .last_resort = true};
+const dr_source_format dr_tfrecord_format = {.name = "tfrecord",
+                                             .signs = "TFRecord files",
+                                             .place_word = "box",
+                                             .find_splits = find_splits,
+                                             .load_split = load_split,
+                                             .free_state = free_set,
+                                             .last_resort = true};

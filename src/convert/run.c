@@ -1,3 +1,4 @@
+/* Runs a plan folder by folder, tells the caller of its events, and writes the report. */
 #include "convert/run.h"
 
 #include "base/threads.h"
@@ -18,7 +19,7 @@ static bool tell(void *context, dr_build_event event) {
     return !run->stop_asked;
 }
 
-static bool tell_planning(void *run) { return tell(run, (dr_build_event){DR_BUILD_PLANNING, ""}); }
+static bool tell_planning(void *run) { return tell(run, (dr_build_event){.kind = DR_BUILD_PLANNING, .text = ""}); }
 
 dr_status dr_run_take_options(dr_run *run, const dr_build_options *options, dr_error *err) {
     dr_build_options *ours = &run->plan.options;
@@ -31,7 +32,7 @@ dr_status dr_run_take_options(dr_run *run, const dr_build_options *options, dr_e
     if (ours->commit && (ours->part_count || ours->dry_run))
         return dr_fail(err, DR_ERR_ARGUMENT, "a commit comes after the parts, and cannot be %s",
                        ours->dry_run ? "a dry run" : "one of them");
-    run->plan.poll = (dr_poll){tell_planning, run};
+    run->plan.poll = (dr_poll){.ask = tell_planning, .context = run};
     run->plan.tell = tell;
     run->stop_asked = false;
     return DR_OK;
@@ -40,8 +41,11 @@ dr_status dr_run_take_options(dr_run *run, const dr_build_options *options, dr_e
 dr_status dr_run_take_means(dr_run *run, const dr_build_options *options, dr_error *err) {
     dr_build_options given, ours = run->plan.options;
     DR_TRY(dr_copy_options(&given, sizeof given, options, err));
-    ours.struct_size = sizeof ours, ours.threads = given.threads;
-    ours.context = given.context, ours.on_event = given.on_event, ours.should_cancel = given.should_cancel;
+    ours.struct_size = sizeof ours;
+    ours.threads = given.threads;
+    ours.context = given.context;
+    ours.on_event = given.on_event;
+    ours.should_cancel = given.should_cancel;
     return dr_run_take_options(run, &ours, err);
 }
 
@@ -95,7 +99,7 @@ static dr_status run_folder(const dr_plan *plan, const dr_folder_plan *folder, d
 dr_status dr_run_folders(dr_run *run, dr_style style, char **report, dr_error *err) {
     const dr_plan *plan = &run->plan;
     dr_buf text = {0};
-    dr_json json = {&text};
+    dr_json json = {.out = &text};
     if (style == DR_STYLE_JSON) {
         dr_json_map_block(&json, NULL);
         dr_json_list_block(&json, "folders");
@@ -104,8 +108,10 @@ dr_status dr_run_folders(dr_run *run, dr_style style, char **report, dr_error *e
     dr_status st = plan->options.dry_run ? DR_OK : dr_folders_check(plan, err);
     if (st == DR_OK && !plan->options.dry_run && dr_plan_starts_afresh(plan)) st = dr_folders_start_afresh(plan, err);
     size_t done = 0;
-    while (st == DR_OK && done < plan->folders.count)
-        if ((st = run_folder(plan, &plan->folders.items[done], style, &json, err)) == DR_OK) done++;
+    while (st == DR_OK && done < plan->folders.count) {
+        st = run_folder(plan, &plan->folders.items[done], style, &json, err);
+        if (st == DR_OK) done++;
+    }
     if (style == DR_STYLE_JSON) {
         dr_json_close(&json);
         dr_json_texts(&json, "warnings", run->warnings.items, run->warnings.count);

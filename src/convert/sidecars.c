@@ -1,10 +1,10 @@
+/* Merges the receipts of a folder, and writes its sidecars. */
 #include "convert/sidecars.h"
 
 #include "convert/notes.h"
 #include "convert/plan/fingerprint.h"
 #include "convert/receipt.h"
 #include "io/output.h"
-#include "store/manifest.h"
 #include "store/tfr_config.h"
 
 typedef struct {
@@ -23,6 +23,40 @@ void dr_count_unmatched(const dr_folder_plan *folder, dr_counts *counts) {
         dr_counts_add(counts, DR_UNMATCHED, folder->unmatched.items[i].reason, folder->unmatched.items[i].amount);
 }
 
+void dr_note_unmatched(const dr_folder_plan *folder, dr_buf *notes) {
+    for (size_t i = 0; i < folder->unmatched.count; i++) {
+        const dr_unmatched *unmatched = &folder->unmatched.items[i];
+        dr_note note = {
+            .what = "labels", .action = "unmatched", .reason = unmatched->reason, .where = unmatched->where};
+        dr_note_write(folder->dataset->source, &note, notes);
+    }
+}
+
+void dr_folder_manifest_write(const dr_plan *plan, const dr_folder_plan *folder, const dr_shard_entry *shards,
+                              size_t shard_count, const dr_counts *counts, dr_buf *out) {
+    const dr_frame_options *frame = &folder->dataset->frame;
+    dr_manifest manifest = {.layout = dr_layout_name(plan->settings.layout),
+                            .compression = plan->settings.compression,
+                            .schema = dr_planned_schema(plan, folder),
+                            .shards = shards,
+                            .shard_count = shard_count,
+                            .classes = plan->classes,
+                            .class_count = plan->class_count,
+                            .size = {frame->size[0], frame->size[1]},
+                            .channels = frame->bgr ? "bgr" : "rgb",
+                            .targets = frame->targets};
+    dr_json json = {.out = out};
+    dr_json_map_block(&json, NULL);
+    dr_manifest_write(&manifest, &json);
+    if (counts) {
+        dr_json_map_block(&json, "counts");
+        dr_counts_write(counts, &json);
+        dr_json_close(&json);
+    }
+    dr_fingerprint_write(plan, folder, &json);
+    dr_json_close(&json);
+}
+
 static dr_status merge_receipt(merger *m, const dr_shard_plan *shard, dr_error *err) {
     DR_TRY(dr_receipt_load(m->plan, m->work, shard, &m->receipt, err));
     if (!m->receipt.valid)
@@ -32,7 +66,8 @@ static dr_status merge_receipt(merger *m, const dr_shard_plan *shard, dr_error *
     if (m->receipt.bytes) {
         dr_shard_entry *entry = DR_PUSH(&m->shards);
         if (!entry) return dr_fail_nomem(err);
-        *entry = (dr_shard_entry){shard->name, m->receipt.counts.totals[DR_FRAMES_WRITTEN], m->receipt.bytes};
+        *entry = (dr_shard_entry){
+            .name = shard->name, .records = m->receipt.counts.totals[DR_FRAMES_WRITTEN], .bytes = m->receipt.bytes};
     }
     return dr_output_write(&m->notes, m->receipt.notes.data, m->receipt.notes.size, err);
 }
@@ -42,11 +77,7 @@ static dr_status write_notes(merger *m, dr_error *err) {
     DR_TRY(dr_output_open(&m->notes, dr_path_join(m->work, DR_NOTES_NAME).text, err));
     for (size_t i = 0; i < folder->shards.count; i++) DR_TRY(merge_receipt(m, &folder->shards.items[i], err));
     dr_count_unmatched(folder, &m->counts);
-    for (size_t i = 0; i < folder->unmatched.count; i++) {
-        const dr_unmatched *unmatched = &folder->unmatched.items[i];
-        dr_note_write(folder->dataset->source,
-                      &(dr_note){"labels", "unmatched", unmatched->reason, .where = unmatched->where}, &m->text);
-    }
+    dr_note_unmatched(folder, &m->text);
     DR_TRY(dr_buf_status(&m->text, err));
     DR_TRY(dr_output_write(&m->notes, m->text.data, m->text.size, err));
     return dr_output_commit(&m->notes, err);
@@ -66,37 +97,20 @@ static dr_status write_all(merger *m, dr_error *err) {
         return dr_fail(err, DR_ERR_DATA,
                        "%s is empty: all of its %zu frames were dropped, as %s/" DR_NOTES_NAME " tells",
                        m->folder->name, m->folder->frame_count, m->work);
-    dr_manifest manifest = {dr_layout_name(plan->settings.layout),
-                            plan->settings.compression,
-                            dataset->schema,
-                            m->shards.items,
-                            m->shards.count,
-                            plan->classes,
-                            plan->class_count,
-                            {dataset->frame.size[0], dataset->frame.size[1]},
-                            dataset->frame.bgr ? "bgr" : "rgb",
-                            dataset->frame.targets};
     bool tensors = plan->settings.layout == DR_LAYOUT_TENSORS;
     dr_buf_clear(&m->text);
     if (tensors)
-        dr_tfr_config_write(manifest.schema, dr_manifest_length(&manifest), &m->text);
+        dr_tfr_config_write(dataset->schema, m->counts.totals[DR_FRAMES_WRITTEN], &m->text);
     else
         dr_label_map_write(plan->labels, plan->class_count, &m->text);
     DR_TRY(save_text(m, tensors ? DR_TFR_CONFIG_NAME : DR_LABEL_MAP_NAME, err));
 
-    dr_json json = {&m->text};
-    dr_json_map_block(&json, NULL);
-    dr_manifest_write(&manifest, &json);
-    dr_json_map_block(&json, "counts");
-    dr_counts_write(&m->counts, &json);
-    dr_json_close(&json);
-    dr_fingerprint_write(plan, m->folder, &json);
-    dr_json_close(&json);
+    dr_folder_manifest_write(plan, m->folder, m->shards.items, m->shards.count, &m->counts, &m->text);
     return save_text(m, DR_MANIFEST_NAME, err);
 }
 
 dr_status dr_sidecars_write(const dr_plan *plan, const dr_folder_plan *folder, const char *work, dr_error *err) {
-    merger m = {plan, folder, work};
+    merger m = {.plan = plan, .folder = folder, .work = work};
     dr_status st = write_all(&m, err);
     dr_output_discard(&m.notes);
     dr_receipt_free(&m.receipt);

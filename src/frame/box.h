@@ -1,3 +1,4 @@
+/* A label on its way through the steps, with the reasons why it can be dropped or changed. */
 #pragma once
 
 #include "base/common.h"

@@ -78,13 +78,18 @@ bool dr_frame_moved(const dr_frame *frame) {
            memcmp(frame->size, frame->source_size, sizeof frame->size) != 0;
 }
 
-void dr_frame_to_source(const dr_frame *frame, float to_source[4]) {
+void dr_frame_to_source(const dr_frame *frame, const float *further, float to_source[4]) {
     double down = (double)frame->window.height / (double)frame->place.height;
     double across = (double)frame->window.width / (double)frame->place.width;
     to_source[0] = (float)((double)frame->size[0] * down);
     to_source[1] = (float)((double)frame->size[1] * across);
     to_source[2] = (float)((double)frame->window.top - (double)frame->place.top * down);
     to_source[3] = (float)((double)frame->window.left - (double)frame->place.left * across);
+    for (size_t axis = 0; further && axis < 2; axis++) {
+        double scale = further[axis] / (double)frame->source_size[axis];
+        to_source[axis] = (float)(to_source[axis] * scale);
+        to_source[axis + 2] = (float)(to_source[axis + 2] * scale + further[axis + 2]);
+    }
 }
 
 void dr_box_row(const dr_box *box, float row[DR_BOX_ROW]) {

@@ -59,7 +59,8 @@ dr_box **dr_frame_sort_kept(dr_frame *frame, int (*compare)(const void *, const 
 
 /* Whether the output is anything but the source as it is. */
 bool dr_frame_moved(const dr_frame *frame);
-/* (sy, sx, ty, tx), such that source y = output fraction y * sy + ty. */
-void dr_frame_to_source(const dr_frame *frame, float to_source[4]);
+/* (sy, sx, ty, tx), such that source y = output fraction y * sy + ty. Where the frame's source was itself made from
+ * another picture, `further` is its own way back, and the result leads to that picture. Else it is NULL. */
+void dr_frame_to_source(const dr_frame *frame, const float *further, float to_source[4]);
 /* Centre y, centre x, height, width and class, as the records hold them. */
 void dr_box_row(const dr_box *box, float row[DR_BOX_ROW]);

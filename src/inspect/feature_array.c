@@ -14,14 +14,14 @@ dr_status dr_feature_array_of(const dr_feature *feature, const dr_field *field, 
     bool raw = dr_field_is_raw(field);
     bool fits = (feature->kind == field->stored || feature->kind == DR_FEATURE_NONE) && (!raw || feature->count == 1);
     size_t item_size = dr_dtype_size(field->dtype), wanted = 0;
-    dr_bytes bytes =
-        fits && raw ? *(const dr_bytes *)feature->values : (dr_bytes){feature->values, feature->count * item_size};
+    dr_bytes bytes = fits && raw ? *(const dr_bytes *)feature->values
+                                 : (dr_bytes){.data = feature->values, .size = feature->count * item_size};
     *out = (dr_feature_array){
         .dtype = field->dtype, .rank = field->rank, .count = bytes.size / item_size, .data = bytes.data};
     int64_t known = 1;
     for (size_t i = 0; i < field->rank; i++) known *= llabs(field->shape[i]);
-    for (size_t i = 0; i < field->rank; i++)
-        out->shape[i] = field->shape[i] >= 0 ? field->shape[i] : known ? (int64_t)out->count / known : 0;
+    int64_t varying = known ? (int64_t)out->count / known : 0;
+    for (size_t i = 0; i < field->rank; i++) out->shape[i] = field->shape[i] >= 0 ? field->shape[i] : varying;
     if (fits && dr_array_bytes(out->dtype, out->shape, out->rank, &wanted) && wanted == bytes.size) return DR_OK;
     return dr_fail(err, DR_ERR_CORRUPT,
                    "the feature '%s' does not have the type and shape that the sidecar gives it, %s", field->name,

@@ -1,9 +1,10 @@
+/* Chooses the size, fit and anchors by which boxes are judged, and scores anchors against boxes. */
 #include "inspect/fitting.h"
 
 #include "base/words.h"
+#include "frame/option_keys.h"
 #include "frame/steps/steps.h"
 #include "frame/target_options.h"
-#include "text/number.h"
 
 static const char *const fits[] = {
     [DR_FIT_LETTERBOX] = "letterbox", [DR_FIT_CROP] = "crop", [DR_FIT_STRETCH] = "stretch"};
@@ -40,39 +41,48 @@ static dr_status scale_anchors(dr_frame_options *options, const int64_t stored[2
     return st;
 }
 
-static dr_status choose_anchors(const dr_subset *split, const int64_t stored[2], dr_fitting *out, dr_error *err) {
+static dr_status choose_anchors(const dr_manifest *manifest, const int64_t stored[2], dr_fitting *out, dr_error *err) {
     dr_target_options *targets = &out->options.targets;
-    *targets = split->store.manifest.targets;
+    *targets = manifest->targets;
     out->has_stored_anchors = targets->stride_count > 0;
     if (!out->has_stored_anchors)
         DR_TRY(dr_target_options_read(NULL, targets, err));
     else if (stored[0])
         DR_TRY(scale_anchors(&out->options, stored, err));
-    if (dr_fitting_check(out, targets, NULL) != DR_OK)
-        *targets = (dr_target_options){0}, out->has_stored_anchors = false;
+    if (dr_fitting_check(out, targets, NULL) != DR_OK) {
+        *targets = (dr_target_options){0};
+        out->has_stored_anchors = false;
+    }
     return DR_OK;
 }
 
-dr_status dr_fitting_choose(const dr_subset *split, const uint64_t size[2], const char *fit, dr_fitting *out,
+dr_status dr_fitting_choose(const dr_frameset_part *part, const uint64_t size[2], const char *fit, dr_fitting *out,
                             dr_error *err) {
     enum { USUAL_SIDE = 640, USUAL_MAX_BOXES = 100 };
+    const dr_manifest *manifest = &part->store->manifest;
     if (!size[0] != !size[1] || DR_MAX(size[0], size[1]) > DR_MAX_SIDE)
         return dr_fail(err, DR_ERR_ARGUMENT, "the size must be a height and a width of 1 to %d", DR_MAX_SIDE);
-    const dr_value *settings = dr_value_get(split->store.manifest.document, "settings");
-    ptrdiff_t rule = dr_match_word(fit ? fit : dr_value_text_of(settings, "fit"), fits, DR_COUNT(fits));
-    if (fit && rule < 0)
+    ptrdiff_t rule = fit ? dr_match_word(fit, fits, DR_COUNT(fits)) : (ptrdiff_t)manifest->fit;
+    if (rule < 0)
         return dr_fail(err, DR_ERR_ARGUMENT, "unknown fit '%s'; %s", fit, dr_hint_for(fit, fits, DR_COUNT(fits)).text);
 
-    const int64_t *stored = split->plan ? split->plan->frame.size : split->store.manifest.size;
+    bool is_tensors = part->tensors.boxes != NULL;
+    const int64_t *stored = is_tensors ? part->tensors.image->shape : manifest->size;
+    int64_t max_boxes = is_tensors ? part->tensors.boxes->shape[0] : manifest->max_boxes;
     dr_frame_options *options = &out->options;
-    *out =
-        (dr_fitting){{.fit = (dr_fit)DR_MAX(rule, 0), .drop_crowds = true}, .is_size_assumed = !size[0] && !stored[0]};
-    options->max_boxes = split->plan ? split->plan->frame.max_boxes : USUAL_MAX_BOXES;
-    if (!dr_parse_finite(dr_value_text_of(settings, "min_visible"), &options->min_visible)) options->min_visible = 0.25;
-    for (size_t axis = 0; axis < 2; axis++)
-        options->size[axis] = size[axis] ? (int64_t)size[axis] : stored[axis] ? stored[axis] : USUAL_SIDE;
-    out->is_as_stored = split->plan && options->size[0] == stored[0] && options->size[1] == stored[1];
-    return choose_anchors(split, stored, out, err);
+    *options = (dr_frame_options){
+        .fit = (dr_fit)rule,
+        .drop_crowds = true,
+        .max_boxes = max_boxes ? max_boxes : USUAL_MAX_BOXES,
+        .min_visible = manifest->layout ? manifest->min_visible : DR_USUAL_MIN_VISIBLE,
+    };
+    for (size_t axis = 0; axis < 2; axis++) {
+        options->size[axis] = size[axis] ? (int64_t)size[axis] : stored[axis];
+        if (!options->size[axis]) options->size[axis] = USUAL_SIDE;
+    }
+    out->is_size_assumed = !size[0] && !stored[0];
+    out->is_as_stored = is_tensors && options->size[0] == stored[0] && options->size[1] == stored[1];
+    return choose_anchors(manifest, stored, out, err);
 }
 
 bool dr_fittings_agree(const dr_fitting *a, const dr_fitting *b) {
@@ -88,15 +98,18 @@ bool dr_fittings_agree(const dr_fitting *a, const dr_fitting *b) {
 
 dr_status dr_fitting_apply(const dr_fitting *fitting, const dr_frame_view *view, dr_frame *frame, dr_error *err) {
     DR_TRY(dr_frame_start(frame, view->boxes.items, view->boxes.count, err));
-    if (!fitting->is_as_stored) return dr_frame_settle(frame, view->size, &fitting->options, err);
+    const int64_t *size = fitting->options.size;
+    /* A split may have several parts, and the fitting is that of its first. */
+    bool is_as_stored = fitting->is_as_stored && view->size[0] == (size_t)size[0] && view->size[1] == (size_t)size[1];
+    if (!is_as_stored) return dr_frame_settle(frame, view->size, &fitting->options, err);
     /* Settling again would drop boxes that a crop has made equal, and which the build kept. */
-    frame->window = (dr_rect){0, 0, view->size[0], view->size[1]};
+    frame->window = (dr_rect){.height = view->size[0], .width = view->size[1]};
     DR_TRY(dr_step_stretch(frame, &fitting->options, err));
     DR_TRY(dr_step_scale(frame, &fitting->options, err));
     DR_EACH_KEPT(box, frame) {
-        double y = box->top + box->bottom, x = box->left + box->right;
+        double centre_y = (box->top + box->bottom) / 2, centre_x = (box->left + box->right) / 2;
         if (box->bottom <= box->top || box->right <= box->left) box->drop = DR_DROP_NO_AREA;
-        if (y < 0 || x < 0 || y > 2.000001 || x > 2.000001) box->drop = DR_DROP_OUTSIDE;
+        if (centre_y < 0 || centre_x < 0 || centre_y > 1.0000005 || centre_x > 1.0000005) box->drop = DR_DROP_OUTSIDE;
     }
     return DR_OK;
 }
@@ -104,7 +117,8 @@ dr_status dr_fitting_apply(const dr_fitting *fitting, const dr_frame_view *view,
 void dr_fitted_shape(const dr_frame *frame, const dr_box *box, double shape[2]) {
     float row[DR_BOX_ROW];
     dr_box_row(box, row);
-    shape[0] = row[2] * (double)frame->size[0], shape[1] = row[3] * (double)frame->size[1];
+    shape[0] = row[2] * (double)frame->size[0];
+    shape[1] = row[3] * (double)frame->size[1];
 }
 
 dr_status dr_anchor_score_add(dr_anchor_score *score, const dr_target_options *targets, dr_frame *frame,
@@ -116,7 +130,9 @@ dr_status dr_anchor_score_add(dr_anchor_score *score, const dr_target_options *t
         double shape[2], iou;
         dr_fitted_shape(frame, box, shape);
         score->uses[dr_best_anchor(targets, shape[0], shape[1], &iou)]++;
-        score->boxes++, score->iou_sum += iou, score->recalled += iou >= DR_RECALL_IOU;
+        score->boxes++;
+        score->iou_sum += iou;
+        score->recalled += iou >= DR_RECALL_IOU;
         score->collisions += (box->flags & DR_BOX_COLLIDED) != 0;
     }
     return DR_OK;

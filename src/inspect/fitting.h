@@ -13,8 +13,8 @@ typedef struct dr_fitting {
     bool has_stored_anchors, is_size_assumed;
 } dr_fitting;
 
-/* A `size` of zeros and a NULL `fit` take the split's own. */
-dr_status dr_fitting_choose(const dr_subset *split, const uint64_t size[2], const char *fit, dr_fitting *out,
+/* A `size` of zeros and a NULL `fit` take the part's own. */
+dr_status dr_fitting_choose(const dr_frameset_part *part, const uint64_t size[2], const char *fit, dr_fitting *out,
                             dr_error *err);
 bool dr_fittings_agree(const dr_fitting *a, const dr_fitting *b);
 const char *dr_fitting_fit_name(const dr_fitting *fitting);

@@ -1,90 +1,100 @@
+/* Reads a collection's frames in order, and comes back to chosen ones. */
 #include "inspect/frame_scan.h"
 
 #include "inspect/scan.h"
 
-/* Records that are not frames at all are told from a few bad ones by how they start. */
-enum { PATIENCE = 1000 };
+/* If this many records at the start are all bad, the rest are taken to be no frames either. */
+enum { MOST_BAD_AT_START = 1000 };
 
 typedef struct {
     dr_collection *collection;
     dr_view_visitor visit;
     void *context;
     dr_frame_view view;
-    uint32_t file;
+    const dr_frameset_part *part;
     uint64_t done, readable;
     dr_error first_fault;
 } scanner;
 
-static dr_status read_record(scanner *t, dr_frame_ref ref, dr_bytes payload, dr_error *err) {
-    DR_TRY(dr_collection_poll(t->collection, err));
-    t->view.ref = ref, t->view.split = t->collection->files.items[ref.file].split;
-    return dr_view_read(&t->view, t->collection, payload, err);
+static dr_status read_record(scanner *s, dr_frame_ref ref, const dr_record *record, dr_error *err) {
+    DR_TRY(dr_collection_poll(s->collection, err));
+    s->view.ref = ref;
+    return dr_view_read(&s->view, s->collection, record, err);
 }
 
-static dr_status refuse_all(const scanner *t, dr_error *err) {
-    return dr_fail(err, DR_ERR_DATA, "no detection records: %s", t->first_fault.message);
+static dr_status refuse_all(const scanner *s, dr_error *err) {
+    return dr_fail(err, DR_ERR_DATA, "no detection records: %s", s->first_fault.message);
 }
 
-static dr_status visit_record(void *context, const dr_record *record, bool is_compressed, dr_error *err) {
-    scanner *t = context;
-    dr_subset_file *files = t->collection->files.items;
-    while (files[t->file].path != record->path) t->file++;
-    files[t->file].is_compressed = is_compressed;
-    dr_frame_ref ref = {record->number, record->offset, t->file, (uint32_t)record->size};
-    DR_TRY(read_record(t, ref, (dr_bytes){record->payload, record->size}, err));
-    t->readable += !dr_has_issue(t->view.issues, DR_ISSUE_BAD_RECORD);
-    if (!t->readable && !t->done)
-        dr_error_set(&t->first_fault, DR_ERR_DATA, "%s: record %" PRIu64 ": %s", record->path, record->number,
-                     t->view.cause.message);
-    if (!t->readable && t->done == PATIENCE) return refuse_all(t, err);
-    dr_status st = t->visit(t->context, t->done++, &t->view, err);
-    /* Whether any record is a frame is settled before the pass ends. */
-    return st == DR_END && !t->readable ? DR_OK : st;
+static dr_status visit_record(void *context, const dr_walked_record *walked, dr_error *err) {
+    scanner *s = context;
+    const dr_record *record = &walked->record;
+    dr_frame_ref ref = {.number = record->number,
+                        .offset = record->offset,
+                        .file = (uint32_t)(s->part->first_file + walked->file),
+                        .size = (uint32_t)record->size};
+    s->collection->is_compressed[ref.file] = walked->is_compressed;
+    DR_TRY(read_record(s, ref, record, err));
+    s->collection->turned_images += dr_has_problem(&s->view.stored, DR_PROBLEM_TURNED);
+    /* A dataset is known to hold frames, however bad its labels are. */
+    s->readable += s->part->maker || !dr_has_issue(s->view.issues, DR_ISSUE_BAD_RECORD);
+    if (!s->readable && !s->done)
+        dr_error_set(&s->first_fault, DR_ERR_DATA, "%s: record %" PRIu64 ": %s", record->path, record->number,
+                     s->view.cause);
+    if (!s->readable && s->done == MOST_BAD_AT_START) return refuse_all(s, err);
+    dr_status st = s->visit(s->context, s->done++, &s->view, err);
+    /* The visitor may not end the pass before it is known whether any record is a frame. */
+    return st == DR_END && !s->readable ? DR_OK : st;
 }
 
-static dr_status read_files(scanner *t, dr_error *err) {
-    dr_collection *c = t->collection;
-    for (size_t i = 0; i < c->splits.count; i++)
-        DR_TRY(dr_store_walk(&c->splits.items[i]->store, &c->watch, visit_record, t, err));
-    if (c->length && c->length != t->done)
+static dr_status read_parts(scanner *s, dr_error *err) {
+    dr_collection *c = s->collection;
+    for (size_t i = 0; i < c->set->parts.count; i++) {
+        s->part = c->set->parts.items[i];
+        DR_TRY(dr_store_walk(s->part->store, &c->watch, visit_record, s, err));
+    }
+    if (c->length && c->length != s->done)
         return dr_fail(err, DR_ERR_CORRUPT, "%s: had %" PRIu64 " records and now has %" PRIu64 "; it is read twice",
-                       c->path, c->length, t->done);
-    c->length = t->done;
-    return t->done && !t->readable ? refuse_all(t, err) : DR_OK;
+                       c->path, c->length, s->done);
+    c->length = s->done;
+    return s->done && !s->readable ? refuse_all(s, err) : DR_OK;
 }
 
 dr_status dr_frames_scan(dr_collection *collection, dr_view_visitor visit, void *context, dr_error *err) {
-    scanner t = {collection, visit, context, {.stored.decoder = dr_decoder_make()}};
-    dr_status st = read_files(&t, err);
-    dr_view_free(&t.view);
+    scanner s = {.collection = collection, .visit = visit, .context = context, .view.stored = dr_stored_frame_make()};
+    collection->turned_images = 0;
+    dr_status st = read_parts(&s, err);
+    dr_view_free(&s.view);
     return st == DR_END ? DR_OK : st;
 }
 
 int dr_frame_ref_compare(const void *first, const void *second) {
     const dr_frame_ref *a = first, *b = second;
-    return a->file != b->file ? (a->file > b->file ? 1 : -1) : (a->number > b->number) - (a->number < b->number);
+    if (a->file != b->file) return a->file > b->file ? 1 : -1;
+    return (a->number > b->number) - (a->number < b->number);
 }
 
 typedef struct {
-    dr_frame_ref ref;
+    dr_frame_ref ref; /* First, so that dr_frame_ref_compare() sorts these. */
     size_t index;
-} stop;
+} indexed_ref;
 
-/* A compressed file can only be read from its start. */
+/* A place in a compressed file, which can only be read from its start. */
 typedef struct {
     dr_reader *reader;
     uint32_t file;
-    uint64_t read;
+    uint64_t records_read;
     dr_bytes payload;
 } cursor;
 
-static dr_status wind_to(dr_collection *c, cursor *at, dr_frame_ref ref, dr_error *err) {
-    const char *path = c->files.items[ref.file].path;
+static dr_status read_up_to(dr_collection *c, cursor *at, dr_frame_ref ref, dr_error *err) {
+    const char *path = c->set->files.items[ref.file].path;
     if (!at->reader || at->file != ref.file) {
-        *at = (cursor){at->reader, ref.file};
+        at->file = ref.file;
+        at->records_read = 0;
         DR_TRY(dr_watch_open(&c->watch, path, &at->reader, err));
     }
-    for (; at->read <= ref.number; at->read++) {
+    for (; at->records_read <= ref.number; at->records_read++) {
         DR_TRY(dr_collection_poll(c, err));
         dr_status st = dr_reader_next(at->reader, &at->payload, err);
         if (st == DR_END) return dr_fail(err, DR_ERR_CORRUPT, "%s: has become shorter while it was read", path);
@@ -93,34 +103,43 @@ static dr_status wind_to(dr_collection *c, cursor *at, dr_frame_ref ref, dr_erro
     return DR_OK;
 }
 
+static dr_status revisit(scanner *s, cursor *at, indexed_ref wanted, dr_error *err) {
+    dr_collection *c = s->collection;
+    dr_frame_ref ref = wanted.ref;
+    dr_record record = {.path = c->set->files.items[ref.file].path,
+                        .number = ref.number,
+                        .offset = ref.offset,
+                        .size = ref.size,
+                        .check_crc = true};
+    if (c->is_compressed[ref.file]) {
+        DR_TRY(read_up_to(c, at, ref, err));
+        record.payload = at->payload.data;
+        record.size = at->payload.size;
+    }
+    DR_TRY(read_record(s, ref, &record, err));
+    return s->visit(s->context, wanted.index, &s->view, err);
+}
+
 dr_status dr_frames_revisit(dr_collection *collection, const dr_frame_ref *refs, size_t count, dr_view_visitor visit,
                             void *context, dr_error *err) {
-    stop *stops = calloc(count + 1, sizeof *stops);
-    if (!stops) return dr_fail_nomem(err);
-    for (size_t i = 0; i < count; i++) stops[i] = (stop){refs[i], i};
-    qsort(stops, count, sizeof *stops, dr_frame_ref_compare);
-    scanner t = {collection, .view.stored.decoder = dr_decoder_make()};
-    dr_fetcher fetcher = {0};
+    indexed_ref *sorted = calloc(count + 1, sizeof *sorted);
+    if (!sorted) return dr_fail_nomem(err);
+    for (size_t i = 0; i < count; i++) sorted[i] = (indexed_ref){.ref = refs[i], .index = i};
+    qsort(sorted, count, sizeof *sorted, dr_frame_ref_compare);
+
+    scanner s = {.collection = collection, .visit = visit, .context = context, .view.stored = dr_stored_frame_make()};
     cursor at = {0};
     dr_status st = DR_OK;
-    for (size_t i = 0; st == DR_OK && i < count; i++) {
-        dr_frame_ref ref = stops[i].ref;
-        const dr_subset_file *file = &collection->files.items[ref.file];
-        dr_record record = {file->path, ref.number, ref.offset, ref.size, .check_crc = true};
-        st = file->is_compressed ? wind_to(collection, &at, ref, err) : dr_fetch(&fetcher, &record, &at.payload, err);
-        if (st == DR_OK) st = read_record(&t, ref, at.payload, err);
-        if (st == DR_OK) st = visit(context, stops[i].index, &t.view, err);
-    }
+    for (size_t i = 0; st == DR_OK && i < count; i++) st = revisit(&s, &at, sorted[i], err);
     dr_reader_free(at.reader);
-    dr_fetcher_free(&fetcher);
-    dr_view_free(&t.view);
-    free(stops);
+    dr_view_free(&s.view);
+    free(sorted);
     return st;
 }
 
 void dr_frame_ref_write(const dr_collection *collection, dr_frame_ref ref, dr_json *json) {
-    const dr_subset_file *file = &collection->files.items[ref.file];
-    dr_json_text(json, "split", file->split->name);
+    const dr_frameset_file *file = &collection->set->files.items[ref.file];
+    dr_json_text(json, "split", collection->set->splits.items[file->split].name);
     dr_json_text(json, "file", file->path);
     dr_json_count(json, "record", ref.number);
 }

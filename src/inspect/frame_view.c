@@ -1,148 +1,160 @@
+/* Makes a view of a stored frame, and draws its picture. */
 #include "inspect/frame_view.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "frame/steps/steps.h"
 #include "image/channels.h"
-#include "image/orientation.h"
 #include "image/resize.h"
-#include "inspect/contents.h"
 
-enum { MOST_CLASSES = 1 << 16, GUESSED_SIDE = 640 };
+enum { MOST_CLASSES = 1 << 16, MOST_NUMBERED_CLASSES = 1000, GUESSED_SIDE = 640 };
 
-static dr_status add_box(dr_frame_view *s, dr_collection *c, dr_box box, const char *name, bool is_known,
-                         dr_error *err) {
-    if (!dr_names_find(&c->classes, name, &box.source_class)) {
-        if (c->classes.list.count >= c->declared_classes + MOST_CLASSES)
-            return dr_fail(err, DR_ERR_DATA, "the records name more than %d classes", MOST_CLASSES);
-        DR_TRY(dr_names_add(&c->classes, name, &box.source_class, err));
+static const dr_issue issue_of_problem[DR_PROBLEM_COUNT] = {
+    [DR_PROBLEM_BAD_SOURCE] = DR_ISSUE_BAD_RECORD,
+    [DR_PROBLEM_MALFORMED] = DR_ISSUE_BAD_RECORD,
+    [DR_PROBLEM_OTHER_MESSAGE] = DR_ISSUE_BAD_RECORD,
+    [DR_PROBLEM_NOT_A_FRAME] = DR_ISSUE_BAD_RECORD,
+    [DR_PROBLEM_SEQUENCE] = DR_ISSUE_BAD_RECORD,
+    [DR_PROBLEM_BAD_FEATURES] = DR_ISSUE_BAD_RECORD,
+    [DR_PROBLEM_NO_IMAGE] = DR_ISSUE_NO_IMAGE,
+    [DR_PROBLEM_OTHER_FORMAT] = DR_ISSUE_BAD_IMAGE,
+    [DR_PROBLEM_BAD_IMAGE] = DR_ISSUE_BAD_IMAGE,
+    [DR_PROBLEM_SIZE_BEFORE_TURNING] = DR_ISSUE_TURNED,
+    [DR_PROBLEM_BAD_EDGES] = DR_ISSUE_OUTSIDE,
+    [DR_PROBLEM_UNKNOWN_CLASS] = DR_ISSUE_UNKNOWN_CLASS,
+    [DR_PROBLEM_WRONG_SIZE] = DR_ISSUE_WRONG_SIZE,
+    [DR_PROBLEM_TURNED] = DR_ISSUE_TURNED,
+    [DR_PROBLEM_OTHER_LABEL] = DR_ISSUE_CLASS_CONFLICT,
+    [DR_PROBLEM_OTHER_TEXT] = DR_ISSUE_CLASS_CONFLICT,
+    [DR_PROBLEM_REVERSED] = DR_ISSUE_NO_AREA,
+    [DR_PROBLEM_NO_AREA] = DR_ISSUE_NO_AREA,
+    [DR_PROBLEM_OUTSIDE] = DR_ISSUE_OUTSIDE,
+};
+
+static const dr_problem *find_issue(const dr_stored_frame *stored, dr_issue issue) {
+    for (size_t i = 0; i < stored->problems.count; i++)
+        if (issue_of_problem[stored->problems.items[i].kind] == issue) return &stored->problems.items[i];
+    return NULL;
+}
+
+static void set_bad_record(dr_frame_view *view, const char *cause) {
+    view->cause = cause;
+    view->issues = 1u << DR_ISSUE_BAD_RECORD;
+    view->boxes.count = 0;
+    view->box_issues.count = 0;
+}
+
+static void flag_bad_image(dr_frame_view *view) {
+    const dr_problem *problem = find_issue(&view->stored, DR_ISSUE_BAD_IMAGE);
+    if (!problem) return;
+    view->cause = problem->text;
+    view->issues |= 1u << DR_ISSUE_BAD_IMAGE;
+}
+
+/* Rows' classes without names keep their numbers, and so their colours, whichever comes first. */
+static dr_status add_numbers_below(dr_collection *c, uint32_t end, dr_error *err) {
+    for (size_t next = c->classes.list.count; next < end; next++) {
+        char name[24];
+        uint32_t number;
+        snprintf(name, sizeof name, "%zu", next);
+        DR_TRY(dr_names_add(&c->classes, name, &number, err));
     }
-    dr_box *slot = DR_PUSH(&s->boxes);
-    if (!slot || !DR_PUSH(&s->box_issues)) return dr_fail_nomem(err);
-    if (!isfinite(box.top + box.left + box.bottom + box.right)) box.drop = DR_DROP_NO_AREA;
-    *slot = box;
-    if (!is_known) dr_view_flag_box(s, s->boxes.count - 1, DR_ISSUE_UNKNOWN_CLASS);
     return DR_OK;
 }
 
-static const char *number_as_name(dr_frame_view *s, int64_t number) {
-    dr_buf_clear(&s->scratch);
-    dr_buf_printf(&s->scratch, "%" PRId64, number);
-    return dr_buf_text(&s->scratch);
+/* Replaces the set's number for a box's class by the collection's. */
+static dr_status number_class(const dr_stored_frame *stored, size_t box, dr_collection *c, uint32_t *number,
+                              dr_error *err) {
+    size_t declared = c->set->classes.list.count;
+    if (*number < declared) return DR_OK;
+    if (!declared && !stored->keys && *number < MOST_NUMBERED_CLASSES) DR_TRY(add_numbers_below(c, *number, err));
+    const char *name = stored->class_names.items[box];
+    if (dr_names_find(&c->classes, name, number)) return DR_OK;
+    if (c->classes.list.count >= declared + MOST_CLASSES)
+        return dr_fail(err, DR_ERR_DATA, "the records name more than %d classes", MOST_CLASSES);
+    return dr_names_add(&c->classes, name, number, err);
 }
 
-static dr_status read_tensors(dr_frame_view *s, dr_collection *c, dr_bytes payload, dr_error *err) {
-    const dr_names *names = &s->split->classes.names;
-    dr_stored_frame *stored = &s->stored;
-    DR_TRY(
-        dr_stored_frame_read(stored, s->split->plan, &(dr_record){.size = payload.size, .payload = payload.data}, err));
-    s->id = stored->id, s->size[0] = stored->image.height, s->size[1] = stored->image.width;
-    s->image = (dr_bytes){stored->image.pixels, stored->image.height * stored->image.stride};
-    for (size_t i = 0; i < stored->boxes.count; i++) {
-        uint32_t kind = stored->boxes.items[i].source_class, number;
-        /* Classes without names keep their numbers, and so their colours, whichever comes first. */
-        for (size_t next = c->classes.list.count; !c->declared_classes && kind < 1000 && next < kind; next++)
-            DR_TRY(dr_names_add(&c->classes, number_as_name(s, (int64_t)next), &number, err));
-        bool is_named = kind < names->list.count;
-        DR_TRY(add_box(s, c, stored->boxes.items[i], is_named ? names->list.items[kind] : number_as_name(s, kind),
-                       is_named || !names->list.count, err));
+static dr_status add_boxes(dr_frame_view *view, dr_collection *c, dr_error *err) {
+    for (size_t i = 0; i < view->stored.record.boxes.count; i++) {
+        dr_box *box = DR_PUSH(&view->boxes);
+        if (!box || !DR_PUSH(&view->box_issues)) return dr_fail_nomem(err);
+        *box = dr_stored_frame_box(&view->stored, i, view->size);
+        if (!isfinite(box->top + box->left + box->bottom + box->right)) box->drop = DR_DROP_NO_AREA;
+        DR_TRY(number_class(&view->stored, i, c, &box->source_class, err));
     }
     return DR_OK;
 }
 
-static dr_status add_encoded_box(dr_frame_view *s, dr_collection *c, const dr_encoded_view *view, size_t i,
-                                 dr_error *err) {
-    const dr_classes *classes = &s->split->classes;
-    dr_box box = dr_encoded_box(view, i);
-    box.top = dr_to_pixels(box.top, s->size[0]), box.bottom = dr_to_pixels(box.bottom, s->size[0]);
-    box.left = dr_to_pixels(box.left, s->size[1]), box.right = dr_to_pixels(box.right, s->size[1]);
-    uint32_t kind;
-    bool has_map = classes->names.list.count > 0;
-    if (has_map && dr_class_of(classes, view, i, &kind, NULL) == DR_OK)
-        return add_box(s, c, box, classes->names.list.items[kind], true, err);
-    return add_box(s, c, box, dr_box_own_name(view, i, &s->scratch), !has_map && (view->texts || view->labels), err);
+static void flag_problems(dr_frame_view *view) {
+    for (size_t i = 0; i < view->stored.problems.count; i++) {
+        const dr_problem *problem = &view->stored.problems.items[i];
+        dr_issue issue = issue_of_problem[problem->kind];
+        if (problem->box == DR_NO_BOX) {
+            view->issues |= 1u << issue;
+            continue;
+        }
+        bool has_no_place = issue == DR_ISSUE_OUTSIDE && view->boxes.items[problem->box].drop != DR_KEPT;
+        dr_view_flag_box(view, problem->box, has_no_place ? DR_ISSUE_NO_AREA : issue);
+    }
+    flag_bad_image(view);
 }
 
-static dr_status flag_image(dr_frame_view *s, dr_status status, dr_error *err) {
-    if (status == DR_ERR_NOMEM) return dr_fail_nomem(err);
-    if (status != DR_OK) s->issues |= 1u << DR_ISSUE_BAD_IMAGE;
-    return DR_OK;
-}
-
-static dr_status measure(dr_frame_view *s, int64_t max_pixels, const dr_encoded_view *view, dr_error *err) {
-    dr_image_header *header = &s->header;
-    bool is_declared = view->size[0] && view->size[1];
-    if (is_declared) s->size[0] = view->size[0], s->size[1] = view->size[1];
-    if (view->encoded.size == 0) {
-        s->issues |= 1u << DR_ISSUE_NO_IMAGE;
+dr_status dr_view_read(dr_frame_view *view, dr_collection *c, const dr_record *record, dr_error *err) {
+    const dr_frameset_file *file = &c->set->files.items[view->ref.file];
+    dr_stored_frame *stored = &view->stored;
+    view->split = file->split;
+    view->size[0] = GUESSED_SIDE;
+    view->size[1] = GUESSED_SIDE;
+    view->boxes.count = 0;
+    view->box_issues.count = 0;
+    view->issues = 0;
+    view->cause = NULL;
+    DR_TRY(dr_stored_frame_read(stored, file->part, record, err));
+    const dr_problem *fatal = find_issue(stored, DR_ISSUE_BAD_RECORD);
+    if (fatal) {
+        set_bad_record(view, fatal->text);
         return DR_OK;
     }
-    dr_status st = dr_image_read_header(view->encoded, max_pixels, header, &s->cause);
-    if (st != DR_OK) return flag_image(s, st, err);
-    if (header->orientation > 1) s->issues |= 1u << DR_ISSUE_TURNED;
-    /* A record that gives the size before turning has the boxes of that picture. */
-    if (dr_orientation_turns(header->orientation) && header->height != header->width &&
-        view->size[0] == header->height && view->size[1] == header->width)
-        header->orientation = 1;
-    dr_image_upright_size(header, s->size);
-    if (is_declared && (s->size[0] != view->size[0] || s->size[1] != view->size[1]))
-        s->issues |= 1u << DR_ISSUE_WRONG_SIZE;
-    return header->codec->check_whole ? flag_image(s, header->codec->check_whole(view->encoded, &s->cause), err)
-                                      : DR_OK;
-}
+    if (stored->has_pixels) DR_TRY(dr_stored_frame_check_whole(stored, err));
+    if (stored->size[0] && stored->size[1]) memcpy(view->size, stored->size, sizeof view->size);
 
-static dr_status read_encoded(dr_frame_view *s, dr_collection *c, dr_bytes payload, dr_error *err) {
-    dr_encoded_view view;
-    if (!s->stored.example) DR_TRY(dr_example_new(&s->stored.example, err));
-    DR_TRY(dr_example_parse(s->stored.example, payload, err));
-    if (dr_example_find_list(s->stored.example, "image/encoded"))
-        return dr_fail(err, DR_ERR_DATA, "it is a SequenceExample, whose frames only info, cat and verify read");
-    DR_TRY(dr_encoded_view_of(s->stored.example, &view, err));
-    s->id = dr_frame_id_of(&view), s->image = view.encoded;
-    if (view.box_count > (uint64_t)DR_DEFAULT_LIMITS.boxes)
-        return dr_fail(err, DR_ERR_DATA, "%zu boxes are over the limit of %" PRId64, view.box_count,
-                       DR_DEFAULT_LIMITS.boxes);
-    DR_TRY(measure(s, (int64_t)c->watch.options.max_image_pixels, &view, err));
-    for (size_t i = 0; i < view.box_count; i++) DR_TRY(add_encoded_box(s, c, &view, i, err));
-    return DR_OK;
-}
-
-dr_status dr_view_read(dr_frame_view *s, dr_collection *c, dr_bytes payload, dr_error *err) {
     dr_error cause;
-    s->id = s->image = (dr_bytes){0};
-    s->size[0] = s->size[1] = GUESSED_SIDE;
-    s->boxes.count = s->box_issues.count = s->issues = 0;
-    dr_status st = s->split->plan ? read_tensors(s, c, payload, &cause) : read_encoded(s, c, payload, &cause);
-    if (st == DR_ERR_NOMEM || s->scratch.failed) return dr_fail_nomem(err);
-    if (st == DR_OK) return DR_OK;
-    s->cause = cause, s->issues = 1u << DR_ISSUE_BAD_RECORD;
-    s->image = (dr_bytes){0};
-    s->boxes.count = s->box_issues.count = 0;
-    return DR_OK;
+    dr_status st = add_boxes(view, c, &cause);
+    if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
+    if (st == DR_OK)
+        flag_problems(view);
+    else
+        set_bad_record(view, dr_arena_strdup(&stored->texts, cause.message));
+    return dr_arena_status(&stored->texts, err);
 }
 
-dr_status dr_view_draw(dr_frame_view *s, dr_image to, dr_error *err) {
-    dr_decoder *decoder = &s->stored.decoder;
-    dr_image from = s->stored.image;
-    if (s->image.size && !s->split->plan && !dr_has_issue(s->issues, DR_ISSUE_BAD_IMAGE))
-        DR_TRY(flag_image(s, dr_image_decode(decoder, s->image, &s->header, &from, &s->cause), err));
-    if (s->image.size == 0 || dr_has_issue(s->issues, DR_ISSUE_BAD_IMAGE)) {
+dr_status dr_view_draw(dr_frame_view *view, dr_image to, dr_error *err) {
+    dr_stored_frame *stored = &view->stored;
+    bool is_frame = !dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD);
+    dr_image from = {0};
+    if (is_frame && stored->has_pixels) {
+        DR_TRY(dr_stored_frame_decode(stored, &from, err));
+        flag_bad_image(view);
+    }
+    if (!is_frame || !stored->has_pixels) {
         for (size_t y = 0; y < to.height; y++) memset(dr_image_row(to, y), DR_MARGIN_GREY, to.width * 3);
         return DR_OK;
     }
-    DR_TRY(dr_resize_area(from, to, decoder->cpu, &s->scratch, err));
-    if (s->split->plan && s->split->plan->stored_bgr) dr_image_swap_red_blue(to, decoder->cpu);
+    DR_TRY(dr_resize_area(from, to, stored->decoder.cpu, &view->scratch, err));
+    if (stored->part->is_bgr) dr_image_swap_red_blue(to, stored->decoder.cpu);
     return DR_OK;
 }
 
-void dr_view_fit(const dr_frame_view *s, const size_t room[2], size_t size[2]) {
-    double scale = fmin((double)room[0] / (double)s->size[0], (double)room[1] / (double)s->size[1]);
-    for (size_t axis = 0; axis < 2; axis++) size[axis] = (size_t)fmax(round((double)s->size[axis] * scale), 1);
+void dr_view_fit(const dr_frame_view *view, const size_t room[2], size_t size[2]) {
+    double scale = fmin((double)room[0] / (double)view->size[0], (double)room[1] / (double)view->size[1]);
+    for (size_t axis = 0; axis < 2; axis++) size[axis] = (size_t)fmax(round((double)view->size[axis] * scale), 1);
 }
 
-void dr_view_free(dr_frame_view *s) {
-    free(s->boxes.items);
-    free(s->box_issues.items);
-    dr_stored_frame_free(&s->stored);
-    dr_buf_free(&s->scratch);
+void dr_view_free(dr_frame_view *view) {
+    free(view->boxes.items);
+    free(view->box_issues.items);
+    dr_stored_frame_free(&view->stored);
+    dr_buf_free(&view->scratch);
 }

@@ -1,11 +1,11 @@
-/* One record of either layout, as it is. Where loading would refuse it, this keeps what can be read and notes an issue.
- * Nothing is decoded until the pixels are asked for. */
+/* A stored frame as show, report and anchors see it: boxes in pixels, a number for every class, and its problems as
+ * issues. Nothing is decoded until the pixels are asked for. */
 #pragma once
 
+#include "frameset/stored_frame.h"
 #include "inspect/collection.h"
-#include "load/stored_frame.h"
 
-/* Why a frame deserves a look, gravest first. */
+/* Why a frame deserves a look. */
 typedef enum dr_issue {
     DR_ISSUE_BAD_RECORD,
     DR_ISSUE_BAD_IMAGE,
@@ -20,6 +20,7 @@ typedef enum dr_issue {
     DR_ISSUE_SLIVER,
     DR_ISSUE_COLLISION,
     DR_ISSUE_EMPTY,
+    DR_ISSUE_CLASS_CONFLICT,
     DR_ISSUE_COUNT
 } dr_issue;
 
@@ -29,31 +30,28 @@ typedef struct dr_frame_ref {
     uint32_t file, size;
 } dr_frame_ref;
 
-/* It is reused for record after record. Start from {.stored.decoder = dr_decoder_make()}. */
+/* It is reused for record after record. Start from {.stored = dr_stored_frame_make()}. */
 typedef struct dr_frame_view {
     dr_frame_ref ref;
-    const dr_subset *split;
-    dr_bytes id;    /* May be empty. */
-    dr_bytes image; /* A file's bytes, or raw pixels. */
+    size_t split; /* Among the set's. */
+    dr_stored_frame stored;
     size_t size[2]; /* Never 0: without an image it is what the record says, or else a guess. */
     /* In pixels, with the collection's class as `source_class`. One whose edges are not numbers is dropped. */
     DR_LIST(dr_box) boxes;
     DR_LIST(uint32_t) box_issues; /* For each box, a bit for each dr_issue. */
     uint32_t issues;              /* The frame's own, and all of its boxes'. */
-    dr_error cause;               /* Of a bad record or a bad image. */
-
-    dr_image_header header;
-    dr_stored_frame stored;
+    const char *cause;            /* Of a bad record or a bad image; else NULL. */
     dr_buf scratch;
 } dr_frame_view;
 
 static inline bool dr_has_issue(uint32_t issues, dr_issue issue) { return issues >> issue & 1; }
 static inline void dr_view_flag_box(dr_frame_view *view, size_t box, dr_issue issue) {
-    view->box_issues.items[box] |= 1u << issue, view->issues |= 1u << issue;
+    view->box_issues.items[box] |= 1u << issue;
+    view->issues |= 1u << issue;
 }
 
-/* The caller sets `ref` and `split`. The result lasts as long as the payload. */
-dr_status dr_view_read(dr_frame_view *view, dr_collection *collection, dr_bytes payload, dr_error *err);
+/* The caller sets `ref`. The result lasts as long as the record's payload. */
+dr_status dr_view_read(dr_frame_view *view, dr_collection *collection, const dr_record *record, dr_error *err);
 /* Fills `to` with the picture in RGB, or with grey if there is none. A failure to decode becomes an issue. */
 dr_status dr_view_draw(dr_frame_view *view, dr_image to, dr_error *err);
 /* The size of the frame when it just fits into `room`. */

@@ -1,10 +1,11 @@
+/* dr_records_index(): writes DALI's index beside each file of records. */
 #include "record/index.h"
 
 #include "base/names.h"
 #include "base/utf8.h"
 #include "inspect/figures.h"
+#include "inspect/inputs.h"
 #include "inspect/results.h"
-#include "inspect/splits.h"
 #include "record/framing.h"
 #include "record/reader.h"
 #include "record/stream.h"
@@ -16,7 +17,7 @@ typedef struct {
 
 typedef struct {
     dr_watch watch;
-    dr_split_stores splits;
+    dr_frameset *set;
     DR_LIST(indexed) files;
     dr_names targets; /* Each file's index. */
     size_t finished;
@@ -46,7 +47,9 @@ static dr_status add_file(indexer *x, const char *file, dr_error *err) {
 }
 
 static dr_status write_lines(indexer *x, dr_error *err) {
-    for (x->lines.records = x->lines.offset = 0;;) {
+    x->lines.records = 0;
+    x->lines.offset = 0;
+    for (;;) {
         dr_bytes payload;
         DR_TRY(dr_watch_advance(&x->watch, x->bytes_behind + x->lines.offset, err));
         dr_status st = dr_reader_next(x->reader, &payload, err);
@@ -68,7 +71,8 @@ static dr_status index_next_file(indexer *x, const dr_shard_entry *listed, dr_er
     if (listed && listed->records != x->lines.records)
         return dr_fail(err, DR_ERR_CORRUPT, "%s: holds %" PRIu64 " records, but " DR_MANIFEST_NAME " says %" PRIu64,
                        file, x->lines.records, listed->records);
-    x->total_records += x->files.items[number].records = x->lines.records;
+    x->files.items[number].records = x->lines.records;
+    x->total_records += x->lines.records;
     x->bytes_behind += x->lines.offset;
     DR_TRY(dr_output_commit(&x->output, err));
     return dr_folder_sync(dr_path_parent(target).text, err);
@@ -85,18 +89,17 @@ static dr_status index_store(indexer *x, const dr_store *store, dr_error *err) {
 }
 
 static dr_status run(indexer *x, const char *path, dr_error *err) {
-    DR_TRY(dr_split_stores_open(&x->splits, path, NULL, &x->watch, err));
-    dr_store **stores = x->splits.stores.items;
-    for (size_t i = 0; i < x->splits.stores.count; i++)
-        for (size_t j = 0; j < stores[i]->files.count; j++) DR_TRY(add_file(x, stores[i]->files.names[j], err));
-    for (size_t i = 0; i < x->splits.stores.count; i++) DR_TRY(index_store(x, stores[i], err));
+    DR_TRY(dr_inputs_open_records(path, &x->watch, &x->set, err));
+    const dr_frameset *set = x->set;
+    for (size_t i = 0; i < set->files.count; i++) DR_TRY(add_file(x, set->files.items[i].path, err));
+    for (size_t i = 0; i < set->parts.count; i++) DR_TRY(index_store(x, set->parts.items[i]->store, err));
     return DR_OK;
 }
 
 static void write_json(const indexer *x, dr_buf *out) {
-    dr_json json = {out};
+    dr_json json = {.out = out};
     dr_json_map_block(&json, NULL);
-    dr_json_text(&json, "path", x->splits.path);
+    dr_json_text(&json, "path", x->set->path);
     dr_json_count(&json, "records", x->total_records);
     dr_json_list_block(&json, "indexes");
     for (size_t i = 0; i < x->files.count; i++) {
@@ -123,12 +126,13 @@ dr_status dr_records_index(const char *path, const dr_records_options *options, 
     dr_buf text = {0};
     dr_status st = dr_watch_start(&x.watch, options, err);
     if (st == DR_OK) st = run(&x, path, err);
-    if (st == DR_OK) (style == DR_STYLE_JSON ? write_json : write_text)(&x, &text);
+    if (st == DR_OK && style == DR_STYLE_JSON) write_json(&x, &text);
+    if (st == DR_OK && style != DR_STYLE_JSON) write_text(&x, &text);
     dr_output_discard(&x.output);
     dr_reader_free(x.reader);
     dr_buf_free(&x.lines.text);
     dr_names_free(&x.targets);
-    dr_split_stores_free(&x.splits);
+    dr_frameset_free(x.set);
     free(x.files.items);
-    return dr_hand_over(st, &text, report, err);
+    return dr_result_return(st, &text, report, err);
 }

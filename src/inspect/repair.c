@@ -1,3 +1,4 @@
+/* dr_records_repair(): copies the intact records of a file, and lists the ranges of bytes that are lost. */
 #include "base/utf8.h"
 #include "inspect/figures.h"
 #include "inspect/results.h"
@@ -13,7 +14,7 @@ typedef struct {
     uint64_t start, end;
     bool end_unknown;
     const char *cause;
-} loss;
+} lost_range;
 
 typedef struct {
     const char *file, *output_path;
@@ -23,21 +24,23 @@ typedef struct {
     dr_deflater *deflater; /* NULL when plain. */
     dr_buf compressed;
     uint64_t member_bytes, records;
-    DR_LIST(loss) losses;
+    DR_LIST(lost_range) losses;
     dr_arena arena;
-} repair;
+} repairer;
 
-static dr_status note_loss(repair *r, const dr_piece *piece, dr_error *err) {
-    loss *last = r->losses.count ? &r->losses.items[r->losses.count - 1] : NULL;
+static dr_status note_loss(repairer *r, const dr_piece *piece, dr_error *err) {
+    lost_range *last = r->losses.count ? &r->losses.items[r->losses.count - 1] : NULL;
     if (!last || last->end != piece->record.offset || !dr_streq(last->cause, piece->damage)) {
-        if (!(last = DR_PUSH(&r->losses))) return dr_fail_nomem(err);
-        *last = (loss){piece->record.offset, .cause = dr_arena_strdup(&r->arena, piece->damage)};
+        last = DR_PUSH(&r->losses);
+        if (!last) return dr_fail_nomem(err);
+        *last = (lost_range){.start = piece->record.offset, .cause = dr_arena_strdup(&r->arena, piece->damage)};
     }
-    last->end = piece->end, last->end_unknown = piece->end_unknown;
+    last->end = piece->end;
+    last->end_unknown = piece->end_unknown;
     return dr_arena_status(&r->arena, err);
 }
 
-static dr_status put(repair *r, dr_bytes bytes, bool is_last, dr_error *err) {
+static dr_status put(repairer *r, dr_bytes bytes, bool is_last, dr_error *err) {
     if (!r->deflater) return dr_output_write(&r->output, bytes.data, bytes.size, err);
     r->member_bytes += bytes.size;
     if (r->member_bytes == 0) return DR_OK;
@@ -49,7 +52,7 @@ static dr_status put(repair *r, dr_bytes bytes, bool is_last, dr_error *err) {
     return dr_output_write(&r->output, r->compressed.data, r->compressed.size, err);
 }
 
-static dr_status copy_records(repair *r, dr_error *err) {
+static dr_status copy_records(repairer *r, dr_error *err) {
     for (;;) {
         dr_piece piece;
         DR_TRY(dr_watch_advance(&r->watch, dr_salvage_position(&r->salvage), err));
@@ -60,13 +63,14 @@ static dr_status copy_records(repair *r, dr_error *err) {
             continue;
         }
         r->records++;
-        DR_TRY(put(r, (dr_bytes){piece.record.payload - DR_RECORD_HEADER, piece.record.size + DR_RECORD_OVERHEAD},
-                   false, err));
+        dr_bytes framed = {.data = piece.record.payload - DR_RECORD_HEADER,
+                           .size = piece.record.size + DR_RECORD_OVERHEAD};
+        DR_TRY(put(r, framed, false, err));
     }
 }
 
-static void write_json(const repair *r, dr_buf *out) {
-    dr_json json = {out};
+static void write_json(const repairer *r, dr_buf *out) {
+    dr_json json = {.out = out};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", r->file);
     dr_json_text(&json, "output", r->output_path);
@@ -74,7 +78,7 @@ static void write_json(const repair *r, dr_buf *out) {
     dr_json_count(&json, "records", r->records);
     dr_json_list_block(&json, "lost");
     for (size_t i = 0; i < r->losses.count; i++) {
-        const loss *lost = &r->losses.items[i];
+        const lost_range *lost = &r->losses.items[i];
         dr_json_map(&json, NULL);
         dr_json_count(&json, "start", lost->start);
         if (lost->end_unknown)
@@ -88,9 +92,9 @@ static void write_json(const repair *r, dr_buf *out) {
     dr_json_close(&json);
 }
 
-static void write_text(const repair *r, dr_buf *out) {
+static void write_text(const repairer *r, dr_buf *out) {
     for (size_t i = 0; i < r->losses.count; i++) {
-        const loss *lost = &r->losses.items[i];
+        const lost_range *lost = &r->losses.items[i];
         const char *unit = r->deflater ? "uncompressed " : "";
         if (lost->end_unknown)
             dr_buf_printf(out, "lost any %sbytes from %" PRIu64 " on", unit, lost->start);
@@ -104,12 +108,14 @@ static void write_text(const repair *r, dr_buf *out) {
     dr_buf_printf(out, ": %s saved%s\n", DR_RECORDS(r->records), r->losses.count ? "" : "; nothing was damaged");
 }
 
-static dr_status run(repair *r, dr_error *err) {
-    dr_listing input = {&r->file, 1};
+static dr_status run(repairer *r, dr_error *err) {
+    dr_listing input = {.names = &r->file, .count = 1};
     if (dr_is_folder(r->file))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a folder; repair takes one file, and verify tells which", r->file);
     dr_watch_expect(&r->watch, input);
-    r->salvage = (dr_salvage){r->watch.options.max_record_bytes, SIZE_MAX, dr_watch_poll(&r->watch)};
+    r->salvage = (dr_salvage){.max_record_bytes = r->watch.options.max_record_bytes,
+                              .unread_from = SIZE_MAX,
+                              .poll = dr_watch_poll(&r->watch)};
     DR_TRY(dr_salvage_open(&r->salvage, r->file, err));
     dr_compression compression = r->salvage.window.compression;
     if (compression != DR_COMPRESSION_NONE) DR_TRY(dr_deflater_new(compression, &r->deflater, err));
@@ -125,16 +131,17 @@ static dr_status run(repair *r, dr_error *err) {
 
 dr_status dr_records_repair(const char *file, const char *output, const dr_records_options *options, dr_style style,
                             char **report, dr_error *err) {
-    repair r = {file, output};
+    repairer r = {.file = file, .output_path = output};
     dr_buf text = {0};
     dr_status st = dr_watch_start(&r.watch, options, err);
     if (st == DR_OK) st = run(&r, err);
-    if (st == DR_OK) (style == DR_STYLE_JSON ? write_json : write_text)(&r, &text);
+    if (st == DR_OK && style == DR_STYLE_JSON) write_json(&r, &text);
+    if (st == DR_OK && style != DR_STYLE_JSON) write_text(&r, &text);
     dr_output_discard(&r.output);
     dr_salvage_close(&r.salvage);
     dr_buf_free(&r.compressed);
     dr_arena_free(&r.arena);
     free(r.deflater);
     free(r.losses.items);
-    return dr_hand_over(st, &text, report, err);
+    return dr_result_return(st, &text, report, err);
 }

@@ -23,7 +23,7 @@ dr_status dr_result_open(dr_output *output, const char *path, dr_listing inputs,
     return dr_output_open(output, path, err);
 }
 
-dr_status dr_hand_over(dr_status status, dr_buf *text, char **report, dr_error *err) {
+dr_status dr_result_return(dr_status status, dr_buf *text, char **report, dr_error *err) {
     if (report) *report = NULL;
     if (report && status == DR_OK) status = dr_buf_take_text(text, report, err);
     dr_buf_free(text);

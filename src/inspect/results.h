@@ -8,4 +8,4 @@
 dr_status dr_result_open(dr_output *output, const char *path, dr_listing inputs, bool may_replace, dr_error *err);
 
 /* Ends a public call: hands the text over if all went well and it is wanted, and frees it otherwise. */
-dr_status dr_hand_over(dr_status status, dr_buf *text, char **report, dr_error *err);
+dr_status dr_result_return(dr_status status, dr_buf *text, char **report, dr_error *err);

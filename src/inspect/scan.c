@@ -1,8 +1,10 @@
+/* Reads a store's files from start to end, or counts through the records of an unwritten one. */
 #include "inspect/scan.h"
 
 #include "record/reader.h"
 
 typedef struct {
+    const dr_store *store;
     dr_watch *watch;
     dr_record_visitor visit;
     void *context;
@@ -10,50 +12,57 @@ typedef struct {
     uint64_t records, bytes_behind;
 } walker;
 
-/* DR_OK at the file's end, and DR_END if the visitor has had enough. */
-static dr_status walk_file(walker *w, const char *file, dr_error *err) {
-    DR_TRY(dr_watch_open(w->watch, file, &w->reader, err));
+static uint64_t unwritten_bytes(const dr_store *store) { return (uint64_t)store->length * DR_UNWRITTEN_RECORD_BYTES; }
+
+void dr_store_plan(const dr_store *store, dr_watch *watch) {
+    if (store->is_unwritten)
+        watch->planned += unwritten_bytes(store);
+    else
+        dr_watch_plan(watch, store->files);
+}
+
+void dr_store_expect(const dr_store *store, dr_watch *watch) {
+    dr_watch_expect(watch, store->is_unwritten ? (dr_listing){0} : store->files);
+    if (store->is_unwritten) watch->total = unwritten_bytes(store);
+}
+
+static dr_status walk_file(walker *w, size_t file, dr_error *err) {
+    const char *path = w->store->files.names[file];
+    dr_walked_record walked = {.file = file};
+    DR_TRY(dr_watch_open(w->watch, path, &w->reader, err));
     for (;; w->records++) {
-        dr_record record;
-        dr_status st = dr_reader_locate(w->reader, SIZE_MAX, &record, err);
-        if (st != DR_OK) return st == DR_END ? DR_OK : st;
-        record.path = file;
-        DR_TRY(w->visit(w->context, &record, dr_reader_compression(w->reader) != DR_COMPRESSION_NONE, err));
+        dr_status st = dr_reader_locate(w->reader, SIZE_MAX, &walked.record, err);
+        if (st == DR_END) break;
+        DR_TRY(st);
+        walked.record.path = path;
+        walked.is_compressed = dr_reader_compression(w->reader) != DR_COMPRESSION_NONE;
+        DR_TRY(w->visit(w->context, &walked, err));
         DR_TRY(dr_watch_advance(w->watch, w->bytes_behind + dr_reader_position(w->reader), err));
     }
+    w->bytes_behind += dr_reader_position(w->reader);
+    return DR_OK;
+}
+
+static dr_status walk_files(walker *w, dr_error *err) {
+    for (size_t i = 0; i < w->store->files.count; i++) DR_TRY(walk_file(w, i, err));
+    DR_TRY(dr_watch_finish(w->watch, w->store->path, w->bytes_behind, err));
+    return dr_store_check_length(w->store, w->records, err);
+}
+
+static dr_status walk_unwritten(const walker *w, dr_error *err) {
+    for (uint64_t number = 0; number < (uint64_t)w->store->length; number++) {
+        dr_walked_record walked = {.record = {.path = w->store->files.names[0], .number = number}};
+        DR_TRY(w->visit(w->context, &walked, err));
+        DR_TRY(dr_watch_advance(w->watch, (number + 1) * DR_UNWRITTEN_RECORD_BYTES, err));
+    }
+    return DR_OK;
 }
 
 dr_status dr_store_walk(const dr_store *store, dr_watch *watch, dr_record_visitor visit, void *context, dr_error *err) {
-    walker w = {watch, visit, context};
-    dr_watch_expect(watch, store->files);
-    dr_status st = dr_watch_advance(watch, 0, err);
-    for (size_t i = 0; st == DR_OK && i < store->files.count; i++)
-        if ((st = walk_file(&w, store->files.names[i], err)) == DR_OK) w.bytes_behind += dr_reader_position(w.reader);
+    walker w = {.store = store, .watch = watch, .visit = visit, .context = context};
+    dr_store_expect(store, watch);
+    DR_TRY(dr_watch_advance(watch, 0, err));
+    dr_status st = store->is_unwritten ? walk_unwritten(&w, err) : walk_files(&w, err);
     dr_reader_free(w.reader);
-    DR_TRY(st);
-    DR_TRY(dr_watch_finish(watch, store->path, w.bytes_behind, err));
-    return dr_store_check_length(store, w.records, err);
-}
-
-typedef struct {
-    dr_example_visitor visit;
-    void *context;
-    dr_example *example;
-} parser;
-
-static dr_status parse_record(void *context, const dr_record *record, bool is_compressed, dr_error *err) {
-    (void)is_compressed;
-    const parser *p = context;
-    dr_status st = dr_example_parse(p->example, (dr_bytes){record->payload, record->size}, err);
-    if (st == DR_OK) st = p->visit(p->context, record, p->example, err);
-    return st == DR_OK || st == DR_END ? st : dr_record_fail(record, st, err);
-}
-
-dr_status dr_store_scan(const dr_store *store, dr_watch *watch, dr_example_visitor visit, void *context,
-                        dr_error *err) {
-    parser p = {visit, context};
-    DR_TRY(dr_example_new(&p.example, err));
-    dr_status st = dr_store_walk(store, watch, parse_record, &p, err);
-    dr_example_free(p.example);
-    return st == DR_END ? DR_OK : st;
+    return st;
 }

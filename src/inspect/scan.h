@@ -5,13 +5,20 @@
 #include "record/position.h"
 #include "store/store.h"
 
-/* DR_END from a visitor stops the pass. One that reaches the end checks the count against the sidecar's. */
+/* An unwritten store has no size, so each of its records counts as this many bytes of progress. */
+enum { DR_UNWRITTEN_RECORD_BYTES = 100000 };
 
-/* Reads a store's records from the start, and passes a visitor's DR_END on. A record's path is the store's own. */
-typedef dr_status (*dr_record_visitor)(void *context, const dr_record *record, bool is_compressed, dr_error *err);
+/* dr_watch_plan() and dr_watch_expect() for a store, written or not. */
+void dr_store_plan(const dr_store *store, dr_watch *watch);
+void dr_store_expect(const dr_store *store, dr_watch *watch);
+
+typedef struct dr_walked_record {
+    dr_record record; /* In an unwritten store it has only a path and a number. */
+    size_t file;      /* Among the store's. */
+    bool is_compressed;
+} dr_walked_record;
+
+typedef dr_status (*dr_record_visitor)(void *context, const dr_walked_record *walked, dr_error *err);
+
+/* A visitor's DR_END stops the pass, and is returned. A pass that reaches the end checks the sidecar's length. */
 dr_status dr_store_walk(const dr_store *store, dr_watch *watch, dr_record_visitor visit, void *context, dr_error *err);
-
-/* The same, with each record parsed. A failure gets the record's place put before it, and DR_END becomes DR_OK. */
-typedef dr_status (*dr_example_visitor)(void *context, const dr_record *record, const dr_example *example,
-                                        dr_error *err);
-dr_status dr_store_scan(const dr_store *store, dr_watch *watch, dr_example_visitor visit, void *context, dr_error *err);

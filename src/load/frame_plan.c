@@ -1,42 +1,76 @@
+/* Reads a load's frame settings, and finds their defaults in the parts of its set. */
 #include "load/frame_plan.h"
+
+#include <inttypes.h>
 
 #include "base/words.h"
 #include "frame/option_keys.h"
-#include "store/tensors_layout.h"
 #include "text/json_read.h"
 
-enum { USUAL_MAX_BOXES = 100 };
+#define EACH_PART(part, set)                                                                                           \
+    for (dr_frameset_part *const *(part) = (set)->parts.items; (part) < (set)->parts.items + (set)->parts.count;       \
+         (part)++)
 
-static const dr_field *raw_array(dr_schema schema, const char *name, dr_dtype dtype, size_t rank, int64_t last) {
-    const dr_field *field = dr_schema_find(schema, dr_bytes_of(name));
-    if (!field || !dr_field_is_raw(field) || field->dtype != dtype || field->rank != rank) return NULL;
-    for (size_t axis = 0; axis < rank; axis++)
-        if (field->shape[axis] < 1 || field->shape[axis] > INT32_MAX) return NULL;
-    return field->shape[rank - 1] == last ? field : NULL;
+/* A caller's settings are no file, so a line number would only mislead. */
+static void forget_lines(dr_value *value) {
+    value->line = 0;
+    for (dr_value *child = value->first; child; child = child->next) forget_lines(child);
 }
 
-static dr_status find_stored_arrays(dr_frame_plan *plan, dr_error *err) {
-    const dr_store *store = plan->catalog->store;
-    plan->stored_image = raw_array(plan->catalog->schema, "image", DR_UINT8, 3, 3);
-    plan->stored_boxes = raw_array(plan->catalog->schema, "bboxes", DR_FLOAT32, 2, DR_BOX_ROW);
-    if (!plan->stored_image || !plan->stored_boxes)
-        return dr_fail(
-            err, DR_ERR_ARGUMENT,
-            "%s: frame settings and augmentation need `image/encoded`, or the arrays `image` uint8 [H, W, 3] "
-            "and `bboxes` float32 [N, 5]",
-            store->path);
-    memcpy(plan->frame.size, plan->stored_image->shape, sizeof plan->frame.size);
-    plan->frame.max_boxes = plan->stored_boxes->shape[0];
-    /* A folder with tfr_config.txt alone is detlec's, which OpenCV wrote. */
-    plan->stored_bgr = store->manifest.channels ? dr_streq(store->manifest.channels, "bgr") : !store->manifest.document;
-    return DR_OK;
+static dr_status read_opening(dr_frame_plan *plan, const char *settings, dr_frameset_options *options, dr_error *err) {
+    static const char *const exif_rules[] = {"apply", "ignore", NULL};
+    dr_value *map;
+    DR_TRY(dr_json_parse(dr_bytes_of(settings), "load", &plan->arena, &map, err));
+    forget_lines(map);
+    DR_TRY(dr_value_expect(map, DR_VALUE_MAP, err));
+    plan->settings = map->count ? map : NULL;
+    dr_keys keys = {.map = map, .err = err};
+    dr_key_text(&keys, "label_map", &options->label_map);
+    options->ignore_exif = dr_key_choice(&keys, "exif", exif_rules);
+    DR_TRY(keys.status);
+    return dr_limits_read(dr_value_get(map, "limits"), INT64_MAX, &options->limits, err);
+}
+
+dr_status dr_frame_plan_start(dr_frame_plan *plan, const char *settings, dr_frameset_options *options, dr_error *err) {
+    options->limits = DR_DEFAULT_LIMITS;
+    return settings ? dr_as_bad_argument(read_opening(plan, settings, options, err), err) : DR_OK;
+}
+
+/* ---- Defaults */
+
+static dr_frame_options stored_options(const dr_frameset_part *part) {
+    const dr_manifest *manifest = &part->store->manifest;
+    dr_frame_options stored = {.size = {manifest->size[0], manifest->size[1]},
+                               .fit = manifest->fit,
+                               .max_boxes = manifest->max_boxes,
+                               .bgr = part->is_bgr,
+                               .drop_crowds = true};
+    if (part->tensors.boxes) {
+        memcpy(stored.size, part->tensors.image->shape, sizeof stored.size);
+        stored.max_boxes = part->tensors.boxes->shape[0];
+    }
+    return stored;
+}
+
+/* What the parts do not agree on has no stored default. The cap is one that suits them all. */
+static void take_defaults(dr_frame_plan *plan, const dr_frameset *set) {
+    dr_frame_options *frame = &plan->frame;
+    *frame = stored_options(set->parts.items[0]);
+    EACH_PART(part, set) {
+        dr_frame_options stored = stored_options(*part);
+        if (memcmp(stored.size, frame->size, sizeof stored.size) != 0) memset(frame->size, 0, sizeof frame->size);
+        if (stored.fit != frame->fit) frame->fit = DR_FIT_LETTERBOX;
+        frame->bgr &= stored.bgr;
+        frame->max_boxes = DR_MAX(frame->max_boxes, stored.max_boxes ? stored.max_boxes : DR_USUAL_MAX_BOXES);
+        plan->is_usual_cap |= stored.max_boxes == 0;
+    }
+    plan->is_usual_cap &= !dr_value_get(plan->settings, "max_boxes");
 }
 
 /* The stored anchors, scaled with the picture. */
-static dr_status take_stored_targets(dr_frame_plan *plan, dr_error *err) {
-    const dr_manifest *manifest = &plan->catalog->store->manifest;
-    dr_target_options *targets = &plan->frame.targets;
-    const int64_t *size = plan->frame.size;
+static dr_status take_stored_targets(dr_frame_options *frame, const dr_manifest *manifest, dr_error *err) {
+    dr_target_options *targets = &frame->targets;
+    const int64_t *size = frame->size;
     *targets = manifest->targets;
     for (size_t i = 0; i < targets->stride_count; i++)
         if (size[0] % targets->strides[i] || size[1] % targets->strides[i])
@@ -45,37 +79,44 @@ static dr_status take_stored_targets(dr_frame_plan *plan, dr_error *err) {
     double factors[2] = {1, 1};
     for (size_t axis = 0; axis < 2 && manifest->size[0]; axis++)
         factors[axis] = (double)size[axis] / (double)manifest->size[axis];
-    if (plan->frame.fit == DR_FIT_LETTERBOX) factors[0] = factors[1] = DR_MIN(factors[0], factors[1]);
-    if (plan->frame.fit == DR_FIT_CROP) factors[0] = factors[1] = DR_MAX(factors[0], factors[1]);
-    for (size_t i = 0; i < targets->anchor_count; i++)
-        targets->anchors[i][0] *= factors[0], targets->anchors[i][1] *= factors[1];
+    if (frame->fit == DR_FIT_LETTERBOX) factors[0] = factors[1] = DR_MIN(factors[0], factors[1]);
+    if (frame->fit == DR_FIT_CROP) factors[0] = factors[1] = DR_MAX(factors[0], factors[1]);
+    for (size_t i = 0; i < targets->anchor_count; i++) {
+        targets->anchors[i][0] *= factors[0];
+        targets->anchors[i][1] *= factors[1];
+    }
     return DR_OK;
 }
 
-static dr_status choose_targets(dr_frame_plan *plan, const dr_value *targets, dr_error *err) {
-    const dr_store *store = plan->catalog->store;
-    if (store->manifest.targets.stride_count && (!targets || dr_equal_nocase(targets->text, "true")))
-        return take_stored_targets(plan, err);
-    if (!targets && plan->stored_image && dr_schema_find(store->schema, dr_bytes_of("feature_s")))
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: the anchors of its maps are unknown; set `targets`, or make it false",
-                       store->path);
+static bool has_same_targets(const dr_manifest *a, const dr_manifest *b) {
+    const dr_target_options *first = &a->targets, *second = &b->targets;
+    if (first->stride_count == 0 || second->stride_count == 0) return first->stride_count == second->stride_count;
+    bool is_same = memcmp(a->size, b->size, sizeof a->size) == 0 && first->anchor_count == second->anchor_count &&
+                   memcmp(first->strides, second->strides, sizeof first->strides) == 0;
+    for (size_t i = 0; is_same && i < first->anchor_count; i++)
+        is_same = first->anchors[i][0] == second->anchors[i][0] && first->anchors[i][1] == second->anchors[i][1];
+    return is_same;
+}
+
+static dr_status choose_targets(dr_frame_plan *plan, const dr_frameset *set, const dr_value *targets, dr_error *err) {
+    const dr_manifest *first = &set->parts.items[0]->store->manifest;
+    bool wants_stored = !targets || dr_equal_nocase(targets->text, "true");
+    EACH_PART(part, set) {
+        const dr_store *store = (*part)->store;
+        if (wants_stored && !has_same_targets(first, &store->manifest))
+            return dr_fail(err, DR_ERR_ARGUMENT,
+                           "%s: its target maps are not those of %s; set `targets`, or make it false", store->path,
+                           set->parts.items[0]->store->path);
+        bool has_maps = (*part)->tensors.boxes && dr_schema_find(store->schema, dr_bytes_of("feature_s"));
+        if (!targets && has_maps && store->manifest.targets.stride_count == 0)
+            return dr_fail(err, DR_ERR_ARGUMENT,
+                           "%s: the anchors of its maps are unknown; set `targets`, or make it false", store->path);
+    }
+    if (wants_stored && first->targets.stride_count) return take_stored_targets(&plan->frame, first, err);
     return dr_frame_options_read_targets(targets, &plan->frame, err);
 }
 
-/* A caller's settings are no file, so a line number would only mislead. */
-static void forget_lines(dr_value *value) {
-    value->line = 0;
-    for (dr_value *child = value->first; child; child = child->next) forget_lines(child);
-}
-
-static dr_status read_limits(const dr_value *map, dr_limits *limits, dr_error *err) {
-    dr_keys keys = {map, err};
-    dr_key_int(&keys, "image_pixels", 1, INT64_MAX, &limits->image_pixels);
-    dr_key_int(&keys, "boxes", 1, INT32_MAX, &limits->boxes);
-    dr_key_int(&keys, "line_bytes", 1, INT32_MAX, &limits->line_bytes);
-    dr_key_int(&keys, "depth", 1, 10000, &limits->depth);
-    return dr_keys_finish(&keys);
-}
+/* ---- The plan */
 
 /* Batches are allocated by these sizes, before any record has been seen. */
 static dr_status check_pixels(const char *path, const int64_t size[2], const dr_limits *limits, dr_error *err) {
@@ -85,81 +126,80 @@ static dr_status check_pixels(const char *path, const int64_t size[2], const dr_
                    size[1], size[0], limits->image_pixels);
 }
 
-static dr_status read_settings(dr_frame_plan *plan, const dr_value *settings, const char **label_map, dr_error *err) {
-    static const char *const exif_rules[] = {"apply", "ignore", NULL};
-    dr_keys keys = {settings, err};
+static dr_status read_settings(dr_frame_plan *plan, const dr_frameset *set, dr_error *err) {
+    dr_keys keys = {.map = plan->settings, .err = err};
+    bool stored_bgr = plan->frame.bgr;
     dr_frame_options_read(&keys, &plan->frame);
-    plan->frame.bgr = dr_value_get(settings, "channels") && plan->frame.bgr != plan->stored_bgr;
+    if (!dr_value_get(plan->settings, "channels")) plan->frame.bgr = stored_bgr;
     dr_key_ints(&keys, "crop", 4, 0, INT32_MAX, plan->frame.crop);
-    dr_key_text(&keys, "label_map", label_map);
-    plan->ignore_exif = dr_key_choice(&keys, "exif", exif_rules);
-    const dr_value *targets = dr_key(&keys, "targets"), *augment = dr_key(&keys, "augment"),
-                   *limits = dr_key(&keys, "limits");
+    const dr_value *targets = dr_key(&keys, "targets"), *augment = dr_key(&keys, "augment");
+    /* These were read at the start. */
+    dr_key(&keys, "label_map");
+    dr_key(&keys, "exif");
+    dr_key(&keys, "limits");
     DR_TRY(dr_keys_finish(&keys));
     if (!plan->frame.size[0])
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: its images may differ in size, so load needs `size`: (height, width)",
-                       plan->catalog->store->path);
-    DR_TRY(read_limits(limits, &plan->limits, err));
-    DR_TRY(check_pixels("load: size", plan->frame.size, &plan->limits, err));
+                       set->path);
+    DR_TRY(check_pixels("load: size", plan->frame.size, &set->options.limits, err));
     DR_TRY(dr_augment_options_read(augment, &plan->augment, err));
-    return choose_targets(plan, targets, err);
+    return choose_targets(plan, set, targets, err);
 }
 
-static dr_status fill_plan(dr_frame_plan *plan, const dr_value *settings, bool is_encoded, dr_error *err) {
-    const dr_store *store = plan->catalog->store;
-    const char *label_map = NULL;
-    plan->limits = DR_DEFAULT_LIMITS;
-    plan->frame = (dr_frame_options){
-        .size = {store->manifest.size[0], store->manifest.size[1]}, .max_boxes = USUAL_MAX_BOXES, .drop_crowds = true};
-    if (!is_encoded) DR_TRY(find_stored_arrays(plan, err));
-    dr_status st = read_settings(plan, settings, &label_map, err);
-    if (st != DR_OK) return st == DR_ERR_DATA ? (err->status = DR_ERR_ARGUMENT) : st;
-    if (plan->augment.mosaic > 0 && plan->catalog->any_compressed)
+/* Whether a stored row means the same in this part as in the whole set. */
+static bool fits_set_as_stored(const dr_frameset_part *part) {
+    const dr_frameset *set = part->set;
+    const dr_frameset_part *first = set->parts.items[0];
+    if (set->parts.count == 1 || !part->tensors.boxes) return true;
+    for (size_t i = 0; i < part->classes.names.list.count; i++)
+        if (part->class_numbers[i] != i) return false;
+    bool has_classes = part->classes.names.list.count > 0 || set->classes.list.count == 0;
+    return has_classes && !set->catalog->schema_is_guess && part->is_bgr == first->is_bgr &&
+           has_same_targets(&first->store->manifest, &part->store->manifest);
+}
+
+dr_status dr_frame_plan_finish(dr_frame_plan *plan, dr_frameset *set, dr_error *err) {
+    bool any_encoded = dr_schema_find(set->catalog->schema, dr_bytes_of(DR_ENCODED_IMAGE_KEY)) != NULL;
+    bool any_tensors = false;
+    plan->has_steps = any_encoded || plan->settings;
+    EACH_PART(part, set) {
+        const dr_field *image = dr_tensor_image_of((*part)->store->schema);
+        if (image) DR_TRY(check_pixels((*part)->store->path, image->shape, &set->options.limits, err));
+        any_encoded |= (*part)->keys != NULL;
+        any_tensors |= (*part)->tensors.boxes != NULL;
+        /* TFDS's records can be batched as they are, like any others. */
+        plan->has_steps |= ((*part)->keys && (*part)->keys != &dr_tfds_keys) || !fits_set_as_stored(*part);
+    }
+    if (!plan->has_steps) return DR_OK;
+    if (!any_encoded && !any_tensors)
+        return dr_fail(
+            err, DR_ERR_ARGUMENT,
+            "%s: frame settings and augmentation need `image/encoded`, or the arrays `image` uint8 [H, W, 3] "
+            "and `bboxes` float32 [N, 5]",
+            set->path);
+    take_defaults(plan, set);
+    DR_TRY(dr_as_bad_argument(read_settings(plan, set, err), err));
+    if (plan->augment.mosaic > 0 && set->catalog->any_compressed)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: mosaic reads records at random, which compressed files do not allow",
-                       store->path);
-    if (!is_encoded && label_map)
+                       set->path);
+    if (!any_encoded && set->options.label_map)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: its classes are numbered already, so `label_map` has no use",
-                       store->path);
-    if (is_encoded) DR_TRY(dr_classes_load(store, label_map, &plan->limits, &plan->classes, err));
+                       set->path);
+    DR_TRY(dr_frameset_check_classes(set, err));
+    DR_TRY(dr_frameset_number_classes(set, err));
     return dr_tensors_schema(&plan->frame, &plan->arena, &plan->schema, err);
 }
 
-dr_status dr_frame_plan_new(const dr_catalog *catalog, const char *settings, dr_frame_plan **out, dr_error *err) {
-    bool is_encoded = dr_schema_find(catalog->schema, dr_bytes_of("image/encoded"));
-    dr_error cause;
-    dr_value *map = NULL;
-    dr_frame_plan *plan = calloc(1, sizeof *plan);
-    *out = NULL;
-    if (!plan) return dr_fail_nomem(err);
-    plan->catalog = catalog;
-    dr_status st = settings ? dr_json_parse(dr_bytes_of(settings), "load", &plan->arena, &map, &cause) : DR_OK;
-    if (st == DR_ERR_DATA) st = DR_ERR_ARGUMENT;
-    if (st == DR_OK && map) forget_lines(map);
-    bool is_needed = is_encoded || (st == DR_OK && map && (map->kind != DR_VALUE_MAP || map->count));
-    if (st == DR_OK && is_needed) st = fill_plan(plan, map, is_encoded, &cause);
-    const dr_field *image = raw_array(catalog->schema, "image", DR_UINT8, 3, 3);
-    if (st == DR_OK && image)
-        st = check_pixels(catalog->store->path, image->shape, is_needed ? &plan->limits : &DR_DEFAULT_LIMITS, &cause);
-    if (st == DR_OK && is_needed)
-        *out = plan;
-    else
-        dr_frame_plan_free(plan);
-    return st == DR_OK ? st : dr_fail(err, st, "%s", cause.message);
-}
-
-dr_manifest dr_frame_plan_describe(const dr_frame_plan *plan) {
-    dr_manifest described = plan->catalog->store->manifest;
-    if (!plan->stored_image)
-        described.classes = plan->classes.names.list.items, described.class_count = plan->classes.names.list.count;
-    memcpy(described.size, plan->frame.size, sizeof described.size);
-    described.channels = plan->frame.bgr != plan->stored_bgr ? "bgr" : "rgb";
-    described.targets = plan->frame.targets;
+dr_manifest dr_frame_plan_describe(const dr_frame_plan *plan, const dr_frameset *set) {
+    dr_manifest described = set->parts.items[0]->store->manifest;
+    if (plan->has_steps || described.classes) {
+        described.classes = set->classes.list.items;
+        described.class_count = set->classes.list.count;
+    }
+    if (plan->has_steps) {
+        memcpy(described.size, plan->frame.size, sizeof described.size);
+        described.channels = plan->frame.bgr ? "bgr" : "rgb";
+        described.targets = plan->frame.targets;
+    }
     return described;
-}
-
-void dr_frame_plan_free(dr_frame_plan *plan) {
-    if (!plan) return;
-    dr_classes_free(&plan->classes);
-    dr_arena_free(&plan->arena);
-    free(plan);
 }

@@ -1,27 +1,23 @@
-/* What a load makes of records that are frames: the caller's settings, with the store's own as their defaults. */
+/* What a load makes of records that are frames: the caller's settings, with the stores' own as their defaults. */
 #pragma once
 
-#include "base/limits.h"
 #include "frame/augment/augment.h"
-#include "store/catalog.h"
-#include "store/classes.h"
+#include "frameset/frameset.h"
 
-/* It never changes once it is made, so threads share it. */
+/* It never changes once it is finished, so threads share it. Start from {0}. */
 typedef struct dr_frame_plan {
-    const dr_catalog *catalog;
-    const dr_field *stored_image, *stored_boxes; /* NULL in the encoded layout. */
-    bool stored_bgr, ignore_exif;
-    dr_frame_options frame; /* Its `bgr` says whether red and blue are to be swapped. */
+    const dr_value *settings; /* The caller's map, or NULL. */
+    bool has_steps;           /* Otherwise the records are batched as they are stored, and the rest is unset. */
+    bool is_usual_cap;        /* Nobody chose `max_boxes`. */
+    dr_frame_options frame;
     dr_augment_options augment;
-    dr_limits limits;
-    dr_classes classes;
     dr_schema schema; /* Of an output row. */
     dr_arena arena;
 } dr_frame_plan;
 
-/* `settings` is a JSON map, or NULL. *out is NULL where the records can be batched as they are stored. The catalog must
- * outlive the plan. */
-dr_status dr_frame_plan_new(const dr_catalog *catalog, const char *settings, dr_frame_plan **out, dr_error *err);
+/* `settings` is a JSON map, or NULL. Gives those of them that the set is to be opened with. */
+dr_status dr_frame_plan_start(dr_frame_plan *plan, const char *settings, dr_frameset_options *options, dr_error *err);
+/* The set must be indexed. */
+dr_status dr_frame_plan_finish(dr_frame_plan *plan, dr_frameset *set, dr_error *err);
 /* Classes, size, channels and targets as a manifest has them. */
-dr_manifest dr_frame_plan_describe(const dr_frame_plan *plan);
-void dr_frame_plan_free(dr_frame_plan *plan); /* Accepts NULL. */
+dr_manifest dr_frame_plan_describe(const dr_frame_plan *plan, const dr_frameset *set);

@@ -1,6 +1,7 @@
 /* The public calls that make a load, and ask about one. */
 #include "load/load.h"
 
+#include "convert/open.h"
 #include "pipeline/ops/batch.h"
 #include "pipeline/parse/batcher.h"
 
@@ -10,10 +11,17 @@
 void dr_load_free(dr_load *load) {
     if (!load || atomic_fetch_sub(&load->references, 1) != 1) return;
     dr_parser_free(load->parser);
-    dr_frame_plan_free(load->frames);
-    dr_catalog_free(load->catalog);
+    dr_arena_free(&load->frames.arena);
+    dr_frameset_free(load->set);
     dr_warnings_free(&load->warnings);
     free(load);
+}
+
+const char *dr_load_next_warning(dr_load *load) {
+    for (size_t taken = load->set_warnings_taken; taken < load->set->warnings.count;)
+        if (atomic_compare_exchange_weak(&load->set_warnings_taken, &taken, taken + 1))
+            return load->set->warnings.items[taken];
+    return dr_warning_take(&load->warnings);
 }
 
 static dr_status check_share(const char *name, int64_t index, const char *count_name, int64_t count, dr_error *err) {
@@ -52,7 +60,7 @@ static int64_t count_batches(const dr_schedule *schedule) {
 static dr_status make_dataset(dr_load *load, const dr_load_options *options, dr_dataset **out, dr_error *err) {
     dr_load_dataset draft = {.base.operation = &dr_load_operation,
                              .load = load,
-                             .schedule = {.length = dr_epoch_length(load->catalog),
+                             .schedule = {.length = dr_epoch_length(load->set->catalog),
                                           .batch_size = (uint64_t)options->batch_size,
                                           .rank = (uint64_t)options->rank,
                                           .world_size = (uint64_t)options->world_size,
@@ -69,41 +77,121 @@ static dr_status make_dataset(dr_load *load, const dr_load_options *options, dr_
     return dr_dataset_make(&draft.base, NULL, 0, out, err);
 }
 
-static dr_status plan_rows(dr_load *load, const dr_load_options *options, dr_error *err) {
-    const dr_catalog *catalog = load->catalog;
-    if (catalog->damage && !load->skip_damaged) return dr_fail(err, DR_ERR_CORRUPT, "%s", catalog->damage);
-    DR_TRY(dr_frame_plan_new(catalog, options->frames, &load->frames, err));
-    dr_schema schema = load->frames ? load->frames->schema : catalog->schema;
-    if (dr_schema_find(schema, dr_bytes_of(DR_VALID_KEY)))
-        return dr_fail(err, DR_ERR_ARGUMENT,
-                       "%s: load needs the key '" DR_VALID_KEY "', which the records use; open them",
-                       catalog->store->path);
-    DR_TRY(dr_parser_of_schema(schema, !load->frames && catalog->schema_is_guess, &load->parser, err));
-    dr_parser_convert_image(load->parser, options->image, options->channels_first);
-    load->parser->keys[load->parser->count] = DR_VALID_KEY;
-    return dr_catalog_fingerprint(catalog, &load->fingerprint, err);
+static uint64_t unmatched_count(const dr_counts *counts) {
+    const dr_tally *tally = &counts->groups[DR_UNMATCHED];
+    uint64_t total = 0;
+    for (size_t i = 0; i < tally->amounts.count; i++) total += tally->amounts.items[i];
+    return total;
 }
 
-dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, dr_dataset **out, dr_error *err) {
-    dr_load_options own;
-    *out = NULL;
-    DR_TRY(read_options(options, &own, err));
+/* No build's summary has told the user of what a dataset loses. */
+static dr_status check_dataset(dr_load *load, const dr_frameset_part *part, dr_error *err) {
+    const dr_record_maker *maker = part->maker;
+    const char *name = part->store->files.names[0];
+    if (maker->first_fault && !load->skip_damaged) return dr_fail(err, DR_ERR_DATA, "%s", maker->first_fault);
+    if (load->set->catalog->any_compressed)
+        return dr_fail(err, DR_ERR_ARGUMENT,
+                       "%s: a dataset cannot be loaded together with compressed records; build it first", name);
+    load->any_unwritten = true;
+    uint64_t bad = dr_counts_get(&maker->counts, DR_FRAMES_DROPPED, dr_drop_name(DR_DROP_BAD_FRAME));
+    uint64_t unmatched = unmatched_count(&maker->counts);
+    if (bad == 0 && unmatched == 0) return DR_OK;
+    dr_path text = dr_path_format("%s: left out are bad frames (%" PRIu64
+                                  ") and labels that belong to no frame (%" PRIu64 "); `detrec report` lists them",
+                                  name, bad, unmatched);
+    return dr_frameset_warn(load->set, text.text, err);
+}
+
+static dr_status open_set(dr_load *load, dr_listing paths, const dr_load_options *options, dr_error *err) {
+    dr_canceller canceller = {.should_cancel = options->should_cancel, .data = options->context};
+    dr_frameset_options opening = {.split = options->split,
+                                   .wants_one_split = true,
+                                   .reader.skip_payload_crc = options->skip_payload_crc != 0,
+                                   .wants_pixels_only = true,
+                                   .poll = dr_poll_of(&canceller)};
+    dr_thread_count(options->threads, &opening.threads);
+    DR_TRY(dr_frame_plan_start(&load->frames, options->frames, &opening, err));
+    if (options->max_record_bytes) opening.limits.record_bytes = (int64_t)DR_MIN(options->max_record_bytes, INT64_MAX);
+    opening.reader.max_record_bytes = (uint64_t)opening.limits.record_bytes;
+    DR_TRY(dr_frameset_open(paths, &opening, &load->set, err));
+
+    dr_frameset *set = load->set;
+    DR_TRY(dr_frameset_index(set, err));
+    if (set->catalog->damage && !load->skip_damaged) return dr_fail(err, DR_ERR_CORRUPT, "%s", set->catalog->damage);
+    for (size_t i = 0; i < set->parts.count; i++)
+        if (set->parts.items[i]->maker) DR_TRY(check_dataset(load, set->parts.items[i], err));
+    /* Training on the rest would hide that part of the data is missing. */
+    for (size_t i = 0; i < set->unfinished.count; i++)
+        DR_TRY(dr_frameset_warn(set, dr_path_format("%s: " DR_UNFINISHED_BUILD, set->unfinished.items[i]).text, err));
+    return dr_frame_plan_finish(&load->frames, set, err);
+}
+
+static dr_status plan_rows(dr_load *load, const dr_load_options *options, dr_error *err) {
+    const dr_catalog *catalog = load->set->catalog;
+    bool has_steps = load->frames.has_steps;
+    dr_schema schema = has_steps ? load->frames.schema : catalog->schema;
+    if (dr_schema_find(schema, dr_bytes_of(DR_VALID_KEY)))
+        return dr_fail(err, DR_ERR_ARGUMENT,
+                       "%s: load needs the key '" DR_VALID_KEY "', which the records use; open them", load->set->path);
+    DR_TRY(dr_parser_of_schema(schema, !has_steps && catalog->schema_is_guess, &load->parser, err));
+    dr_parser_convert_image(load->parser, options->image, options->channels_first);
+    load->parser->keys[load->parser->count] = DR_VALID_KEY;
+    return dr_frameset_fingerprint(load->set, &load->fingerprint, err);
+}
+
+static dr_status open_load(dr_listing paths, const dr_load_options *options, dr_dataset **out, dr_error *err) {
+    dr_error unwanted;
     dr_load *load = malloc(sizeof *load);
     if (!load) return dr_fail_nomem(err);
-    *load = (dr_load){.references = 1,
-                      .catalog = dr_catalog_retain(catalog),
-                      .seed = own.seed,
-                      .shuffle = own.shuffle,
-                      .skip_damaged = own.skip_damaged};
-    dr_status st = plan_rows(load, &own, err);
-    if (st == DR_OK) st = make_dataset(load, &own, out, err);
+    *load = (dr_load){
+        .references = 1, .seed = options->seed, .shuffle = options->shuffle, .skip_damaged = options->skip_damaged};
+    dr_status st = open_set(load, paths, options, err ? err : &unwanted);
+    if (st == DR_OK) st = plan_rows(load, options, err);
+    if (st == DR_OK) st = make_dataset(load, options, out, err);
     dr_load_free(load);
     return st;
 }
 
+dr_status dr_load_open(const char *const *paths, size_t path_count, const dr_load_options *options, dr_dataset **out,
+                       dr_error *err) {
+    dr_load_options own;
+    *out = NULL;
+    DR_TRY(read_options(options, &own, err));
+    return open_load((dr_listing){.names = (const char **)paths, .count = path_count}, &own, out, err);
+}
+
+dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, dr_dataset **out, dr_error *err) {
+    dr_load_options own;
+    const char *path = catalog->store->path;
+    *out = NULL;
+    DR_TRY(read_options(options, &own, err));
+    own.max_record_bytes = catalog->options.max_record_bytes;
+    own.skip_payload_crc = catalog->options.skip_payload_crc;
+    return open_load((dr_listing){.names = &path, .count = 1}, &own, out, err);
+}
+
+static dr_load *load_of(const dr_dataset *dataset) { return ((const dr_load_dataset *)dataset)->load; }
+
 static dr_status expect_load(const dr_dataset *dataset, dr_error *err) {
     return dataset->operation == &dr_load_operation ? DR_OK
                                                     : dr_fail(err, DR_ERR_ARGUMENT, "the dataset is not a load");
+}
+
+dr_status dr_load_share(const dr_dataset *dataset, const dr_load_options *options, dr_dataset **out, dr_error *err) {
+    dr_load_options own;
+    *out = NULL;
+    DR_TRY(expect_load(dataset, err));
+    DR_TRY(read_options(options, &own, err));
+    return make_dataset(load_of(dataset), &own, out, err);
+}
+
+const dr_field *dr_load_schema(const dr_dataset *dataset, size_t *count) {
+    *count = 0;
+    return expect_load(dataset, NULL) == DR_OK ? dr_catalog_schema(load_of(dataset)->set->catalog, count) : NULL;
+}
+
+const char *dr_load_take_warning(dr_dataset *dataset) {
+    return expect_load(dataset, NULL) == DR_OK ? dr_load_next_warning(load_of(dataset)) : NULL;
 }
 
 dr_status dr_dataset_set_epoch(dr_dataset *dataset, uint64_t epoch, dr_error *err) {
@@ -125,8 +213,7 @@ dr_status dr_load_describe(const dr_dataset *dataset, char **json, dr_error *err
     dr_json writer = {.out = &text};
     *json = NULL;
     DR_TRY(expect_load(dataset, err));
-    const dr_load *load = ((const dr_load_dataset *)dataset)->load;
-    dr_manifest described = load->frames ? dr_frame_plan_describe(load->frames) : load->catalog->store->manifest;
+    dr_manifest described = dr_frame_plan_describe(&load_of(dataset)->frames, load_of(dataset)->set);
     dr_json_map(&writer, NULL);
     dr_json_count(&writer, "next_epoch", dataset->passes);
     dr_manifest_write_frames(&described, &writer);

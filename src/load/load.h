@@ -11,12 +11,14 @@
 /* It counts its references. Only the warnings change once it is made. */
 typedef struct dr_load {
     atomic_size_t references;
-    dr_catalog *catalog;
-    dr_frame_plan *frames; /* NULL where records are batched as they are stored. */
-    dr_parser *parser;     /* Of a row. */
+    dr_frameset *set; /* Indexed. */
+    dr_frame_plan frames;
+    dr_parser *parser; /* Of a row. */
     uint64_t fingerprint, seed;
     bool shuffle, skip_damaged;
+    bool any_unwritten; /* Some records are made from a dataset when they are read. */
     dr_load_warnings warnings;
+    atomic_size_t set_warnings_taken;
 } dr_load;
 
 typedef struct dr_load_dataset {
@@ -28,6 +30,9 @@ typedef struct dr_load_dataset {
 } dr_load_dataset;
 
 void dr_load_free(dr_load *load); /* Accepts NULL. */
+
+/* A warning of the set or of a frame that nobody has taken yet, or NULL. */
+const char *dr_load_next_warning(dr_load *load);
 
 /* operation.c */
 extern const dr_operation dr_load_operation;

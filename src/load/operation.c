@@ -60,19 +60,19 @@ static dr_status load_open(dr_stage *stage, dr_error *err) {
                                   .skip_damaged = load->skip_damaged,
                                   .context = stage,
                                   .gather = gather};
-    s->reader = (dr_epoch_reader){.catalog = load->catalog,
+    s->reader = (dr_epoch_reader){.catalog = load->set->catalog,
                                   .seed = load->seed,
                                   .shuffle = load->shuffle,
                                   .skip_damaged = load->skip_damaged,
                                   .spare = is_probe ? &d->spare_order : NULL};
-    if (load->frames) {
+    if (load->frames.has_steps || load->any_unwritten) {
         options.has_slow_rows = true;
         options.start_row = start_row;
         options.deliver = deliver;
         options.free_block_context = dr_rows_free_batch;
         DR_TRY(dr_rows_open(&s->rows, load, options.threads, err));
     } else if (load->shuffle && !is_probe) {
-        options.files = dr_open_files_new(load->catalog->shard_count);
+        options.files = dr_open_files_new(load->set->catalog->shard_count);
     }
     return dr_batcher_open(&s->batcher, options, stage->scope, err);
 }
@@ -87,7 +87,7 @@ static dr_status load_next(dr_stage *stage, dr_element **out, dr_error *err) {
     dr_status st = dr_workers_next(&s->batcher.workers, out, err);
     if (st != DR_END && st != DR_ERR_CANCELLED) dr_schedule_next(&d->schedule, &s->delivered, &(dr_span){0});
     while (st == DR_OK && !pass->is_probe) {
-        const char *warning = dr_warning_take(&d->load->warnings);
+        const char *warning = dr_load_next_warning(d->load);
         if (!warning) break;
         st = dr_pass_warn(pass, warning, err);
     }

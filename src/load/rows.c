@@ -26,8 +26,7 @@ dr_status dr_rows_open(dr_rows *rows, dr_load *load, size_t threads, dr_error *e
     rows->workers = calloc(threads + 1, sizeof *rows->workers);
     if (!rows->workers) return dr_fail_nomem(err);
     rows->worker_count = threads + 1;
-    for (size_t i = 0; i < rows->worker_count; i++)
-        rows->workers[i].maker = dr_frame_maker_make(load->frames, load->seed, load->skip_damaged);
+    for (size_t i = 0; i < rows->worker_count; i++) rows->workers[i].maker = dr_frame_maker_make(load);
     return DR_OK;
 }
 
@@ -60,10 +59,18 @@ dr_status dr_rows_start_row(const dr_rows *rows, dr_batch_row *row, dr_error *er
     dr_frame_maker *maker = &worker->maker;
     batch_context *batch = row->block->context;
     const dr_parser *parser = rows->load->parser;
-    DR_TRY(dr_frame_maker_run(maker, row->record, batch->epoch, err));
+    bool has_steps = rows->load->frames.has_steps;
+    DR_TRY(has_steps ? dr_frame_maker_run(maker, row->record, batch->epoch, err)
+                     : dr_frame_maker_fetch(maker, row->record, err));
     pthread_mutex_lock(&batch->lock);
-    dr_counts_add_frame(&batch->counts, &maker->frame, (dr_class_names){0});
+    dr_counts_merge(&batch->counts, &maker->counts);
     pthread_mutex_unlock(&batch->lock);
+    if (!has_steps) {
+        dr_record fetched = *row->record;
+        fetched.payload = maker->stored.payload.data;
+        fetched.size = maker->stored.payload.size;
+        return dr_unpack_start(row->unpacker, parser, &fetched, err);
+    }
     row->is_left_out = maker->frame.drop != DR_KEPT;
     if (row->is_left_out) return DR_OK;
     dr_tensors_row_fill(&worker->row, &maker->frame, parser->count, maker->to_source, dr_buf_bytes(&maker->id));

@@ -133,7 +133,14 @@ static dr_status replay(dr_iterator *it, dr_replay *wanted, dr_error *err) {
         if (dr_is_skippable(st)) st = DR_OK; /* The digest tells whether it failed the first time too. */
     }
     if (st > DR_END) return st;
-    if (st == DR_END || it->replay.digest != wanted->digest) {
+    /* Only detrec 0.2 saved a replay of such a pipeline, and its source may have been corrected since. */
+    bool may_differ = it->dataset->saves_itself && wanted->passes.count > 0;
+    if (st == DR_OK && may_differ && it->replay.digest != wanted->digest) {
+        DR_TRY(dr_pass_warn(&it->pass,
+                            "the state is restored, but the elements before it differ from those that detrec 0.2 read: "
+                            "either the data or the seed has changed, or a frame's id or a default was corrected",
+                            err));
+    } else if (st == DR_END || it->replay.digest != wanted->digest) {
         DR_TRY(rewind_to(it, &it->replay.passes, err));
         return dr_fail(err, DR_ERR_ARGUMENT,
                        "the state is from other data, or the pipeline is not deterministic: its first %" PRIu64

@@ -1,4 +1,4 @@
-/* What the formats share. Adding a format is one file here, and one line in formats.c. */
+/* What the formats share. Adding a format is one file here, and one word in convert/formats.c. */
 #pragma once
 
 #include "base/words.h"
@@ -33,6 +33,8 @@ dr_status dr_source_add_split(dr_source *source, const char *name, const void *l
 /* The new frame belongs to the drive added last. Its address holds until the next one is added. */
 dr_status dr_split_add_frame(dr_source_split *split, const char *id, const char *image, const char *labels,
                              dr_error *err);
+/* Where different image files would give frames one id, as a/1.jpg and b/1.jpg do, their paths become the ids. */
+dr_status dr_split_separate_ids(dr_source *source, dr_source_split *split, dr_error *err);
 dr_status dr_split_add_drive(dr_source_split *split, const char *name, dr_error *err);
 dr_status dr_split_add_unmatched(dr_source_split *split, const char *reason, uint64_t amount, dr_fault where,
                                  dr_error *err);
@@ -40,10 +42,6 @@ dr_status dr_source_remark(dr_source *source, const char *remark, dr_error *err)
 
 /* A frame keeps its first fault. The cause is copied. */
 void dr_source_set_fault(dr_source *source, dr_source_frame *frame, dr_fault fault);
-
-/* A name is written again with every box and every note, so a long one would blow a small file up. */
-#define DR_MOST_NAME_BYTES 1000
-#define DR_NAME_TOO_LONG "the class name is longer than 1000 bytes"
 
 /* The number for a class that a label names. */
 dr_status dr_source_class(dr_source *source, const char *name, uint32_t *number, dr_error *err);

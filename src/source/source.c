@@ -18,6 +18,7 @@ dr_status dr_source_load(dr_source *source, dr_source_split *split, dr_error *er
     if (split->loaded) return DR_OK;
     split->loaded = true;
     if (source->format->load_split) DR_TRY(source->format->load_split(source, split, err));
+    DR_TRY(dr_split_separate_ids(source, split, err));
     return dr_arena_status(&source->arena, err);
 }
 
@@ -29,6 +30,7 @@ dr_status dr_source_load_labelled(dr_source *source, dr_error *err) {
 
 void dr_source_free(dr_source *source) {
     if (!source) return;
+    if (source->state) source->format->free_state(source->state);
     for (size_t i = 0; i < source->splits.count; i++) {
         free(source->splits.items[i].frames.items);
         free((void *)source->splits.items[i].drives.items);
@@ -59,8 +61,9 @@ dr_status dr_source_add_split(dr_source *source, const char *name, const void *l
             return dr_fail(err, DR_ERR_DATA, "%s: two splits would be named '%s'; give the path of one of them",
                            source->root, name);
     dr_source_split *split = DR_PUSH(&source->splits);
-    if (split) *split = (dr_source_split){name, location, labelled};
-    return split ? dr_arena_status(&source->arena, err) : dr_fail_nomem(err);
+    if (!split) return dr_fail_nomem(err);
+    *split = (dr_source_split){.name = name, .location = location, .labelled = labelled};
+    return dr_arena_status(&source->arena, err);
 }
 
 dr_status dr_split_add_frame(dr_source_split *split, const char *id, const char *image, const char *labels,
@@ -74,21 +77,24 @@ dr_status dr_split_add_frame(dr_source_split *split, const char *id, const char 
 
 dr_status dr_split_add_drive(dr_source_split *split, const char *name, dr_error *err) {
     const char **drive = DR_PUSH(&split->drives);
-    if (drive) *drive = name;
-    return drive ? DR_OK : dr_fail_nomem(err);
+    if (!drive) return dr_fail_nomem(err);
+    *drive = name;
+    return DR_OK;
 }
 
 dr_status dr_split_add_unmatched(dr_source_split *split, const char *reason, uint64_t amount, dr_fault where,
                                  dr_error *err) {
     dr_unmatched *unmatched = DR_PUSH(&split->unmatched);
-    if (unmatched) *unmatched = (dr_unmatched){reason, amount, where};
-    return unmatched ? DR_OK : dr_fail_nomem(err);
+    if (!unmatched) return dr_fail_nomem(err);
+    *unmatched = (dr_unmatched){.reason = reason, .amount = amount, .where = where};
+    return DR_OK;
 }
 
 dr_status dr_source_remark(dr_source *source, const char *remark, dr_error *err) {
     const char **slot = DR_PUSH(&source->remarks);
-    if (slot) *slot = dr_arena_strdup(&source->arena, remark);
-    return slot ? DR_OK : dr_fail_nomem(err);
+    if (!slot) return dr_fail_nomem(err);
+    *slot = dr_arena_strdup(&source->arena, remark);
+    return DR_OK;
 }
 
 void dr_source_set_fault(dr_source *source, dr_source_frame *frame, dr_fault fault) {
@@ -107,8 +113,9 @@ dr_status dr_source_class(dr_source *source, const char *name, uint32_t *number,
     }
     if (*number < source->class_details.count) return DR_OK;
     struct dr_source_class *details = DR_PUSH(&source->class_details);
-    if (details) details->id = -1;
-    return details ? DR_OK : dr_fail_nomem(err);
+    if (!details) return dr_fail_nomem(err);
+    details->id = -1;
+    return DR_OK;
 }
 
 dr_status dr_source_declare_class(dr_source *source, const char *name, int64_t id, uint32_t *number, dr_error *err) {
@@ -126,11 +133,11 @@ typedef struct {
 } ranked_class;
 
 static int in_source_order(const void *first, const void *second) {
-    const struct dr_source_class *a = ((const ranked_class *)first)->details,
-                                 *b = ((const ranked_class *)second)->details;
-    if (a->declared != b->declared) return a->declared ? -1 : 1;
-    if (!a->declared) return strcmp(((const ranked_class *)first)->name, ((const ranked_class *)second)->name);
-    return a->id != b->id ? (a->id < b->id ? -1 : 1) : (a > b) - (a < b);
+    const ranked_class *a = first, *b = second;
+    if (a->details->declared != b->details->declared) return a->details->declared ? -1 : 1;
+    if (!a->details->declared) return strcmp(a->name, b->name);
+    if (a->details->id != b->details->id) return DR_COMPARE(a->details->id, b->details->id);
+    return DR_COMPARE(a->details, b->details);
 }
 
 uint32_t *dr_source_class_order(dr_source *source) {
@@ -139,7 +146,7 @@ uint32_t *dr_source_class_order(dr_source *source) {
     uint32_t *order = dr_arena_alloc(&source->arena, count, sizeof *order);
     if (!ranked || !order) return NULL;
     for (size_t i = 0; i < count; i++)
-        ranked[i] = (ranked_class){&source->class_details.items[i], source->classes.list.items[i]};
+        ranked[i] = (ranked_class){.details = &source->class_details.items[i], .name = source->classes.list.items[i]};
     qsort(ranked, count, sizeof *ranked, in_source_order);
     for (size_t i = 0; i < count; i++) order[i] = (uint32_t)(ranked[i].details - source->class_details.items);
     return order;

@@ -26,6 +26,7 @@ typedef struct dr_source_frame {
     uint32_t drive;            /* An index into the split's drives, if it has any. Frames come drive by drive. */
     uint32_t declared_size[2]; /* What the labels say of the image; 0 if nothing. */
     bool in_fractions;         /* The boxes' edges are in 0..1 rather than pixels. */
+    const float *to_source;    /* A record's way back to the picture that it was made from, or NULL. */
     const struct dr_embedded_image *embedded; /* NULL when `image` is a file of its own. */
 } dr_source_frame;
 
@@ -40,6 +41,7 @@ typedef struct dr_source_split {
     const char *name;
     const void *location; /* For the format's own use. */
     bool labelled, loaded;
+    bool is_alias;       /* Frames of other splits under another name, for a config that asks for it. */
     const char *problem; /* Why it cannot be built, as a message. Its classes count all the same. */
     DR_LIST(dr_source_frame) frames;
     DR_LIST(const char *) drives; /* None: the split is one drive, named after the dataset. */
@@ -52,6 +54,7 @@ typedef struct dr_source_options {
     int64_t origin; /* Where pixel numbers start: 0, 1, or -1 for the format's own rule. */
     size_t threads;
     dr_poll poll;
+    bool ignore_exif;
     bool counts_surplus; /* Otherwise a file is given up at the first box beyond the limit. */
 } dr_source_options;
 
@@ -72,6 +75,7 @@ typedef struct dr_source {
     class_details;
     DR_LIST(const char *) remarks; /* Choices made on the user's behalf, to be told. */
     struct dr_spool *spool;
+    void *state; /* For the format's own use. */
     dr_arena arena;
 } dr_source;
 
@@ -83,12 +87,10 @@ typedef struct dr_source_format {
     dr_status (*find_splits)(dr_source *source, dr_error *err);
     /* NULL if the frames come with the splits. */
     dr_status (*load_split)(dr_source *source, dr_source_split *split, dr_error *err);
-    bool last_resort; /* Its files often lie beside the ones they were made from, which then win. */
+    void (*free_state)(void *state); /* May be NULL. */
+    bool last_resort;                /* Its files often lie beside the ones they were made from, which then win. */
 } dr_source_format;
 
-/* `path` is a folder, or the main file of a format that has one. A NULL format is found from the files. */
-dr_status dr_source_open(const char *path, const char *format, const dr_source_options *options, dr_source **out,
-                         dr_error *err);
 /* Reads a split's labels, unless that is done. A bad frame gets a fault, and fails nothing here. */
 dr_status dr_source_load(dr_source *source, dr_source_split *split, dr_error *err);
 /* Loads every split that has labels. */
@@ -98,8 +100,6 @@ void dr_source_free(dr_source *source); /* Accepts NULL. */
 /* The classes' numbers: the declared ones by id, then the rest by name. In the source's arena; NULL without memory. */
 uint32_t *dr_source_class_order(dr_source *source);
 
-/* Ends with NULL. */
-const char *const *dr_source_format_names(void);
 /* A fault as a message, with the path as the user would type it. Gives DR_ERR_DATA. */
 dr_status dr_source_fail(const dr_source *source, const dr_fault *fault, dr_error *err);
 

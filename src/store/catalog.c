@@ -1,29 +1,27 @@
+/* Counts and indexes the records of stores, and finds their schema. */
 #include "store/catalog.h"
 
 #include "base/limits.h"
+#include "store/sample.h"
 #include "tensor/dtype.h"
 
-enum { SCAN_STEP = 256, SAMPLE_RECORDS = 1000, SAMPLE_BYTES = 16 << 20 };
+enum { SCAN_STEP = 256 };
 
-typedef struct {
-    dr_catalog *catalog;
-    bool (*should_cancel)(void *data);
-    void *data;
-} opening;
-
-static dr_status scan_shard(const opening *o, dr_reader *reader, dr_shard *shard, dr_error *err) {
+static dr_status scan_shard(dr_poll poll, dr_reader *reader, dr_shard *shard, dr_error *err) {
     dr_status st = DR_OK;
     while (st == DR_OK) {
-        if (o->should_cancel && o->should_cancel(o->data)) return dr_fail(err, DR_ERR_CANCELLED, "cancelled");
+        DR_TRY(dr_poll_check(poll, err));
         st = dr_offsets_scan(reader, SCAN_STEP, &shard->offsets, err);
-        if (shard->is_compressed) shard->records += shard->offsets.ends.count, shard->offsets.ends.count = 0;
+        if (!shard->is_compressed) continue;
+        shard->records += shard->offsets.ends.count;
+        shard->offsets.ends.count = 0;
     }
     return st == DR_END ? DR_OK : st;
 }
 
 /* `listed` is what detrec.json says of the shard, or NULL. */
-static dr_status count_records(const opening *o, const dr_shard_entry *listed, dr_shard *shard, dr_error *err) {
-    const dr_catalog *c = o->catalog;
+static dr_status count_records(const dr_catalog *c, dr_poll poll, const dr_shard_entry *listed, dr_shard *shard,
+                               dr_error *err) {
     dr_reader *reader;
     uint64_t size;
     DR_TRY(dr_file_size(shard->path, &size, err));
@@ -36,15 +34,18 @@ static dr_status count_records(const opening *o, const dr_shard_entry *listed, d
     if (shard->is_compressed && listed)
         shard->records = listed->records; /* Counting would inflate it all, so this is checked as it is read. */
     else if (shard->is_compressed || !dr_offsets_load(shard->path, c->options.max_record_bytes, &shard->offsets))
-        st = scan_shard(o, reader, shard, err);
+        st = scan_shard(poll, reader, shard, err);
     dr_reader_free(reader);
     if (!shard->is_compressed) shard->records = shard->offsets.ends.count;
     return st;
 }
 
-static dr_status add_shard(const opening *o, const dr_shard_entry *listed, dr_shard *shard, dr_error *err) {
-    dr_catalog *c = o->catalog;
-    dr_status st = count_records(o, listed, shard, err);
+static dr_status add_shard(dr_catalog *c, dr_poll poll, const dr_shard_entry *listed, dr_shard *shard, dr_error *err) {
+    uint32_t number;
+    DR_TRY(dr_names_add(&c->paths, shard->path, &number, err));
+    if (&c->shards[number] != shard) return dr_fail(err, DR_ERR_ARGUMENT, "%s: is given twice", shard->path);
+    if (listed && shard->is_unwritten) shard->records = listed->records;
+    dr_status st = shard->is_unwritten ? DR_OK : count_records(c, poll, listed, shard, err);
     shard->first = c->length;
     c->length += shard->records;
     c->any_compressed |= shard->is_compressed;
@@ -59,24 +60,25 @@ static dr_status add_shard(const opening *o, const dr_shard_entry *listed, dr_sh
     return st;
 }
 
-/* Records that cannot be read are passed over here, and reported to whoever comes to read them. */
-static dr_status sample_records(dr_catalog *c, dr_example *example, dr_error *err) {
-    size_t records = 0, bytes = 0;
-    dr_status st = DR_OK;
-    for (size_t i = 0; st != DR_ERR_NOMEM && i < c->shard_count && records < SAMPLE_RECORDS && bytes < SAMPLE_BYTES;
-         i++) {
-        dr_reader *reader;
-        dr_bytes payload;
-        DR_TRY(dr_reader_open(c->shards[i].path, &c->options, &reader, err));
-        while (records < SAMPLE_RECORDS && bytes < SAMPLE_BYTES &&
-               (st = dr_reader_next(reader, &payload, err)) != DR_END) {
-            records++, bytes += payload.size;
-            if (st == DR_OK && (st = dr_example_parse(example, payload, err)) == DR_OK)
-                st = dr_guess_from(&c->guess, example, err);
-            if (st == DR_ERR_NOMEM) break;
-        }
-        dr_reader_free(reader);
+static dr_status add_store(dr_catalog *c, dr_poll poll, const dr_store *store, size_t number, dr_error *err) {
+    uint64_t first = c->length;
+    for (size_t i = 0; i < store->files.count; i++) {
+        dr_shard *shard = &c->shards[c->shard_count++];
+        *shard = (dr_shard){.path = store->files.names[i], .store = number, .is_unwritten = store->is_unwritten};
+        DR_TRY(add_shard(c, poll, store->manifest.document ? &store->manifest.shards[i] : NULL, shard, err));
     }
+    return c->damage ? DR_OK : dr_store_check_length(store, c->length - first, err);
+}
+
+typedef struct {
+    dr_guess *guess;
+    dr_example *example;
+} guesser;
+
+static dr_status add_to_guess(void *context, dr_bytes payload, dr_error *err) {
+    const guesser *g = context;
+    dr_status st = dr_example_parse(g->example, payload, err);
+    if (st == DR_OK) st = dr_guess_from(g->guess, g->example, err);
     return st == DR_ERR_NOMEM ? st : DR_OK;
 }
 
@@ -95,43 +97,69 @@ static dr_status check_shapes(const dr_catalog *c, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status find_schema(dr_catalog *c, dr_error *err) {
+static bool have_one_schema(const dr_store *const *stores, size_t count) {
+    dr_schema first = stores[0]->schema;
+    for (size_t i = 1; i < count; i++) {
+        if (stores[i]->schema.count != first.count) return false;
+        for (size_t k = 0; k < first.count; k++)
+            if (!dr_schema_has(stores[i]->schema, &first.fields[k])) return false;
+    }
+    return first.count > 0;
+}
+
+static dr_status find_schema(dr_catalog *c, const dr_store *const *stores, size_t count, dr_error *err) {
     c->schema = c->store->schema;
-    c->schema_is_guess = c->schema.count == 0;
+    c->schema_is_guess = !have_one_schema(stores, count);
     if (!c->schema_is_guess) return check_shapes(c, err);
-    dr_example *example;
-    DR_TRY(dr_example_new(&example, err));
-    dr_status st = sample_records(c, example, err);
-    dr_example_free(example);
+    guesser g = {.guess = &c->guess};
+    dr_sample_budget budget = DR_USUAL_SAMPLE;
+    dr_status st = dr_example_new(&g.example, err);
+    for (size_t i = 0; st == DR_OK && i < count; i++)
+        st = dr_store_sample(stores[i], &c->options, &budget, add_to_guess, &g, err);
+    dr_example_free(g.example);
     c->schema = dr_guess_schema(&c->guess);
     return st;
 }
 
-static dr_status fill_catalog(const opening *o, const char *path, const dr_reader_options *options, dr_error *err) {
-    dr_catalog *c = o->catalog;
+static dr_status fill_catalog(dr_catalog *c, const dr_store *const *stores, size_t count,
+                              const dr_reader_options *options, dr_poll poll, dr_error *err) {
     DR_TRY(dr_copy_options(&c->options, sizeof c->options, options, err));
     c->options.struct_size = sizeof c->options;
     if (!c->options.max_record_bytes) c->options.max_record_bytes = (uint64_t)DR_DEFAULT_LIMITS.record_bytes;
-    DR_TRY(dr_store_open(path, &c->store, err));
-    c->shards = calloc(c->store->files.count + 1, sizeof *c->shards);
+    size_t files = 0;
+    for (size_t i = 0; i < count; i++) files += stores[i]->files.count;
+    c->shards = calloc(files + 1, sizeof *c->shards);
     if (!c->shards) return dr_fail_nomem(err);
-    for (size_t i = 0; i < c->store->files.count; i++) {
-        c->shards[c->shard_count++].path = c->store->files.names[i];
-        DR_TRY(dr_names_add(&c->paths, c->shards[i].path, &(uint32_t){0}, err));
-        DR_TRY(add_shard(o, c->store->manifest.document ? &c->store->manifest.shards[i] : NULL, &c->shards[i], err));
-    }
-    if (!c->damage) DR_TRY(dr_store_check_length(c->store, c->length, err));
-    return find_schema(c, err);
+    for (size_t i = 0; i < count; i++) DR_TRY(add_store(c, poll, stores[i], i, err));
+    return find_schema(c, stores, count, err);
+}
+
+dr_status dr_catalog_of_stores(const dr_store *const *stores, size_t count, const dr_reader_options *options,
+                               dr_poll poll, dr_catalog **out, dr_error *err) {
+    dr_error unwanted;
+    dr_catalog *catalog = malloc(sizeof *catalog);
+    *out = NULL;
+    if (!catalog) return dr_fail_nomem(err);
+    *catalog = (dr_catalog){.references = 1, .store = stores[0]};
+    dr_status st = fill_catalog(catalog, stores, count, options, poll, err ? err : &unwanted);
+    if (st == DR_OK)
+        *out = catalog;
+    else
+        dr_catalog_free(catalog);
+    return st;
 }
 
 dr_status dr_catalog_open(const char *path, const dr_reader_options *options, bool (*should_cancel)(void *data),
                           void *data, dr_catalog **out, dr_error *err) {
-    dr_error unwanted;
-    dr_catalog *catalog = *out = calloc(1, sizeof *catalog);
-    if (!catalog) return dr_fail_nomem(err);
-    atomic_init(&catalog->references, 1);
-    dr_status st = fill_catalog(&(opening){catalog, should_cancel, data}, path, options, err ? err : &unwanted);
-    if (st != DR_OK) dr_catalog_free(catalog), *out = NULL;
+    dr_store *store;
+    dr_canceller canceller = {.should_cancel = should_cancel, .data = data};
+    *out = NULL;
+    DR_TRY(dr_store_open(path, &store, err));
+    dr_status st = dr_catalog_of_stores(&(const dr_store *){store}, 1, options, dr_poll_of(&canceller), out, err);
+    if (*out)
+        (*out)->own_store = store;
+    else
+        dr_store_free(store);
     return st;
 }
 
@@ -146,22 +174,26 @@ const dr_shard *dr_catalog_shard_of(const dr_catalog *catalog, uint64_t index) {
     size_t low = 0;
     for (size_t high = catalog->shard_count; high - low > 1;) {
         size_t middle = low + (high - low) / 2;
-        *(catalog->shards[middle].first <= index ? &low : &high) = middle;
+        if (catalog->shards[middle].first <= index)
+            low = middle;
+        else
+            high = middle;
     }
     return &catalog->shards[low];
 }
 
 dr_record dr_catalog_record(const dr_catalog *catalog, uint64_t index) {
     const dr_shard *shard = dr_catalog_shard_of(catalog, index);
+    if (shard->is_unwritten) return (dr_record){.path = shard->path, .number = index - shard->first};
     dr_record record = dr_offsets_record(&shard->offsets, shard->path, index - shard->first);
     record.check_crc = !catalog->options.skip_payload_crc;
     return record;
 }
 
-uint64_t dr_catalog_index_of(const dr_catalog *catalog, const dr_record *record) {
+const dr_shard *dr_catalog_shard_with(const dr_catalog *catalog, const dr_record *record) {
     uint32_t number = 0;
     dr_names_find(&catalog->paths, record->path, &number);
-    return catalog->shards[number].first + record->number;
+    return &catalog->shards[number];
 }
 
 dr_catalog *dr_catalog_retain(dr_catalog *catalog) {
@@ -176,6 +208,6 @@ void dr_catalog_free(dr_catalog *catalog) {
     free(catalog->damage);
     dr_names_free(&catalog->paths);
     dr_guess_free(&catalog->guess);
-    dr_store_free(catalog->store);
+    dr_store_free(catalog->own_store);
     free(catalog);
 }

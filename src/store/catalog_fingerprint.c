@@ -1,4 +1,4 @@
-/* Saved states hold the result, so what goes into it must not change. */
+/* The number by which a saved state knows its data. Saved states hold it, so what goes into it must not change. */
 #include <unistd.h>
 
 #include <xxhash.h>
@@ -28,12 +28,17 @@ static uint64_t mix_value(const dr_value *value, uint64_t hash) {
     return value ? XXH3_64bits_withSeed(value->text, strlen(value->text), hash) : hash;
 }
 
-dr_status dr_catalog_fingerprint(const dr_catalog *catalog, uint64_t *out, dr_error *err) {
-    *out = mix_value(dr_value_get(catalog->store->manifest.document, "fingerprint"), 0);
+dr_status dr_catalog_fingerprint(const dr_catalog *catalog, const dr_store *const *stores, uint64_t *out,
+                                 dr_error *err) {
+    *out = 0;
     for (const dr_shard *shard = catalog->shards; shard < catalog->shards + catalog->shard_count; shard++) {
+        /* Of several folders of records, only the files count. */
+        bool is_alone = shard == catalog->shards && catalog->shards[catalog->shard_count - 1].store == 0;
+        if (is_alone || shard->is_unwritten)
+            *out = mix_value(dr_value_get(stores[shard->store]->manifest.document, "fingerprint"), *out);
         *out = XXH3_64bits_withSeed(shard->offsets.ends.items, shard->offsets.ends.count * sizeof(uint64_t),
                                     *out + shard->records);
-        DR_TRY(mix_ends(shard->path, out, err));
+        if (!shard->is_unwritten) DR_TRY(mix_ends(shard->path, out, err));
     }
     return DR_OK;
 }

@@ -1,154 +1,330 @@
+/* The tables of keys, and the one reader and the one writer that go by them. */
 #include "store/encoded_layout.h"
 
 #include <stdio.h>
 
+#include "image/codec.h"
+#include "io/path.h"
 #include "record/framing.h"
 
-enum {
-    ENCODED,
+typedef enum {
+    IMAGE,
     FORMAT,
     FILENAME,
     SOURCE_ID,
     ORIGINAL_ID,
     HEIGHT,
     WIDTH,
-    XMIN,
-    XMAX,
-    YMIN,
-    YMAX,
+    LEFT,
+    RIGHT,
+    TOP,
+    BOTTOM,
     AREA,
     LABEL,
     TEXT,
-    IS_CROWD,
+    CROWD,
     DIFFICULT,
     TO_SOURCE,
-    FIELD_COUNT
+    FRAME_ID,
+    EDGES, /* All four in one list: top, left, bottom, right. We never write it. */
+    KEY_COUNT
+} key;
+
+#define ONE_STRING(key) {.name = (key), .stored = DR_FEATURE_BYTES, .dtype = DR_BYTES}
+#define ONE_INT(key) {.name = (key), .stored = DR_FEATURE_INT64, .dtype = DR_INT64}
+#define LIST(key, kind, type)                                                                                          \
+    {                                                                                                                  \
+        .name = (key), .stored = (kind), .dtype = (type), .rank = 1, .shape = { -1 }                                   \
+    }
+#define STRINGS(key) LIST(key, DR_FEATURE_BYTES, DR_BYTES)
+#define INTS(key) LIST(key, DR_FEATURE_INT64, DR_INT64)
+#define FLOATS(key) LIST(key, DR_FEATURE_FLOAT, DR_FLOAT32)
+
+/* In the order in which records and detrec.json have them. What only some records hold is a list. */
+static const dr_field fields[KEY_COUNT] = {
+    [IMAGE] = ONE_STRING(DR_ENCODED_IMAGE_KEY),
+    [FORMAT] = ONE_STRING("image/format"),
+    [FILENAME] = ONE_STRING("image/filename"),
+    [SOURCE_ID] = ONE_STRING("image/source_id"),
+    [ORIGINAL_ID] = ONE_STRING("image/original_id"),
+    [HEIGHT] = ONE_INT("image/height"),
+    [WIDTH] = ONE_INT("image/width"),
+    [LEFT] = FLOATS("image/object/bbox/xmin"),
+    [RIGHT] = FLOATS("image/object/bbox/xmax"),
+    [TOP] = FLOATS("image/object/bbox/ymin"),
+    [BOTTOM] = FLOATS("image/object/bbox/ymax"),
+    [AREA] = FLOATS("image/object/area"),
+    [LABEL] = INTS("image/object/class/label"),
+    [TEXT] = STRINGS("image/object/class/text"),
+    [CROWD] = INTS("image/object/is_crowd"),
+    [DIFFICULT] = INTS("image/object/difficult"),
+    [TO_SOURCE] = FLOATS("image/to_source"),
+    [FRAME_ID] = STRINGS("image/frame_id"),
+    [EDGES] = FLOATS(NULL),
 };
 
-static const dr_field fields[FIELD_COUNT] = {
-    [ENCODED] = {"image/encoded", DR_FEATURE_BYTES, DR_BYTES},
-    [FORMAT] = {"image/format", DR_FEATURE_BYTES, DR_BYTES},
-    [FILENAME] = {"image/filename", DR_FEATURE_BYTES, DR_BYTES},
-    [SOURCE_ID] = {"image/source_id", DR_FEATURE_BYTES, DR_BYTES},
-    [ORIGINAL_ID] = {"image/original_id", DR_FEATURE_BYTES, DR_BYTES},
-    [HEIGHT] = {"image/height", DR_FEATURE_INT64, DR_INT64},
-    [WIDTH] = {"image/width", DR_FEATURE_INT64, DR_INT64},
-    [XMIN] = {"image/object/bbox/xmin", DR_FEATURE_FLOAT, DR_FLOAT32, 1, {-1}},
-    [XMAX] = {"image/object/bbox/xmax", DR_FEATURE_FLOAT, DR_FLOAT32, 1, {-1}},
-    [YMIN] = {"image/object/bbox/ymin", DR_FEATURE_FLOAT, DR_FLOAT32, 1, {-1}},
-    [YMAX] = {"image/object/bbox/ymax", DR_FEATURE_FLOAT, DR_FLOAT32, 1, {-1}},
-    [AREA] = {"image/object/area", DR_FEATURE_FLOAT, DR_FLOAT32, 1, {-1}},
-    [LABEL] = {"image/object/class/label", DR_FEATURE_INT64, DR_INT64, 1, {-1}},
-    [TEXT] = {"image/object/class/text", DR_FEATURE_BYTES, DR_BYTES, 1, {-1}},
-    [IS_CROWD] = {"image/object/is_crowd", DR_FEATURE_INT64, DR_INT64, 1, {-1}},
-    [DIFFICULT] = {"image/object/difficult", DR_FEATURE_INT64, DR_INT64, 1, {-1}},
-    [TO_SOURCE] = {"image/to_source", DR_FEATURE_FLOAT, DR_FLOAT32, 1, {-1}}, /* Last, since it may be absent. */
+static const char *const own_names[KEY_COUNT];
+static const char *const slim_names[KEY_COUNT] = {
+    [LABEL] = "image/object/bbox/label",
+    [TEXT] = "image/object/bbox/label_text",
+    [DIFFICULT] = "image/object/bbox/difficult",
+};
+static const char *const tfds_names[KEY_COUNT] = {
+    [IMAGE] = "image",
+    [ORIGINAL_ID] = "image/id",
+    [EDGES] = "objects/bbox",
+    [AREA] = "objects/area",
+    [LABEL] = "objects/label",
+    [CROWD] = "objects/is_crowd",
+    [DIFFICULT] = "objects/is_difficult",
+};
+static const char *const media_sequence_names[KEY_COUNT] = {
+    [LEFT] = "region/bbox/xmin",   [RIGHT] = "region/bbox/xmax",   [TOP] = "region/bbox/ymin",
+    [BOTTOM] = "region/bbox/ymax", [LABEL] = "region/label/index", [TEXT] = "region/label/string",
 };
 
-dr_schema dr_encoded_schema(void) { return (dr_schema){fields, FIELD_COUNT}; }
+const dr_encoded_keys dr_object_detection_keys = {.names = own_names, .first_label = 1};
+const dr_encoded_keys dr_tfds_keys = {.names = tfds_names, .class_file = "objects-label.labels.txt"};
+static const dr_encoded_keys slim_keys = {.names = slim_names, .first_label = 1, .class_file = "labels.txt"};
+static const dr_encoded_keys media_sequence_keys = {.names = media_sequence_names, .first_label = 1, .has_steps = true};
 
-/* Fills the columns XMIN to DIFFICULT, each of which has room for all boxes. */
-static void fill_columns(const dr_frame *frame, const dr_label *labels, void *const *columns) {
+static const char *name_of(const dr_encoded_keys *keys, key which) {
+    return keys->names[which] ? keys->names[which] : fields[which].name;
+}
+
+static bool has(const dr_example *example, const dr_encoded_keys *keys, key which) {
+    return dr_example_find(example, name_of(keys, which)) != NULL;
+}
+
+const dr_encoded_keys *dr_encoded_keys_of(const dr_example *example) {
+    const dr_encoded_keys *own = &dr_object_detection_keys;
+    if (dr_example_find_list(example, DR_ENCODED_IMAGE_KEY)) return &media_sequence_keys;
+    if (has(example, own, IMAGE) || has(example, own, LEFT)) {
+        if (has(example, own, LABEL) || has(example, own, TEXT)) return own;
+        return has(example, &slim_keys, LABEL) || has(example, &slim_keys, TEXT) ? &slim_keys : own;
+    }
+    return has(example, &dr_tfds_keys, IMAGE) && has(example, &dr_tfds_keys, EDGES) ? &dr_tfds_keys : NULL;
+}
+
+/* Raw pixels are just as common under that key. */
+bool dr_holds_lone_image(const dr_example *example) {
+    dr_bytes image = dr_single_string(example, tfds_names[IMAGE]);
+    bool is_jpeg = dr_bytes_start_with(image, "\xff\xd8\xff") && memmem(image.data, DR_MIN(image.size, 10), "IF", 2);
+    return is_jpeg || dr_bytes_start_with(image, "\x89PNG\r\n");
+}
+
+size_t dr_encoded_step_count(const dr_example *example) {
+    return dr_example_find_list(example, DR_ENCODED_IMAGE_KEY)->count;
+}
+
+bool dr_encoded_reads(const dr_encoded_keys *keys, dr_bytes name) {
+    for (key which = 0; which < KEY_COUNT; which++)
+        if (name_of(keys, which) && dr_bytes_equal(name, dr_bytes_of(name_of(keys, which)))) return true;
+    return false;
+}
+
+/* ---- Ids */
+
+static dr_bytes last_part(dr_bytes path) {
+    const uint8_t *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
+    return slash ? (dr_bytes){slash + 1, path.size - (size_t)(slash + 1 - path.data)} : path;
+}
+
+/* The image's name without folder and ending. Where our `original_id` ends in that, it has the folders that tell
+ * frames of one name apart; and a name without an image's ending is an id that the caller gave. */
+static dr_bytes implied_id(dr_bytes filename, dr_bytes original_id) {
+    if (!filename.data) return filename;
+    dr_bytes name = last_part(filename), tail = last_part(original_id);
+    const uint8_t *dot = name.size ? memrchr(name.data, '.', name.size) : NULL;
+    dr_bytes stem = {name.data, dot ? (size_t)(dot - name.data) : name.size};
+    if (tail.size && dr_bytes_equal(tail, stem)) return original_id;
+    if (!dot || !dr_bytes_equal(tail, name)) return stem;
+    dr_path ending = dr_path_format("x%.*s", (int)DR_MIN(name.size - stem.size, 16), (const char *)dot);
+    return dr_is_image_name(ending.text) ? stem : original_id;
+}
+
+bool dr_encoded_states_id(const char *filename, const char *original_id, const char *frame_id) {
+    return !dr_bytes_equal(implied_id(dr_bytes_of(filename), dr_bytes_of(original_id)), dr_bytes_of(frame_id));
+}
+
+/* ---- Reading */
+
+/* A feature without values where the record has none. */
+static dr_feature find(const dr_encoded_keys *keys, const dr_example *example, key which, size_t step) {
+    const char *name = name_of(keys, which);
+    const dr_feature_list *list = name && keys->has_steps ? dr_example_find_list(example, name) : NULL;
+    if (list) return step < list->count ? list->steps[step] : (dr_feature){0};
+    const dr_feature *feature = name ? dr_example_find(example, name) : NULL;
+    return feature ? *feature : (dr_feature){0};
+}
+
+static uint64_t length_bit(size_t length) { return (uint64_t)1 << length % 64; }
+
+/* A bit for the length of each feature's name. Small records lack most keys, and this saves searching for those. */
+static uint64_t name_lengths(const dr_example *example) {
+    size_t count;
+    uint64_t lengths = 0;
+    const dr_feature *features = dr_example_features(example, &count);
+    for (size_t i = 0; i < count; i++) lengths |= length_bit(features[i].name.size);
+    return lengths;
+}
+
+static dr_status find_all(const dr_encoded_keys *keys, const dr_example *example, size_t step,
+                          dr_feature found[KEY_COUNT], dr_error *err) {
+    uint64_t lengths = keys->has_steps ? UINT64_MAX : name_lengths(example);
+    for (key which = 0; which < KEY_COUNT; which++) {
+        const char *name = name_of(keys, which);
+        found[which] = (dr_feature){0};
+        if (!name || !(lengths & length_bit(strlen(name)))) continue;
+        dr_feature feature = find(keys, example, which, step);
+        bool is_right = feature.count == 0 || feature.kind == fields[which].stored ||
+                        (feature.kind == DR_FEATURE_INT64 && (which == ORIGINAL_ID || which == AREA));
+        /* Some writers store it as a number. It is only a name, so it can be done without. */
+        if (!is_right && which != SOURCE_ID)
+            return dr_fail(err, DR_ERR_DATA, "%s holds %s, not %s", name_of(keys, which),
+                           dr_feature_kind_name(feature.kind), dr_feature_kind_name(fields[which].stored));
+        found[which] = is_right ? feature : (dr_feature){0};
+    }
+    return DR_OK;
+}
+
+static dr_status count_boxes(const dr_encoded_keys *keys, const dr_feature found[KEY_COUNT], size_t *out,
+                             dr_error *err) {
+    static const key edges[] = {RIGHT, TOP, BOTTOM}, optional[] = {AREA, LABEL, TEXT, CROWD, DIFFICULT};
+    key leader = keys->names[EDGES] ? EDGES : LEFT, odd = leader;
+    size_t count = leader == EDGES ? found[EDGES].count / 4 : found[LEFT].count;
+    if (found[EDGES].count % 4)
+        return dr_fail(err, DR_ERR_DATA, "%s has %zu values, where a box takes 4", name_of(keys, EDGES),
+                       found[EDGES].count);
+    /* A sequence's regions may be points, which have labels and no edges. */
+    for (size_t i = DR_COUNT(optional); i-- > 0 && (count || !keys->has_steps);)
+        if (found[optional[i]].count && found[optional[i]].count != count) odd = optional[i];
+    for (size_t i = DR_COUNT(edges); i-- > 0 && leader == LEFT;)
+        if (found[edges[i]].count != count) odd = edges[i];
+    if (odd != leader)
+        return dr_fail(err, DR_ERR_DATA, "%s has %zu values, but %s has %zu%s", name_of(keys, odd), found[odd].count,
+                       name_of(keys, leader), count, leader == EDGES ? " boxes" : "");
+    *out = count;
+    return DR_OK;
+}
+
+/* These give 0, or nothing, where the feature is absent. */
+static int64_t int_at(dr_feature feature, size_t i) { return feature.count ? ((const int64_t *)feature.values)[i] : 0; }
+
+static float float_at(dr_feature feature, size_t i) {
+    return feature.count && feature.kind == DR_FEATURE_FLOAT ? ((const float *)feature.values)[i]
+                                                             : (float)int_at(feature, i);
+}
+
+static dr_bytes string_at(dr_feature feature, size_t i) {
+    return feature.count ? ((const dr_bytes *)feature.values)[i] : (dr_bytes){0};
+}
+
+static dr_box box_at(const dr_feature found[KEY_COUNT], size_t i) {
+    bool is_packed = found[EDGES].count > 0;
+    return (dr_box){.top = is_packed ? float_at(found[EDGES], 4 * i) : float_at(found[TOP], i),
+                    .left = is_packed ? float_at(found[EDGES], 4 * i + 1) : float_at(found[LEFT], i),
+                    .bottom = is_packed ? float_at(found[EDGES], 4 * i + 2) : float_at(found[BOTTOM], i),
+                    .right = is_packed ? float_at(found[EDGES], 4 * i + 3) : float_at(found[RIGHT], i),
+                    .area = float_at(found[AREA], i),
+                    .place = (uint32_t)i + 1,
+                    .flags = (int_at(found[CROWD], i) ? DR_BOX_CROWD : 0) |
+                             (int_at(found[DIFFICULT], i) ? DR_BOX_DIFFICULT : 0)};
+}
+
+static void read_names(const dr_feature found[KEY_COUNT], dr_frame_record *out) {
+    out->filename = string_at(found[FILENAME], 0);
+    if (found[ORIGINAL_ID].count && found[ORIGINAL_ID].kind == DR_FEATURE_INT64) {
+        snprintf(out->id_digits, sizeof out->id_digits, "%" PRId64, int_at(found[ORIGINAL_ID], 0));
+        out->original_id = dr_bytes_of(out->id_digits);
+    } else {
+        out->original_id = string_at(found[ORIGINAL_ID], 0);
+    }
+    out->id = found[FRAME_ID].count ? string_at(found[FRAME_ID], 0) : implied_id(out->filename, out->original_id);
+    if (!found[ORIGINAL_ID].count) out->original_id = string_at(found[SOURCE_ID], 0);
+    if (!out->id.size) out->id = out->original_id;
+}
+
+dr_status dr_encoded_read(const dr_encoded_keys *keys, const dr_example *example, size_t step, const dr_limits *limits,
+                          dr_frame_record *out, dr_error *err) {
+    dr_feature found[KEY_COUNT];
+    DR_TRY(find_all(keys, example, step, found, err));
+    read_names(found, out);
+    out->image = string_at(found[IMAGE], 0);
+    out->format = string_at(found[FORMAT], 0);
+    out->size[0] = (uint32_t)DR_MIN(DR_MAX(int_at(found[HEIGHT], 0), 0), UINT32_MAX);
+    out->size[1] = (uint32_t)DR_MIN(DR_MAX(int_at(found[WIDTH], 0), 0), UINT32_MAX);
+    out->has_to_source = found[TO_SOURCE].count == DR_COUNT(out->to_source);
+    if (out->has_to_source) memcpy(out->to_source, found[TO_SOURCE].values, sizeof out->to_source);
+    DR_TRY(count_boxes(keys, found, &out->stated_boxes, err));
+    if (!found[IMAGE].count && !keys->has_steps) return dr_fail(err, DR_ERR_DATA, "it has no %s", name_of(keys, IMAGE));
+    for (size_t i = 0; i < out->stated_boxes; i++) {
+        dr_stated_class stated = {
+            .text = string_at(found[TEXT], i), .has_label = found[LABEL].count > 0, .label = int_at(found[LABEL], i)};
+        DR_TRY(dr_frame_record_add(out, box_at(found, i), stated, limits, err));
+    }
+    return DR_OK;
+}
+
+/* ---- Writing */
+
+dr_schema dr_encoded_schema(bool with_stated_ids) {
+    return (dr_schema){.fields = fields, .count = with_stated_ids ? FRAME_ID + 1 : FRAME_ID};
+}
+
+static void fill_columns(const dr_frame *frame, const dr_label *labels, void *const columns[KEY_COUNT]) {
     bool moved = dr_frame_moved(frame);
     size_t i = 0;
     DR_EACH_KEPT(box, frame) {
         double box_area = dr_box_area(box) * (double)frame->size[0] * (double)frame->size[1];
-        ((float *)columns[XMIN])[i] = (float)box->left;
-        ((float *)columns[XMAX])[i] = (float)box->right;
-        ((float *)columns[YMIN])[i] = (float)box->top;
-        ((float *)columns[YMAX])[i] = (float)box->bottom;
+        ((float *)columns[LEFT])[i] = (float)box->left;
+        ((float *)columns[RIGHT])[i] = (float)box->right;
+        ((float *)columns[TOP])[i] = (float)box->top;
+        ((float *)columns[BOTTOM])[i] = (float)box->bottom;
         ((float *)columns[AREA])[i] = box->area > 0 && !moved ? box->area : (float)box_area;
         ((int64_t *)columns[LABEL])[i] = labels[box->class_id].id;
         ((dr_bytes *)columns[TEXT])[i] = dr_bytes_of(labels[box->class_id].name);
-        ((int64_t *)columns[IS_CROWD])[i] = (box->flags & DR_BOX_CROWD) != 0;
-        ((int64_t *)columns[DIFFICULT])[i++] = (box->flags & DR_BOX_DIFFICULT) != 0;
+        ((int64_t *)columns[CROWD])[i] = (box->flags & DR_BOX_CROWD) != 0;
+        ((int64_t *)columns[DIFFICULT])[i] = (box->flags & DR_BOX_DIFFICULT) != 0;
+        i++;
     }
+}
+
+static dr_feature feature_of(key which, size_t count, const void *values) {
+    return (dr_feature){
+        .name = dr_bytes_of(fields[which].name), .kind = fields[which].stored, .count = count, .values = values};
 }
 
 dr_status dr_encoded_record(dr_frame *frame, const dr_encoded_image *image, const dr_label *labels, dr_buf *out,
                             dr_error *err) {
+    static const key of_boxes[] = {LEFT, RIGHT, TOP, BOTTOM, AREA, LABEL, TEXT, CROWD, DIFFICULT};
     char source_id[24];
     snprintf(source_id, sizeof source_id, "%" PRIu64, image->source_id);
-    dr_bytes texts[] = {image->encoded, dr_bytes_of(image->format), dr_bytes_of(image->filename),
-                        dr_bytes_of(source_id), dr_bytes_of(image->original_id)};
-    int64_t size[2] = {(int64_t)frame->size[0], (int64_t)frame->size[1]};
-    float to_source[4];
-    dr_frame_to_source(frame, to_source);
+    const dr_bytes strings[KEY_COUNT] = {[IMAGE] = image->encoded,
+                                         [FORMAT] = dr_bytes_of(image->format),
+                                         [FILENAME] = dr_bytes_of(image->filename),
+                                         [SOURCE_ID] = dr_bytes_of(source_id),
+                                         [ORIGINAL_ID] = dr_bytes_of(image->original_id),
+                                         [FRAME_ID] = dr_bytes_of(image->frame_id)};
+    const int64_t size[2] = {(int64_t)frame->size[0], (int64_t)frame->size[1]};
+    dr_feature features[KEY_COUNT];
+    size_t count = 0;
+    for (key which = IMAGE; which <= ORIGINAL_ID; which++) features[count++] = feature_of(which, 1, &strings[which]);
+    features[count++] = feature_of(HEIGHT, 1, &size[0]);
+    features[count++] = feature_of(WIDTH, 1, &size[1]);
 
     size_t box_count = dr_frame_kept_count(frame), column_bytes = box_count * sizeof(dr_bytes);
-    uint8_t *memory = dr_buf_reset(&frame->scratch, (TO_SOURCE - XMIN) * column_bytes);
+    uint8_t *memory = dr_buf_reset(&frame->scratch, DR_COUNT(of_boxes) * column_bytes);
     if (!memory) return dr_fail_nomem(err);
-    void *values[FIELD_COUNT] = {[HEIGHT] = &size[0], [WIDTH] = &size[1], [TO_SOURCE] = to_source};
-    for (size_t i = ENCODED; i < HEIGHT; i++) values[i] = &texts[i];
-    for (size_t i = XMIN; i < TO_SOURCE; i++) values[i] = memory + (i - XMIN) * column_bytes;
-    fill_columns(frame, labels, values);
-
-    dr_feature features[FIELD_COUNT];
-    for (size_t i = 0; i < FIELD_COUNT; i++) {
-        size_t count = i < XMIN ? 1 : i < TO_SOURCE ? box_count : DR_COUNT(to_source);
-        features[i] = (dr_feature){dr_bytes_of(fields[i].name), fields[i].stored, count, values[i]};
+    void *columns[KEY_COUNT] = {0};
+    for (size_t i = 0; i < DR_COUNT(of_boxes); i++) {
+        columns[of_boxes[i]] = memory + i * column_bytes;
+        features[count++] = feature_of(of_boxes[i], box_count, columns[of_boxes[i]]);
     }
-    return dr_record_of_example(features, dr_frame_moved(frame) ? FIELD_COUNT : TO_SOURCE, out, err);
-}
+    fill_columns(frame, labels, columns);
 
-/* Gives each field's values, or NULL where it has none. */
-static dr_status find_values(const dr_example *example, const void *values[FIELD_COUNT], size_t *box_count,
-                             dr_error *err) {
-    for (size_t i = 0; i < TO_SOURCE; i++) {
-        const dr_feature *feature = dr_example_find(example, fields[i].name);
-        size_t count = feature ? feature->count : 0;
-        /* Some writers store the id as a number. It is only a name, so it can be done without. */
-        if (count && i == SOURCE_ID && feature->kind != DR_FEATURE_BYTES) count = 0;
-        if (count && feature->kind != fields[i].stored)
-            return dr_fail(err, DR_ERR_DATA, "%s holds %s, not %s", fields[i].name, dr_feature_kind_name(feature->kind),
-                           dr_feature_kind_name(fields[i].stored));
-        if (i == XMIN) *box_count = count;
-        if (i > XMIN && count != *box_count && (count || i <= YMAX))
-            return dr_fail(err, DR_ERR_DATA, "%s has %zu values, but %s has %zu", fields[i].name, count,
-                           fields[XMIN].name, *box_count);
-        values[i] = count ? feature->values : NULL;
-    }
-    return DR_OK;
-}
-
-static dr_bytes first_text(const dr_bytes *values) { return values ? values[0] : (dr_bytes){0}; }
-static uint32_t first_side(const int64_t *values) {
-    return values ? (uint32_t)DR_MIN(DR_MAX(values[0], 0), UINT32_MAX) : 0;
-}
-
-dr_status dr_encoded_view_of(const dr_example *example, dr_encoded_view *out, dr_error *err) {
-    const void *values[FIELD_COUNT] = {0};
-    size_t box_count = 0;
-    DR_TRY(find_values(example, values, &box_count, err));
-    if (!values[ENCODED])
-        return dr_fail(err, DR_ERR_DATA, "it has no %s, so it is not in the Object Detection API's layout",
-                       fields[ENCODED].name);
-    *out = (dr_encoded_view){
-        .encoded = first_text(values[ENCODED]),
-        .filename = first_text(values[FILENAME]),
-        .original_id = first_text(values[ORIGINAL_ID] ? values[ORIGINAL_ID] : values[SOURCE_ID]),
-        .size = {first_side(values[HEIGHT]), first_side(values[WIDTH])},
-        .box_count = box_count,
-        .top = values[YMIN],
-        .left = values[XMIN],
-        .bottom = values[YMAX],
-        .right = values[XMAX],
-        .areas = values[AREA],
-        .labels = values[LABEL],
-        .crowds = values[IS_CROWD],
-        .difficult = values[DIFFICULT],
-        .texts = values[TEXT],
-    };
-    return DR_OK;
-}
-
-dr_box dr_encoded_box(const dr_encoded_view *view, size_t index) {
-    bool crowd = view->crowds && view->crowds[index], difficult = view->difficult && view->difficult[index];
-    return (dr_box){view->top[index],
-                    view->left[index],
-                    view->bottom[index],
-                    view->right[index],
-                    view->areas ? view->areas[index] : 0,
-                    .place = (uint32_t)index + 1,
-                    .flags = (crowd ? DR_BOX_CROWD : 0) | (difficult ? DR_BOX_DIFFICULT : 0)};
+    if (image->to_source) features[count++] = feature_of(TO_SOURCE, 4, image->to_source);
+    if (dr_encoded_states_id(image->filename, image->original_id, image->frame_id))
+        features[count++] = feature_of(FRAME_ID, 1, &strings[FRAME_ID]);
+    return dr_record_of_example(features, count, out, err);
 }

@@ -1,8 +1,10 @@
+/* Writes label maps, and reads them as people write them. */
 #include "store/label_map.h"
 
 #include "base/utf8.h"
 #include "text/number.h"
 #include "text/text.h"
+#include <stdio.h>
 
 void dr_label_map_write(const dr_label *labels, size_t count, dr_buf *out) {
     for (size_t i = 0; i < count; i++) {
@@ -22,6 +24,7 @@ typedef struct {
     const char *path, *at;
     size_t line;
     const dr_limits *limits;
+    dr_buf text;
     dr_buf word; /* The last name, number or string. */
     dr_arena *arena;
     DR_LIST(dr_label) labels;
@@ -77,7 +80,8 @@ static dr_status read_word(pbtxt *p, dr_error *err) {
 }
 
 static dr_status add_item(pbtxt *p, const item_fields *item, dr_error *err) {
-    dr_label label = {0, item->display_name ? item->display_name : item->name};
+    dr_label label = {.name = item->name};
+    if (item->display_name) label = (dr_label){.name = item->display_name, .code = item->name};
     if (!item->id || !dr_parse_int(item->id, &label.id) || !label.name)
         return fail_here(p, "an item needs a whole-number id and a name", err);
     if (!dr_utf8_valid(dr_bytes_of(label.name))) return fail_here(p, "a name is not UTF-8", err);
@@ -130,21 +134,53 @@ static dr_status sort_items(pbtxt *p, dr_error *err) {
     return DR_OK;
 }
 
+/* Takes over the labels that were read, and ends the parser. */
+static dr_status finish(pbtxt *p, dr_status st, dr_label **labels, size_t *count, dr_error *err) {
+    if (st == DR_OK) st = sort_items(p, err);
+    *labels = st == DR_OK ? dr_arena_copy(p->arena, p->labels.items, p->labels.count, sizeof **labels) : NULL;
+    *count = *labels ? p->labels.count : 0;
+    if (st == DR_OK && !*labels) st = dr_fail_nomem(err);
+    free(p->labels.items);
+    dr_buf_free(&p->word);
+    dr_buf_free(&p->text);
+    return st;
+}
+
+static dr_status load_text(pbtxt *p, dr_error *err) {
+    uint32_t line = 0;
+    DR_TRY(dr_text_load_document(p->path, p->limits, &p->text, err));
+    p->at = dr_buf_text(&p->text);
+    dr_status st = dr_text_check_lines(&p->text, p->limits, &line, err);
+    return st == DR_OK ? st : dr_fail_within(err, st, "%s:%" PRIu32, p->path, line);
+}
+
 dr_status dr_label_map_load(const char *path, const dr_limits *limits, dr_arena *arena, dr_label **labels,
                             size_t *count, dr_error *err) {
-    dr_buf text = {0};
-    dr_status st = dr_text_load_document(path, limits, &text, err);
-    pbtxt p = {path, dr_buf_text(&text), 1, limits, .arena = arena};
-    uint32_t line = 0;
-    if (st == DR_OK && (st = dr_text_check_lines(&text, limits, &line, err)) != DR_OK)
-        dr_error_prefix(err, "%s:%" PRIu32, path, line);
+    pbtxt p = {.path = path, .line = 1, .limits = limits, .arena = arena};
+    dr_status st = load_text(&p, err);
     if (st == DR_OK) st = read_block(&p, 0, 0, &(item_fields){0}, err);
-    if (st == DR_OK) st = sort_items(&p, err);
-    *labels = st == DR_OK ? dr_arena_copy(arena, p.labels.items, p.labels.count, sizeof **labels) : NULL;
-    *count = *labels ? p.labels.count : 0;
-    if (st == DR_OK && !*labels) st = dr_fail_nomem(err);
-    free(p.labels.items);
-    dr_buf_free(&p.word);
-    dr_buf_free(&text);
-    return st;
+    return finish(&p, st, labels, count, err);
+}
+
+static dr_status read_class_lines(pbtxt *p, bool has_ids, dr_error *err) {
+    dr_lines lines = {.rest = (char *)p->text.data};
+    for (char *line; (line = dr_lines_next(&lines));) {
+        char number[24], *colon = has_ids ? strchr(line, ':') : NULL;
+        snprintf(number, sizeof number, "%zu", p->labels.count);
+        if (colon) *colon = 0;
+        item_fields item = {.id = has_ids ? dr_trim(line) : number};
+        if (colon || !has_ids) item.name = dr_arena_strdup(p->arena, colon ? dr_trim(colon + 1) : line);
+        p->line = lines.number;
+        DR_TRY(add_item(p, &item, err));
+    }
+    return dr_arena_status(p->arena, err);
+}
+
+dr_status dr_class_file_load(const char *path, bool has_ids, const dr_limits *limits, dr_arena *arena,
+                             dr_label **labels, size_t *count, dr_error *err) {
+    pbtxt p = {.path = path, .line = 1, .limits = limits, .arena = arena};
+    dr_status st = load_text(&p, err);
+    if (st == DR_OK) st = read_class_lines(&p, has_ids, err);
+    if (st == DR_OK && p.labels.count == 0) st = dr_fail(err, DR_ERR_DATA, "%s: it lists no class", path);
+    return finish(&p, st, labels, count, err);
 }

@@ -1,5 +1,7 @@
+/* Writes and reads detrec.json. */
 #include "store/manifest.h"
 
+#include "frame/option_keys.h"
 #include "frame/target_options.h"
 #include "io/file.h"
 #include "record/stream.h"
@@ -77,11 +79,24 @@ static dr_status read_frame_members(const dr_value *document, dr_arena *arena, d
     return dr_value_get(document, "strides") ? dr_target_options_read(document, &out->targets, err) : DR_OK;
 }
 
+static dr_status read_settings(const dr_value *settings, dr_manifest *out, dr_error *err) {
+    dr_keys keys = {.map = settings, .err = err};
+    out->min_visible = DR_USUAL_MIN_VISIBLE;
+    out->fit = dr_key_choice(&keys, "fit", dr_fit_names);
+    dr_key_int(&keys, "max_boxes", 0, INT32_MAX, &out->max_boxes);
+    dr_key_real(&keys, "min_visible", 0, 1, &out->min_visible);
+    return keys.status;
+}
+
 dr_status dr_manifest_load(const char *folder, dr_arena *arena, dr_manifest *out, dr_error *err) {
     dr_value *document;
+    DR_TRY(dr_json_load(dr_path_join(folder, DR_MANIFEST_NAME).text, arena, &document, err));
+    return dr_manifest_read(document, arena, out, err);
+}
+
+dr_status dr_manifest_read(const dr_value *document, dr_arena *arena, dr_manifest *out, dr_error *err) {
     const dr_value *schema;
     uint64_t format;
-    DR_TRY(dr_json_load(dr_path_join(folder, DR_MANIFEST_NAME).text, arena, &document, err));
     *out = (dr_manifest){.document = document};
     DR_TRY(dr_value_member_count(document, "format", &format, err));
     if (format != DR_MANIFEST_FORMAT)
@@ -92,6 +107,7 @@ dr_status dr_manifest_load(const char *folder, dr_arena *arena, dr_manifest *out
     DR_TRY(dr_value_member(document, "schema", DR_VALUE_MAP, &schema, err));
     DR_TRY(dr_schema_read(schema, arena, &out->schema, err));
     DR_TRY(read_shards(document, arena, out, err));
+    DR_TRY(read_settings(dr_value_get(document, "settings"), out, err));
     return read_frame_members(document, arena, out, err);
 }
 

@@ -28,6 +28,10 @@ typedef struct dr_manifest {
     int64_t size[2];
     const char *channels;
     dr_target_options targets;
+    /* Set by reading a build's settings, which are the defaults of those who read the folder. */
+    dr_fit fit;
+    int64_t max_boxes; /* 0: any number. */
+    double min_visible;
     /* Set by reading: the whole file, with the members that only its writer knows. */
     const dr_value *document;
 } dr_manifest;
@@ -39,5 +43,6 @@ void dr_manifest_write(const dr_manifest *manifest, dr_json *json);
 /* Only those that describe frames. */
 void dr_manifest_write_frames(const dr_manifest *manifest, dr_json *json);
 dr_status dr_manifest_load(const char *folder, dr_arena *arena, dr_manifest *out, dr_error *err);
+dr_status dr_manifest_read(const dr_value *document, dr_arena *arena, dr_manifest *out, dr_error *err);
 /* DR_ERR_CORRUPT unless the shard is in `folder` with its stated size. */
 dr_status dr_shard_entry_check(const dr_shard_entry *shard, const char *folder, dr_error *err);

@@ -1,3 +1,4 @@
+/* Looking fields up, and the schema as detrec.json has it. */
 #include "store/schema.h"
 
 #include "base/words.h"
@@ -15,6 +16,18 @@ const dr_field *dr_schema_find(dr_schema schema, dr_bytes name) {
     for (size_t i = 0; i < schema.count; i++)
         if (dr_bytes_equal(dr_bytes_of(schema.fields[i].name), name)) return &schema.fields[i];
     return NULL;
+}
+
+bool dr_schema_has(dr_schema schema, const dr_field *wanted) {
+    const dr_field *field = dr_schema_find(schema, dr_bytes_of(wanted->name));
+    return field && field->stored == wanted->stored && field->dtype == wanted->dtype && field->rank == wanted->rank &&
+           memcmp(field->shape, wanted->shape, field->rank * sizeof *field->shape) == 0;
+}
+
+dr_bytes dr_single_string(const dr_example *example, const char *name) {
+    const dr_feature *feature = dr_example_find(example, name);
+    bool is_one = feature && feature->kind == DR_FEATURE_BYTES && feature->count == 1;
+    return is_one ? *(const dr_bytes *)feature->values : (dr_bytes){0};
 }
 
 void dr_schema_write(dr_schema schema, dr_json *json) {

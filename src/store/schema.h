@@ -1,3 +1,4 @@
+/* The features that records hold, with the arrays that they stand for. */
 #pragma once
 
 #include <detrec/store.h>
@@ -19,6 +20,11 @@ static inline bool dr_field_is_raw(const dr_field *field) {
     return field->stored == DR_FEATURE_BYTES && field->dtype != DR_BYTES;
 }
 const dr_field *dr_schema_find(dr_schema schema, dr_bytes name);
+
+/* Whether the schema has a field of that name, type and shape. */
+bool dr_schema_has(dr_schema schema, const dr_field *wanted);
+/* Empty unless the feature is one byte string. */
+dr_bytes dr_single_string(const dr_example *example, const char *name);
 
 /* The `schema` member of detrec.json. */
 void dr_schema_write(dr_schema schema, dr_json *json);

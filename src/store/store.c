@@ -1,20 +1,12 @@
+/* Finds a path's files and their sidecar, and checks the one against the other. */
 #include "store/store.h"
 
 #include <glob.h>
 
 #include "base/names.h"
 #include "base/words.h"
+#include "store/record_files.h"
 #include "store/tfr_config.h"
-
-/* Writers agree on no one ending: a.tfrecord, a.record-00000-of-00004, data_tfrecord-00000-of-00001.gz. */
-bool dr_looks_like_records(const char *name) {
-    static const char *const others[] = {".idx", ".index", ".tfindex", ".json", ".txt", ".pbtxt",
-                                         ".csv", ".md",    ".py",      ".png",  ".html"};
-    for (size_t i = 0; i < DR_COUNT(others); i++)
-        if (dr_ends_with_nocase(name, others[i])) return false;
-    return strcasestr(name, "tfrec") || strcasestr(name, ".record") || strstr(name, "-of-0") ||
-           dr_ends_with_nocase(name, ".tfr");
-}
 
 /* Turns a failure that is about `file` into DR_OK where the caller wants to go on. */
 static dr_status forgive(const dr_store *store, const char *file, dr_status st, const dr_error *err) {
@@ -27,29 +19,17 @@ static dr_status fail_stray(const char *file, dr_error *err) {
     return dr_fail(err, DR_ERR_CORRUPT, "%s: is in the folder, but not listed in " DR_MANIFEST_NAME, file);
 }
 
-static dr_status list_records(dr_store *store, const char *folder, dr_error *err) {
-    dr_listing all;
-    DR_TRY(dr_folder_list(folder, DR_LIST_FILES, &store->arena, &all, err));
-    store->files = (dr_listing){all.names, 0};
-    for (size_t i = 0; i < all.count; i++)
-        if (dr_looks_like_records(all.names[i]))
-            all.names[store->files.count++] = dr_arena_strdup(&store->arena, dr_path_join(folder, all.names[i]).text);
-    return dr_arena_status(&store->arena, err);
-}
-
-static dr_status expand_glob(dr_store *store, dr_error *err) {
+dr_status dr_pattern_expand(const char *pattern, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err) {
     glob_t matches = {0};
-    if (glob(store->path, GLOB_NOSORT, NULL, &matches) == GLOB_NOSPACE) store->arena.failed = true;
-    const char **files = store->files.names = dr_arena_alloc(&store->arena, matches.gl_pathc, sizeof *files);
-    for (size_t i = 0; files && i < matches.gl_pathc; i++)
-        if (!dr_is_folder(matches.gl_pathv[i]))
-            files[store->files.count++] = dr_arena_strdup(&store->arena, matches.gl_pathv[i]);
+    if (glob(pattern, GLOB_NOSORT, NULL, &matches) == GLOB_NOSPACE) arena->failed = true;
+    *out = (dr_listing){.names = dr_arena_alloc(arena, matches.gl_pathc, sizeof *out->names)};
+    for (size_t i = 0; out->names && i < matches.gl_pathc; i++)
+        if (dr_is_folder(matches.gl_pathv[i]) == (kind == DR_LIST_FOLDERS))
+            out->names[out->count++] = dr_arena_strdup(arena, matches.gl_pathv[i]);
     globfree(&matches);
-    DR_TRY(dr_arena_status(&store->arena, err));
-    dr_sort_words(files, store->files.count);
-    if (store->files.count > 0) return DR_OK;
-    return dr_fail(err, DR_ERR_NOT_FOUND, "%s: no such file or folder, and no file matches it as a pattern",
-                   store->path);
+    DR_TRY(dr_arena_status(arena, err));
+    dr_sort_words(out->names, out->count);
+    return DR_OK;
 }
 
 /* The folder that holds all the files, or "" if they lie in several. */
@@ -104,10 +84,12 @@ static dr_status use_manifest(dr_store *store, const char *folder, dr_error *err
         *manifest = (dr_manifest){0}; /* It describes other files than the chosen ones. */
         return DR_OK;
     }
-    if (store->is_folder)
+    if (store->is_folder) {
         DR_TRY(take_listed_files(store, folder, err));
-    else
-        manifest->shards = matched, manifest->shard_count = store->files.count;
+    } else {
+        manifest->shards = matched;
+        manifest->shard_count = store->files.count;
+    }
     for (size_t i = 0; !store->leniency && i < manifest->shard_count; i++)
         DR_TRY(dr_shard_entry_check(&manifest->shards[i], folder, err));
     store->sidecar = manifest->document->file;
@@ -147,7 +129,7 @@ static dr_status check_finished(const char *folder, dr_error *err) {
 
 static dr_status open_folder(dr_store *store, dr_error *err) {
     const char *folder = store->path;
-    DR_TRY(list_records(store, folder, err));
+    DR_TRY(dr_record_files_list(folder, &store->arena, &store->files, err));
     DR_TRY(use_sidecar(store, folder, err));
     if (store->manifest.document) return DR_OK;
     dr_status st = check_finished(folder, err);
@@ -157,11 +139,20 @@ static dr_status open_folder(dr_store *store, dr_error *err) {
                    folder);
 }
 
-static dr_status open_files(dr_store *store, dr_error *err) {
-    if (dr_path_exists(store->path))
-        store->files = (dr_listing){&store->path, 1};
-    else
-        DR_TRY(expand_glob(store, err));
+static dr_status find_files(dr_store *store, dr_listing chosen, dr_error *err) {
+    if (!chosen.count && dr_path_exists(store->path)) chosen = (dr_listing){.names = &store->path, .count = 1};
+    if (!chosen.count) return dr_pattern_expand(store->path, DR_LIST_FILES, &store->arena, &store->files, err);
+    const char **copies = dr_arena_alloc(&store->arena, chosen.count, sizeof *copies);
+    for (size_t i = 0; copies && i < chosen.count; i++) copies[i] = dr_arena_strdup(&store->arena, chosen.names[i]);
+    store->files = (dr_listing){.names = copies, .count = chosen.count};
+    return dr_arena_status(&store->arena, err);
+}
+
+static dr_status open_files(dr_store *store, dr_listing chosen, dr_error *err) {
+    DR_TRY(find_files(store, chosen, err));
+    if (store->files.count == 0)
+        return dr_fail(err, DR_ERR_NOT_FOUND, "%s: no such file or folder, and no file matches it as a pattern",
+                       store->path);
     dr_path folder = common_folder(store->files);
     return folder.text[0] ? use_sidecar(store, folder.text, err) : DR_OK;
 }
@@ -171,6 +162,11 @@ dr_status dr_store_open(const char *path, dr_store **out, dr_error *err) {
 }
 
 dr_status dr_store_open_leniently(const char *path, const dr_leniency *leniency, dr_store **out, dr_error *err) {
+    return dr_store_open_files(path, (dr_listing){0}, leniency, out, err);
+}
+
+dr_status dr_store_open_files(const char *path, dr_listing files, const dr_leniency *leniency, dr_store **out,
+                              dr_error *err) {
     dr_error unwanted;
     if (!err) err = &unwanted;
     *out = NULL;
@@ -178,10 +174,10 @@ dr_status dr_store_open_leniently(const char *path, const dr_leniency *leniency,
     if (!store) return dr_fail_nomem(err);
     store->path = dr_arena_strdup(&store->arena, path);
     store->length = -1;
-    store->is_folder = dr_is_folder(path);
+    store->is_folder = files.count == 0 && dr_is_folder(path);
     store->leniency = leniency;
     dr_status st = dr_arena_status(&store->arena, err);
-    if (st == DR_OK) st = store->is_folder ? open_folder(store, err) : open_files(store, err);
+    if (st == DR_OK) st = store->is_folder ? open_folder(store, err) : open_files(store, files, err);
     if (st == DR_OK) st = dr_arena_status(&store->arena, err);
     if (st != DR_OK) {
         dr_store_free(store);
@@ -190,6 +186,12 @@ dr_status dr_store_open_leniently(const char *path, const dr_leniency *leniency,
     store->leniency = NULL;
     *out = store;
     return DR_OK;
+}
+
+const dr_value *dr_store_accounts(const dr_store *store) {
+    const dr_value *document = store->manifest.document;
+    return document && dr_value_get(document, "shards")->count == store->files.count ? dr_value_get(document, "counts")
+                                                                                     : NULL;
 }
 
 const char *const *dr_store_files(const dr_store *store, size_t *count) {

@@ -1,3 +1,4 @@
+/* A set of record files that share one sidecar, or have none. */
 #pragma once
 
 #include "io/file.h"
@@ -19,6 +20,7 @@ struct dr_store {
     int64_t length;
     dr_manifest manifest; /* Zero unless the sidecar is detrec.json. Its shards are then exactly `files`. */
     bool is_folder;
+    bool is_unwritten;           /* A folder that a build would write. Its one "file" is only a name. */
     const dr_leniency *leniency; /* Only while it is being opened. */
 };
 
@@ -26,8 +28,13 @@ struct dr_store {
  * and passed over, and the shards that detrec.json lists need not exist or have their size. */
 dr_status dr_store_open_leniently(const char *path, const dr_leniency *leniency, dr_store **out, dr_error *err);
 
-/* Whether a file's name says that it holds TFRecords. */
-bool dr_looks_like_records(const char *name);
-
+/* The same for some of the files that `path` stands for. The list is copied. */
+dr_status dr_store_open_files(const char *path, dr_listing files, const dr_leniency *leniency, dr_store **out,
+                              dr_error *err);
+/* The paths that match, sorted, in `arena`. */
+dr_status dr_pattern_expand(const char *pattern, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err);
+/* The accounts in detrec.json. NULL unless the store is the whole folder, since they would mislead beside a part of it.
+ */
+const dr_value *dr_store_accounts(const dr_store *store);
 /* DR_ERR_CORRUPT if the sidecar promises another number of records than the files turned out to hold. */
 dr_status dr_store_check_length(const dr_store *store, uint64_t records, dr_error *err);

@@ -101,3 +101,22 @@ def test_a_failing_call_is_an_error_and_leaves_nothing_unfinished(tmp_path, fold
             if b"injected" not in done.stderr:
                 break
         assert tree(tmp_path) == files and (at > 1 or kind != "allocation")
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers have an allocator of their own")
+@pytest.mark.parametrize("job", ["verify", "info", "report"])
+def test_a_failing_allocation_in_a_dataset_is_an_error(tmp_path, job):
+    dataset = make_kitti(tmp_path / "data", [[("Car", 1, 1, 9, 9), ("Car", 5, 5, 5, 9)]] * 2)
+    flags = {"verify": ["--threads", "1"], "report": ["-o", tmp_path / "a.html"]}.get(job, [])
+    clean = run(job, dataset, *flags).stdout
+    for at in range(1, 10_000):
+        failure = {
+            "LD_PRELOAD": str(BUILD / "tests/unit/libfail_nth.so"),
+            "FAIL_CALL": "allocation",
+            "FAIL_AT": str(at),
+        }
+        done = subprocess.run([COMMAND, job, dataset, *flags], capture_output=True, text=True, env=os.environ | failure)
+        assert (done.returncode, done.stdout) in [(0, clean), (1, "")], (at, done)
+        if "injected" not in done.stderr:
+            break
+    assert at > 1

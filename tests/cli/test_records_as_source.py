@@ -2,7 +2,7 @@ import gzip
 import shutil
 
 import pytest
-from support import build, counts, make_kitti, manifest, notes, objects, real_data, records, refusal, write
+from support import build, counts, make_kitti, manifest, notes, objects, real_data, records, refusal, run, write
 
 SHARD = "kitti00_shard_00000.tfrecord"
 
@@ -62,5 +62,7 @@ def test_label_maps_as_people_write_them(tmp_path, built):
 def test_real_label_maps(tmp_path, built, name, count, first):
     write(tmp_path / "records/map.pbtxt", real_data(f"data/tfrecord/label_maps/{name}_label_map.pbtxt").read_bytes())
     shutil.copy(built / SHARD, tmp_path / "records")
-    classes = manifest(build(tmp_path / "records", tmp_path / "out"))["classes"]
-    assert (classes[0], classes[count:]) == (first, ["Car", "Van"])
+    said = run("build", tmp_path / "records", "-o", tmp_path / "out").stderr
+    classes = manifest(tmp_path / "out/tfrecord_kitti00")["classes"]
+    assert (classes[0], len(classes)) == (first, count)
+    assert "in the label map" in said  # The records were written for another one.

@@ -91,7 +91,7 @@ def test_too_many_pixels(tmp_path):
 
 def test_too_many_boxes_in_encoded_records(tmp_path):
     encoded(tmp_path, boxes=MOST_BOXES + 1)
-    with refused("100001 boxes are over the limit of 100000 (limits.boxes)"):
+    with refused("more boxes in one frame than the limit of 100000 (limits.boxes)"):
         load(tmp_path, size=(8, 8))
     with refused("more boxes in one frame than the limit of 100000 (limits.boxes)"):
         detrec.build(tmp_path, output=tmp_path / "out")

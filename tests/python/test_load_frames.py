@@ -97,7 +97,9 @@ def test_a_label_map_numbers_and_names_the_classes(tmp_path):
     items = {90: "cat", 0: "background", 1: "ant", 5: "bee"}
     (tmp_path / "pets.pbtxt").write_text("".join(f"item {{ id: {n} name: '{name}' }}" for n, name in items.items()))
     dataset = detrec.load(tmp_path, 2, size=(8, 8))
-    assert dataset.classes == ["ant", "bee", "cat"] and dataset[0]["bboxes"][:, :2, 4].tolist() == [[2, 1], [0, 0]]
+    assert dataset.classes == ["ant", "bee", "cat"]
+    with pytest.warns(UserWarning, match=r"record 1 .* box 1: its text is 'ant', but its label 5 is 'bee'"):
+        assert dataset[0]["bboxes"][:, :2, 4].tolist() == [[2, 1], [0, 0]]
     with pytest.raises(detrec.DataError, match=r"train.record: record 2 at offset \d+: box 1: its label 6 is no class"):
         list(dataset)
     (tmp_path / "other.pbtxt").write_text("item { id: 6 name: 'dog' }")
@@ -144,6 +146,7 @@ def test_a_bad_frame_is_named_or_skipped(tmp_path, record, message):
         assert iterator.counts["skipped"] == 1 and iterator.counts["frames_read"] == 2
 
 
+@pytest.mark.filterwarnings("ignore:.*EXIF orientation")
 def test_exif_can_be_ignored(tmp_path):
     write_records(tmp_path, foreign([1], sideways()))
     for exif, source in (("apply", [30, 20]), ("ignore", [20, 30])):

@@ -242,9 +242,17 @@ def stored_cases(tmp_path):
     }
 
 
+@pytest.mark.filterwarnings("ignore:the state is restored")
 @pytest.mark.parametrize("name", ["iterator_states_v1.json", "iterator_states_v1_steps.json"])
 def test_states_of_version_1_still_lead_to_the_same_elements(tmp_path, name):
     cases = stored_cases(tmp_path)
     for kind, stored in json.loads((ROOT / "tests/fixtures" / name).read_text()).items():
         dataset, summary = cases[kind]
         assert list(map(summary, resumed(dataset, stored["state"]))) == stored["rest"]
+
+
+def test_a_replay_of_version_1_tells_that_its_frames_now_have_ids(tmp_path):
+    stored = json.loads((ROOT / "tests/fixtures/iterator_states_v1_steps.json").read_text())["replay of a load"]
+    dataset, _ = stored_cases(tmp_path)["replay of a load"]
+    with pytest.warns(UserWarning, match="the elements before it differ from those that detrec 0.2 read"):
+        assert len(list(resumed(dataset, stored["state"]))) == len(stored["rest"])

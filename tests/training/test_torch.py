@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import rectangles
+from support import make_kitti
 from torch.utils.data import DataLoader
 
 import detrec
@@ -97,3 +98,12 @@ def test_a_loader_resumes_in_and_between_epochs(folder):
         twin = make(within)
         twin.sampler.set_epoch(epoch)
         rectangles.assert_same(twin, wanted)
+
+
+def test_workers_read_a_dataset_that_was_never_built(tmp_path):
+    root = make_kitti(tmp_path, [[("Car", 10, 10, 30, 30)]] * 7)
+    options = OPTIONS | {"split": "train", "shuffle": True}
+    batches = DataLoader(IterableDataset(root, 2, **options), batch_size=None, num_workers=2)
+    ids = rectangles.ids(batches)
+    assert ids == rectangles.ids(Loader(root, 2, **options)) and sorted(ids) == list(range(7))
+    assert len(MapDataset(root, size=(32, 32))) == 7

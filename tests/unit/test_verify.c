@@ -287,6 +287,19 @@ static void a_file_that_shrinks_to_a_records_end_is_an_error(void **state) {
     dr_buf_free(&record), dr_buf_free(&bytes);
 }
 
+static void more_paths_are_checked_and_older_options_have_none(void **state) {
+    (void)state;
+    dr_path empty = scratch_file("empty.tfrecord", "", 0);
+    dr_records_options options = {.struct_size = sizeof options, .more_path_count = 1};
+    assert_fails(dr_records_describe(empty.text, &options, DR_STYLE_TEXT, NULL, &err), DR_ERR_ARGUMENT,
+                 "more_paths is NULL");
+    options.more_paths = (const char *[]){NULL};
+    assert_fails(dr_records_describe(empty.text, &options, DR_STYLE_TEXT, NULL, &err), DR_ERR_ARGUMENT,
+                 "more_paths[0]");
+    options.struct_size = offsetof(dr_records_options, split);
+    assert_ok(dr_records_describe(empty.text, &options, DR_STYLE_TEXT, NULL, &err));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_flipped_bit_is_one_fault_and_costs_one_record),
@@ -295,6 +308,7 @@ int main(void) {
         cmocka_unit_test(records_inside_a_damaged_payload_are_not_the_files_own),
         cmocka_unit_test(overlapping_false_starts_cost_linear_work),
         cmocka_unit_test(a_file_that_shrinks_to_a_records_end_is_an_error),
+        cmocka_unit_test(more_paths_are_checked_and_older_options_have_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

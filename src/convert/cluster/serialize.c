@@ -1,3 +1,4 @@
+/* Passes numbers, texts, arrays and a config, in either direction. */
 #include "convert/cluster/serialize.h"
 
 #include "base/limits.h"
@@ -5,7 +6,8 @@
 static const uint8_t *take(dr_serializer *serializer, size_t size) {
     serializer->broken |= size > serializer->in.size;
     if (serializer->broken) return NULL;
-    serializer->in.data += size, serializer->in.size -= size;
+    serializer->in.data += size;
+    serializer->in.size -= size;
     return serializer->in.data - size;
 }
 
@@ -14,7 +16,10 @@ void dr_pass_memory(dr_serializer *serializer, void *data, size_t size) {
         dr_buf_append(serializer->out, data, size);
     } else if (size) {
         const uint8_t *from = take(serializer, size);
-        from ? memcpy(data, from, size) : memset(data, 0, size);
+        if (from)
+            memcpy(data, from, size);
+        else
+            memset(data, 0, size);
     }
 }
 
@@ -26,10 +31,12 @@ void dr_pass_flag(dr_serializer *serializer, bool *flag) {
 
 void dr_pass_bytes(dr_serializer *serializer, dr_bytes *bytes) {
     DR_PASS(serializer, bytes->size);
-    if (serializer->out)
+    if (serializer->out) {
         dr_buf_append(serializer->out, bytes->data, bytes->size);
-    else if (!(bytes->data = take(serializer, bytes->size)))
-        *bytes = dr_bytes_of("");
+        return;
+    }
+    bytes->data = take(serializer, bytes->size);
+    if (!bytes->data) *bytes = dr_bytes_of("");
 }
 
 void dr_pass_text(dr_serializer *serializer, const char **text) {
@@ -66,7 +73,8 @@ static void pass_value(dr_serializer *serializer, dr_value *value, int64_t depth
     serializer->broken |= kind > DR_VALUE_MAP || (count && kind < DR_VALUE_LIST) || depth > 3 * DR_DEFAULT_LIMITS.depth;
     dr_value *child = value->first;
     for (size_t i = 0; i < count && !serializer->broken; i++, child = child->next) {
-        if (!serializer->out && !(child = dr_value_add(serializer->arena, value, NULL, DR_VALUE_NULL))) return;
+        if (!serializer->out) child = dr_value_add(serializer->arena, value, NULL, DR_VALUE_NULL);
+        if (!child) return;
         if (kind == DR_VALUE_MAP) dr_pass_text(serializer, &child->key);
         pass_value(serializer, child, depth + 1);
     }
@@ -94,8 +102,9 @@ dr_status dr_unpack_config(dr_serializer *serializer, dr_config *config, dr_erro
     serializer->broken |= merged->kind != DR_VALUE_MAP;
     DR_TRY(dr_serializer_status(serializer, err));
     const dr_value **layer = DR_PUSH(&config->layers);
-    if (layer) *layer = merged;
-    return layer ? DR_OK : dr_fail_nomem(err);
+    if (!layer) return dr_fail_nomem(err);
+    *layer = merged;
+    return DR_OK;
 }
 
 dr_status dr_serializer_status(const dr_serializer *serializer, dr_error *err) {

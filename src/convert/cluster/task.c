@@ -1,3 +1,4 @@
+/* Packs one shard's part of a plan into bytes, and makes a plan of those bytes again. */
 #include "convert/cluster/task.h"
 
 #include <xxhash.h>
@@ -66,13 +67,18 @@ static void pass_frame(dr_serializer *serializer, dr_source_frame *frame, uint64
     frame->box_count = (uint32_t)box_count;
     dr_pass_memory(serializer, frame->boxes, box_count * sizeof *frame->boxes);
     dr_fault *fault = pass_optional(serializer, frame->fault, sizeof *fault);
-    if ((frame->fault = fault)) {
+    frame->fault = fault;
+    if (fault) {
         dr_pass_text(serializer, &fault->file);
         dr_pass_text(serializer, &fault->cause);
         DR_PASS(serializer, fault->place);
     }
+    float *to_source = pass_optional(serializer, frame->to_source, 4 * sizeof *to_source);
+    frame->to_source = to_source;
+    if (to_source) dr_pass_memory(serializer, to_source, 4 * sizeof *to_source);
     dr_embedded_image *embedded = pass_optional(serializer, frame->embedded, sizeof *embedded);
-    if ((frame->embedded = embedded)) {
+    frame->embedded = embedded;
+    if (embedded) {
         dr_pass_text_or_null(serializer, &embedded->file);
         DR_PASS(serializer, embedded->offset);
         DR_PASS(serializer, embedded->size);
@@ -114,7 +120,7 @@ dr_status dr_task_pack(const dr_plan *plan, dr_bytes config, const char *directo
                       .labels = plan->labels,
                       .source_classes = source->classes.list.items,
                       .class_map = (int32_t *)folder->dataset->frame.class_map};
-    dr_serializer serializer = {out};
+    dr_serializer serializer = {.out = out};
     dr_buf_clear(out);
     dr_pass_text(&serializer, &(const char *){dr_build_identity()});
     dr_buf_append(out, config.data, config.size);
@@ -138,12 +144,12 @@ static dr_status open_serializer(dr_serializer *serializer, dr_error *err) {
 }
 
 static dr_status make_source(const dr_plan *plan, const task_head *head, dr_source **out, dr_error *err) {
-    dr_source_options options = {plan->settings.limits, .threads = plan->options.threads};
+    dr_source_options options = {.limits = plan->settings.limits, .threads = plan->options.threads};
     DR_TRY(dr_source_new(".", &options, out, err));
     dr_source *source = *out;
     source->root = head->root;
-    source->format = dr_arena_copy(&source->arena, &(dr_source_format){head->format, "", head->place_word}, 1,
-                                   sizeof *source->format);
+    dr_source_format format = {.name = head->format, .signs = "", .place_word = head->place_word};
+    source->format = dr_arena_copy(&source->arena, &format, 1, sizeof format);
     for (size_t i = 0; i < head->source_class_count; i++)
         DR_TRY(dr_names_add(&source->classes, head->source_classes[i], &(uint32_t){0}, err));
     return dr_source_add_split(source, "", NULL, true, err);

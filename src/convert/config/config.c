@@ -1,8 +1,10 @@
+/* A config as layers of settings: files, snippets, assignments and a preset. */
 #include "convert/config/config.h"
 
 #include "base/limits.h"
 #include "convert/config/preset.h"
 #include "convert/config/settings.h"
+#include "convert/formats.h"
 #include "text/yaml_read.h"
 
 dr_status dr_config_new(dr_config **out, dr_error *err) {
@@ -23,8 +25,9 @@ static dr_status add_layer(dr_config *config, const dr_value *layer, dr_error *e
     if (layer->kind != DR_VALUE_MAP && layer->kind != DR_VALUE_NULL)
         return dr_value_fail(layer, err, DR_ERR_ARGUMENT, "a config is a map of keys, such as `output: out`");
     const dr_value **slot = DR_PUSH(&config->layers);
-    if (slot) *slot = layer;
-    return slot ? dr_arena_status(&config->arena, err) : dr_fail_nomem(err);
+    if (!slot) return dr_fail_nomem(err);
+    *slot = layer;
+    return dr_arena_status(&config->arena, err);
 }
 
 dr_status dr_config_load(dr_config *config, const char *path, dr_error *err) {
@@ -71,13 +74,14 @@ dr_status dr_config_set(dr_config *config, const char *assignment, dr_error *err
 }
 
 static dr_status set_text(dr_config *config, const char *keys, const char *text, dr_error *err) {
-    dr_value value = {DR_VALUE_SCALAR, .file = "", .text = dr_arena_strdup(&config->arena, text)};
+    dr_value value = {.kind = DR_VALUE_SCALAR, .file = "", .text = dr_arena_strdup(&config->arena, text)};
     return add_setting(config, keys, strlen(keys), &value, err);
 }
 
 dr_status dr_config_add_dataset(dr_config *config, const char *path, const char *format, dr_error *err) {
     dr_source *source;
-    DR_TRY(dr_source_open(path, format, &(dr_source_options){DR_DEFAULT_LIMITS, .threads = 1}, &source, err));
+    dr_source_options options = {.limits = DR_DEFAULT_LIMITS, .threads = 1};
+    DR_TRY(dr_source_open(path, format, &options, &source, err));
     format = source->format->name;
     dr_source_free(source);
     bool starts_elsewhere = path[0] != '/' && !dr_streq(config->folder, ".");

@@ -1,3 +1,4 @@
+/* What a config holds until its settings are read. */
 #pragma once
 
 #include <detrec/build.h>

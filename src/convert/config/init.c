@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "convert/config/preset.h"
 #include "convert/config/settings.h"
+#include "convert/formats.h"
 #include "io/output.h"
 
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
 
 static dr_status summarize(dataset_summary *summary, dr_error *err) {
     dr_source *source = summary->source;
+    /* They come last, and a new config has no use for them. */
+    while (source->splits.items[source->splits.count - 1].is_alias) source->splits.count--;
     for (dr_source_split *split = source->splits.items; split < source->splits.items + source->splits.count; split++) {
         DR_TRY(dr_source_load(source, split, err));
         for (size_t i = 0; i < split->frames.count; i++) {

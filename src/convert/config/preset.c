@@ -2,7 +2,7 @@
 #include "convert/config/preset.h"
 
 #include "base/words.h"
-#include "source/source.h"
+#include "convert/formats.h"
 #include "text/yaml_read.h"
 
 static const dr_preset detlec = {

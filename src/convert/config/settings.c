@@ -1,5 +1,7 @@
+/* Reads and checks the keys of a merged config, and writes them for detrec.json. */
 #include "convert/config/settings.h"
 
+#include "convert/formats.h"
 #include "frame/option_keys.h"
 #include "record/stream.h"
 
@@ -14,7 +16,8 @@ static const char *const exif_rules[] = {"apply", "ignore", NULL};
 static const char *const mismatch_rules[] = {"fail", "scale", "keep", NULL};
 static const char *const difficult_rules[] = {"keep", "drop", NULL};
 
-enum { DEFAULT_MAX_BOXES = 100 };
+/* What the encoders' types can hold. */
+enum { MOST_PIXELS = 1 << 30 };
 
 const char *dr_layout_name(dr_layout layout) { return layouts[layout]; }
 
@@ -36,7 +39,7 @@ static const char *resolve_path(reader *r, const char *path) {
 }
 
 static dr_status read_split(reader *r, const dr_value *map, dr_split_settings *split) {
-    dr_keys keys = {map, r->err};
+    dr_keys keys = {.map = map, .err = r->err};
     split->name = map->key;
     dr_key_text(&keys, "from", &split->from);
     dr_key_text(&keys, "frames", &split->frames);
@@ -87,8 +90,8 @@ static dr_status finish_dataset(reader *r, const dr_value *map, dr_dataset_setti
 
 static dr_status read_dataset(reader *r, const char *name, const dr_value *map) {
     dr_dataset_settings *dataset = &r->settings->datasets[r->settings->dataset_count++];
-    *dataset = (dr_dataset_settings){name, .frame = r->frame, .origin = -1, .split_seed = DR_NO_SEED};
-    dr_keys keys = {map, r->err};
+    *dataset = (dr_dataset_settings){.name = name, .frame = r->frame, .origin = -1, .split_seed = DR_NO_SEED};
+    dr_keys keys = {.map = map, .err = r->err};
     dr_key_text(&keys, "path", &dataset->path);
     int format = dr_key_choice(&keys, "format", dr_source_format_names());
     dr_key_names(&keys, "use", r->arena, &dataset->use, &dataset->use_count);
@@ -115,31 +118,22 @@ static dr_status read_datasets(reader *r, const dr_value *top, const dr_value *m
     DR_EACH(dataset, map) {
         if (dataset->kind != DR_VALUE_NULL) DR_TRY(read_dataset(r, dataset->key, dataset));
     }
-    if (r->frames_unclaimed) DR_TRY(read_dataset(r, "frames", &(dr_value){DR_VALUE_MAP, .file = top->file}));
+    if (r->frames_unclaimed) DR_TRY(read_dataset(r, "frames", &(dr_value){.kind = DR_VALUE_MAP, .file = top->file}));
     if (r->settings->dataset_count > 0) return DR_OK;
     return dr_value_fail(top, r->err, DR_ERR_DATA,
                          "there is no dataset; add one as `datasets: {NAME: {path: FOLDER}}`");
 }
 
-static dr_status read_limits(const dr_value *map, dr_limits *limits, dr_error *err) {
-    dr_keys keys = {map, err};
-    /* The upper bounds are protobuf's for a message, and what the code's own types and its stack can hold. */
-    dr_key_int(&keys, "record_bytes", 1, INT32_MAX, &limits->record_bytes);
-    dr_key_int(&keys, "image_pixels", 1, (int64_t)1 << 30, &limits->image_pixels);
-    dr_key_int(&keys, "boxes", 1, INT32_MAX, &limits->boxes);
-    dr_key_int(&keys, "line_bytes", 1, INT32_MAX, &limits->line_bytes);
-    dr_key_int(&keys, "depth", 1, 10000, &limits->depth);
-    return dr_keys_finish(&keys);
-}
-
 static dr_status check_layout(const reader *r, const dr_value *top) {
     const dr_settings *s = r->settings;
-    const char *refused = s->layout == DR_LAYOUT_ENCODED ? (r->frame.bgr ? "channels"
-                                                            : r->targets ? "targets"
-                                                                         : NULL)
-                                                         : (s->image_format ? "image_format"
-                                                            : s->source_ids ? "ids"
-                                                                            : NULL);
+    const char *refused = NULL;
+    if (s->layout == DR_LAYOUT_ENCODED) {
+        if (r->targets) refused = "targets";
+        if (r->frame.bgr) refused = "channels";
+    } else {
+        if (s->source_ids) refused = "ids";
+        if (s->image_format != DR_IMAGE_SAME) refused = "image_format";
+    }
     if (!refused) return DR_OK;
     return dr_value_fail(dr_value_get(top, refused), r->err, DR_ERR_DATA,
                          "the %s layout cannot honour this; set it to null, or set `layout: %s`", layouts[s->layout],
@@ -149,7 +143,7 @@ static dr_status check_layout(const reader *r, const dr_value *top) {
 static dr_status read_top(reader *r, const dr_value *top) {
     dr_settings *s = r->settings;
     *s = (dr_settings){.jpeg_quality = 95, .limits = DR_DEFAULT_LIMITS, .shuffle_seed = DR_NO_SEED};
-    dr_keys keys = {top, r->err};
+    dr_keys keys = {.map = top, .err = r->err};
     dr_key_int(&keys, "version", 1, DR_CONFIG_VERSION, &(int64_t){0});
     dr_key_text(&keys, "output", &s->output);
     s->layout = dr_key_choice(&keys, "layout", layouts);
@@ -171,16 +165,16 @@ static dr_status read_top(reader *r, const dr_value *top) {
     if (!s->output) return dr_value_fail(top, r->err, DR_ERR_DATA, "`output` is missing; set it, or give -o");
     r->frame.drop_crowds = s->layout == DR_LAYOUT_TENSORS;
     r->frame.stores_edges = s->layout == DR_LAYOUT_ENCODED;
-    if (s->layout == DR_LAYOUT_TENSORS && !r->frame.max_boxes) r->frame.max_boxes = DEFAULT_MAX_BOXES;
+    if (s->layout == DR_LAYOUT_TENSORS && !r->frame.max_boxes) r->frame.max_boxes = DR_USUAL_MAX_BOXES;
     DR_TRY(check_layout(r, top));
-    DR_TRY(read_limits(limits, &s->limits, r->err));
+    DR_TRY(dr_limits_read(limits, MOST_PIXELS, &s->limits, r->err));
     return read_datasets(r, top, datasets);
 }
 
 dr_status dr_settings_read(const dr_config *config, bool frames_supplied, dr_arena *arena, dr_settings *out,
                            dr_error *err) {
     dr_value *top;
-    reader r = {config, arena, out, .frames_unclaimed = frames_supplied, .err = err};
+    reader r = {.config = config, .arena = arena, .settings = out, .frames_unclaimed = frames_supplied, .err = err};
     DR_TRY(dr_config_merge(config, arena, &top, err));
     DR_TRY(dr_as_bad_argument(read_top(&r, top), err));
     return dr_arena_status(arena, err);

@@ -1,3 +1,4 @@
+/* Hashes the settings and inputs of shards and folders, and explains a difference. */
 #include "convert/plan/fingerprint.h"
 
 #include <stdio.h>
@@ -64,7 +65,7 @@ static void write_settings(const dr_plan *plan, const dr_folder_plan *folder, bo
 
 dr_status dr_fingerprint_folder(const dr_plan *plan, dr_folder_plan *folder, const uint64_t *stamps, dr_error *err) {
     dr_buf text = {0};
-    write_settings(plan, folder, false, &(dr_json){&text});
+    write_settings(plan, folder, false, &(dr_json){.out = &text});
     mix(&folder->settings_hash, text.data, text.size);
     DR_EACH_SHARD(shard, folder) {
         shard->fingerprint = folder->settings_hash;
@@ -161,7 +162,7 @@ dr_status dr_fingerprint_explain(const dr_plan *plan, const dr_folder_plan *fold
     dr_buf text = {0};
     dr_arena arena = {0};
     dr_value *now;
-    dr_json json = {&text};
+    dr_json json = {.out = &text};
     dr_json_map(&json, NULL);
     write_settings(plan, folder, true, &json);
     dr_json_close(&json);

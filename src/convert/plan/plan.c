@@ -1,9 +1,11 @@
+/* Opens the datasets, lists the folders, and runs the stages of planning. */
 #include "convert/plan/plan.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/words.h"
+#include "convert/formats.h"
 #include "source/supplied.h"
 #include "store/encoded_layout.h"
 #include "store/manifest.h"
@@ -16,13 +18,13 @@ void dr_plan_warn(const dr_plan *plan, const char *format, ...) {
     vsnprintf(raw.message, sizeof raw.message, format, arguments);
     va_end(arguments);
     dr_printable(raw.message, printable.message, sizeof printable.message);
-    plan->tell(plan->poll.context, (dr_build_event){DR_BUILD_WARNING, printable.message});
+    plan->tell(plan->poll.context, (dr_build_event){.kind = DR_BUILD_WARNING, .text = printable.message});
 }
 
 dr_status dr_plan_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
     int64_t limit = plan->settings.limits.record_bytes;
     dataset->frame = dataset->settings->frame;
-    dataset->schema = dr_encoded_schema();
+
     if (plan->settings.layout != DR_LAYOUT_TENSORS) return DR_OK;
     DR_TRY(dr_tensors_schema(&dataset->frame, &plan->arena, &dataset->schema, err));
     if (dr_tensors_bytes(dataset->schema) <= (uint64_t)limit) return DR_OK;
@@ -31,9 +33,24 @@ dr_status dr_plan_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err
                    dataset->settings->name, dr_tensors_bytes(dataset->schema), limit);
 }
 
+dr_schema dr_planned_schema(const dr_plan *plan, const dr_folder_plan *folder) {
+    if (plan->settings.layout == DR_LAYOUT_TENSORS) return folder->dataset->schema;
+    bool states_ids = false;
+    for (size_t i = 0; !states_ids && i < folder->frame_count; i++) {
+        const dr_source_frame *frame = dr_planned_frame(folder, i);
+        states_ids =
+            !frame->fault && dr_encoded_states_id(dr_path_name(frame->image), dr_original_id(frame), frame->id);
+    }
+    return dr_encoded_schema(states_ids);
+}
+
 static dr_status open_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
     const dr_dataset_settings *settings = dataset->settings;
-    dr_source_options options = {plan->settings.limits, settings->origin, plan->options.threads, plan->poll,
+    dr_source_options options = {.limits = plan->settings.limits,
+                                 .origin = settings->origin,
+                                 .threads = plan->options.threads,
+                                 .poll = plan->poll,
+                                 .ignore_exif = settings->ignore_exif,
                                  .counts_surplus = plan->settings.skip_bad_frames};
     DR_TRY(dr_plan_dataset(plan, dataset, err));
     if (!settings->path) return dr_source_from_callback(&plan->options, &options, &dataset->source, err);
@@ -55,7 +72,9 @@ static dr_status find_origin(dr_plan *plan, dr_folder_plan *folder, dr_error *er
     size_t labelled_count = 0;
     for (size_t i = 0; i < source->splits.count; i++) {
         names[i] = source->splits.items[i].name;
-        if (source->splits.items[i].labelled) labelled_count++, folder->split = &source->splits.items[i];
+        if (!source->splits.items[i].labelled) continue;
+        labelled_count++;
+        folder->split = &source->splits.items[i];
     }
     ptrdiff_t match = dr_match_word(wanted, names, source->splits.count);
     if (match >= 0) folder->split = &source->splits.items[match];
@@ -76,7 +95,7 @@ static dr_status add_folder(dr_plan *plan, dr_dataset_plan *dataset, dr_split_se
             return dr_fail(err, DR_ERR_ARGUMENT, "two splits would both go to the folder '%s'", name);
     dr_folder_plan *folder = DR_PUSH(&plan->folders);
     if (!folder) return dr_fail_nomem(err);
-    *folder = (dr_folder_plan){name, dataset, settings};
+    *folder = (dr_folder_plan){.name = name, .dataset = dataset, .settings = settings};
     return find_origin(plan, folder, err);
 }
 
@@ -85,15 +104,18 @@ static dr_status add_folders(dr_plan *plan, dr_dataset_plan *dataset, dr_names *
     const dr_dataset_settings *settings = dataset->settings;
     size_t count = settings->split_count ? settings->split_count : dataset->source->splits.count;
     for (size_t i = 0; i < count; i++) {
-        const dr_source_split *own = dataset->source->splits.items;
-        dr_split_settings split = settings->split_count ? settings->splits[i] : (dr_split_settings){own[i].name};
+        const dr_source_split *own = settings->split_count ? NULL : &dataset->source->splits.items[i];
+        dr_split_settings split = own ? (dr_split_settings){.name = own->name} : settings->splits[i];
         uint32_t number;
         DR_TRY(dr_names_add(known, split.name, &number, err));
-        if (plan->options.split_count ? asked_for(plan, split.name) : settings->split_count || own[i].labelled)
+        if (plan->options.split_count) {
+            if (asked_for(plan, split.name)) DR_TRY(add_folder(plan, dataset, split, err));
+        } else if (!own || own->labelled || (plan->wants_all_splits && !own->is_alias)) {
             DR_TRY(add_folder(plan, dataset, split, err));
-        else if (!plan->options.split_count)
-            dr_plan_warn(plan, "%s: the split '%s' has no labels, so it is built only with --split %s", settings->name,
-                         split.name, split.name);
+        } else if (!own->is_alias) {
+            dr_plan_warn(plan, "%s: the split '%s' has no labels, so it is %s only with --split %s", settings->name,
+                         split.name, plan->is_unwritten ? "read" : "built", split.name);
+        }
     }
     return DR_OK;
 }
@@ -113,17 +135,25 @@ static dr_status list_folders(dr_plan *plan, dr_names *known, dr_error *err) {
             return dr_fail(err, DR_ERR_ARGUMENT, "unknown split '%s'; %s", split,
                            dr_hint_for(split, known->list.items, known->list.count).text);
     }
-    return plan->folders.count
-               ? DR_OK
-               : dr_fail(err, DR_ERR_DATA, "%s: no annotations found in any split", plan->datasets[0].source->root);
+    if (plan->folders.count) return DR_OK;
+    return dr_fail(err, DR_ERR_DATA, "%s: " DR_NO_ANNOTATIONS " in any split", plan->datasets[0].source->root);
 }
 
-/* A bad label is found now, rather than hours into the build. */
-static dr_status refuse_bad_labels(const dr_folder_plan *folder, dr_error *err) {
+dr_status dr_plan_list_folders(dr_plan *plan, dr_error *err) {
+    dr_names known_splits = {0};
+    dr_status st = list_folders(plan, &known_splits, err);
+    dr_names_free(&known_splits);
+    return st;
+}
+
+dr_status dr_refuse_bad_labels(const dr_folder_plan *folder, dr_error *err) {
     const dr_fault *first = NULL;
     size_t count = 0;
-    for (size_t i = folder->frame_count; i-- > 0;)
-        if (dr_planned_frame(folder, i)->fault) first = dr_planned_frame(folder, i)->fault, count++;
+    for (size_t i = 0; i < folder->frame_count; i++) {
+        const dr_fault *fault = dr_planned_frame(folder, i)->fault;
+        if (!first) first = fault;
+        count += fault != NULL;
+    }
     if (!first) return DR_OK;
     dr_error cause;
     dr_source_fail(folder->dataset->source, first, &cause);
@@ -131,19 +161,15 @@ static dr_status refuse_bad_labels(const dr_folder_plan *folder, dr_error *err) 
                    count, count == 1 ? "frame" : "frames", folder->name);
 }
 
-dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err) {
-    DR_TRY(dr_settings_read(config, plan->options.next_frame != NULL, &plan->arena, &plan->settings, err));
-    dr_names known_splits = {0};
-    dr_status st = list_folders(plan, &known_splits, err);
-    dr_names_free(&known_splits);
-    DR_TRY(st);
+dr_status dr_plan_fill_folders(dr_plan *plan, dr_error *err) {
     /* To find the classes every split is read, wanted or not, so that folders built in separate runs agree on them. */
     for (size_t i = 0; !plan->settings.classes && i < plan->settings.dataset_count; i++)
         DR_TRY(dr_source_load_labelled(plan->datasets[i].source, err));
     for (dr_folder_plan *folder = plan->folders.items; folder < plan->folders.items + plan->folders.count; folder++) {
         DR_TRY(dr_source_load(folder->dataset->source, folder->split, err));
         DR_TRY(dr_plan_select_frames(plan, folder, err));
-        if (!plan->settings.skip_bad_frames) DR_TRY(refuse_bad_labels(folder, err));
+        /* A bad label is found now, rather than hours into the build. */
+        if (!plan->settings.skip_bad_frames && !plan->is_unwritten) DR_TRY(dr_refuse_bad_labels(folder, err));
     }
     DR_TRY(dr_plan_classes(plan, err));
     DR_TRY(dr_plan_warn_of_overlap(plan, err));
@@ -158,6 +184,12 @@ dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err) {
     }
     dr_plan_deal_parts(plan);
     return dr_arena_status(&plan->arena, err);
+}
+
+dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err) {
+    DR_TRY(dr_settings_read(config, plan->options.next_frame != NULL, &plan->arena, &plan->settings, err));
+    DR_TRY(dr_plan_list_folders(plan, err));
+    return dr_plan_fill_folders(plan, err);
 }
 
 void dr_plan_free(dr_plan *plan) {

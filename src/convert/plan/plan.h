@@ -9,7 +9,7 @@ typedef struct dr_dataset_plan {
     const dr_dataset_settings *settings;
     dr_source *source;
     dr_frame_options frame; /* With the class map. */
-    dr_schema schema;
+    dr_schema schema;       /* Of the tensors layout. */
 } dr_dataset_plan;
 
 typedef enum dr_shard_state {
@@ -48,6 +48,11 @@ typedef struct dr_plan {
     dr_poll poll;
     bool (*tell)(void *poll_context, dr_build_event event); /* False asks to stop. */
 
+    /* These three are for a plan whose records are made on the spot, and never written. */
+    bool is_unwritten;      /* Bad labels are then left for whoever reads the frame. */
+    bool wants_all_splits;  /* Those without labels too. */
+    bool wants_pixels_only; /* A bitmap then serves in place of a new PNG file. */
+
     dr_settings settings;
     dr_dataset_plan *datasets; /* One for each in the settings. */
     const char **classes;
@@ -58,6 +63,9 @@ typedef struct dr_plan {
 } dr_plan;
 
 dr_status dr_plan_make(dr_plan *plan, const dr_config *config, dr_error *err);
+/* The same in two halves, once the settings are read. Between them the caller may take folders off the list. */
+dr_status dr_plan_list_folders(dr_plan *plan, dr_error *err);
+dr_status dr_plan_fill_folders(dr_plan *plan, dr_error *err);
 void dr_plan_free(dr_plan *plan);
 
 /* To a commit, `force` only gives leave to replace the final folder. */
@@ -76,6 +84,9 @@ static inline const char *dr_original_id(const dr_source_frame *frame) {
 /* The frame's image/source_id. */
 uint64_t dr_planned_source_id(const dr_folder_plan *folder, size_t position);
 
+dr_schema dr_planned_schema(const dr_plan *plan, const dr_folder_plan *folder);
+/* DR_ERR_DATA with the first frame whose labels are bad, if there is one. */
+dr_status dr_refuse_bad_labels(const dr_folder_plan *folder, dr_error *err);
 void dr_plan_warn(const dr_plan *plan, const char *format, ...) DR_PRINTF(2, 3);
 
 /* The stages of planning, a file each. */

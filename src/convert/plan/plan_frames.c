@@ -9,16 +9,19 @@
 
 static dr_status add_unmatched(dr_folder_plan *folder, dr_unmatched unmatched, dr_error *err) {
     dr_unmatched *slot = DR_PUSH(&folder->unmatched);
-    if (slot) *slot = unmatched;
-    return slot ? DR_OK : dr_fail_nomem(err);
+    if (!slot) return dr_fail_nomem(err);
+    *slot = unmatched;
+    return DR_OK;
 }
 
 /* A line is a frame's id, or a path that ends in the id, with or without an image's ending. */
 static bool find_listed(const dr_names *ids, const char *line, uint32_t *number) {
     dr_path path = dr_forward_slashes(line);
     if (dr_is_image_name(path.text)) path.text[dr_path_stem_length(path.text)] = 0;
-    for (const char *tail = path.text; !dr_names_find(ids, tail, number); tail++)
-        if (!(tail = strchr(tail, '/'))) return false;
+    for (const char *tail = path.text; !dr_names_find(ids, tail, number); tail++) {
+        tail = strchr(tail, '/');
+        if (!tail) return false;
+    }
     return true;
 }
 
@@ -30,7 +33,8 @@ static dr_status refuse_or_note(dr_plan *plan, dr_folder_plan *folder, const cha
                         line, folder->split->name);
     if (!plan->settings.skip_bad_frames)
         return dr_fail(err, DR_ERR_DATA, "%s: %s (`on_error: skip` passes over such lines)", list, cause);
-    return add_unmatched(folder, (dr_unmatched){"listed_without_frame", 1, {dr_path_name(list), 0, cause}}, err);
+    dr_fault where = {.file = dr_path_name(list), .cause = cause};
+    return add_unmatched(folder, (dr_unmatched){.reason = "listed_without_frame", .amount = 1, .where = where}, err);
 }
 
 static dr_status keep_listed(dr_plan *plan, dr_folder_plan *folder, dr_names *ids, dr_buf *text, dr_error *err) {
@@ -40,7 +44,7 @@ static dr_status keep_listed(dr_plan *plan, dr_folder_plan *folder, dr_names *id
     bool *listed = dr_arena_alloc(&plan->arena, ids->list.count, sizeof *listed);
     if (!listed) return dr_fail_nomem(err);
     DR_TRY(dr_text_load_list(folder->settings.list, &plan->settings.limits, text, err));
-    dr_lines lines = {(char *)text->data};
+    dr_lines lines = {.rest = (char *)text->data};
     for (const char *line; (line = dr_lines_next(&lines));) {
         if (find_listed(ids, line, &number))
             listed[number] = true;
@@ -54,9 +58,7 @@ static dr_status keep_listed(dr_plan *plan, dr_folder_plan *folder, dr_names *id
     return DR_OK;
 }
 
-static int by_index(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
+static int by_index(const void *a, const void *b) { return DR_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b); }
 
 static void shuffle_each_drive(dr_folder_plan *folder, uint64_t seed) {
     for (size_t first = 0, end = 0; first < folder->frame_count; first = end) {
@@ -112,9 +114,7 @@ static uint64_t image_identity(const dr_source_frame *frame) {
     return frame->embedded ? frame->embedded->hash : XXH3_64bits(frame->image, strlen(frame->image));
 }
 
-static int by_hash(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
-}
+static int by_hash(const void *a, const void *b) { return DR_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b); }
 
 static void warn_of_shared_frames(const dr_plan *plan, const dr_folder_plan *first, const uint64_t *identities,
                                   const dr_folder_plan *second) {
@@ -126,9 +126,10 @@ static void warn_of_shared_frames(const dr_plan *plan, const dr_folder_plan *fir
     const char *example = NULL;
     for (size_t i = 0; i < second->frame_count; i++) {
         const dr_source_frame *frame = dr_planned_frame(second, i);
-        if (bsearch(&(uint64_t){image_identity(frame)}, identities, first->frame_count, sizeof *identities, by_hash) &&
-            shared++ == 0)
-            example = frame->id;
+        uint64_t identity = image_identity(frame);
+        if (!bsearch(&identity, identities, first->frame_count, sizeof *identities, by_hash)) continue;
+        if (!example) example = frame->id;
+        shared++;
     }
     if (shared)
         dr_plan_warn(plan, "%zu %s in both %s and %s, such as %s", shared, shared == 1 ? "frame is" : "frames are",

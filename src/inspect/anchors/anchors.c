@@ -27,13 +27,21 @@ typedef struct {
 
 static dr_status choose_fittings(anchor_job *job, dr_error *err) {
     dr_collection *c = &job->collection;
-    job->fittings = dr_arena_alloc(&c->arena, c->splits.count, sizeof *job->fittings);
+    const dr_frameset *set = c->set;
+    job->fittings = dr_arena_alloc(&c->arena, set->splits.count, sizeof *job->fittings);
     if (!job->fittings) return dr_fail_nomem(err);
-    for (size_t i = 0; i < c->splits.count; i++) {
-        DR_TRY(dr_fitting_choose(c->splits.items[i], job->options.size, job->options.fit, &job->fittings[i], err));
-        if (!dr_fittings_agree(job->fittings, &job->fittings[i]))
-            return dr_fail(err, DR_ERR_ARGUMENT, "%s: %s and %s differ in size or anchors; name one of them", c->path,
-                           c->splits.items[0]->name, c->splits.items[i]->name);
+    for (size_t i = 0; i < set->splits.count; i++)
+        DR_TRY(dr_fitting_choose(dr_collection_part_of(c, i), job->options.size, job->options.fit, &job->fittings[i],
+                                 err));
+    for (size_t i = 0; i < set->parts.count; i++) {
+        dr_fitting fitting;
+        DR_TRY(dr_fitting_choose(set->parts.items[i], job->options.size, job->options.fit, &fitting, err));
+        if (dr_fittings_agree(job->fittings, &fitting)) continue;
+        const dr_frameset_part *first = dr_collection_part_of(c, 0), *other = set->parts.items[i];
+        bool share_name = dr_streq(dr_part_name(first), dr_part_name(other));
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: %s and %s differ in size or anchors; name one of them", c->path,
+                       share_name ? dr_part_place(first).text : dr_part_name(first),
+                       share_name ? dr_part_place(other).text : dr_part_name(other));
     }
     return DR_OK;
 }
@@ -61,16 +69,19 @@ static dr_status choose_strides(anchor_job *job, dr_error *err) {
     if (fitted->stride_count == 0) DR_TRY(dr_target_options_read(NULL, fitted, err));
     if (job->options.count) fitted->anchor_count = job->options.count;
     if (job->options.stride_count) DR_TRY(take_strides(&job->options, fitted, err));
-    while (fitted->stride_count > 1 && fitted->anchor_count % fitted->stride_count)
-        memmove(fitted->strides, fitted->strides + 1, --fitted->stride_count * sizeof *fitted->strides);
+    while (fitted->stride_count > 1 && fitted->anchor_count % fitted->stride_count) {
+        fitted->stride_count--;
+        memmove(fitted->strides, fitted->strides + 1, fitted->stride_count * sizeof *fitted->strides);
+    }
     return dr_fitting_check(job->fittings, fitted, err);
 }
 
 static dr_status sample_shapes(void *context, uint64_t index, dr_frame_view *view, dr_error *err) {
     (void)index;
     anchor_job *job = context;
-    job->stored_boxes += view->boxes.count, job->bad_records += dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD);
-    DR_TRY(dr_fitting_apply(&job->fittings[view->split->number], view, &job->frame, err));
+    job->stored_boxes += view->boxes.count;
+    job->bad_records += dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD);
+    DR_TRY(dr_fitting_apply(&job->fittings[view->split], view, &job->frame, err));
     DR_EACH_KEPT(box, &job->frame) {
         size_t slot;
         if (dr_reservoir_admits(&job->sample, &slot)) dr_fitted_shape(&job->frame, box, job->shapes[slot].sides);
@@ -81,7 +92,7 @@ static dr_status sample_shapes(void *context, uint64_t index, dr_frame_view *vie
 static dr_status score_fitted(void *context, uint64_t index, dr_frame_view *view, dr_error *err) {
     (void)index;
     anchor_job *job = context;
-    DR_TRY(dr_fitting_apply(&job->fittings[view->split->number], view, &job->frame, err));
+    DR_TRY(dr_fitting_apply(&job->fittings[view->split], view, &job->frame, err));
     return dr_anchor_score_add(&job->fitted_score, &job->fitted, &job->frame, err);
 }
 
@@ -121,7 +132,7 @@ static void write_score(const char *key, const dr_target_options *targets, const
 }
 
 static void write_json(const anchor_job *job, dr_buf *out) {
-    dr_json json = {out};
+    dr_json json = {.out = out};
     dr_buf yaml = {0};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", job->collection.path);
@@ -136,6 +147,7 @@ static void write_json(const anchor_job *job, dr_buf *out) {
     write_score("fitted", &job->fitted, &job->fitted_score, &json);
     write_yaml(job, &yaml);
     dr_json_bytes(&json, "yaml", dr_buf_bytes(&yaml));
+    dr_warnings_write(job->collection.set, &json);
     dr_json_close(&json);
     out->failed |= yaml.failed;
     dr_buf_free(&yaml);
@@ -180,10 +192,11 @@ static dr_status fit_anchors(anchor_job *job, dr_error *err) {
     c->watch.planned *= 2; /* One pass samples the boxes, and one scores the fit. */
     DR_TRY(choose_fittings(job, err));
     DR_TRY(choose_strides(job, err));
-    job->sample = (dr_reservoir){MOST_SHAPES, dr_random_make(job->options.seed, 0)};
+    job->sample = (dr_reservoir){.capacity = MOST_SHAPES, .random = dr_random_make(job->options.seed, 0)};
     job->shapes = dr_arena_alloc(&c->arena, MOST_SHAPES, sizeof *job->shapes);
     if (!job->shapes) return dr_fail_nomem(err);
     DR_TRY(dr_frames_scan(c, sample_shapes, job, err));
+    DR_TRY(dr_collection_warn_of_exif(c, err));
     if (job->sample.seen == 0) return dr_fail(err, DR_ERR_DATA, "%s: there is no box to fit anchors to", c->path);
     DR_TRY(dr_kmeans_anchors(c, job->shapes, dr_reservoir_count(&job->sample), job->options.seed,
                              &job->fittings->options.targets, &job->fitted, err));
@@ -197,8 +210,9 @@ dr_status dr_records_anchors(const char *path, const dr_anchors_options *options
     dr_status st = dr_copy_options(&job.options, sizeof job.options, options, err);
     if (st == DR_OK) st = dr_collection_open(&job.collection, path, job.options.reading, err);
     if (st == DR_OK) st = fit_anchors(&job, err);
-    if (st == DR_OK) (style == DR_STYLE_JSON ? write_json : write_text)(&job, &text);
+    if (st == DR_OK && style == DR_STYLE_JSON) write_json(&job, &text);
+    if (st == DR_OK && style != DR_STYLE_JSON) write_text(&job, &text);
     dr_frame_free(&job.frame);
     dr_collection_free(&job.collection);
-    return dr_hand_over(st, &text, report, err);
+    return dr_result_return(st, &text, report, err);
 }

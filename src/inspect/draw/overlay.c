@@ -1,3 +1,4 @@
+/* Draws the boxes of a frame, each with a tag that names its class where there is room. */
 #include "inspect/draw/overlay.h"
 
 #include <math.h>
@@ -5,15 +6,15 @@
 
 enum { LONGEST_LABEL = 32, MOST_TAGS = 256 };
 
-static dr_label_text number_label(uint32_t number) {
-    dr_label_text label;
+static dr_tag_text number_label(uint32_t number) {
+    dr_tag_text label;
     snprintf(label.text, sizeof label.text, "#%" PRIu32, number);
     return label;
 }
 
-dr_label_text dr_class_label(const dr_collection *collection, uint32_t number) {
+dr_tag_text dr_class_label(const dr_collection *collection, uint32_t number) {
     const char *name = collection->classes.list.items[number];
-    dr_label_text label = number_label(number);
+    dr_tag_text label = number_label(number);
     /* A name such as "#2" would pass for another class's number. */
     if (strlen(name) <= LONGEST_LABEL && dr_font_can_write(dr_bytes_of(name)) && name[0] != '#')
         snprintf(label.text, sizeof label.text, "%s", name);
@@ -47,8 +48,11 @@ typedef struct {
 static int area_of(dr_patch p) { return DR_MAX(p.bottom - p.top, 0) * DR_MAX(p.right - p.left, 0); }
 
 static int overlap_of(dr_patch a, dr_patch b) {
-    return area_of(
-        (dr_patch){DR_MAX(a.top, b.top), DR_MAX(a.left, b.left), DR_MIN(a.bottom, b.bottom), DR_MIN(a.right, b.right)});
+    dr_patch common = {.top = DR_MAX(a.top, b.top),
+                       .left = DR_MAX(a.left, b.left),
+                       .bottom = DR_MIN(a.bottom, b.bottom),
+                       .right = DR_MIN(a.right, b.right)};
+    return area_of(common);
 }
 
 /* Tags never overlap, since half of "#41" would read as another class. Nor do they hide most of a box. */
@@ -69,7 +73,7 @@ static bool place_tag(tag_layout *layout, dr_patch box, const char *text, uint32
                               {box.top, box.left - width}};
     for (size_t i = 0; last_top >= 0 && last_left >= 0 && i < DR_COUNT(corners); i++) {
         int top = DR_MAX(DR_MIN(corners[i][0], last_top), 0), left = DR_MAX(DR_MIN(corners[i][1], last_left), 0);
-        dr_patch tag = {top, left, top + height, left + width};
+        dr_patch tag = {.top = top, .left = left, .bottom = top + height, .right = left + width};
         if (!is_free(layout, tag)) continue;
         dr_paint_tag(layout->picture, top, left, text, layout->scale, colour);
         layout->tags[layout->tag_count++] = tag;
@@ -81,7 +85,7 @@ static bool place_tag(tag_layout *layout, dr_patch box, const char *text, uint32
 /* In a crowd the number may still find room. Failing that, the box is known by its colour. */
 static void tag_box(tag_layout *layout, const dr_collection *collection, const dr_frame_view *view, size_t index) {
     const dr_box *box = &view->boxes.items[index];
-    const dr_label_text labels[] = {dr_class_label(collection, box->source_class), number_label(box->source_class)};
+    const dr_tag_text labels[] = {dr_class_label(collection, box->source_class), number_label(box->source_class)};
     dr_patch patch = dr_box_patch(view, box, (size_t[]){layout->picture.height, layout->picture.width});
     for (size_t i = 0; i < DR_COUNT(labels); i++) {
         char text[128];
@@ -93,7 +97,7 @@ static void tag_box(tag_layout *layout, const dr_collection *collection, const d
 
 void dr_overlay_boxes(dr_image picture, const dr_collection *collection, const dr_frame_view *view, int scale) {
     const dr_box *boxes = view->boxes.items;
-    tag_layout layout = {picture, scale};
+    tag_layout layout = {.picture = picture, .scale = scale};
     for (size_t i = 0; i < view->boxes.count; i++) {
         if (boxes[i].drop != DR_KEPT) continue;
         dr_patch patch = dr_box_patch(view, &boxes[i], (size_t[]){picture.height, picture.width});

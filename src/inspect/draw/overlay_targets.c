@@ -3,21 +3,16 @@
 
 #include "inspect/draw/overlay.h"
 
-static bool is_target_map(const dr_field *field) {
-    return strncmp(field->name, "feature_", strlen("feature_")) == 0 && dr_field_is_raw(field) &&
-           field->dtype == DR_FLOAT32 && field->rank == 4 && field->shape[0] > 0 && field->shape[1] > 0 &&
-           field->shape[2] > 0 && field->shape[3] == DR_TARGET_ROW;
-}
-
-bool dr_has_target_maps(const dr_subset *split) {
-    for (size_t i = 0; split->plan && i < split->store.schema.count; i++)
-        if (is_target_map(&split->store.schema.fields[i])) return true;
+bool dr_has_target_maps(const dr_frameset_part *part) {
+    dr_schema schema = part->store->schema;
+    for (size_t i = 0; part->tensors.boxes && i < schema.count; i++)
+        if (dr_is_target_map(&schema.fields[i])) return true;
     return false;
 }
 
 /* The anchors of a map's slots, or NULL. */
 static const double *anchors_of(const dr_frame_view *view, const dr_field *map) {
-    const dr_target_options *targets = &view->split->store.manifest.targets;
+    const dr_target_options *targets = &view->stored.part->store->manifest.targets;
     for (size_t i = 0; i < targets->stride_count; i++) {
         size_t slots = targets->anchor_count / targets->stride_count;
         if ((int64_t)view->size[0] / targets->strides[i] == map->shape[0] && (int64_t)slots == map->shape[2])
@@ -44,11 +39,11 @@ static uint32_t claim_box(dr_frame_view *view, const float slot[DR_TARGET_ROW]) 
 
 static uint64_t draw_map(dr_image picture, dr_frame_view *view, const dr_field *map) {
     enum { OBJECTNESS = 4 };
-    const dr_feature *feature = dr_example_find(view->stored.example, map->name);
-    if (!feature || feature->kind != DR_FEATURE_BYTES || feature->count != 1) return 0;
-    dr_bytes data = *(const dr_bytes *)feature->values;
-    const size_t size[2] = {picture.height, picture.width}, slots = (size_t)map->shape[2];
-    const double *anchors = anchors_of(view, map), rows = (double)map->shape[0], columns = (double)map->shape[1];
+    dr_bytes data = dr_single_string(view->stored.example, map->name);
+    const size_t size[2] = {picture.height, picture.width};
+    const size_t slots = (size_t)map->shape[2];
+    const double *anchors = anchors_of(view, map);
+    const double rows = (double)map->shape[0], columns = (double)map->shape[1];
     uint64_t filled = 0;
     float slot[DR_TARGET_ROW];
     for (size_t i = 0; i < data.size / sizeof slot; i++) {
@@ -69,11 +64,11 @@ static uint64_t draw_map(dr_image picture, dr_frame_view *view, const dr_field *
 }
 
 uint64_t dr_overlay_targets(dr_image picture, dr_frame_view *view) {
-    dr_schema schema = view->split->store.schema;
+    dr_schema schema = view->stored.part->store->schema;
     uint64_t filled = 0;
     if (dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD)) return 0;
     for (size_t i = 0; i < view->boxes.count; i++) view->box_issues.items[i] |= 1u << DR_ISSUE_COLLISION;
     for (size_t i = 0; i < schema.count; i++)
-        if (is_target_map(&schema.fields[i])) filled += draw_map(picture, view, &schema.fields[i]);
+        if (dr_is_target_map(&schema.fields[i])) filled += draw_map(picture, view, &schema.fields[i]);
     return filled;
 }

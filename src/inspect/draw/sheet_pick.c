@@ -15,8 +15,11 @@ typedef struct {
 static bool has_wanted_id(picker *p, const dr_frame_view *view) {
     const dr_show_options *options = &p->sheet->options;
     bool found = options->id_count == 0;
-    for (size_t i = 0; i < options->id_count; i++)
-        if (dr_bytes_equal(view->id, dr_bytes_of(options->ids[i]))) found = p->id_seen[i] = true;
+    for (size_t i = 0; i < options->id_count; i++) {
+        if (!dr_bytes_equal(view->stored.id, dr_bytes_of(options->ids[i]))) continue;
+        p->id_seen[i] = true;
+        found = true;
+    }
     return found;
 }
 
@@ -33,12 +36,15 @@ static bool has_wanted_class(const dr_contact_sheet *sheet, const dr_frame_view 
 static bool is_full(const picker *p) { return !p->sheet->options.shuffle && p->sample.seen >= p->sample.capacity; }
 
 static dr_status consider(void *context, uint64_t index, dr_frame_view *view, dr_error *err) {
-    (void)index, (void)err;
+    (void)index;
+    (void)err;
     picker *p = context;
     size_t slot;
-    if (!is_full(p) && has_wanted_id(p, view) && has_wanted_class(p->sheet, view) &&
-        p->admitted++ >= p->sheet->options.skip && dr_reservoir_admits(&p->sample, &slot))
-        p->sheet->cells[slot] = (dr_sheet_cell){view->ref, {view->size[0], view->size[1]}};
+    if (is_full(p)) return DR_END;
+    if (!has_wanted_id(p, view) || !has_wanted_class(p->sheet, view)) return DR_OK;
+    p->admitted++;
+    if (p->admitted > p->sheet->options.skip && dr_reservoir_admits(&p->sample, &slot))
+        p->sheet->cells[slot] = (dr_sheet_cell){.ref = view->ref, .size = {view->size[0], view->size[1]}};
     return is_full(p) ? DR_END : DR_OK;
 }
 
@@ -53,9 +59,10 @@ static dr_status check_names(const picker *p, dr_error *err) {
                            dr_hint_for(options->classes[i], c->classes.list.items, c->classes.list.count).text);
     for (size_t i = 0; i < options->id_count; i++)
         if (!p->id_seen[i])
-            return dr_fail(err, DR_ERR_ARGUMENT,
-                           "%s: has no frame with the id '%s'; an id is an image's name without folder and ending",
-                           c->path, options->ids[i]);
+            return dr_fail(
+                err, DR_ERR_ARGUMENT,
+                "%s: has no frame with the id '%s'; an id is mostly an image's name without folder and ending", c->path,
+                options->ids[i]);
     return DR_OK;
 }
 
@@ -64,8 +71,9 @@ dr_status dr_contact_sheet_pick(dr_contact_sheet *sheet, dr_error *err) {
     dr_collection *c = &sheet->collection;
     if (options->count > MOST_FRAMES)
         return dr_fail(err, DR_ERR_ARGUMENT, "a sheet holds at most %d frames", MOST_FRAMES);
-    size_t wanted = options->count ? options->count : options->id_count ? MOST_FRAMES : USUAL_FRAMES;
-    picker p = {sheet, {wanted, dr_random_make(options->seed, 0)}};
+    size_t wanted = options->id_count ? MOST_FRAMES : USUAL_FRAMES;
+    if (options->count) wanted = options->count;
+    picker p = {.sheet = sheet, .sample = {.capacity = wanted, .random = dr_random_make(options->seed, 0)}};
     p.id_seen = dr_arena_alloc(&c->arena, options->id_count + 1, sizeof *p.id_seen);
     sheet->cells = dr_arena_alloc(&c->arena, wanted, sizeof *sheet->cells);
     if (!p.id_seen || !sheet->cells) return dr_fail_nomem(err);

@@ -1,4 +1,4 @@
-/* dr_records_show(). Its report names what the font cannot. */
+/* dr_records_show(). Its report lists the frames and classes, whose names the font may lack. */
 #include <stdio.h>
 
 #include "base/utf8.h"
@@ -7,7 +7,7 @@
 #include "inspect/figures.h"
 
 static void write_json(const dr_contact_sheet *sheet, const char *output, dr_buf *out) {
-    dr_json json = {out};
+    dr_json json = {.out = out};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", sheet->collection.path);
     dr_json_text(&json, "output", output);
@@ -39,6 +39,7 @@ static void write_json(const dr_contact_sheet *sheet, const char *output, dr_buf
         dr_json_close(&json);
     }
     dr_json_close(&json);
+    dr_warnings_write(sheet->collection.set, &json);
     dr_json_close(&json);
 }
 
@@ -48,15 +49,16 @@ static void write_text(const dr_contact_sheet *sheet, const char *output, dr_buf
     dr_buf_printf(out, ": %s, %zux%zu pixels\n", DR_FRAMES(sheet->count), sheet->image.height, sheet->image.width);
     for (size_t i = 0; i < sheet->count; i++) {
         const dr_sheet_cell *cell = &sheet->cells[i];
-        const dr_subset_file *file = &c->files.items[cell->ref.file];
+        const dr_frameset_file *file = &c->set->files.items[cell->ref.file];
         dr_buf_printf(out, "  %3zu. ", i + 1);
-        dr_buf_printable(out, dr_bytes_of(cell->id[0] ? cell->id : "(no id)"));
+        dr_buf_printable(out, dr_bytes_of(cell->id));
         dr_buf_printf(out, ": %s", DR_BOXES(cell->boxes));
         if (sheet->options.targets) dr_buf_printf(out, ", %" PRIu64 " in the maps", cell->targets);
         dr_buf_puts(out, " (");
-        dr_buf_printable(out, dr_bytes_of(c->splits.count > 1 ? file->path : dr_path_name(file->path)));
-        dr_buf_printf(out, ", record %" PRIu64 ")%s%s\n", cell->ref.number, cell->problem ? ": " : "",
-                      cell->problem ? cell->problem : "");
+        dr_buf_printable(out, dr_bytes_of(c->set->splits.count > 1 ? file->path : dr_path_name(file->path)));
+        dr_buf_printf(out, ", record %" PRIu64 ")%s", cell->ref.number, cell->problem ? ": " : "");
+        if (cell->problem) dr_buf_printable(out, dr_bytes_of(cell->problem));
+        dr_buf_puts(out, "\n");
     }
     const char *title = "legend\n";
     for (size_t number = 0; number < sheet->class_count; number++) {
@@ -70,14 +72,15 @@ static void write_text(const dr_contact_sheet *sheet, const char *output, dr_buf
 
 static dr_status make_sheet(dr_contact_sheet *sheet, const char *path, dr_output *output, dr_buf *png, dr_error *err) {
     dr_collection *c = &sheet->collection;
-    for (size_t i = 0; sheet->options.targets && i < c->splits.count; i++)
-        if (!dr_has_target_maps(c->splits.items[i]))
+    for (size_t i = 0; sheet->options.targets && i < c->set->parts.count; i++)
+        if (!dr_has_target_maps(c->set->parts.items[i]))
             return dr_fail(err, DR_ERR_ARGUMENT,
                            "%s: its records hold no target maps to draw; a build with `layout: tensors` and `targets` "
                            "writes them",
-                           c->splits.items[i]->store.path);
+                           c->set->parts.items[i]->store->path);
     DR_TRY(dr_collection_open_output(c, path, ".png", output, err));
     DR_TRY(dr_contact_sheet_pick(sheet, err));
+    DR_TRY(dr_collection_warn_of_exif(c, err));
     DR_TRY(dr_contact_sheet_draw(sheet, err));
     DR_TRY(dr_png_codec.encode(sheet->image, 0, png, err));
     DR_TRY(dr_output_write(output, png->data, png->size, err));
@@ -92,12 +95,13 @@ dr_status dr_records_show(const char *path, const char *output, const dr_show_op
     dr_status st = dr_copy_options(&sheet.options, sizeof sheet.options, options, err);
     if (st == DR_OK) st = dr_collection_open(&sheet.collection, path, sheet.options.reading, err);
     if (st == DR_OK) st = make_sheet(&sheet, output, &file, &png, err);
-    if (st == DR_OK) (style == DR_STYLE_JSON ? write_json : write_text)(&sheet, output, &text);
+    if (st == DR_OK && style == DR_STYLE_JSON) write_json(&sheet, output, &text);
+    if (st == DR_OK && style != DR_STYLE_JSON) write_text(&sheet, output, &text);
     if (st == DR_OK) st = dr_buf_status(&text, err);
     if (st == DR_OK) st = dr_output_commit(&file, err);
     dr_output_discard(&file);
     dr_buf_free(&png);
     dr_buf_free(&sheet.pixels);
     dr_collection_free(&sheet.collection);
-    return dr_hand_over(st, &text, report, err);
+    return dr_result_return(st, &text, report, err);
 }

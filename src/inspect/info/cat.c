@@ -1,3 +1,4 @@
+/* dr_store_print(): records as text or JSON, with large arrays summed up. */
 #include <detrec/inspect.h>
 
 #include <math.h>
@@ -7,7 +8,7 @@
 #include "inspect/scan.h"
 #include "record/framing.h"
 
-typedef dr_feature_array array;
+enum { MOST_JSON_VALUES = 4096, MOST_TEXT_VALUES = 64, FIRST_VALUES = 6 };
 
 typedef struct {
     const dr_store *store;
@@ -16,6 +17,7 @@ typedef struct {
     dr_text_sink sink;
     void *context;
     size_t most_values; /* Arrays and strings beyond this are summed up. */
+    dr_example *example;
     dr_buf text, name;
     dr_json json;
 } printer;
@@ -42,7 +44,7 @@ static float half_to_float(uint64_t bits) {
     return bits >> 15 ? -size : size;
 }
 
-static void write_element(printer *p, const char *key, const array *a, size_t index) {
+static void write_element(printer *p, const char *key, const dr_feature_array *a, size_t index) {
     size_t size = dr_dtype_size(a->dtype);
     union {
         dr_bytes string;
@@ -66,7 +68,7 @@ static void write_element(printer *p, const char *key, const array *a, size_t in
 }
 
 /* Writes the part from `axis` on, starting at element *next. */
-static void write_nested(printer *p, const char *key, const array *a, size_t axis, size_t *next) {
+static void write_nested(printer *p, const char *key, const dr_feature_array *a, size_t axis, size_t *next) {
     if (axis == a->rank) {
         write_element(p, key, a, (*next)++);
         return;
@@ -76,7 +78,7 @@ static void write_nested(printer *p, const char *key, const array *a, size_t axi
     dr_json_close(&p->json);
 }
 
-static bool row_is_zero(const array *a, size_t first, size_t length) {
+static bool row_is_zero(const dr_feature_array *a, size_t first, size_t length) {
     size_t size = dr_dtype_size(a->dtype);
     for (size_t i = first * size; i < (first + length) * size; i++)
         if (a->data[i]) return false;
@@ -84,7 +86,7 @@ static bool row_is_zero(const array *a, size_t first, size_t length) {
 }
 
 /* Boxes and target maps are mostly zeros, so their few real rows can be shown whatever their size. */
-static bool is_sparse(const array *a) {
+static bool is_sparse(const dr_feature_array *a) {
     enum { LONGEST_ROW = 16, MOST_ROWS = 1000 };
     if (a->dtype != DR_FLOAT32 || a->rank < 2 || a->shape[a->rank - 1] > LONGEST_ROW) return false;
     size_t length = (size_t)a->shape[a->rank - 1], rows = 0;
@@ -92,23 +94,27 @@ static bool is_sparse(const array *a) {
     return rows <= MOST_ROWS;
 }
 
-static void write_nonzero_rows(printer *p, const array *a) {
+static void write_nonzero_rows(printer *p, const dr_feature_array *a) {
     size_t length = (size_t)a->shape[a->rank - 1];
     for (size_t first = 0; first < a->count; first += length) {
         if (row_is_zero(a, first, length)) continue;
         int64_t index[DR_MAX_RANK] = {0}, row = (int64_t)(first / length);
         for (size_t axis = a->rank - 1; axis-- > 0; row /= a->shape[axis]) index[axis] = row % a->shape[axis];
-        bool text = p->style == DR_STYLE_TEXT;
-        if (text) dr_buf_puts(&p->text, "\n    ");
-        if (!text) dr_json_map(&p->json, NULL);
-        dr_json_ints(&p->json, text ? NULL : "index", index, a->rank - 1);
-        if (text) dr_buf_puts(&p->text, " ");
-        write_nested(p, text ? NULL : "values", a, a->rank - 1, &(size_t){first});
-        if (!text) dr_json_close(&p->json);
+        if (p->style == DR_STYLE_TEXT) {
+            dr_buf_puts(&p->text, "\n    ");
+            dr_json_ints(&p->json, NULL, index, a->rank - 1);
+            dr_buf_puts(&p->text, " ");
+            write_nested(p, NULL, a, a->rank - 1, &(size_t){first});
+        } else {
+            dr_json_map(&p->json, NULL);
+            dr_json_ints(&p->json, "index", index, a->rank - 1);
+            write_nested(p, "values", a, a->rank - 1, &(size_t){first});
+            dr_json_close(&p->json);
+        }
     }
 }
 
-static void write_array(printer *p, const char *key, const array *a) {
+static void write_array(printer *p, const char *key, const dr_feature_array *a) {
     if (a->count <= p->most_values) {
         write_nested(p, key, a, 0, &(size_t){0});
         return;
@@ -122,10 +128,11 @@ static void write_array(printer *p, const char *key, const array *a) {
     dr_json_map(&p->json, key);
     if (p->style == DR_STYLE_JSON) dr_json_text(&p->json, "dtype", dr_dtype_name(a->dtype));
     if (p->style == DR_STYLE_JSON) dr_json_ints(&p->json, "shape", a->shape, a->rank);
-    if (a->dtype != DR_BYTES) write_checksum(p, (dr_bytes){a->data, a->count * dr_dtype_size(a->dtype)});
+    if (a->dtype != DR_BYTES)
+        write_checksum(p, (dr_bytes){.data = a->data, .size = a->count * dr_dtype_size(a->dtype)});
     dr_json_list(&p->json, sparse ? "nonzero" : "first");
     if (sparse) write_nonzero_rows(p, a);
-    for (size_t i = 0; !sparse && i < 6; i++) write_element(p, NULL, a, i);
+    for (size_t i = 0; !sparse && i < FIRST_VALUES; i++) write_element(p, NULL, a, i);
     dr_json_close(&p->json);
     dr_json_close(&p->json);
 }
@@ -146,12 +153,15 @@ static const char *start_feature(printer *p, dr_bytes name) {
 
 static dr_status write_features(printer *p, const dr_example *example, dr_error *err) {
     size_t count;
-    array a;
+    dr_feature_array a;
     const dr_feature *features = dr_example_features(example, &count);
     for (size_t i = 0; i < count; i++) {
         DR_TRY(dr_feature_array_of(&features[i], dr_schema_find(p->store->schema, features[i].name), &a, err));
         const char *key = start_feature(p, features[i].name);
-        if (!key) dr_buf_type(&p->text, a.dtype, a.shape, a.rank), dr_buf_puts(&p->text, " ");
+        if (!key) {
+            dr_buf_type(&p->text, a.dtype, a.shape, a.rank);
+            dr_buf_puts(&p->text, " ");
+        }
         write_array(p, key, &a);
     }
     const dr_feature_list *lists = dr_example_lists(example, &count);
@@ -166,28 +176,39 @@ static dr_status write_features(printer *p, const dr_example *example, dr_error 
     return DR_OK;
 }
 
-static dr_status print_record(void *context, const dr_record *record, const dr_example *example, dr_error *err) {
+static dr_status print_record(void *context, const dr_walked_record *walked, dr_error *err) {
     printer *p = context;
+    const dr_record *record = &walked->record;
     dr_buf_clear(&p->text);
-    p->json = (dr_json){&p->text};
+    p->json = (dr_json){.out = &p->text};
     if (p->style == DR_STYLE_JSON) {
         dr_json_map(&p->json, NULL);
     } else {
         dr_buf_printable(&p->text, dr_bytes_of(record->path));
         dr_buf_printf(&p->text, ": record %" PRIu64, record->number);
     }
-    DR_TRY(write_features(p, example, err));
+    dr_status st = dr_example_parse(p->example, (dr_bytes){.data = record->payload, .size = record->size}, err);
+    if (st == DR_OK) st = write_features(p, p->example, err);
+    if (st != DR_OK) return dr_record_fail(record, st, err);
     if (p->style == DR_STYLE_JSON) dr_json_close(&p->json);
     dr_buf_puts(&p->text, "\n");
     DR_TRY(dr_buf_status(&p->text, err));
-    return p->sink(p->context, dr_buf_text(&p->text)) && --p->left > 0 ? DR_OK : DR_END;
+    p->left--;
+    return p->sink(p->context, dr_buf_text(&p->text)) && p->left > 0 ? DR_OK : DR_END;
 }
 
 dr_status dr_store_print(const dr_store *store, uint64_t limit, dr_style style, dr_text_sink sink, void *context,
                          dr_error *err) {
-    printer p = {store, limit, style, sink, context, style == DR_STYLE_JSON ? 4096 : 64};
-    dr_status st = limit ? dr_store_scan(store, &(dr_watch){0}, print_record, &p, err) : DR_OK;
+    printer p = {.store = store,
+                 .left = limit,
+                 .style = style,
+                 .sink = sink,
+                 .context = context,
+                 .most_values = style == DR_STYLE_JSON ? MOST_JSON_VALUES : MOST_TEXT_VALUES};
+    dr_status st = dr_example_new(&p.example, err);
+    if (st == DR_OK && limit) st = dr_store_walk(store, &(dr_watch){0}, print_record, &p, err);
+    dr_example_free(p.example);
     dr_buf_free(&p.text);
     dr_buf_free(&p.name);
-    return st;
+    return st == DR_END ? DR_OK : st;
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "frame/counts.h"
-#include "inspect/contents.h"
-#include "store/classes.h"
+#include "frameset/stored_frame.h"
 
 typedef struct dr_extent {
     uint64_t count, total, least, most;
@@ -17,15 +16,14 @@ typedef struct dr_summary {
     dr_tally image_sizes; /* By "<height>x<width>". */
     dr_extent boxes;      /* In a frame. */
     dr_tally classes;     /* Boxes: the known classes in their order, and then any others. */
-    dr_buf name;
+
 } dr_summary;
 
 uint64_t dr_group_total(const dr_counts *counts, dr_group group);
 dr_status dr_tally_add(dr_tally *tally, const char *name, uint64_t amount, dr_error *err);
 dr_status dr_summary_add_images(dr_summary *summary, size_t height, size_t width, uint64_t count, dr_error *err);
-/* Adds a record's images and boxes. What makes no sense is passed over, since naming it is verify's job. */
-dr_status dr_summary_add_frames(dr_summary *summary, const dr_store *store, const dr_classes *classes,
-                                const dr_example *example, dr_error *err);
+/* Adds a frame's image and boxes, whatever its problems, since naming those is verify's job. */
+dr_status dr_summary_add_frame(dr_summary *summary, const dr_stored_frame *frame, dr_error *err);
 void dr_summary_free(dr_summary *summary);
 
 /* summary_write.c. Each writes nothing where nothing was counted. */

@@ -1,3 +1,4 @@
+/* A summary as JSON members, and as lines for people. */
 #include <stdio.h>
 
 #include "base/utf8.h"

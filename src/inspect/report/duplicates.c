@@ -3,16 +3,17 @@
 
 static int by_hash_then_ref(const void *first, const void *second) {
     const dr_image_hash *a = first, *b = second;
-    return a->hash != b->hash ? (a->hash > b->hash ? 1 : -1) : dr_frame_ref_compare(&a->ref, &b->ref);
+    if (a->hash != b->hash) return a->hash > b->hash ? 1 : -1;
+    return dr_frame_ref_compare(&a->ref, &b->ref);
 }
 
 static dr_split_stats *split_of(dr_stats *stats, const dr_image_hash *image) {
-    return &stats->splits[stats->collection.files.items[image->ref.file].split->number];
+    return &stats->splits[stats->collection.set->files.items[image->ref.file].split];
 }
 
 static bool comes_before(const dr_duplicate_group *a, const dr_duplicate_group *b) {
-    return a->spans_splits != b->spans_splits ? a->spans_splits
-                                              : dr_frame_ref_compare(&a->members->ref, &b->members->ref) < 0;
+    if (a->spans_splits != b->spans_splits) return a->spans_splits;
+    return dr_frame_ref_compare(&a->members->ref, &b->members->ref) < 0;
 }
 
 static void keep_if_early(dr_stats *stats, dr_duplicate_group group) {
@@ -25,12 +26,16 @@ static void keep_if_early(dr_stats *stats, dr_duplicate_group group) {
 }
 
 static void count_group(dr_stats *stats, dr_duplicate_group group) {
-    for (size_t i = 1; i < group.count; i++) {
+    for (size_t i = 0; i < group.count; i++) {
         dr_split_stats *split = split_of(stats, &group.members[i]);
-        if (split == split_of(stats, &group.members[i - 1]))
-            split->repeats++, stats->repeats++;
-        else if (!group.spans_splits)
-            group.spans_splits = true, group.other = i;
+        if (split->last_group == group.members) {
+            split->repeats++;
+            stats->repeats++;
+        } else if (i > 0 && !group.spans_splits) {
+            group.spans_splits = true;
+            group.other = i;
+        }
+        split->last_group = group.members;
     }
     for (size_t i = 0; group.spans_splits && i < group.count; i++) split_of(stats, &group.members[i])->shared++;
     stats->shared_images += group.spans_splits;
@@ -43,6 +48,7 @@ void dr_stats_find_duplicates(dr_stats *stats) {
     if (count) qsort(hashes, count, sizeof *hashes, by_hash_then_ref);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && hashes[end].hash == hashes[first].hash) end++;
-        if (end - first > 1) count_group(stats, (dr_duplicate_group){hashes + first, end - first, 1});
+        if (end - first > 1)
+            count_group(stats, (dr_duplicate_group){.members = hashes + first, .count = end - first, .other = 1});
     }
 }

@@ -1,6 +1,8 @@
+/* Turns the report's statistics into findings, each with its wording and advice. */
 #include "inspect/report/findings.h"
 
 #include "base/words.h"
+#include "frameset/splits.h"
 #include "inspect/figures.h"
 
 typedef struct {
@@ -10,69 +12,85 @@ typedef struct {
 } finder;
 
 const char *dr_severity_name(dr_severity severity) {
-    static const char *const names[DR_SEVERITY_COUNT] = {"problem", "warning", "note"};
+    static const char *const names[DR_SEVERITY_COUNT] = {
+        [DR_SEVERITY_PROBLEM] = "problem", [DR_SEVERITY_WARNING] = "warning", [DR_SEVERITY_NOTE] = "note"};
     return names[severity];
 }
 
 /* A finding that counts nothing is left out. */
-static void add(finder *r, dr_finding finding) {
-    dr_findings *out = r->out;
+static void add(finder *f, dr_finding finding) {
+    dr_findings *out = f->out;
     if (finding.count == 0 || out->count == DR_COUNT(out->items)) return;
-    finding.extent = dr_arena_strdup(r->arena, finding.extent);
+    finding.extent = dr_arena_strdup(f->arena, finding.extent);
     size_t at = out->count++;
     for (; at > 0 && out->items[at - 1].severity > finding.severity; at--) out->items[at] = out->items[at - 1];
     out->items[at] = finding;
 }
 
-/* Names the first few of many. Start from {0, ""}. */
+/* Names the first few of many. Start from {.text = ""}. */
 typedef struct {
     uint64_t count;
     const char *text;
 } name_list;
 
-static void list_name(finder *r, name_list *list, const char *name) {
+static void list_name(finder *f, name_list *list, const char *name) {
     enum { MOST = 5 };
     if (++list->count <= MOST)
-        list->text = dr_arena_printf(r->arena, "%s%s%s", list->text, list->count > 1 ? ", " : "", name);
-    if (list->count == MOST + 1) list->text = dr_arena_printf(r->arena, "%s, ...", list->text);
+        list->text = dr_arena_printf(f->arena, "%s%s%s", list->text, list->count > 1 ? ", " : "", name);
+    if (list->count == MOST + 1) list->text = dr_arena_printf(f->arena, "%s, ...", list->text);
 }
 
-static void check_issues(finder *r) {
+static void check_issues(finder *f) {
     for (size_t i = 0; i < DR_ISSUE_COUNT; i++) {
         const dr_issue_kind *kind = &dr_issue_kinds[i];
-        const dr_issue_stats *d = &r->stats->issues[i];
-        uint64_t frames = d->frames.seen;
-        const char *extent = kind->is_of_boxes
-                                 ? dr_arena_printf(r->arena, "%s (%s) in %s", DR_BOXES(d->boxes),
-                                                   dr_figure_percent(d->boxes, r->stats->boxes).text, DR_FRAMES(frames))
-                                 : dr_arena_printf(r->arena, "%s (%s)", DR_FRAMES(frames),
-                                                   dr_figure_percent(frames, r->stats->frames).text);
-        add(r, (dr_finding){kind->key, kind->severity, kind->is_of_boxes ? d->boxes : frames, kind->title, extent,
-                            kind->advice, kind->key, d});
+        const dr_issue_stats *issue = &f->stats->issues[i];
+        uint64_t frames = issue->frames.seen;
+        const char *extent = kind->is_of_boxes ? dr_arena_printf(f->arena, "%s (%s) in %s", DR_BOXES(issue->boxes),
+                                                                 dr_figure_percent(issue->boxes, f->stats->boxes).text,
+                                                                 DR_FRAMES(frames))
+                                               : dr_arena_printf(f->arena, "%s (%s)", DR_FRAMES(frames),
+                                                                 dr_figure_percent(frames, f->stats->frames).text);
+        add(f, (dr_finding){.key = kind->key,
+                            .severity = kind->severity,
+                            .count = kind->is_of_boxes ? issue->boxes : frames,
+                            .title = kind->title,
+                            .extent = extent,
+                            .advice = kind->advice,
+                            .section = kind->key,
+                            .issue = issue});
     }
 }
 
-static void check_images(finder *r) {
-    const dr_stats *c = r->stats;
-    name_list splits = {0, ""};
-    DR_EACH_SPLIT(s, c) {
-        if (s->shared) list_name(r, &splits, s->split->name);
+static void check_images(finder *f) {
+    const dr_stats *stats = f->stats;
+    name_list splits = {.text = ""};
+    DR_EACH_SPLIT(s, stats) {
+        if (s->shared) list_name(f, &splits, s->name);
     }
-    add(r, (dr_finding){"shared_image", DR_SEVERITY_PROBLEM, c->shared_images, "Images in more than one split",
-                        dr_arena_printf(r->arena, "%s, in %s", dr_figure_of(c->shared_images, "image", "images").text,
-                                        splits.text),
-                        "A model that is scored on images it was trained on looks better than it is.", "identical"});
-    add(r, (dr_finding){"repeated_image", DR_SEVERITY_WARNING, c->repeats, "Images repeated within a split",
-                        DR_FRAMES(c->repeats), "Each has the image of an earlier frame, and so weighs double.",
-                        "identical"});
+    add(f,
+        (dr_finding){.key = "shared_image",
+                     .severity = DR_SEVERITY_PROBLEM,
+                     .count = stats->shared_images,
+                     .title = "Images in more than one split",
+                     .extent = dr_arena_printf(f->arena, "%s, in %s",
+                                               dr_figure_of(stats->shared_images, "image", "images").text, splits.text),
+                     .advice = "A model that is scored on images it was trained on looks better than it is.",
+                     .section = "identical"});
+    add(f, (dr_finding){.key = "repeated_image",
+                        .severity = DR_SEVERITY_WARNING,
+                        .count = stats->repeats,
+                        .title = "Images repeated within a split",
+                        .extent = DR_FRAMES(stats->repeats),
+                        .advice = "Each has the image of an earlier frame, and so weighs double.",
+                        .section = "identical"});
 }
 
-static void check_accounts(finder *r) {
+static void check_accounts(finder *f) {
     uint64_t boxes = 0, frames = 0, unmatched = 0;
-    name_list differing = {0, ""}, unfinished = {0, ""}, empty = {0, ""};
-    DR_EACH_SPLIT(s, r->stats) {
+    name_list differing = {.text = ""}, unfinished = {.text = ""}, empty = {.text = ""};
+    DR_EACH_SPLIT(s, f->stats) {
         const dr_counts *accounts = &s->accounts;
-        if (s->frames == 0) list_name(r, &empty, s->split->name);
+        if (s->frames == 0) list_name(f, &empty, s->name);
         if (!s->has_accounts) continue;
         /* What the config asked to leave out is no surprise. */
         for (dr_drop drop = DR_DROP_REVERSED; drop < DR_DROP_COUNT; drop++)
@@ -83,79 +101,127 @@ static void check_accounts(finder *r) {
         unmatched = DR_MAX(unmatched, dr_group_total(accounts, DR_UNMATCHED));
         if (accounts->totals[DR_FRAMES_WRITTEN] != s->frames || accounts->totals[DR_BOXES_WRITTEN] != s->boxes ||
             (dr_has_real_targets(s) && accounts->totals[DR_COLLISIONS] != s->collisions))
-            list_name(r, &differing, s->split->name);
+            list_name(f, &differing, s->name);
     }
-    for (size_t i = 0; i < r->stats->collection.found.unfinished.count; i++)
-        list_name(r, &unfinished, dr_path_name(r->stats->collection.found.unfinished.items[i]));
-    add(r, (dr_finding){"accounts_differ", DR_SEVERITY_PROBLEM, differing.count, "Records that differ from detrec.json",
-                        differing.text, "The frames, boxes or collisions found are not those that the build counted.",
-                        "accounts"});
-    add(r, (dr_finding){"empty_split", DR_SEVERITY_PROBLEM, empty.count, "Splits without records", empty.text,
-                        "There is nothing to train on or to score with.", "accounts"});
-    add(r, (dr_finding){"unfinished_build", DR_SEVERITY_WARNING, unfinished.count, "Unfinished builds", unfinished.text,
-                        "They are left out of this report. Run the build again to finish them.", "accounts"});
-    add(r,
-        (dr_finding){"dropped_frame", DR_SEVERITY_WARNING, frames, "Frames that the build dropped", DR_FRAMES(frames),
-                     "They were bad, or had too many boxes. notes.jsonl names each.", "accounts"});
-    add(r, (dr_finding){"dropped_box", DR_SEVERITY_WARNING, boxes, "Boxes that the build dropped", DR_BOXES(boxes),
-                        "They were invalid, cropped away or over max_boxes, or went with their frame.", "accounts"});
-    add(r, (dr_finding){"unmatched", DR_SEVERITY_WARNING, unmatched, "Labels or images that belong to no frame",
-                        dr_figure_count(unmatched).text, "The source has labels without an image, or the reverse.",
-                        "accounts"});
+    for (size_t i = 0; i < f->stats->collection.set->unfinished.count; i++)
+        list_name(f, &unfinished, dr_path_name(f->stats->collection.set->unfinished.items[i]));
+    add(f, (dr_finding){.key = "accounts_differ",
+                        .severity = DR_SEVERITY_PROBLEM,
+                        .count = differing.count,
+                        .title = "Records that differ from detrec.json",
+                        .extent = differing.text,
+                        .advice = "The frames, boxes or collisions found are not those that the build counted.",
+                        .section = "accounts"});
+    add(f, (dr_finding){.key = "empty_split",
+                        .severity = DR_SEVERITY_PROBLEM,
+                        .count = empty.count,
+                        .title = "Splits without records",
+                        .extent = empty.text,
+                        .advice = "There is nothing to train on or to score with.",
+                        .section = "accounts"});
+    add(f, (dr_finding){.key = "unfinished_build",
+                        .severity = DR_SEVERITY_WARNING,
+                        .count = unfinished.count,
+                        .title = "Unfinished builds",
+                        .extent = unfinished.text,
+                        .advice = "They are left out of this report. Run the build again to finish them.",
+                        .section = "accounts"});
+    add(f, (dr_finding){.key = "dropped_frame",
+                        .severity = DR_SEVERITY_WARNING,
+                        .count = frames,
+                        .title = "Frames that the build dropped",
+                        .extent = DR_FRAMES(frames),
+                        .advice = "They were bad, or had too many boxes. notes.jsonl names each.",
+                        .section = "accounts"});
+    add(f, (dr_finding){.key = "dropped_box",
+                        .severity = DR_SEVERITY_WARNING,
+                        .count = boxes,
+                        .title = "Boxes that the build dropped",
+                        .extent = DR_BOXES(boxes),
+                        .advice = "They were invalid, cropped away or over max_boxes, or went with their frame.",
+                        .section = "accounts"});
+    add(f, (dr_finding){.key = "unmatched",
+                        .severity = DR_SEVERITY_WARNING,
+                        .count = unmatched,
+                        .title = "Labels or images that belong to no frame",
+                        .extent = dr_figure_count(unmatched).text,
+                        .advice = "The source has labels without an image, or the reverse.",
+                        .section = "accounts"});
 }
 
-static bool is_never_trained_on(const dr_stats *c, uint32_t number) {
+static bool is_never_trained_on(const dr_stats *stats, uint32_t number) {
     bool has_training = false;
-    DR_EACH_SPLIT(s, c) {
-        if (!dr_starts_with(dr_split_word(s->split->name), "train")) continue;
+    DR_EACH_SPLIT(s, stats) {
+        if (!dr_starts_with(dr_split_meaning(stats->collection.set->splits.items[s - stats->splits]), "train"))
+            continue;
         if (dr_class_boxes_in(s, number)) return false;
         has_training = true;
     }
     return has_training;
 }
 
-static void check_classes(finder *r) {
+static void check_classes(finder *f) {
     enum { RARE_RATIO = 20 };
-    const dr_stats *c = r->stats;
-    const char *const *names = c->collection.classes.list.items;
-    name_list unused = {0, ""}, untrained = {0, ""}, rare = {0, ""};
-    for (size_t i = 0; i < c->classes.count; i++) {
-        const dr_class_stats *kind = &c->classes.items[i];
-        if (!kind->boxes && kind->number < c->collection.declared_classes) list_name(r, &unused, names[kind->number]);
-        if (kind->boxes && is_never_trained_on(c, kind->number)) list_name(r, &untrained, names[kind->number]);
-        if (kind->boxes && kind->boxes * RARE_RATIO < c->classes.items->boxes) list_name(r, &rare, names[kind->number]);
+    const dr_stats *stats = f->stats;
+    const char *const *names = stats->collection.classes.list.items;
+    name_list unused = {.text = ""}, untrained = {.text = ""}, rare = {.text = ""};
+    for (size_t i = 0; i < stats->classes.count; i++) {
+        const dr_class_stats *counted = &stats->classes.items[i];
+        if (!counted->boxes && counted->number < stats->collection.set->classes.list.count)
+            list_name(f, &unused, names[counted->number]);
+        if (counted->boxes && is_never_trained_on(stats, counted->number))
+            list_name(f, &untrained, names[counted->number]);
+        if (counted->boxes && counted->boxes * RARE_RATIO < stats->classes.items->boxes)
+            list_name(f, &rare, names[counted->number]);
     }
-    add(r, (dr_finding){"untrained_class", DR_SEVERITY_WARNING, untrained.count, "Classes that are not in training",
-                        dr_arena_printf(r->arena, "%s: %s", DR_CLASSES(untrained.count), untrained.text),
-                        "Only other splits have boxes of them, so the model cannot learn them.", "classes"});
-    add(r, (dr_finding){"unused_class", DR_SEVERITY_NOTE, unused.count, "Classes without boxes",
-                        dr_arena_printf(r->arena, "%s: %s", DR_CLASSES(unused.count), unused.text),
-                        "They are declared, but no record has them.", "classes"});
-    add(r, (dr_finding){"rare_class", DR_SEVERITY_NOTE, rare.count, "Rare classes",
-                        dr_arena_printf(r->arena, "%s: %s", DR_CLASSES(rare.count), rare.text),
-                        "The most common class has over 20 times as many boxes as each of these.", "classes"});
+    add(f, (dr_finding){.key = "untrained_class",
+                        .severity = DR_SEVERITY_WARNING,
+                        .count = untrained.count,
+                        .title = "Classes that are not in training",
+                        .extent = dr_arena_printf(f->arena, "%s: %s", DR_CLASSES(untrained.count), untrained.text),
+                        .advice = "Only other splits have boxes of them, so the model cannot learn them.",
+                        .section = "classes"});
+    add(f, (dr_finding){.key = "unused_class",
+                        .severity = DR_SEVERITY_NOTE,
+                        .count = unused.count,
+                        .title = "Classes without boxes",
+                        .extent = dr_arena_printf(f->arena, "%s: %s", DR_CLASSES(unused.count), unused.text),
+                        .advice = "They are declared, but no record has them.",
+                        .section = "classes"});
+    add(f, (dr_finding){.key = "rare_class",
+                        .severity = DR_SEVERITY_NOTE,
+                        .count = rare.count,
+                        .title = "Rare classes",
+                        .extent = dr_arena_printf(f->arena, "%s: %s", DR_CLASSES(rare.count), rare.text),
+                        .advice = "The most common class has over 20 times as many boxes as each of these.",
+                        .section = "classes"});
 }
 
-static void check_anchors(finder *r) {
+static void check_anchors(finder *f) {
     uint64_t boxes = 0, missed = 0;
-    DR_EACH_SPLIT(s, r->stats) {
-        if (!dr_has_real_targets(s) || !dr_leads_its_sizes(r->stats, s)) continue;
-        boxes += s->sizes->score.boxes, missed += s->sizes->score.boxes - s->sizes->score.recalled;
+    DR_EACH_SPLIT(s, f->stats) {
+        if (!dr_has_real_targets(s) || !dr_leads_its_sizes(f->stats, s)) continue;
+        boxes += s->sizes->score.boxes;
+        missed += s->sizes->score.boxes - s->sizes->score.recalled;
     }
     if (missed * 10 <= boxes) return;
-    add(r, (dr_finding){"poor_anchors", DR_SEVERITY_WARNING, missed, "Anchors that fit poorly",
-                        dr_arena_printf(r->arena, "%s (%s)", DR_BOXES(missed), dr_figure_percent(missed, boxes).text),
-                        "No anchor reaches an IoU of 0.5 with these boxes. The command detrec anchors fits new ones.",
-                        "sizes"});
+    add(f, (dr_finding){
+               .key = "poor_anchors",
+               .severity = DR_SEVERITY_WARNING,
+               .count = missed,
+               .title = "Anchors that fit poorly",
+               .extent = dr_arena_printf(f->arena, "%s (%s)", DR_BOXES(missed), dr_figure_percent(missed, boxes).text),
+               .advice = "No anchor reaches an IoU of 0.5 with these boxes. The command detrec anchors fits new ones.",
+               .section = "sizes"});
 }
 
 dr_status dr_findings_make(dr_stats *stats, dr_findings *out, dr_error *err) {
-    finder r = {stats, &stats->collection.arena, out};
+    finder f = {.stats = stats, .arena = &stats->collection.arena, .out = out};
     out->count = 0;
-    check_images(&r);
-    check_issues(&r);
-    check_accounts(&r);
-    check_anchors(&r);
-    check_classes(&r);
-    return dr_arena_status(r.arena, err);
+    check_images(&f);
+    check_issues(&f);
+    check_accounts(&f);
+    check_anchors(&f);
+    check_classes(&f);
+    return dr_arena_status(f.arena, err);
 }

@@ -1,4 +1,4 @@
-/* The findings of a report: what in a stats deserves attention. */
+/* The findings of a report: what in its statistics deserves attention. */
 #pragma once
 
 #include "inspect/info/summary.h"

@@ -12,7 +12,7 @@ void dr_html_bytes(dr_buf *out, dr_bytes text) {
         uint32_t code_point;
         length = dr_utf8_decode(text.data + at, text.size - at, &code_point);
         if (length == 0 || dr_is_control(code_point))
-            dr_buf_printable(out, (dr_bytes){text.data + at, DR_MAX(length, 1)});
+            dr_buf_printable(out, (dr_bytes){.data = text.data + at, .size = DR_MAX(length, 1)});
         else if (sets_direction(code_point))
             dr_buf_printf(out, "\\u%04" PRIx32, code_point);
         else if (length == 1 && strchr("<>&\"'", (int)code_point))

@@ -14,5 +14,5 @@ typedef struct dr_issue_kind {
 
 extern const dr_issue_kind dr_issue_kinds[DR_ISSUE_COUNT];
 
-/* Adds the issues that the boxes' shapes and places raise. */
+/* Adds the issues that are no problems of the stored frame: tiny, thin and doubled boxes, and having none. */
 void dr_view_judge_boxes(dr_frame_view *view);

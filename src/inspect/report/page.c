@@ -1,3 +1,4 @@
+/* The frame of the report's page: its head, totals and findings, and the order of its sections. */
 #include "inspect/report/page.h"
 
 static void write_tile(const char *figure, const char *key, const char *label, dr_buf *out) {
@@ -6,7 +7,7 @@ static void write_tile(const char *figure, const char *key, const char *label, d
 
 static void write_header(const dr_stats *stats, dr_buf *out) {
     const size_t *low = stats->smallest, *high = stats->largest;
-    size_t splits = stats->collection.splits.count;
+    size_t splits = stats->collection.set->splits.count;
     dr_html_within(out, "<header><div class=\"soft\">detrec report</div><h1>", stats->collection.name, "</h1>\n");
     if (low[0] && low[0] == high[0] && low[1] == high[1])
         dr_buf_printf(out, "<p class=\"soft\">Every image is %zu pixels high and %zu wide.</p>\n", low[0], low[1]);
@@ -30,12 +31,12 @@ static void write_findings(const dr_findings *findings, dr_buf *out) {
     if (findings->count == 0 || findings->items->severity == DR_SEVERITY_NOTE)
         dr_buf_puts(
             out, "<li><span class=\"level good\">good</span><div>Nothing looks wrong in these records.</div></li>\n");
-    for (const dr_finding *r = findings->items; r < findings->items + findings->count; r++) {
-        const char *level = dr_severity_name(r->severity);
+    for (const dr_finding *finding = findings->items; finding < findings->items + findings->count; finding++) {
+        const char *level = dr_severity_name(finding->severity);
         dr_buf_printf(out, "<li id=\"finding-%s\"><span class=\"level %s\">%s</span><div><a href=\"#%s\">%s</a> ",
-                      r->key, level, level, r->section, r->title);
-        dr_html_within(out, "<span>", r->extent, "</span>");
-        dr_html_within(out, "<p class=\"soft\">", r->advice, "</p></div></li>\n");
+                      finding->key, level, level, finding->section, finding->title);
+        dr_html_within(out, "<span>", finding->extent, "</span>");
+        dr_html_within(out, "<p class=\"soft\">", finding->advice, "</p></div></li>\n");
     }
     dr_buf_puts(out, "</ul></section>\n");
 }
@@ -50,7 +51,7 @@ dr_status dr_page_write(dr_stats *stats, const dr_findings *findings, dr_buf *ou
     dr_buf_printf(out, "<style>\n%s</style></head><body>\n", dr_report_style);
     write_header(stats, out);
     write_findings(findings, out);
-    DR_TRY(dr_page_accounts(stats, out, err));
+    dr_page_accounts(stats, out);
     dr_page_classes(stats, out);
     dr_page_sizes(stats, out);
     dr_page_places(stats, out);

@@ -7,8 +7,7 @@
 
 dr_status dr_page_write(dr_stats *stats, const dr_findings *findings, dr_buf *out, dr_error *err);
 
-dr_status dr_page_accounts(const dr_stats *stats, dr_buf *out, dr_error *err);
-dr_status dr_page_notes(const dr_split_stats *split, dr_buf *out, dr_error *err);
+void dr_page_accounts(const dr_stats *stats, dr_buf *out);
 void dr_page_classes(const dr_stats *stats, dr_buf *out);
 void dr_page_sizes(const dr_stats *stats, dr_buf *out);
 void dr_page_places(const dr_stats *stats, dr_buf *out);

@@ -7,17 +7,19 @@ static void write_splits(const dr_stats *stats, dr_buf *out) {
     dr_buf_printf(out, "<div class=\"card scroll\"><table id=\"splits\"><tr><th>Split<th>Frames<th>Boxes%s<th>Layout\n",
                   any_targets ? "<th>Collisions" : "");
     DR_EACH_SPLIT(s, stats) {
-        dr_html_within(out, "<tr><td>", s->split->name, "");
+        dr_html_within(out, "<tr><td>", s->name, "");
         dr_buf_printf(out, "<td>%s<td>%s", dr_figure_count(s->frames).text, dr_figure_count(s->boxes).text);
         if (any_targets)
             dr_buf_printf(out, "<td>%s", dr_has_real_targets(s) ? dr_figure_count(s->collisions).text : "");
-        dr_buf_printf(out, "<td>%s\n", s->split->plan ? "tensors" : "encoded");
+        dr_buf_printf(out, "<td>%s\n", s->part->tensors.boxes ? "tensors" : "encoded");
     }
     dr_buf_puts(out, "</table></div>\n");
 }
 
 static const char *explain(const char *reason) {
-    static const char *const meanings[][2] = {
+    static const struct {
+        const char *reason, *meaning;
+    } meanings[] = {
         {"region", "areas marked to ignore"},
         {"class_left_out", "of a class that was left out"},
         {"crowd", "crowds"},
@@ -34,7 +36,7 @@ static const char *explain(const char *reason) {
         {"cut_by_crop", "cut by the crop"},
     };
     for (size_t i = 0; i < DR_COUNT(meanings); i++)
-        if (dr_streq(reason, meanings[i][0])) return meanings[i][1];
+        if (dr_streq(reason, meanings[i].reason)) return meanings[i].meaning;
     return reason;
 }
 
@@ -56,9 +58,9 @@ static void write_total(const dr_counts *counts, dr_total total, const char *tit
     dr_buf_printf(out, "<tr class=\"sum\"><td>%s<td>%s\n", title, dr_figure_count(counts->totals[total]).text);
 }
 
-static dr_status write_ledger(const dr_split_stats *s, dr_buf *out, dr_error *err) {
+static void write_accounts(const dr_split_stats *s, dr_buf *out) {
     const dr_counts *counts = &s->accounts;
-    dr_html_within(out, "<div class=\"card ledger\"><h3>", s->split->name, "</h3><table>\n");
+    dr_html_within(out, "<div class=\"card ledger\"><h3>", s->name, "</h3><table>\n");
     write_total(counts, DR_FRAMES_READ, "Frames read", out);
     write_group(counts, DR_FRAMES_DROPPED, "Dropped", out);
     write_total(counts, DR_FRAMES_WRITTEN, "Frames written", out);
@@ -73,24 +75,21 @@ static dr_status write_ledger(const dr_split_stats *s, dr_buf *out, dr_error *er
                       dr_figure_count(counts->totals[DR_COLLISIONS]).text);
     write_group(counts, DR_UNMATCHED, "In the source, but of no frame", out);
     dr_buf_puts(out, "</table>\n");
-    DR_TRY(dr_page_notes(s, out, err));
+    dr_notes_excerpt_write(&s->notes, out);
     dr_buf_puts(out, "</div>\n");
-    return DR_OK;
 }
 
-dr_status dr_page_accounts(const dr_stats *stats, dr_buf *out, dr_error *err) {
+void dr_page_accounts(const dr_stats *stats, dr_buf *out) {
     bool any_accounts = false;
     DR_EACH_SPLIT(s, stats) { any_accounts |= s->has_accounts; }
-    dr_buf_printf(
-        out, "<section id=\"accounts\"><h2>Accounts</h2><p class=\"soft\">%s</p>\n",
-        any_accounts
-            ? "What the records hold, and what the build did with each frame and box of the source."
-            : "What the records hold. Only a whole folder that detrec built tells what was dropped on the way.");
+    dr_buf_printf(out, "<section id=\"accounts\"><h2>Accounts</h2><p class=\"soft\">%s</p>\n",
+                  any_accounts ? "What the records hold, and what the build did with each frame and box of the source."
+                               : "What the records hold. Only a dataset, or a whole folder that detrec built, tells "
+                                 "what was dropped on the way.");
     write_splits(stats, out);
     if (any_accounts) dr_buf_puts(out, "<div class=\"cards\">\n");
     DR_EACH_SPLIT(s, stats) {
-        if (s->has_accounts) DR_TRY(write_ledger(s, out, err));
+        if (s->has_accounts) write_accounts(s, out);
     }
     dr_buf_puts(out, any_accounts ? "</div></section>\n" : "</section>\n");
-    return DR_OK;
 }

@@ -1,4 +1,4 @@
-/* The parts with thumbnails. Their records are all fetched in one pass, and then handed out in the page's order. */
+/* The parts with thumbnails. Their records are all fetched in one pass, and then written in the page's order. */
 #include "inspect/report/page.h"
 
 enum {
@@ -15,7 +15,11 @@ typedef struct {
 } gallery;
 
 static void want(gallery *g, const dr_frame_ref *refs, size_t count, dr_issue issue) {
-    for (size_t i = 0; i < count; i++) g->refs[g->count] = refs[i], g->issues[g->count++] = issue;
+    for (size_t i = 0; i < count; i++) {
+        g->refs[g->count] = refs[i];
+        g->issues[g->count] = issue;
+        g->count++;
+    }
 }
 
 static void want_all(gallery *g) {
@@ -35,7 +39,7 @@ static dr_status make_figure(void *context, uint64_t index, dr_frame_view *view,
     return dr_page_thumbnail(g->stats, view, g->issues[index], &g->figures[index], err);
 }
 
-static void hand_out(gallery *g, size_t count, dr_buf *out) {
+static void write_thumbnails(gallery *g, size_t count, dr_buf *out) {
     dr_buf_printf(out, "<div class=\"thumbs%s\">\n", dr_mean_aspect(g->stats) < DR_WIDE_ASPECT ? " wide" : "");
     for (; count > 0; count--, g->used++) dr_buf_append(out, g->figures[g->used].data, g->figures[g->used].size);
     dr_buf_puts(out, "</div>");
@@ -48,27 +52,29 @@ static void write_duplicates(gallery *g, dr_buf *out) {
                 "<section id=\"identical\"><h2>Identical images</h2><p class=\"soft\">Images count as identical when "
                 "their bytes are. A resized or recompressed copy is not found.</p><div class=\"card scroll\">");
     if (shown == 0) {
-        dr_buf_printf(out, "%s</div></section>\n",
-                      stats->hashes.count == 0 ? "There are no images."
-                      : stats->collection.splits.count == 1
-                          ? "No image occurs twice. To compare splits, report on the folder that holds them."
-                          : "No image occurs twice, within a split or across them.");
+        if (stats->hashes.count == 0)
+            dr_buf_puts(out, "There are no images.");
+        else if (stats->collection.set->splits.count == 1)
+            dr_buf_puts(out, "No image occurs twice. To compare splits, report on the folder that holds them.");
+        else
+            dr_buf_puts(out, "No image occurs twice, within a split or across them.");
+        dr_buf_puts(out, "</div></section>\n");
         return;
     }
     dr_buf_puts(out, "<table id=\"twins\"><tr><th>Split<th>Repeats within it<th>Frames also in another split\n");
     DR_EACH_SPLIT(s, stats) {
-        dr_html_within(out, "<tr><td>", s->split->name, "");
+        dr_html_within(out, "<tr><td>", s->name, "");
         dr_buf_printf(out, "<td>%s<td>%s\n", dr_figure_count(s->repeats).text, dr_figure_count(s->shared).text);
     }
     dr_buf_printf(out,
                   "</table></div><div class=\"card\"><p class=\"soft\">Shown: %s. <code>--json</code> lists the "
                   "first %d groups.</p>\n",
                   dr_figure_of(shown, "pair", "pairs").text, DR_MOST_DUPLICATE_GROUPS);
-    hand_out(g, 2 * shown, out);
+    write_thumbnails(g, 2 * shown, out);
     dr_buf_puts(out, "</div></section>\n");
 }
 
-static void write_suspects(gallery *g, dr_buf *out) {
+static void write_suspicious(gallery *g, dr_buf *out) {
     size_t first = g->used;
     dr_buf_puts(out, "<section id=\"suspicious\"><h2>Suspicious frames</h2>\n");
     for (dr_issue issue = 0; issue < DR_ISSUE_COUNT; issue++) {
@@ -78,7 +84,7 @@ static void write_suspects(gallery *g, dr_buf *out) {
         dr_buf_printf(out, "<div class=\"card\" id=\"%s\"><h3>%s</h3><p class=\"soft\">%s Shown: %zu of %s%s.</p>\n",
                       kind->key, kind->title, kind->advice, dr_reservoir_count(frames), DR_FRAMES(frames->seen),
                       kind->is_of_boxes ? ", with these boxes in red" : "");
-        hand_out(g, dr_reservoir_count(frames), out);
+        write_thumbnails(g, dr_reservoir_count(frames), out);
         dr_buf_puts(out, "</div>\n");
     }
     dr_buf_puts(out,
@@ -86,16 +92,16 @@ static void write_suspects(gallery *g, dr_buf *out) {
 }
 
 dr_status dr_page_frames(dr_stats *stats, dr_buf *out, dr_error *err) {
-    gallery g = {stats};
+    gallery g = {.stats = stats};
     want_all(&g);
     dr_status st = dr_frames_revisit(&stats->collection, g.refs, g.count, make_figure, &g, err);
     write_duplicates(&g, out);
-    write_suspects(&g, out);
+    write_suspicious(&g, out);
     dr_buf_printf(out,
                   "<section id=\"samples\"><h2>Samples</h2><p class=\"soft\">%s picked at random. <code>detrec "
                   "show</code> draws others, and larger.</p><div class=\"card\">",
                   DR_FRAMES(g.count - g.used));
-    hand_out(&g, g.count - g.used, out);
+    write_thumbnails(&g, g.count - g.used, out);
     dr_buf_puts(out, "</div></section>\n");
     for (size_t i = 0; i < g.count; i++) dr_buf_free(&g.figures[i]);
     return st;

@@ -21,8 +21,9 @@ static void write_centres(const dr_stats *stats, dr_buf *out) {
     uint64_t cells[DR_CENTRE_BINS][DR_CENTRE_BINS] = {0}, most = 1;
     for (int y = 0; y < DR_CENTRE_BINS; y++)
         for (int x = 0; x < DR_CENTRE_BINS; x++) {
-            uint64_t sum = cells[y / down_by][x / across_by] += stats->centres[y][x];
-            most = DR_MAX(most, sum);
+            uint64_t *cell = &cells[y / down_by][x / across_by];
+            *cell += stats->centres[y][x];
+            most = DR_MAX(most, *cell);
         }
     double width = fmin(DR_CHART_WIDTH - 2, 250 / aspect), height = width * aspect, left = (DR_CHART_WIDTH - width) / 2;
     dr_buf_printf(out,
@@ -33,10 +34,12 @@ static void write_centres(const dr_stats *stats, dr_buf *out) {
     for (int y = 0; y < rows; y++)
         for (int x = 0; x < columns; x++)
             if (cells[y][x])
-                dr_chart_block(
-                    out,
-                    (dr_chart_area){1 + height * y / rows, left + width * x / columns, height / rows, width / columns},
-                    (double)cells[y][x] / (double)most, dr_figure_count(cells[y][x]).text);
+                dr_chart_block(out,
+                               (dr_chart_area){.top = 1 + height * y / rows,
+                                               .left = left + width * x / columns,
+                                               .height = height / rows,
+                                               .width = width / columns},
+                               (double)cells[y][x] / (double)most, dr_figure_count(cells[y][x]).text);
     for (int edge = 0; edge <= 2; edge++) {
         dr_chart_line(out, 1 + height * edge / 2, left, 1 + height * edge / 2, left + width);
         dr_chart_line(out, 1, left + width * edge / 2, 1 + height, left + width * edge / 2);
@@ -74,7 +77,11 @@ static void draw_bars(const uint64_t *bars, uint64_t count, uint64_t per_bar, dr
         else
             snprintf(tip, sizeof tip, "%" PRIu64 ": %s", first, DR_FRAMES(bars[i]));
         if (bars[i])
-            dr_chart_block(out, (dr_chart_area){TOP + HEIGHT - height, x + pitch * 0.1, height, pitch * 0.8}, 0.9, tip);
+            dr_chart_block(
+                out,
+                (dr_chart_area){
+                    .top = TOP + HEIGHT - height, .left = x + pitch * 0.1, .height = height, .width = pitch * 0.8},
+                0.9, tip);
         if (i % label_every == 0)
             dr_chart_label(out, TOP + HEIGHT + 15, x + pitch / 2, "middle", dr_figure_count(first).text);
     }
@@ -83,7 +90,10 @@ static void draw_bars(const uint64_t *bars, uint64_t count, uint64_t per_bar, dr
 static void write_crowding(const dr_stats *stats, dr_buf *out) {
     uint64_t last = DR_MIN(stats->most_boxes, DR_MOST_BOXES_TOLD_APART), per_bar = round_step(last + 1, MOST_BARS);
     uint64_t bars[MOST_BARS] = {0}, frames = 0;
-    for (size_t i = 0; i <= last; i++) bars[i / per_bar] += stats->by_box_count[i], frames += stats->by_box_count[i];
+    for (size_t i = 0; i <= last; i++) {
+        bars[i / per_bar] += stats->by_box_count[i];
+        frames += stats->by_box_count[i];
+    }
     dr_buf_printf(out,
                   "<div class=\"card\" id=\"crowding\"><h3>Boxes per frame</h3><p class=\"soft\">The mean is %s, and "
                   "the most is %s.</p>\n",

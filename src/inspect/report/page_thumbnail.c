@@ -10,31 +10,33 @@ static void write_rect(dr_patch p, const char *attributes, dr_buf *out) {
 }
 
 /* A box too small to see gets a ring. */
-static void point_at(dr_patch p, dr_buf *out) {
+static void highlight(dr_patch p, dr_buf *out) {
     bool is_small = DR_MAX(p.bottom - p.top, p.right - p.left) < RING_RADIUS * OVERLAY_SCALE;
-    for (const char *const *style = (const char *[]){"class=\"halo\"/>", "class=\"culprit\"/>", NULL}; *style; style++)
+    static const char *const styles[] = {"class=\"halo\"/>", "class=\"culprit\"/>"};
+    for (size_t i = 0; i < DR_COUNT(styles); i++) {
         if (is_small)
             dr_buf_printf(out, "<circle cx=\"%d\" cy=\"%d\" r=\"%d\" %s", (p.left + p.right) / 2,
-                          (p.top + p.bottom) / 2, RING_RADIUS * OVERLAY_SCALE, *style);
+                          (p.top + p.bottom) / 2, RING_RADIUS * OVERLAY_SCALE, styles[i]);
         else
-            write_rect(p, *style, out);
+            write_rect(p, styles[i], out);
+    }
 }
 
 static void write_boxes(const dr_stats *stats, const dr_frame_view *view, dr_issue issue, const size_t size[2],
                         dr_buf *out) {
     const size_t fine[2] = {size[0] * OVERLAY_SCALE, size[1] * OVERLAY_SCALE};
-    bool is_pointing = issue < DR_ISSUE_COUNT && dr_issue_kinds[issue].is_of_boxes;
+    bool highlights = issue < DR_ISSUE_COUNT && dr_issue_kinds[issue].is_of_boxes;
     dr_buf_printf(out, "<svg viewBox=\"0 0 %zu %zu\" preserveAspectRatio=\"none\">", fine[1], fine[0]);
     for (size_t i = 0; i < DR_MIN(view->boxes.count, MOST_DRAWN); i++) {
         const dr_box *box = &view->boxes.items[i];
         if (box->drop != DR_KEPT) continue;
-        write_rect(dr_box_patch(view, box, fine), is_pointing ? "class=\"faint\" " : "", out);
+        write_rect(dr_box_patch(view, box, fine), highlights ? "class=\"faint\" " : "", out);
         dr_buf_printf(out, "stroke=\"#%06" PRIx32 "\">", dr_class_colour(box->source_class));
         dr_html_within(out, "<title>", stats->collection.classes.list.items[box->source_class], "</title></rect>");
     }
-    for (size_t i = 0, drawn = 0; is_pointing && i < view->boxes.count && drawn < MOST_DRAWN; i++) {
+    for (size_t i = 0, drawn = 0; highlights && i < view->boxes.count && drawn < MOST_DRAWN; i++) {
         if (view->boxes.items[i].drop != DR_KEPT || !dr_has_issue(view->box_issues.items[i], issue)) continue;
-        point_at(dr_box_patch(view, &view->boxes.items[i], fine), out);
+        highlight(dr_box_patch(view, &view->boxes.items[i], fine), out);
         drawn++;
     }
     dr_buf_puts(out, "</svg>");
@@ -48,7 +50,10 @@ static void write_classes(const dr_stats *stats, const dr_frame_view *view, dr_b
         size_t at = 0;
         while (at < count && named[at] != view->boxes.items[i].source_class) at++;
         if (at == count && count < MOST_NAMED) named[count++] = view->boxes.items[i].source_class;
-        ++*(at < count ? &counts[at] : &others);
+        if (at < count)
+            counts[at]++;
+        else
+            others++;
     }
     for (size_t i = 0; i < count; i++) {
         dr_buf_puts(out, "<span class=\"chip\">");
@@ -58,7 +63,7 @@ static void write_classes(const dr_stats *stats, const dr_frame_view *view, dr_b
     if (others) dr_buf_printf(out, "<span class=\"chip\">and %s more</span>", dr_figure_count(others).text);
 }
 
-static void write_culprits(const dr_stats *stats, const dr_frame_view *view, dr_issue issue, dr_buf *out) {
+static void write_flagged_boxes(const dr_stats *stats, const dr_frame_view *view, dr_issue issue, dr_buf *out) {
     enum { MOST_TOLD = 2 };
     size_t count = 0;
     for (size_t i = 0; i < view->boxes.count; i++) {
@@ -76,21 +81,21 @@ static void write_culprits(const dr_stats *stats, const dr_frame_view *view, dr_
 }
 
 static void write_caption(const dr_stats *stats, const dr_frame_view *view, dr_issue issue, dr_buf *out) {
-    dr_bytes id = {view->id.data, DR_MIN(view->id.size, LONGEST_ID)};
+    dr_bytes id = {.data = view->stored.id.data, .size = DR_MIN(view->stored.id.size, LONGEST_ID)};
     dr_buf_puts(out, "<figcaption><b title=\"");
     dr_html_bytes(out, id);
     dr_buf_puts(out, "\">");
     dr_html_bytes(out, id);
     dr_buf_puts(out, "</b><span>");
-    if (stats->collection.splits.count > 1) dr_html_within(out, "", view->split->name, ": ");
-    dr_html_text(out, dr_path_name(stats->collection.files.items[view->ref.file].path));
+    if (stats->collection.set->splits.count > 1) dr_html_within(out, "", stats->splits[view->split].name, ": ");
+    dr_html_text(out, dr_path_name(stats->collection.set->files.items[view->ref.file].path));
     dr_buf_printf(out, ", record&nbsp;%" PRIu64 "</span>", view->ref.number);
     if (dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD) || dr_has_issue(view->issues, DR_ISSUE_BAD_IMAGE))
-        dr_html_within(out, "<span class=\"problem\">", view->cause.message, "</span>");
-    bool is_pointing = issue < DR_ISSUE_COUNT && dr_issue_kinds[issue].is_of_boxes;
-    dr_buf_puts(out, is_pointing ? "<span class=\"problem\">" : "<span>");
-    if (is_pointing)
-        write_culprits(stats, view, issue, out);
+        dr_html_within(out, "<span class=\"problem\">", view->cause, "</span>");
+    bool highlights = issue < DR_ISSUE_COUNT && dr_issue_kinds[issue].is_of_boxes;
+    dr_buf_puts(out, highlights ? "<span class=\"problem\">" : "<span>");
+    if (highlights)
+        write_flagged_boxes(stats, view, issue, out);
     else
         write_classes(stats, view, out);
     dr_buf_puts(out, "</span></figcaption>");

@@ -10,16 +10,16 @@ static void write_ref(const dr_stats *stats, dr_frame_ref ref, dr_json *json) {
 
 static void write_findings(const dr_stats *stats, const dr_findings *findings, dr_json *json) {
     dr_json_list_block(json, "findings");
-    for (const dr_finding *r = findings->items; r < findings->items + findings->count; r++) {
+    for (const dr_finding *finding = findings->items; finding < findings->items + findings->count; finding++) {
         dr_json_map(json, NULL);
-        dr_json_text(json, "kind", r->key);
-        dr_json_text(json, "level", dr_severity_name(r->severity));
-        dr_json_count(json, "count", r->count);
-        dr_json_text(json, "title", r->title);
-        dr_json_text(json, "extent", r->extent);
+        dr_json_text(json, "kind", finding->key);
+        dr_json_text(json, "level", dr_severity_name(finding->severity));
+        dr_json_count(json, "count", finding->count);
+        dr_json_text(json, "title", finding->title);
+        dr_json_text(json, "extent", finding->extent);
         dr_json_list(json, "examples");
-        for (size_t i = 0; r->issue && i < dr_reservoir_count(&r->issue->frames); i++)
-            write_ref(stats, r->issue->examples[i], json);
+        for (size_t i = 0; finding->issue && i < dr_reservoir_count(&finding->issue->frames); i++)
+            write_ref(stats, finding->issue->examples[i], json);
         dr_json_close(json);
         dr_json_close(json);
     }
@@ -30,7 +30,7 @@ static void write_splits(const dr_stats *stats, dr_json *json) {
     dr_json_list_block(json, "splits");
     DR_EACH_SPLIT(s, stats) {
         dr_json_map(json, NULL);
-        dr_json_text(json, "name", s->split->name);
+        dr_json_text(json, "name", s->name);
         dr_json_count(json, "frames", s->frames);
         dr_json_count(json, "boxes", s->boxes);
         if (dr_has_real_targets(s)) dr_json_count(json, "collisions", s->collisions);
@@ -43,7 +43,7 @@ static void write_splits(const dr_stats *stats, dr_json *json) {
 
 static void write_json(const dr_stats *stats, const dr_findings *findings, const char *output, dr_buf *out) {
     enum { MOST_MEMBERS = 100 };
-    dr_json json = {out};
+    dr_json json = {.out = out};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", stats->collection.path);
     dr_json_text(&json, "output", output);
@@ -64,17 +64,18 @@ static void write_json(const dr_stats *stats, const dr_findings *findings, const
         dr_json_close(&json);
     }
     dr_json_close(&json);
+    dr_warnings_write(stats->collection.set, &json);
     dr_json_close(&json);
 }
 
 static void write_text(const dr_stats *stats, const dr_findings *findings, const char *output, dr_buf *out) {
     dr_buf_printable(out, dr_bytes_of(output));
     dr_buf_printf(out, ": %s with %s of %s, in %s\n", DR_FRAMES(stats->frames), DR_BOXES(stats->boxes),
-                  DR_CLASSES(stats->used_classes), DR_SPLITS(stats->collection.splits.count));
+                  DR_CLASSES(stats->used_classes), DR_SPLITS(stats->collection.set->splits.count));
     if (findings->count == 0) dr_buf_puts(out, "  Nothing looks wrong.\n");
-    for (const dr_finding *r = findings->items; r < findings->items + findings->count; r++) {
-        dr_buf_printf(out, "  %-8s %s: ", dr_severity_name(r->severity), r->title);
-        dr_buf_printable(out, dr_bytes_of(r->extent));
+    for (const dr_finding *finding = findings->items; finding < findings->items + findings->count; finding++) {
+        dr_buf_printf(out, "  %-8s %s: ", dr_severity_name(finding->severity), finding->title);
+        dr_buf_printable(out, dr_bytes_of(finding->extent));
         dr_buf_puts(out, "\n");
     }
 }
@@ -98,11 +99,12 @@ dr_status dr_records_report(const char *path, const char *output, const dr_repor
     dr_status st = dr_copy_options(&stats.options, sizeof stats.options, options, err);
     if (st == DR_OK) st = dr_collection_open(&stats.collection, path, stats.options.reading, err);
     if (st == DR_OK) st = make_page(&stats, output, &file, &findings, &page, err);
-    if (st == DR_OK) (style == DR_STYLE_JSON ? write_json : write_text)(&stats, &findings, output, &text);
+    if (st == DR_OK && style == DR_STYLE_JSON) write_json(&stats, &findings, output, &text);
+    if (st == DR_OK && style != DR_STYLE_JSON) write_text(&stats, &findings, output, &text);
     if (st == DR_OK) st = dr_buf_status(&text, err);
     if (st == DR_OK) st = dr_output_commit(&file, err);
     dr_output_discard(&file);
     dr_buf_free(&page);
     dr_stats_free(&stats);
-    return dr_hand_over(st, &text, report, err);
+    return dr_result_return(st, &text, report, err);
 }

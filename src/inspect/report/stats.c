@@ -1,39 +1,73 @@
+/* The report's pass over the frames, which counts their boxes, classes, sizes and issues. */
 #include "inspect/report/stats.h"
 
+#include "convert/notes.h"
 #include <math.h>
 #include <xxhash.h>
 
-static dr_status read_accounts(dr_split_stats *s, dr_error *err) {
-    const dr_store *store = &s->split->store;
-    const dr_value *counts = dr_value_get(store->manifest.document, "counts");
-    const dr_value *shards = dr_value_get(store->manifest.document, "shards");
-    s->has_accounts = counts && shards && shards->count == store->files.count;
-    return s->has_accounts ? dr_counts_read(counts, &s->accounts, err) : DR_OK;
+/* Adds what is known of a part before its frames are read. A part that has accounts is of one split. */
+static dr_status add_accounts(dr_split_stats *s, const dr_frameset_part *part, dr_error *err) {
+    if (part->maker) {
+        dr_counts_merge(&s->accounts, &part->maker->counts);
+        DR_TRY(dr_counts_status(&s->accounts, err));
+        return dr_notes_excerpt_add_lines(&s->notes, dr_buf_bytes(&part->maker->notes), err);
+    }
+    DR_TRY(dr_counts_read(dr_store_accounts(part->store), &s->accounts, err));
+    dr_path notes = dr_path_join(dr_path_parent(part->store->sidecar).text, DR_NOTES_NAME);
+    return dr_notes_excerpt_add_file(&s->notes, notes.text, err);
+}
+
+static dr_status read_accounts(dr_stats *stats, dr_error *err) {
+    const dr_frameset *set = stats->collection.set;
+    DR_EACH_SPLIT(s, stats) { s->has_accounts = true; }
+    for (size_t i = 0; i < set->files.count; i++) {
+        const dr_frameset_file *file = &set->files.items[i];
+        dr_split_stats *s = &stats->splits[file->split];
+        if (!file->part->maker && !dr_store_accounts(file->part->store)) s->has_accounts = false;
+        if (s->has_accounts && i == file->part->first_file) DR_TRY(add_accounts(s, file->part, err));
+    }
+    return DR_OK;
+}
+
+/* Where the parts of a split differ in size or anchors, those of the first give only a forecast for the whole. */
+static dr_status check_fittings(dr_stats *stats, dr_error *err) {
+    const dr_frameset *set = stats->collection.set;
+    for (size_t i = 0; i < set->files.count; i++) {
+        const dr_frameset_file *file = &set->files.items[i];
+        dr_split_stats *s = &stats->splits[file->split];
+        dr_fitting own;
+        if (i != file->part->first_file) continue;
+        DR_TRY(dr_fitting_choose(file->part, stats->options.size, stats->options.fit, &own, err));
+        if (!own.is_as_stored || !dr_fittings_agree(&own, &s->fitting)) s->fitting.is_as_stored = false;
+    }
+    return DR_OK;
 }
 
 static dr_status prepare(dr_stats *stats, dr_error *err) {
     dr_collection *c = &stats->collection;
-    size_t count = c->splits.count;
+    size_t count = c->set->splits.count;
     stats->splits = dr_arena_alloc(&c->arena, count, sizeof *stats->splits);
     if (!stats->splits) return dr_fail_nomem(err);
     for (size_t i = 0; i < count; i++) {
         dr_split_stats *s = &stats->splits[i];
-        s->split = c->splits.items[i];
-        s->sample =
-            (dr_reservoir){i < DR_SAMPLE_FRAMES ? DR_MAX(DR_SAMPLE_FRAMES / count, 1) : 0, dr_random_make(0, i)};
-        DR_TRY(read_accounts(s, err));
-        DR_TRY(dr_fitting_choose(s->split, stats->options.size, stats->options.fit, &s->fitting, err));
+        s->name = c->set->splits.items[i].name;
+        s->part = dr_collection_part_of(c, i);
+        size_t samples = i < DR_SAMPLE_FRAMES ? DR_MAX(DR_SAMPLE_FRAMES / count, 1) : 0;
+        s->sample = (dr_reservoir){.capacity = samples, .random = dr_random_make(0, i)};
+        DR_TRY(dr_fitting_choose(s->part, stats->options.size, stats->options.fit, &s->fitting, err));
         for (size_t k = 0; k < i && !s->sizes; k++)
             if (dr_fittings_agree(&s->fitting, &stats->splits[k].fitting)) s->sizes = stats->splits[k].sizes;
-        if (!s->sizes && !(s->sizes = dr_arena_alloc(&c->arena, 1, sizeof *s->sizes))) return dr_fail_nomem(err);
+        if (!s->sizes) s->sizes = dr_arena_alloc(&c->arena, 1, sizeof *s->sizes);
+        if (!s->sizes) return dr_fail_nomem(err);
     }
     for (size_t i = 0; i < DR_ISSUE_COUNT; i++)
-        stats->issues[i].frames = (dr_reservoir){DR_ISSUE_EXAMPLES, dr_random_make(1, i)};
-    return DR_OK;
+        stats->issues[i].frames = (dr_reservoir){.capacity = DR_ISSUE_EXAMPLES, .random = dr_random_make(1, i)};
+    DR_TRY(check_fittings(stats, err));
+    return read_accounts(stats, err);
 }
 
 dr_status dr_stats_judge(dr_stats *stats, dr_frame_view *view, dr_anchor_score *score, dr_error *err) {
-    const dr_split_stats *s = &stats->splits[view->split->number];
+    const dr_split_stats *s = &stats->splits[view->split];
     dr_frame *frame = &stats->frame;
     dr_view_judge_boxes(view);
     DR_TRY(dr_fitting_apply(&s->fitting, view, frame, err));
@@ -58,8 +92,10 @@ static dr_status count_boxes(dr_stats *stats, dr_split_stats *s, const dr_frame_
     DR_TRY(extend_classes(stats, err));
     for (size_t i = 0; i < view->boxes.count; i++) {
         const dr_box *box = &view->boxes.items[i];
-        dr_class_stats *kind = &stats->classes.items[box->source_class];
-        kind->boxes++, kind->frames += kind->last_frame != stats->frames, kind->last_frame = stats->frames;
+        dr_class_stats *counted = &stats->classes.items[box->source_class];
+        counted->boxes++;
+        if (counted->last_frame != stats->frames) counted->frames++;
+        counted->last_frame = stats->frames;
         while (s->by_class.count <= box->source_class)
             if (!DR_PUSH(&s->by_class)) return dr_fail_nomem(err);
         s->by_class.items[box->source_class]++;
@@ -75,9 +111,11 @@ static dr_status count_boxes(dr_stats *stats, dr_split_stats *s, const dr_frame_
         dr_fitted_shape(&stats->frame, box, shape);
         s->sizes->bins[bin_of(log2(shape[0]) * DR_BINS_PER_OCTAVE, DR_SIZE_BINS)]
                       [bin_of(log2(shape[1]) * DR_BINS_PER_OCTAVE, DR_SIZE_BINS)]++;
-        s->sizes->boxes++, s->collisions += (box->flags & DR_BOX_COLLIDED) != 0;
+        s->sizes->boxes++;
+        s->collisions += (box->flags & DR_BOX_COLLIDED) != 0;
     }
-    s->boxes += view->boxes.count, stats->boxes += view->boxes.count;
+    s->boxes += view->boxes.count;
+    stats->boxes += view->boxes.count;
     stats->most_boxes = DR_MAX(stats->most_boxes, view->boxes.count);
     stats->by_box_count[DR_MIN(view->boxes.count, DR_MOST_BOXES_TOLD_APART)]++;
     return DR_OK;
@@ -90,18 +128,32 @@ static dr_status count_image(dr_stats *stats, const dr_frame_view *view, dr_erro
         stats->largest[axis] = DR_MAX(stats->largest[axis], view->size[axis]);
     }
     stats->aspect_sum += (double)view->size[0] / (double)view->size[1];
-    if (view->image.size == 0) return DR_OK;
-    dr_image_hash *image = DR_PUSH(&stats->hashes);
-    if (!image) return dr_fail_nomem(err);
-    *image = (dr_image_hash){XXH3_64bits_withSeed(view->image.data, view->image.size, view->size[1]), view->ref};
+    dr_bytes image = view->stored.record.image;
+    if (image.size == 0) return DR_OK;
+    dr_image_hash *hash = DR_PUSH(&stats->hashes);
+    if (!hash) return dr_fail_nomem(err);
+    *hash = (dr_image_hash){.hash = XXH3_64bits_withSeed(image.data, image.size, view->size[1]), .ref = view->ref};
     return DR_OK;
+}
+
+static dr_status add_made_record(dr_split_stats *s, const dr_made_record *made, dr_error *err) {
+    /* A build would stop at a frame that makes no record, and so has no accounts to give. */
+    if (!made->counts) {
+        s->has_accounts = false;
+        return DR_OK;
+    }
+    dr_counts_merge(&s->accounts, made->counts);
+    DR_TRY(dr_counts_status(&s->accounts, err));
+    return dr_notes_excerpt_add_lines(&s->notes, made->notes, err);
 }
 
 static dr_status count_frame(void *context, uint64_t index, dr_frame_view *view, dr_error *err) {
     dr_stats *stats = context;
-    dr_split_stats *s = &stats->splits[view->split->number];
+    dr_split_stats *s = &stats->splits[view->split];
     size_t slot;
-    stats->frames = index + 1, s->frames++;
+    stats->frames = index + 1;
+    s->frames++;
+    if (view->stored.part->maker) DR_TRY(add_made_record(s, &view->stored.made, err));
     DR_TRY(dr_stats_judge(stats, view, &s->sizes->score, err));
     for (dr_issue issue = 0; issue < DR_ISSUE_COUNT; issue++)
         if (dr_has_issue(view->issues, issue) && dr_reservoir_admits(&stats->issues[issue].frames, &slot))
@@ -114,13 +166,15 @@ static dr_status count_frame(void *context, uint64_t index, dr_frame_view *view,
 
 static int most_boxes_then_number(const void *first, const void *second) {
     const dr_class_stats *a = first, *b = second;
-    return a->boxes != b->boxes ? (a->boxes > b->boxes ? -1 : 1) : (a->number > b->number) - (a->number < b->number);
+    if (a->boxes != b->boxes) return a->boxes > b->boxes ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
 }
 
 dr_status dr_stats_take(dr_stats *stats, dr_error *err) {
     stats->frame = dr_frame_make();
     DR_TRY(prepare(stats, err));
     DR_TRY(dr_frames_scan(&stats->collection, count_frame, stats, err));
+    DR_TRY(dr_collection_warn_of_exif(&stats->collection, err));
     DR_TRY(extend_classes(stats, err));
     if (stats->classes.count)
         qsort(stats->classes.items, stats->classes.count, sizeof *stats->classes.items, most_boxes_then_number);
@@ -128,8 +182,8 @@ dr_status dr_stats_take(dr_stats *stats, dr_error *err) {
     DR_EACH_SPLIT(s, stats) {
         qsort(s->samples, dr_reservoir_count(&s->sample), sizeof(dr_frame_ref), dr_frame_ref_compare);
     }
-    for (dr_issue_stats *d = stats->issues; d < stats->issues + DR_ISSUE_COUNT; d++)
-        qsort(d->examples, dr_reservoir_count(&d->frames), sizeof(dr_frame_ref), dr_frame_ref_compare);
+    for (dr_issue_stats *issue = stats->issues; issue < stats->issues + DR_ISSUE_COUNT; issue++)
+        qsort(issue->examples, dr_reservoir_count(&issue->frames), sizeof(dr_frame_ref), dr_frame_ref_compare);
     dr_stats_find_duplicates(stats);
     return DR_OK;
 }
@@ -141,9 +195,10 @@ bool dr_leads_its_sizes(const dr_stats *stats, const dr_split_stats *split) {
 }
 
 void dr_stats_free(dr_stats *stats) {
-    for (size_t i = 0; stats->splits && i < stats->collection.splits.count; i++) {
+    for (size_t i = 0; stats->splits && i < stats->collection.set->splits.count; i++) {
         free(stats->splits[i].by_class.items);
         dr_counts_free(&stats->splits[i].accounts);
+        dr_notes_excerpt_free(&stats->splits[i].notes);
     }
     free(stats->classes.items);
     free(stats->hashes.items);

@@ -7,6 +7,7 @@
 #include "inspect/fitting.h"
 #include "inspect/frame_scan.h"
 #include "inspect/report/issues.h"
+#include "inspect/report/notes_excerpt.h"
 #include "inspect/reservoir.h"
 
 enum { DR_BINS_PER_OCTAVE = 6, DR_SIZE_OCTAVES = 16, DR_SIZE_BINS = DR_BINS_PER_OCTAVE * DR_SIZE_OCTAVES };
@@ -21,15 +22,18 @@ typedef struct dr_size_stats {
 } dr_size_stats;
 
 typedef struct dr_split_stats {
-    const dr_subset *split;
+    const char *name;
+    const dr_frameset_part *part; /* The first that holds it. */
     uint64_t frames, boxes, collisions;
-    uint64_t repeats; /* Frames whose image an earlier frame of this split has. */
-    uint64_t shared;  /* Frames whose image another split has. */
+    uint64_t repeats;                       /* Frames whose image an earlier frame of this split has. */
+    uint64_t shared;                        /* Frames whose image another split has. */
+    const struct dr_image_hash *last_group; /* The first member of the last duplicate group that it has a frame in. */
     DR_LIST(uint64_t) by_class;
     dr_fitting fitting;
     dr_size_stats *sizes;
-    bool has_accounts; /* The build's, which hold only for the whole folder. */
+    bool has_accounts; /* A build's, which hold only for whole folders and for datasets. */
     dr_counts accounts;
+    dr_notes_excerpt notes;
     dr_reservoir sample;
     dr_frame_ref samples[DR_SAMPLE_FRAMES];
 } dr_split_stats;
@@ -97,5 +101,5 @@ static inline uint64_t dr_class_boxes_in(const dr_split_stats *split, uint32_t n
 }
 
 #define DR_EACH_SPLIT(split, stats)                                                                                    \
-    for (dr_split_stats * (split) = (stats)->splits; (split) != (stats)->splits + (stats)->collection.splits.count;    \
-         (split)++)
+    for (dr_split_stats * (split) = (stats)->splits;                                                                   \
+         (split) != (stats)->splits + (stats)->collection.set->splits.count; (split)++)

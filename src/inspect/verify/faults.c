@@ -1,3 +1,4 @@
+/* Collects faults, and writes them as JSON or a line each. */
 #include "inspect/verify/faults.h"
 
 #include <stdarg.h>
@@ -5,13 +6,17 @@
 
 #include "base/utf8.h"
 
-static const char *const kind_names[] = {"damage", "message", "sidecar", "schema", "image", "box", "label", "targets"};
+static const char *const kind_names[] = {
+    [DR_FAULT_DAMAGE] = "damage", [DR_FAULT_MESSAGE] = "message", [DR_FAULT_SIDECAR] = "sidecar",
+    [DR_FAULT_SCHEMA] = "schema", [DR_FAULT_IMAGE] = "image",     [DR_FAULT_BOX] = "box",
+    [DR_FAULT_LABEL] = "label",   [DR_FAULT_TARGETS] = "targets", [DR_FAULT_SOURCE] = "source",
+};
 
 void dr_verify_faults_add(dr_verify_faults *faults, dr_verify_fault fault) {
     dr_verify_fault *slot = DR_PUSH(&faults->list);
     faults->arena.failed |= !slot;
     fault.message = dr_arena_strdup(&faults->arena, fault.message);
-    if (!fault.has_place) fault.file = dr_arena_strdup(&faults->arena, fault.file);
+    if (!fault.has_record) fault.file = dr_arena_strdup(&faults->arena, fault.file);
     if (slot) *slot = fault;
 }
 
@@ -22,7 +27,13 @@ void dr_verify_fault_at(dr_verify_faults *faults, dr_verify_fault_kind kind, con
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    dr_verify_faults_add(faults, (dr_verify_fault){kind, record->path, message, true, record->number, record->offset});
+    dr_verify_faults_add(faults, (dr_verify_fault){.kind = kind,
+                                                   .file = record->path,
+                                                   .message = message,
+                                                   .has_record = true,
+                                                   .has_offset = true,
+                                                   .record = record->number,
+                                                   .offset = record->offset});
 }
 
 void dr_verify_fault_in(dr_verify_faults *faults, dr_verify_fault_kind kind, const char *file, const char *format,
@@ -37,7 +48,7 @@ void dr_verify_fault_in(dr_verify_faults *faults, dr_verify_fault_kind kind, con
     if (strncmp(message, name, length) == 0 && message[length] == ':') cause += length + 1;
     bool has_line = cause != message && *cause >= '0' && *cause <= '9';
     snprintf(name, sizeof name, "%s%.2000s", has_line ? "line " : "", cause + (*cause == ' '));
-    dr_verify_faults_add(faults, (dr_verify_fault){kind, file, name});
+    dr_verify_faults_add(faults, (dr_verify_fault){.kind = kind, .file = file, .message = name});
 }
 
 static void write_number(dr_json *json, const char *key, bool is_known, uint64_t number) {
@@ -53,8 +64,8 @@ void dr_verify_faults_write(const dr_verify_faults *faults, dr_json *json) {
         const dr_verify_fault *fault = &faults->list.items[i];
         dr_json_map(json, NULL);
         dr_json_text(json, "file", fault->file);
-        write_number(json, "record", fault->has_place, fault->record);
-        write_number(json, "offset", fault->has_place, fault->offset);
+        write_number(json, "record", fault->has_record, fault->record);
+        write_number(json, "offset", fault->has_offset, fault->offset);
         dr_json_text(json, "kind", kind_names[fault->kind]);
         dr_json_text(json, "message", fault->message);
         dr_json_close(json);
@@ -66,12 +77,17 @@ void dr_verify_faults_describe(const dr_verify_faults *faults, dr_buf *out) {
     for (size_t i = 0; i < faults->list.count; i++) {
         const dr_verify_fault *fault = &faults->list.items[i];
         dr_buf_printable(out, dr_bytes_of(fault->file));
-        if (fault->has_place)
-            dr_buf_printf(out, ": record %" PRIu64 " at offset %" PRIu64, fault->record, fault->offset);
+        if (fault->has_record) dr_buf_printf(out, ": record %" PRIu64, fault->record);
+        if (fault->has_offset) dr_buf_printf(out, " at offset %" PRIu64, fault->offset);
         dr_buf_puts(out, ": ");
         dr_buf_printable(out, dr_bytes_of(fault->message));
         dr_buf_puts(out, "\n");
     }
+}
+
+void dr_verify_faults_clear(dr_verify_faults *faults) {
+    faults->list.count = 0;
+    dr_arena_reset(&faults->arena);
 }
 
 void dr_verify_faults_free(dr_verify_faults *faults) {

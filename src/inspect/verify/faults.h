@@ -14,12 +14,13 @@ typedef enum dr_verify_fault_kind {
     DR_FAULT_BOX,
     DR_FAULT_LABEL,
     DR_FAULT_TARGETS,
+    DR_FAULT_SOURCE,
 } dr_verify_fault_kind;
 
 typedef struct dr_verify_fault {
     dr_verify_fault_kind kind;
     const char *file, *message;
-    bool has_place;
+    bool has_record, has_offset; /* A fault of a whole file has neither, and an unwritten record no offset. */
     uint64_t record, offset;
 } dr_verify_fault;
 
@@ -42,4 +43,6 @@ void dr_verify_faults_add(dr_verify_faults *faults, dr_verify_fault fault);
 void dr_verify_faults_write(const dr_verify_faults *faults, dr_json *json);
 /* A line for each. */
 void dr_verify_faults_describe(const dr_verify_faults *faults, dr_buf *out);
+/* Empties the list, and keeps its memory. */
+void dr_verify_faults_clear(dr_verify_faults *faults);
 void dr_verify_faults_free(dr_verify_faults *faults);

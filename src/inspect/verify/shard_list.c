@@ -5,7 +5,7 @@
 
 dr_status dr_shard_check_start(dr_shard_check *check, dr_verification *run, size_t file, dr_compression compression,
                                dr_error *err) {
-    *check = (dr_shard_check){{run->store->files.names[file]}, check->index};
+    *check = (dr_shard_check){.next.path = run->store->files.names[file], .index = check->index};
     dr_path path = dr_index_path(check->next.path);
     /* Only our own folders must have an index, and only they have one for a compressed file. */
     if (!run->store->manifest.document && (compression != DR_COMPRESSION_NONE || !dr_path_exists(path.text)))

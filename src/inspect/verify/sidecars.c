@@ -21,12 +21,6 @@ static bool has_layout(const dr_store *store, const char *layout) {
     return store->manifest.layout && dr_streq(store->manifest.layout, layout);
 }
 
-static bool schema_has(dr_schema schema, const dr_field *wanted) {
-    const dr_field *field = dr_schema_find(schema, dr_bytes_of(wanted->name));
-    return field && field->stored == wanted->stored && field->dtype == wanted->dtype && field->rank == wanted->rank &&
-           memcmp(field->shape, wanted->shape, field->rank * sizeof *field->shape) == 0;
-}
-
 static dr_status check_tfr_config(dr_verification *run, dr_error *err) {
     const dr_store *store = run->store;
     dr_path path = beside_manifest(store, DR_TFR_CONFIG_NAME);
@@ -36,12 +30,15 @@ static dr_status check_tfr_config(dr_verification *run, dr_error *err) {
     if (!require(run, path.text)) return DR_OK;
     dr_status st = dr_tfr_config_load(dr_path_parent(path.text).text, &run->arena, &schema, &length, &cause);
     if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
-    if (st != DR_OK) return FAULT(run, path.text, "%s", cause.message), DR_OK;
+    if (st != DR_OK) {
+        FAULT(run, path.text, "%s", cause.message);
+        return DR_OK;
+    }
     if (length != store->length)
         FAULT(run, path.text, "its length is %" PRId64 ", but " DR_MANIFEST_NAME " says %" PRId64, length,
               store->length);
     for (size_t i = 0; i < schema.count; i++)
-        if (!schema_has(store->schema, &schema.fields[i]))
+        if (!dr_schema_has(store->schema, &schema.fields[i]))
             FAULT(run, path.text, "its '%s' is not as in " DR_MANIFEST_NAME, schema.fields[i].name);
     for (size_t i = 0; i < store->schema.count; i++) {
         const dr_field *field = &store->schema.fields[i];
@@ -56,22 +53,22 @@ static dr_status plan_maps(dr_verification *run, dr_error *err) {
     const dr_manifest *manifest = &run->store->manifest;
     dr_schema expected = {0};
     run->frame = (dr_frame_options){.size = {manifest->size[0], manifest->size[1]},
-                                    .max_boxes = run->tensors.boxes ? run->tensors.boxes->shape[0] : 0,
+                                    .max_boxes = run->part->tensors.boxes ? run->part->tensors.boxes->shape[0] : 0,
                                     .targets = manifest->targets};
     DR_TRY(dr_tensors_schema(&run->frame, &run->arena, &expected, err));
     bool agrees = expected.count == manifest->schema.count && manifest->size[0];
-    for (size_t i = 0; i < expected.count; i++) agrees &= schema_has(manifest->schema, &expected.fields[i]);
+    for (size_t i = 0; i < expected.count; i++) agrees &= dr_schema_has(manifest->schema, &expected.fields[i]);
     for (size_t i = 0; i < manifest->targets.stride_count; i++)
         agrees &= manifest->size[0] % manifest->targets.strides[i] == 0 &&
                   manifest->size[1] % manifest->targets.strides[i] == 0;
     if (!agrees) FAULT(run, run->store->sidecar, "its schema does not follow from its size, strides and anchors");
-    if (agrees && manifest->targets.stride_count) run->maps = expected.fields + 2; /* After the image and the boxes. */
+    if (agrees && manifest->targets.stride_count) run->maps = expected.fields + DR_TENSORS_FIRST_MAP;
     return DR_OK;
 }
 
 static void compare_label_map(dr_verification *run, const char *path) {
     const dr_manifest *manifest = &run->store->manifest;
-    const dr_classes *classes = &run->classes;
+    const dr_classes *classes = &run->part->classes;
     for (size_t i = 0; i < manifest->class_count; i++) {
         size_t at = i < classes->label_count && dr_streq(classes->labels[i].name, manifest->classes[i]) ? i : 0;
         while (at < classes->label_count && !dr_streq(classes->labels[at].name, manifest->classes[i])) at++;
@@ -82,31 +79,32 @@ static void compare_label_map(dr_verification *run, const char *path) {
         FAULT(run, path, "its class '%s' is not in " DR_MANIFEST_NAME, classes->names.list.items[i]);
 }
 
-static dr_status load_classes(dr_verification *run, dr_error *err) {
+static dr_status check_label_map(dr_verification *run, dr_error *err) {
     const dr_store *store = run->store;
-    const char *chosen = run->job->watch.options.label_map;
-    if (chosen && store->manifest.document)
+    const dr_error *failure = &run->part->classes_failure;
+    bool is_chosen = run->job->watch.options.label_map != NULL;
+    if (is_chosen && store->is_unwritten)
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a dataset, which has its own classes, so a label map has no use",
+                       store->path);
+    if (is_chosen && store->manifest.document)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: has its classes in " DR_MANIFEST_NAME ", so a label map has no use",
                        store->path);
-    if (store->manifest.document && !has_layout(store, "encoded")) return DR_OK;
-    dr_path own = store->manifest.document ? beside_manifest(store, DR_LABEL_MAP_NAME) : (dr_path){0};
-    if (own.text[0] && !require(run, own.text)) return DR_OK;
-    dr_error cause;
-    dr_status st = dr_split_classes_load(run->job->splits.path, store, chosen, &run->classes, &cause);
-    if (st == DR_ERR_NOMEM || (st != DR_OK && chosen)) return dr_fail(err, st, "%s", cause.message);
-    if (st != DR_OK) run->classes.label_count = 0;
-    if (st == DR_OK && own.text[0]) compare_label_map(run, own.text);
-    if (st != DR_OK && own.text[0]) FAULT(run, own.text, "%s", cause.message);
-    if (st != DR_OK && !own.text[0]) run->label_map_failure = cause;
+    if (is_chosen && failure->status != DR_OK) return dr_fail(err, failure->status, "%s", failure->message);
+    if (store->is_unwritten || !has_layout(store, "encoded")) return DR_OK;
+    dr_path own = beside_manifest(store, DR_LABEL_MAP_NAME);
+    if (!require(run, own.text)) return DR_OK;
+    if (failure->status == DR_OK)
+        compare_label_map(run, own.text);
+    else
+        FAULT(run, own.text, "%s", failure->message);
     return DR_OK;
 }
 
 dr_status dr_verify_sidecars(dr_verification *run, dr_error *err) {
     const dr_store *store = run->store;
-    run->tensors = dr_tensor_fields_of(store);
-    DR_TRY(load_classes(run, err));
+    DR_TRY(check_label_map(run, err));
     if (has_layout(store, "tensors")) DR_TRY(plan_maps(run, err));
-    if (!store->manifest.document || !store->is_folder) return DR_OK;
+    if (store->is_unwritten || !store->manifest.document || !store->is_folder) return DR_OK;
     if (has_layout(store, "tensors") || has_layout(store, "encoded"))
         require(run, beside_manifest(store, DR_NOTES_NAME).text);
     return has_layout(store, "encoded") ? DR_OK : check_tfr_config(run, err);
@@ -130,17 +128,22 @@ static void compare_counts(dr_verification *run, const dr_counts *counts) {
     compare(run, "boxes_written", totals[DR_BOXES_WRITTEN], "the shards hold", run->seen[DR_SEEN_BOXES]);
     if (!run->seen[DR_SEEN_NO_ANCHORS])
         compare(run, "collisions", totals[DR_COLLISIONS], "the shards hold", run->seen[DR_SEEN_COLLISIONS]);
-    for (size_t i = 0; !run->seen[DR_SEEN_UNMAPPED_BOXES] && i < manifest->class_count; i++)
-        compare(run, dr_path_format("by_class.%s", manifest->classes[i]).text,
-                dr_counts_get(counts, DR_BY_CLASS, manifest->classes[i]), "the shards hold", run->by_class[i]);
+    for (size_t i = 0; !run->seen[DR_SEEN_UNMAPPED_BOXES] && i < manifest->class_count; i++) {
+        const char *name = manifest->classes[i];
+        uint32_t number;
+        uint64_t found = dr_names_find(&run->job->set->classes, name, &number) ? run->by_class[number] : 0;
+        compare(run, dr_path_format("by_class.%s", name).text, dr_counts_get(counts, DR_BY_CLASS, name),
+                "the shards hold", found);
+    }
 }
 
 dr_status dr_verify_accounts(dr_verification *run, dr_error *err) {
     const dr_store *store = run->store;
     dr_error cause;
     /* A .pbtxt file beside records without boxes need not be a label map. */
-    if (run->label_map_failure.status == DR_ERR_DATA && run->seen[DR_SEEN_UNMAPPED_BOXES])
-        FAULT(run, dr_path_parent(store->files.names[0]).text, "%s", run->label_map_failure.message);
+    if (!store->manifest.document && run->part->classes_failure.status == DR_ERR_DATA &&
+        run->seen[DR_SEEN_UNMAPPED_BOXES])
+        FAULT(run, dr_path_parent(store->files.names[0]).text, "%s", run->part->classes_failure.message);
     if (!store->manifest.document && !run->seen[DR_SEEN_UNCOUNTABLE] &&
         dr_store_check_length(store, run->seen[DR_SEEN_RECORDS], &cause) != DR_OK)
         FAULT(run, store->sidecar, "%s", cause.message);

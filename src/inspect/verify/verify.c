@@ -1,34 +1,61 @@
+/* dr_records_verify(): checks each part of a frame set in turn. */
 #include "inspect/verify/verify.h"
 
 #include "inspect/results.h"
+#include "inspect/scan.h"
 
 static void on_bad_sidecar(void *faults, const char *file, const char *message) {
     dr_verify_fault_in(faults, DR_FAULT_SIDECAR, file, "%s", message);
 }
 
-static dr_status verify_store(dr_verification *run, dr_error *err) {
+static dr_status check_records(dr_verification *run, dr_error *err) {
+    size_t threads = run->job->watch.options.threads, classes = run->job->set->classes.list.count;
+    dr_checker *checkers = dr_arena_alloc(&run->arena, threads, sizeof *checkers);
+    run->by_class = dr_arena_alloc(&run->arena, classes + 1, sizeof *run->by_class);
+    for (size_t i = 0; checkers && i < threads; i++)
+        checkers[i] = (dr_checker){.run = run,
+                                   .stored = dr_stored_frame_make(),
+                                   .frame = dr_frame_make(),
+                                   .by_class = dr_arena_alloc(&run->arena, classes + 1, sizeof *run->by_class)};
+    if (!checkers || run->arena.failed) return dr_fail_nomem(err);
+
+    dr_status st = run->part->maker ? dr_verify_unwritten(run, checkers, err) : dr_verify_shards(run, checkers, err);
+    for (dr_checker *checker = checkers; checker < checkers + threads; checker++) {
+        for (size_t i = 0; i < DR_SEEN_COUNT; i++) run->seen[i] += checker->seen[i];
+        for (size_t i = 0; i < classes; i++) run->by_class[i] += checker->by_class[i];
+        dr_stored_frame_free(&checker->stored);
+        dr_frame_free(&checker->frame);
+    }
+    return st;
+}
+
+static dr_status verify_part(dr_verification *run, dr_error *err) {
     dr_watch *watch = &run->job->watch;
-    run->by_class = dr_arena_alloc(&run->arena, run->store->manifest.class_count + 1, sizeof *run->by_class);
-    if (!run->by_class) return dr_fail_nomem(err);
-    dr_watch_expect(watch, run->store->files);
+    dr_store_expect(run->store, watch);
     DR_TRY(dr_watch_advance(watch, 0, err));
     DR_TRY(dr_verify_sidecars(run, err));
-    DR_TRY(dr_verify_shards(run, err));
+    DR_TRY(check_records(run, err));
+    DR_TRY(dr_watch_finish(watch, run->store->path, watch->done, err));
+    if (run->part->maker) return DR_OK;
     run->bytes = watch->done;
-    DR_TRY(dr_watch_finish(watch, run->store->path, run->bytes, err));
     return dr_verify_accounts(run, err);
 }
 
 static dr_status verify(dr_verify_job *job, const char *path, dr_error *err) {
-    dr_split_stores *splits = &job->splits;
-    DR_TRY(dr_split_stores_open(splits, path, &(dr_leniency){on_bad_sidecar, &job->faults}, &job->watch, err));
-    for (size_t i = 0; i < splits->unfinished.count; i++)
-        on_bad_sidecar(&job->faults, splits->unfinished.items[i], DR_UNFINISHED_BUILD);
-    if (!(job->runs = calloc(splits->stores.count + 1, sizeof *job->runs))) return dr_fail_nomem(err);
-    for (size_t i = 0; i < splits->stores.count; i++) {
-        job->runs[i] = (dr_verification){job, splits->stores.items[i]};
-        DR_TRY(verify_store(&job->runs[i], err));
+    const dr_leniency leniency = {.tell = on_bad_sidecar, .context = &job->faults};
+    DR_TRY(dr_inputs_open(path, &job->watch, &leniency, &job->set, err));
+    const dr_frameset *set = job->set;
+    for (size_t i = 0; i < set->unfinished.count; i++)
+        on_bad_sidecar(&job->faults, set->unfinished.items[i], DR_UNFINISHED_BUILD);
+    job->runs = calloc(set->parts.count + 1, sizeof *job->runs);
+    if (!job->runs) return dr_fail_nomem(err);
+    uint64_t turned_images = 0;
+    for (size_t i = 0; i < set->parts.count; i++) {
+        job->runs[i] = (dr_verification){.job = job, .part = set->parts.items[i], .store = set->parts.items[i]->store};
+        DR_TRY(verify_part(&job->runs[i], err));
+        turned_images += job->runs[i].seen[DR_SEEN_TURNED];
     }
+    DR_TRY(dr_inputs_warn_of_exif(job->set, &job->watch, turned_images, err));
     return dr_arena_status(&job->faults.arena, err);
 }
 
@@ -40,12 +67,9 @@ dr_status dr_records_verify(const char *path, const dr_records_options *options,
     if (st == DR_OK) st = verify(&job, path, err);
     if (fault_count) *fault_count = job.faults.list.count;
     if (st == DR_OK) dr_verify_write(&job, style, &text);
-    for (size_t i = 0; job.runs && i < job.splits.stores.count; i++) {
-        dr_classes_free(&job.runs[i].classes);
-        dr_arena_free(&job.runs[i].arena);
-    }
+    for (size_t i = 0; job.runs && i < job.set->parts.count; i++) dr_arena_free(&job.runs[i].arena);
     free(job.runs);
     dr_verify_faults_free(&job.faults);
-    dr_split_stores_free(&job.splits);
-    return dr_hand_over(st, &text, report, err);
+    dr_frameset_free(job.set);
+    return dr_result_return(st, &text, report, err);
 }

@@ -80,11 +80,11 @@ static dr_status add_frame(dr_source_split *split, const char *id, const char *i
 
 /* An image with no label file in either place is background. */
 static dr_status add_folder_frames(dr_source *source, dr_source_split *split, const char *folder,
-                                   dr_stems stems[LABEL_PLACES], dr_error *err) {
+                                   dr_stems stems[LABEL_PLACES], dr_source *temporary, dr_error *err) {
     const char *in_labels = dr_arena_strdup(&source->arena, dr_yolo_label_path(folder).text);
     const char *places[LABEL_PLACES] = {[IN_LABELS] = in_labels, [BESIDE] = folder};
     dr_listing images;
-    DR_TRY(dr_source_list_tree(source, folder, NULL, &images, err));
+    DR_TRY(dr_source_list_tree(temporary, folder, NULL, &images, err));
     for (size_t i = in_labels[0] ? IN_LABELS : BESIDE; i < LABEL_PLACES; i++)
         DR_TRY(dr_stems_add_folder(&stems[i], source, places[i], ".txt", true, err));
     for (size_t i = 0; i < images.count; i++) {
@@ -137,6 +137,7 @@ static dr_status add_place(dr_source *source, dr_source_split *split, const char
     const dr_yolo_set *set = ((const dr_yolo_location *)split->location)->set;
     dr_buf text = {0}, tried = {0};
     dr_stems stems[LABEL_PLACES] = {0};
+    dr_source temporary = {.root = source->root}; /* For a listing, which is not kept. */
     dr_status st = DR_OK;
     const char *place = dr_yolo_resolve(source, set, "", written, &tried);
     if (!place)
@@ -144,11 +145,12 @@ static dr_status add_place(dr_source *source, dr_source_split *split, const char
                                          dr_source_path(source, set->descriptor ? set->descriptor : "").text,
                                          split->name, written, dr_buf_text(&tried));
     else if (dr_is_folder(dr_source_path(source, place).text))
-        st = add_folder_frames(source, split, place, stems, err);
+        st = add_folder_frames(source, split, place, stems, &temporary, err);
     else
         st = add_listed_frames(source, split, place, &text, &tried, err);
     dr_stems_free(&stems[IN_LABELS]);
     dr_stems_free(&stems[BESIDE]);
+    dr_arena_free(&temporary.arena);
     dr_buf_free(&text);
     dr_buf_free(&tried);
     return st;

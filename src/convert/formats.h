@@ -1,0 +1,13 @@
+/* The formats that a dataset can have. They are listed here, above the frame set, since records are one of them. */
+#pragma once
+
+#include "source/source.h"
+
+/* How the message goes on after the path, where no format fits. */
+#define DR_NO_ANNOTATIONS "no annotations found"
+
+/* `path` is a folder, or the main file of a format that has one. A NULL format is found from the files. */
+dr_status dr_source_open(const char *path, const char *format, const dr_source_options *options, dr_source **out,
+                         dr_error *err);
+/* Ends with NULL. */
+const char *const *dr_source_format_names(void);

@@ -1,0 +1,31 @@
+/* Reads records from the start of a store until the budget is spent. */
+#include "store/sample.h"
+
+static bool is_spent(const dr_sample_budget *budget) { return budget->records == 0 || budget->bytes == 0; }
+
+static dr_status sample_file(dr_reader *reader, dr_sample_budget *budget, dr_sample_visitor visit, void *context,
+                             dr_error *err) {
+    while (!is_spent(budget)) {
+        dr_bytes payload = {0};
+        dr_status st = dr_reader_next(reader, &payload, NULL);
+        if (st == DR_END) break;
+        if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
+        budget->records--;
+        budget->bytes -= DR_MIN(budget->bytes, payload.size);
+        if (st == DR_OK) DR_TRY(visit(context, payload, err));
+    }
+    return DR_OK;
+}
+
+dr_status dr_store_sample(const dr_store *store, const dr_reader_options *options, dr_sample_budget *budget,
+                          dr_sample_visitor visit, void *context, dr_error *err) {
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < store->files.count && !is_spent(budget); i++) {
+        dr_reader *reader = NULL;
+        const char *file = store->files.names[i];
+        if (dr_is_file(file) && dr_reader_open(file, options, &reader, NULL) == DR_ERR_NOMEM) return dr_fail_nomem(err);
+        if (reader) st = sample_file(reader, budget, visit, context, err);
+        dr_reader_free(reader);
+    }
+    return st == DR_END ? DR_OK : st;
+}
