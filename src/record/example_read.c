@@ -119,7 +119,8 @@ static bool read_feature_entry_field(dr_example *e, uint32_t tag, dr_wire body, 
 }
 
 static bool read_feature_entry(dr_example *e, uint32_t tag, dr_wire body, parsed_item *unused) {
-    (void)tag, (void)unused;
+    (void)tag;
+    (void)unused;
     parsed_item *item = add_item(e, &e->parsed_features, 0);
     return item && read_message(e, body, SECOND, read_feature_entry_field, item);
 }
@@ -136,7 +137,8 @@ static bool read_list_entry_field(dr_example *e, uint32_t tag, dr_wire body, par
 }
 
 static bool read_list_entry(dr_example *e, uint32_t tag, dr_wire body, parsed_item *unused) {
-    (void)tag, (void)unused;
+    (void)tag;
+    (void)unused;
     parsed_item *list = add_item(e, &e->parsed_lists, e->parsed_steps.count);
     return list && read_message(e, body, SECOND, read_list_entry_field, list);
 }

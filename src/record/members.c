@@ -28,7 +28,8 @@ static bool inflate_member(struct inflate_state *inflater, dr_bytes *input, size
 }
 
 static dr_status inflate_run(void *context, size_t index, size_t worker, size_t slot, dr_error *err) {
-    (void)worker, (void)slot;
+    (void)worker;
+    (void)slot;
     dr_members *members = context;
     dr_member_run *run = &members->runs[index];
     dr_bytes input = {members->input.data + (run->start - members->runs[0].start), run->end - run->start};

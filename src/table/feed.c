@@ -34,7 +34,8 @@ dr_status dr_feed_open(dr_row_feed *feed, size_t file, dr_error *err) {
 
 /* DR_END if it stops early, which spares the chunks after it. */
 static dr_status parse_chunk(void *context, size_t index, size_t worker, size_t slot, dr_error *err) {
-    (void)worker, (void)slot;
+    (void)worker;
+    (void)slot;
     const dr_row_feed *feed = context;
     const dr_row_source *source = feed->source;
     /* A local copy, since neighbouring chunks share cache lines. */

@@ -149,7 +149,8 @@ static dr_status sample_file(void *context, size_t index, size_t worker, size_t 
 }
 
 static dr_status add_stats(void *context, size_t index, size_t slot, dr_error *err) {
-    (void)index, (void)err;
+    (void)index;
+    (void)err;
     const guess_job *s = context;
     size_t columns = s->table->base.columns.count;
     for (column_stats *sum = s->stats; sum < s->stats + columns; sum++) {

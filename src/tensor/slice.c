@@ -48,7 +48,8 @@ static dr_status copy_rows(const dr_element *leaf, int64_t start, int64_t stop, 
 
 static dr_status row_of_leaf(void *context, const dr_element *const *leaves, size_t count, const dr_place *place,
                              dr_element **out, dr_error *err) {
-    (void)count, (void)place;
+    (void)count;
+    (void)place;
     int64_t index = *(const int64_t *)context;
     const dr_array *array = dr_element_array(leaves[0]);
     if (array)

@@ -41,7 +41,8 @@ static void forget_lengths(leaf_form *form) {
 
 static dr_status leaf_spec(void *keep_lengths, const dr_element *const *leaves, size_t count, const dr_place *place,
                            dr_element **out, dr_error *err) {
-    (void)count, (void)place;
+    (void)count;
+    (void)place;
     leaf_form form = form_of(leaves[0]);
     if (!*(bool *)keep_lengths) forget_lengths(&form);
     return make_leaf(form, out, err);
@@ -77,7 +78,9 @@ dr_status dr_spec_stacked(const dr_element *spec, int64_t rows, const dr_padding
 
 static dr_status row_leaf(void *context, const dr_element *const *leaves, size_t count, const dr_place *place,
                           dr_element **out, dr_error *err) {
-    (void)context, (void)count, (void)place;
+    (void)context;
+    (void)count;
+    (void)place;
     leaf_form form = form_of(leaves[0]);
     if (!form.depth)
         return dr_element_new_spec(form.values.dtype, form.values.rank - 1, form.values.shape + 1, out, err);
@@ -94,7 +97,8 @@ dr_status dr_spec_row(const dr_element *spec, dr_element **out, dr_error *err) {
 /* With `strict`, the first leaf has to cover the second as it is. */
 static dr_status merge_leaves(void *strict, const dr_element *const *leaves, size_t count, const dr_place *place,
                               dr_element **out, dr_error *err) {
-    (void)count, (void)place;
+    (void)count;
+    (void)place;
     leaf_form a = form_of(leaves[0]), b = form_of(leaves[1]);
     bool widened = a.values.rank != b.values.rank;
     if (widened) forget_lengths(&a);

@@ -18,7 +18,8 @@ static void jitter_axis(const dr_jitter *jitter, size_t axis, size_t *window_sta
 }
 
 dr_status dr_step_jitter(dr_frame *frame, const dr_frame_options *options, dr_error *err) {
-    (void)options, (void)err;
+    (void)options;
+    (void)err;
     dr_rect *window = &frame->window, *place = &frame->place;
     if (frame->jitter.scale == 0) return DR_OK;
     jitter_axis(&frame->jitter, 0, &window->top, &window->height, &place->top, &place->height);

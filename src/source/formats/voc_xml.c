@@ -151,7 +151,8 @@ static void on_end(void *context, const char *tag) {
 /* Entities can name outside files, and can blow a small file up. No annotation tool writes them. */
 static void on_doctype(void *context, const char *name, const char *system_id, const char *public_id,
                        int has_declarations) {
-    (void)name, (void)public_id;
+    (void)name;
+    (void)public_id;
     if (system_id || has_declarations) refuse(context, "a DOCTYPE that declares or loads entities is not read");
 }
 
