@@ -58,14 +58,16 @@ static void count_stored(const char *path, size_t class_count, uint64_t *frames,
     CHECK(fuzz_ok(dr_reader_open(path, NULL, &reader, &fuzz_error)));
     CHECK(fuzz_ok(dr_example_new(&example, &fuzz_error)));
     for (dr_bytes payload; fuzz_ok(dr_reader_next(reader, &payload, &fuzz_error)); ++*frames) {
-        dr_encoded_view view;
+        dr_frame_record record = {0};
         CHECK(fuzz_ok(dr_example_parse(example, payload, &fuzz_error)));
-        CHECK(fuzz_ok(dr_encoded_view_of(example, &view, &fuzz_error)));
-        for (size_t i = 0; i < view.box_count; i++, ++*boxes) {
-            CHECK(0 <= view.top[i] && view.top[i] < view.bottom[i] && view.bottom[i] <= 1);
-            CHECK(0 <= view.left[i] && view.left[i] < view.right[i] && view.right[i] <= 1);
-            CHECK(view.labels[i] >= 1 && (size_t)view.labels[i] <= class_count);
+        CHECK(fuzz_ok(dr_encoded_read(&dr_object_detection_keys, example, 0, &limits, &record, &fuzz_error)));
+        for (size_t i = 0; i < record.boxes.count; i++, ++*boxes) {
+            const dr_box *box = &record.boxes.items[i];
+            CHECK(0 <= box->top && box->top < box->bottom && box->bottom <= 1);
+            CHECK(0 <= box->left && box->left < box->right && box->right <= 1);
+            CHECK(record.classes.items[i].label >= 1 && (size_t)record.classes.items[i].label <= class_count);
         }
+        dr_frame_record_free(&record);
     }
     dr_example_free(example);
     dr_reader_free(reader);
