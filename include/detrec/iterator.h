@@ -33,9 +33,10 @@ DR_API const char *dr_iterator_take_warning(dr_iterator *iterator);
 /* The place after the last read, whatever was read ahead, as a small JSON map for dr_free(). */
 DR_API dr_status dr_iterator_save(const dr_iterator *iterator, char **state, dr_error *err);
 /* Moves to a saved place, and later passes of the dataset count on from there. A load goes straight to it, at any batch
- * size and world size, and so does one that is followed by any of map, prefetch, filter, ignore_errors, take, skip,
- * shard, enumerate and repeat. Any other pipeline is run from its start. A state from other data is DR_ERR_ARGUMENT,
- * after which the iterator is where it was or, after such a run, at its start. */
+ * size and world size, and so does one that is followed by any of map, prefetch, filter, and ignore_errors. After take,
+ * skip, shard, enumerate or repeat, their arguments and the number of batches must be the same. Any other pipeline is
+ * run from its start. A state from other data is DR_ERR_ARGUMENT, after which the iterator is where it was or, after
+ * such a run, at its start. */
 DR_API dr_status dr_iterator_restore(dr_iterator *iterator, const char *state, dr_error *err);
 
 /* Makes this and every later read DR_ERR_CANCELLED. Any thread, and a signal handler, may call it. */

@@ -5,7 +5,7 @@
 #include <detrec/dataset.h>
 #include <detrec/store.h>
 
-/* A store with its index and its schema. It counts its references and never changes, so threads may share it. */
+/* A store with its index and its schema. It never changes, so threads may share it. */
 typedef struct dr_catalog dr_catalog;
 
 /* `path` is what dr_store_open() takes. A missing or stale index is made in memory, and without a sidecar the schema
@@ -67,7 +67,8 @@ typedef struct dr_load_options {
  * argument is retained, and `options` may be NULL. */
 DR_API dr_status dr_load_open(const char *const *paths, size_t path_count, const dr_load_options *options,
                               dr_dataset **out, dr_error *err);
-/* The same for the path of a catalog, with its limit and its CRC switch. */
+/* The same for the path of a catalog, with its limit and its CRC switch. Files that have come or gone since it was
+ * opened are DR_ERR_CONFLICT. */
 DR_API dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, dr_dataset **out, dr_error *err);
 
 /* ---- These take only a load. */

@@ -148,7 +148,8 @@ static PyObject *restore_state(PyObject *Py_UNUSED(module), PyObject *args) {
     h->busy = true;
     if (st == DR_OK) WITHOUT_GIL(st = dr_iterator_restore(h->iterator, state, &err));
     h->busy = false;
-    return raise_signal(&h->watch) ? NULL : none_or_raise(st, &err);
+    if (raise_signal(&h->watch) || (st == DR_OK && !issue_warnings(h->iterator))) return NULL;
+    return none_or_raise(st, &err);
 }
 
 static PyObject *close_iterator(PyObject *Py_UNUSED(module), PyObject *capsule) {

@@ -77,7 +77,8 @@ static dr_status make_encoded(dr_converter *c, conversion *item, dr_buf *record)
     if (item->tagged || dr_frame_moved(&c->frame) || !codec->encode) {
         bool jpeg = settings->image_format == DR_IMAGE_JPEG ||
                     (settings->image_format == DR_IMAGE_SAME && codec == &dr_jpeg_codec);
-        const dr_codec *lossless = c->plan->wants_pixels_only ? &dr_bmp_codec : &dr_png_codec;
+        /* A record that is read at once needs no compression. */
+        const dr_codec *lossless = c->plan->is_unwritten ? &dr_bmp_codec : &dr_png_codec;
         codec = jpeg ? &dr_jpeg_codec : lossless;
         DR_TRY(make_pixels(c, item));
         dr_image pixels = c->frame.image;
@@ -128,7 +129,9 @@ static dr_status make_record(dr_converter *c, conversion *item, dr_buf *record) 
     if (tensors) DR_TRY(dr_frame_make_arrays(&c->frame, &dataset->frame, &item->cause));
     if (dry_run || c->frame.drop != DR_KEPT) return DR_OK;
     DR_TRY(tensors ? make_tensors(c, item, record) : make_encoded(c, item, record));
-    if (record->size - DR_RECORD_OVERHEAD <= (uint64_t)c->plan->settings.limits.record_bytes) return DR_OK;
+    /* An unwritten record may hold a bitmap, which is larger than what a build would store. */
+    if (c->plan->is_unwritten || record->size - DR_RECORD_OVERHEAD <= (uint64_t)c->plan->settings.limits.record_bytes)
+        return DR_OK;
     return dr_fail(&item->cause, DR_ERR_DATA, "its record of %zu bytes is over the limit (limits.record_bytes)",
                    record->size);
 }
@@ -189,15 +192,15 @@ dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out
     if (st != DR_OK && st != DR_ERR_DATA) return dr_fail(err, st, "%s", item.cause.message);
     dr_fault fault = input->fault ? *input->fault : (dr_fault){.file = item.blamed, .cause = item.cause.message};
     if (st == DR_ERR_DATA) {
-        if (!converter->plan->settings.skip_bad_frames)
-            return dr_source_fail(converter->folder->dataset->source, &fault, err);
         dr_buf_clear(record);
         DR_TRY(dr_frame_start(&converter->frame, input->boxes, input->box_count, err));
         dr_frame_drop(&converter->frame, DR_DROP_BAD_FRAME);
     }
     out->record_size = record->size;
     if (gzip && record->size) DR_TRY(compress(converter, out, err));
-    return account(converter, &item, st == DR_OK ? NULL : &fault, out, err);
+    DR_TRY(account(converter, &item, st == DR_OK ? NULL : &fault, out, err));
+    if (st == DR_OK || converter->plan->settings.skip_bad_frames) return DR_OK;
+    return dr_source_fail(converter->folder->dataset->source, &fault, err);
 }
 
 void dr_converter_free(dr_converter *converter) {

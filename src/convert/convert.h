@@ -25,6 +25,7 @@ typedef struct dr_converted {
 } dr_converted;
 
 dr_converter dr_converter_make(const dr_plan *plan, const dr_folder_plan *folder);
+/* A bad frame that may not be skipped is DR_ERR_DATA, and `out` counts it as dropped all the same. */
 dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out, dr_error *err);
 void dr_converter_free(dr_converter *converter);
 void dr_converted_free(dr_converted *converted);

@@ -95,3 +95,18 @@ dr_status dr_source_open(const char *path, const char *format, const dr_source_o
     }
     return st;
 }
+
+const char *dr_label_format_of(const char *folder) {
+    dr_source_options options = {.limits = DR_DEFAULT_LIMITS, .threads = 1};
+    const char *found = NULL;
+    for (size_t i = 0; !found && i < DR_COUNT(formats); i++) {
+        dr_source *source = NULL;
+        dr_error unwanted;
+        if (!formats[i]->last_resort && dr_source_new(folder, &options, &source, &unwanted) == DR_OK) {
+            source->format = formats[i];
+            if (formats[i]->find_splits(source, &unwanted) == DR_OK && has_labels(source)) found = formats[i]->name;
+        }
+        dr_source_free(source);
+    }
+    return found;
+}

@@ -9,5 +9,7 @@
 /* `path` is a folder, or the main file of a format that has one. A NULL format is found from the files. */
 dr_status dr_source_open(const char *path, const char *format, const dr_source_options *options, dr_source **out,
                          dr_error *err);
+/* The name of the format that a folder's label files have, or NULL. Records do not count. */
+const char *dr_label_format_of(const char *folder);
 /* Ends with NULL. */
 const char *const *dr_source_format_names(void);

@@ -8,17 +8,19 @@
 #include "frameset/splits.h"
 #include "store/record_files.h"
 
-static dr_status is_dataset(const char *path, bool *out, dr_error *err) {
+static bool is_dataset_file(const char *path) {
     static const char *const endings[] = {".yaml", ".yml", ".json", ".data"};
-    bool has_records;
-    *out = false;
-    if (dr_is_folder(path)) {
-        DR_TRY(dr_folder_has_records(path, &has_records, err));
-        *out = !has_records;
-        return DR_OK;
-    }
-    for (size_t i = 0; i < DR_COUNT(endings); i++) *out |= dr_ends_with_nocase(path, endings[i]);
-    *out = *out && dr_is_file(path) && !dr_starts_as_records(path);
+    bool has_ending = false;
+    for (size_t i = 0; i < DR_COUNT(endings); i++) has_ending |= dr_ends_with_nocase(path, endings[i]);
+    return has_ending && dr_is_file(path) && !dr_starts_as_records(path);
+}
+
+static bool is_plain_record_file(const char *path) { return dr_is_file(path) && !is_dataset_file(path); }
+
+static dr_status is_dataset(const char *path, bool *out, dr_error *err) {
+    bool has_records = !is_dataset_file(path);
+    if (dr_is_folder(path)) DR_TRY(dr_folder_has_records(path, true, &has_records, err));
+    *out = !has_records;
     return DR_OK;
 }
 
@@ -85,10 +87,12 @@ static dr_status plan_dataset(dr_shared_plan *shared, const char *path, dr_error
                       .poll = {.ask = ask_caller, .context = shared},
                       .tell = keep_warning,
                       .is_unwritten = true,
-                      .wants_all_splits = options->split != NULL,
-                      .wants_pixels_only = options->wants_pixels_only};
+                      .wants_all_splits = options->split != NULL};
     DR_TRY(dr_config_new(&shared->config, err));
     DR_TRY(open_config(shared->config, path, err));
+    if (options->label_map)
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a dataset, which has its own classes, so a label map has no use",
+                       path);
     DR_TRY(dr_settings_read(shared->config, false, &plan->arena, &plan->settings, err));
     override_settings(&plan->settings, options);
     DR_TRY(dr_plan_list_folders(plan, err));
@@ -96,10 +100,7 @@ static dr_status plan_dataset(dr_shared_plan *shared, const char *path, dr_error
     return dr_plan_fill_folders(plan, err);
 }
 
-static dr_status add_path(dr_frameset *set, const char *path, dr_error *err) {
-    bool needs_plan;
-    DR_TRY(is_dataset(path, &needs_plan, err));
-    if (!needs_plan) return dr_frameset_add_records(set, path, err);
+static dr_status add_dataset(dr_frameset *set, const char *path, dr_error *err) {
     dr_shared_plan *shared = malloc(sizeof *shared);
     if (!shared) return dr_fail_nomem(err);
     *shared = (dr_shared_plan){.references = 1, .set = set};
@@ -109,13 +110,73 @@ static dr_status add_path(dr_frameset *set, const char *path, dr_error *err) {
     return st;
 }
 
+/* A build of such a folder reads the labels, and the records may be older than those. */
+static dr_status warn_of_labels_beside(dr_frameset *set, const char *path, dr_error *err) {
+    bool is_built = dr_is_file(dr_path_join(path, DR_MANIFEST_NAME).text);
+    const char *format = dr_is_folder(path) && !is_built ? dr_label_format_of(path) : NULL;
+    if (!format) return DR_OK;
+    dr_path text = dr_path_format(
+        "%s: its records are read, and not the %s dataset beside them; a config can name that", path, format);
+    return dr_frameset_warn(set, text.text, err);
+}
+
+/* Leaves *out empty unless the path is a pattern of folders that are not all folders of records. */
+static dr_status find_mixed_folders(dr_frameset *set, const char *path, dr_listing *out, dr_error *err) {
+    dr_listing files, folders;
+    bool all_hold_records = true;
+    *out = (dr_listing){0};
+    if (dr_path_exists(path)) return DR_OK;
+    DR_TRY(dr_pattern_expand(path, DR_LIST_FILES, &set->arena, &files, err));
+    if (files.count) return DR_OK;
+    DR_TRY(dr_pattern_expand(path, DR_LIST_FOLDERS, &set->arena, &folders, err));
+    for (size_t i = 0; all_hold_records && i < folders.count; i++)
+        DR_TRY(dr_folder_has_records(folders.names[i], false, &all_hold_records, err));
+    if (!all_hold_records) *out = folders;
+    return DR_OK;
+}
+
+static dr_status add_paths(dr_frameset *set, dr_listing paths, dr_error *err) {
+    set->is_one_store &= paths.count == 1;
+    for (size_t first = 0, end = 1; first < paths.count; first = end++) {
+        const char *path = paths.names[first];
+        dr_listing folders;
+        bool needs_plan;
+        DR_TRY(is_dataset(path, &needs_plan, err));
+        DR_TRY(find_mixed_folders(set, path, &folders, err));
+        if (needs_plan) {
+            DR_TRY(add_dataset(set, path, err));
+        } else if (folders.count) {
+            DR_TRY(add_paths(set, folders, err));
+        } else {
+            /* Shards that are listed one by one share their folder's sidecar. */
+            while (is_plain_record_file(path) && end < paths.count && is_plain_record_file(paths.names[end])) end++;
+            DR_TRY(dr_frameset_add_records(set, (dr_listing){.names = paths.names + first, .count = end - first}, err));
+            DR_TRY(warn_of_labels_beside(set, path, err));
+        }
+    }
+    return DR_OK;
+}
+
+static dr_status refuse_repeats(const dr_frameset *set, dr_error *err) {
+    dr_names paths = {0};
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < set->files.count; i++) {
+        uint32_t number;
+        st = dr_names_add(&paths, set->files.items[i].path, &number, err);
+        if (st == DR_OK && number != i)
+            st = dr_fail(err, DR_ERR_ARGUMENT, "%s: is given twice", set->files.items[i].path);
+    }
+    dr_names_free(&paths);
+    return st;
+}
+
 dr_status dr_frameset_open(dr_listing paths, const dr_frameset_options *options, dr_frameset **out, dr_error *err) {
     *out = NULL;
     if (paths.count == 0) return dr_fail(err, DR_ERR_ARGUMENT, "the list of paths is empty");
     dr_frameset *set;
     dr_status st = dr_frameset_new(paths.names[0], options, &set, err);
-    if (st == DR_OK) set->is_one_store = paths.count == 1;
-    for (size_t i = 0; st == DR_OK && i < paths.count; i++) st = add_path(set, paths.names[i], err);
+    if (st == DR_OK) st = add_paths(set, paths, err);
+    if (st == DR_OK) st = refuse_repeats(set, err);
     if (st == DR_OK)
         *out = set;
     else

@@ -24,15 +24,15 @@ typedef struct {
     dr_stored_frame stored;
     dr_label_sheet sheet;
     dr_buf rgb;
-    dr_names uncopied;                   /* The names of features that a build leaves behind. */
-    bool was_remarked[DR_PROBLEM_COUNT]; /* Each kind is told once for a split. */
+    dr_names uncopied;                    /* The names of features that a build leaves behind. */
+    bool was_warned_of[DR_PROBLEM_COUNT]; /* Each kind is told once for a split. */
 } records_reader;
 
 /* ---- Splits */
 
-static void remark_on_sidecar(void *source, const char *file, const char *message) {
+static void warn_of_sidecar(void *source, const char *file, const char *message) {
     (void)file;
-    ((dr_source *)source)->arena.failed |= dr_source_remark(source, message, NULL) != DR_OK;
+    ((dr_source *)source)->arena.failed |= dr_source_warn(source, message, NULL) != DR_OK;
 }
 
 static dr_status add_split(dr_source *source, const char *name, file_choice files, dr_error *err) {
@@ -61,14 +61,30 @@ static dr_status add_aliases(dr_source *source, const dr_frameset *set, dr_error
     return st;
 }
 
+/* Names such as fit.record and holdout.record may mean splits, though they lack the words. */
+static dr_status warn_of_merging(dr_source *source, const dr_frameset *set, dr_error *err) {
+    const char *first = NULL;
+    for (const dr_frameset_file *file = set->files.items; file < set->files.items + set->files.count; file++) {
+        if (set->splits.items[file->split].word[0]) continue;
+        if (!first) first = file->path;
+        if (dr_shards_share_stem(first, file->path)) continue;
+        dr_path text =
+            dr_path_format("%s and %s have no word such as train or val, so they are one split; a config can "
+                           "part them, with the start of each name as `from`",
+                           dr_path_name(first), dr_path_name(file->path));
+        return dr_source_warn(source, text.text, err);
+    }
+    return DR_OK;
+}
+
 static dr_status find_splits(dr_source *source, dr_error *err) {
     dr_path path = source->entry ? dr_source_path(source, source->entry) : dr_path_format("%s", source->root);
     bool has_records = source->entry && dr_is_record_file(path.text);
-    if (!source->entry) DR_TRY(dr_folder_has_records(path.text, &has_records, err));
+    if (!source->entry) DR_TRY(dr_folder_has_records(path.text, true, &has_records, err));
     if (!has_records) return DR_OK;
 
     /* A folder with a damaged sidecar is just what a user may want to build again. */
-    dr_leniency leniency = {.tell = remark_on_sidecar, .context = source};
+    dr_leniency leniency = {.tell = warn_of_sidecar, .context = source};
     dr_frameset_options options = {.reader.max_record_bytes = (uint64_t)source->options.limits.record_bytes,
                                    .limits = source->options.limits,
                                    .ignore_exif = source->options.ignore_exif,
@@ -77,13 +93,15 @@ static dr_status find_splits(dr_source *source, dr_error *err) {
     dr_status st = dr_frameset_new(path.text, &options, &set, err);
     source->state = set;
     DR_TRY(st);
-    DR_TRY(dr_frameset_add_records(set, set->path, err));
+    DR_TRY(dr_frameset_add_records(set, (dr_listing){.names = &set->path, .count = 1}, err));
     for (size_t i = 0; i < set->splits.count; i++) {
         file_choice files = {.end = set->files.count, .split = (ptrdiff_t)i};
         DR_TRY(add_split(source, set->splits.items[i].stem, files, err));
     }
-    bool is_plain_folder = set->is_one_store && !set->parts.items[0]->store->sidecar;
-    return is_plain_folder ? add_aliases(source, set, err) : DR_OK;
+    const dr_store *first = set->is_one_store ? set->parts.items[0]->store : NULL;
+    if (!first || first->sidecar || !set->splits.count || !set->splits.items[0].word) return DR_OK;
+    DR_TRY(warn_of_merging(source, set, err));
+    return add_aliases(source, set, err);
 }
 
 static void free_set(void *set) { dr_frameset_free(set); }
@@ -95,7 +113,7 @@ static dr_status declare_classes(dr_source *source, const dr_frameset_part *part
     const dr_error *failure = &part->classes_failure;
     uint32_t number;
     if (failure->status == DR_ERR_ARGUMENT)
-        DR_TRY(dr_source_remark(source, "two .pbtxt files could both be the label map, so neither is used", err));
+        DR_TRY(dr_source_warn(source, "two .pbtxt files could both be the label map, so neither is used", err));
     else if (failure->status != DR_OK)
         return dr_fail(err, failure->status, "%s", failure->message);
     for (size_t i = 0; i < classes->label_count; i++)
@@ -113,11 +131,11 @@ static bool has_own_name(const dr_stored_frame *stored, size_t box) {
     return stated->has_label && stored->part->classes.names.list.count == 0;
 }
 
-static dr_status remark_on(records_reader *r, const dr_source_frame *frame, const dr_problem *problem, dr_error *err) {
-    if (r->was_remarked[problem->kind]) return DR_OK;
-    r->was_remarked[problem->kind] = true;
+static dr_status warn_once(records_reader *r, const dr_source_frame *frame, const dr_problem *problem, dr_error *err) {
+    if (r->was_warned_of[problem->kind]) return DR_OK;
+    r->was_warned_of[problem->kind] = true;
     const char *outcome = problem->kind == DR_PROBLEM_UNKNOWN_CLASS ? "; it is built as a class of that name" : "";
-    return dr_source_remark(r->source, dr_path_format("%s: %s%s", frame->labels, problem->text, outcome).text, err);
+    return dr_source_warn(r->source, dr_path_format("%s: %s%s", frame->labels, problem->text, outcome).text, err);
 }
 
 static dr_status take_problem(records_reader *r, const dr_source_frame *frame, const dr_problem *problem,
@@ -135,7 +153,7 @@ static dr_status take_problem(records_reader *r, const dr_source_frame *frame, c
     default: break;
     }
     bool is_mended = problem->kind == DR_PROBLEM_UNKNOWN_CLASS && has_own_name(&r->stored, problem->box);
-    if (is_mended || !dr_problem_is_fatal(problem->kind)) return remark_on(r, frame, problem, err);
+    if (is_mended || !dr_problem_is_fatal(problem->kind)) return warn_once(r, frame, problem, err);
     uint32_t place = problem->box == DR_NO_BOX ? 0 : r->stored.record.boxes.items[problem->box].place;
     dr_sheet_fault(&r->sheet, place, "%s", problem->cause);
     return DR_OK;
@@ -169,7 +187,7 @@ static dr_status note_uncopied(records_reader *r, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status remark_on_uncopied(records_reader *r, dr_error *err) {
+static dr_status warn_of_uncopied(records_reader *r, dr_error *err) {
     enum { LONGEST_SHOWN = 100 };
     if (r->uncopied.list.count == 0) return DR_OK;
     dr_buf *text = &r->sheet.scratch;
@@ -181,7 +199,7 @@ static dr_status remark_on_uncopied(records_reader *r, dr_error *err) {
         if (i > 0) dr_buf_puts(text, ", ");
         dr_buf_printable(text, name);
     }
-    DR_TRY(dr_source_remark(r->source, dr_buf_text(text), err));
+    DR_TRY(dr_source_warn(r->source, dr_buf_text(text), err));
     return dr_buf_status(text, err);
 }
 
@@ -274,7 +292,7 @@ static dr_status read_files(records_reader *r, const dr_frameset *set, const fil
         dr_reader_free(reader);
         DR_TRY(st);
     }
-    return remark_on_uncopied(r, err);
+    return warn_of_uncopied(r, err);
 }
 
 static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {

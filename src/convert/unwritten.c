@@ -39,17 +39,41 @@ static dr_status make_record(const dr_record_maker *base, uint64_t number, void 
     memory->converter.folder = maker->folder;
     size_t position = maker->positions ? maker->positions[number] : number;
     const dr_converted *made = &memory->converted;
-    DR_TRY(dr_convert(&memory->converter, position, &memory->converted, err));
+    dr_status st = dr_convert(&memory->converter, position, &memory->converted, err);
+    *out = (dr_made_record){.counts = &made->counts, .notes = dr_buf_bytes(&made->notes)};
+    DR_TRY(st);
     if (made->bytes.size == 0) {
         const char *image = dr_planned_frame(maker->folder, position)->image;
         return dr_fail(err, DR_ERR_IO, "%s: the file changed after the dataset was opened",
                        dr_path_join(maker->folder->dataset->source->root, image).text);
     }
-    *out = (dr_made_record){
-        .payload = {.data = made->bytes.data + DR_RECORD_HEADER, .size = made->bytes.size - DR_RECORD_OVERHEAD},
-        .counts = &made->counts,
-        .notes = dr_buf_bytes(&made->notes)};
+    out->payload =
+        (dr_bytes){.data = made->bytes.data + DR_RECORD_HEADER, .size = made->bytes.size - DR_RECORD_OVERHEAD};
     return DR_OK;
+}
+
+/* `last` is the folder that was asked about before, which mostly spares looking again. */
+static bool lies_in(const dr_source *source, const char *file, const char *folder, dr_path *last) {
+    dr_path parent = dr_path_parent(file);
+    if (dr_streq(parent.text, last->text)) return false;
+    *last = parent;
+    return dr_same_file(dr_path_join(source->root, parent.text).text, folder);
+}
+
+static bool reads_from(const dr_record_maker *base, const char *folder) {
+    const dr_source *source = ((const folder_maker *)base)->folder->dataset->source;
+    dr_path images = {0}, labels = {0};
+    for (const dr_source_split *split = source->splits.items; split < source->splits.items + source->splits.count;
+         split++) {
+        for (size_t i = 0; i < split->frames.count; i++) {
+            const dr_source_frame *frame = &split->frames.items[i];
+            if (frame->embedded) continue;
+            if (lies_in(source, frame->image, folder, &images)) return true;
+            if (frame->labels && dr_is_image_name(frame->labels) && lies_in(source, frame->labels, folder, &labels))
+                return true;
+        }
+    }
+    return false;
 }
 
 static void free_memory(void *address) {
@@ -166,9 +190,10 @@ static dr_status fill_store(const folder_maker *maker, const char *path, dr_stor
 static dr_status add_part(dr_shared_plan *shared, const dr_folder_plan *folder, const char *path, dr_error *err) {
     folder_maker *maker = malloc(sizeof *maker);
     if (!maker) return dr_fail_nomem(err);
-    *maker = (folder_maker){.base = {.make = make_record, .free_memory = free_memory, .free = free_maker},
-                            .shared = shared,
-                            .folder = folder};
+    *maker = (folder_maker){
+        .base = {.make = make_record, .reads_from = reads_from, .free_memory = free_memory, .free = free_maker},
+        .shared = shared,
+        .folder = folder};
     shared->references++;
     dr_store *store = calloc(1, sizeof *store);
     dr_status st = store ? find_records(maker, err) : dr_fail_nomem(err);

@@ -34,6 +34,12 @@ uint64_t dr_counts_get(const dr_counts *counts, dr_group group, const char *name
                                                                                         : 0;
 }
 
+uint64_t dr_group_total(const dr_counts *counts, dr_group group) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < counts->groups[group].amounts.count; i++) total += counts->groups[group].amounts.items[i];
+    return total;
+}
+
 void dr_counts_add_frame(dr_counts *counts, const dr_frame *frame, dr_class_names names) {
     counts->totals[DR_FRAMES_READ]++;
     counts->totals[DR_FRAMES_WRITTEN] += frame->drop == DR_KEPT;

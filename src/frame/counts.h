@@ -48,6 +48,7 @@ const char *dr_repair_name(dr_repair repair);
 
 void dr_counts_add(dr_counts *counts, dr_group group, const char *name, uint64_t amount);
 uint64_t dr_counts_get(const dr_counts *counts, dr_group group, const char *name);
+uint64_t dr_group_total(const dr_counts *counts, dr_group group);
 /* Counts a frame that has been through its steps. */
 void dr_counts_add_frame(dr_counts *counts, const dr_frame *frame, dr_class_names names);
 void dr_counts_merge(dr_counts *counts, const dr_counts *more);

@@ -36,6 +36,8 @@ static void explain_unknown(dr_stored_frame *frame, size_t box) {
         cause = dr_path_format(DR_NAME_TOO_LONG);
     else if (!stated->has_label && !stated->text.size)
         cause = dr_path_format("it has neither a label nor a class text");
+    else if (!stated->has_label && classes->names.list.count == 0)
+        cause = dr_path_format("it has only a class text, unlike the first records; set `label_map`");
     else if (!stated->has_label)
         cause = dr_path_format("it has no label, and its class '%s' is not in the label map",
                                frame->class_names.items[box]);
@@ -93,8 +95,11 @@ static bool find_undeclared(dr_stored_frame *frame, size_t box) {
     if (stated->text.size ? stated->text.size > DR_MOST_NAME_BYTES : !knows_label) return false;
 
     uint32_t *number = &frame->record.boxes.items[box].source_class;
-    if (set->classes.list.count == 0 && knows_label) *number = by_label;
-    if (dr_names_find(&set->classes, frame->class_names.items[box], &by_name)) *number = by_name;
+    if (knows_label &&
+        (set->classes.list.count == 0 || (set->labels_are_classes && by_label < set->classes.list.count)))
+        *number = by_label;
+    else if (dr_names_find(&set->classes, frame->class_names.items[box], &by_name))
+        *number = by_name;
     /* Those who stream records take the names as they come. Those who index them need a number. */
     return *number != DR_NO_CLASS || !set->catalog;
 }

@@ -36,7 +36,9 @@ static dr_status look_at_record(void *context, dr_bytes payload, dr_error *err) 
     if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
     part->keys = keys;
     part->has_pictures |= record->image.size || record->format.size;
-    for (size_t i = 0; i < record->classes.count; i++) part->has_texts |= record->classes.items[i].text.size > 0;
+    /* Until a box tells better, an empty list of texts shows that the writer gives them. */
+    part->has_texts =
+        record->classes.count ? record->classes.items[0].text.size > 0 : part->has_texts || record->has_text_list;
     return part->has_pictures && record->boxes.count ? DR_END : DR_OK;
 }
 

@@ -17,8 +17,7 @@ typedef struct dr_frameset_options {
     bool ignore_exif;
     const dr_leniency *leniency; /* If not NULL, it is told of a sidecar or a subfolder that cannot be opened. */
     /* For datasets. */
-    bool wants_pixels_only; /* A picture that a build would store as a new PNG file may come as a bitmap. */
-    size_t threads;         /* 0: one for each core. */
+    size_t threads; /* 0: one for each core. */
     dr_poll poll;
 } dr_frameset_options;
 
@@ -32,9 +31,11 @@ typedef struct dr_made_record {
 /* Makes the records of a folder that was never built. Any thread may use it, each with a `memory` of its own, which
  * starts as NULL and serves every maker. */
 typedef struct dr_record_maker {
-    /* DR_ERR_DATA names the label file or the picture that is at fault. */
+    /* DR_ERR_DATA names the label file or the picture that is at fault. *out then counts the frame as dropped. */
     dr_status (*make)(const struct dr_record_maker *maker, uint64_t number, void **memory, dr_made_record *out,
                       dr_error *err);
+    /* Whether an image of the dataset, or a label file that is one, lies directly in that folder. */
+    bool (*reads_from)(const struct dr_record_maker *maker, const char *folder);
     void (*free_memory)(void *memory);
     void (*free)(struct dr_record_maker *maker);
     /* The accounts and notes of what has no record: frames that the config drops, and labels without a frame. */
@@ -80,7 +81,8 @@ typedef struct dr_frameset {
     DR_LIST(dr_frameset_split) splits;
     DR_LIST(dr_frameset_file) files;
     bool is_one_store; /* It is one folder, or files of one, rather than a folder of splits, a dataset or a list. */
-    dr_names classes;  /* Those of all parts, matched by name, in order of first appearance. */
+    bool labels_are_classes; /* No part declares any, and each label has been given the name of its first box. */
+    dr_names classes;        /* Those of all parts, matched by name, in order of first appearance. */
     DR_LIST(const char *) unfinished; /* The paths of builds that were passed over. */
     DR_LIST(const char *) warnings;
     dr_catalog *catalog;     /* NULL until it is indexed. Its shards are the set's files. */
@@ -93,8 +95,8 @@ static inline bool dr_part_holds_frames(const dr_frameset_part *part) { return p
 /* ---- frameset.c */
 
 dr_status dr_frameset_new(const char *path, const dr_frameset_options *options, dr_frameset **out, dr_error *err);
-/* The set takes over the store and the maker, which may be NULL, also on failure. `parent` is the folder of splits that
- * holds it, or NULL. */
+/* The set takes over the store and the maker, which may be NULL, also on failure. `parent` is a folder whose label map
+ * serves if the store has none, or NULL. */
 dr_status dr_frameset_add_part(dr_frameset *set, const char *parent, dr_store *store, dr_record_maker *maker,
                                dr_error *err);
 /* Enters the next file of the last part. */
@@ -106,10 +108,11 @@ void dr_frameset_free(dr_frameset *set); /* Accepts NULL. */
 
 /* ---- records.c */
 
-/* Whether a folder holds records, directly or in its subfolders. */
-dr_status dr_folder_has_records(const char *folder, bool *out, dr_error *err);
-/* Adds a file, a folder, a folder of splits, or the files or folders that match a pattern. */
-dr_status dr_frameset_add_records(dr_frameset *set, const char *path, dr_error *err);
+/* Whether a folder holds records directly or, if it `looks_below`, in its subfolders. */
+dr_status dr_folder_has_records(const char *folder, bool looks_below, bool *out, dr_error *err);
+/* Adds a file, a folder, a folder of splits, or the files or folders that match a pattern. Several paths must all be
+ * files. */
+dr_status dr_frameset_add_records(dr_frameset *set, dr_listing paths, dr_error *err);
 
 /* ---- index.c: frames by number. */
 

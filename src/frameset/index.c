@@ -29,38 +29,31 @@ typedef struct {
     const char *name;
     size_t arrival;
     bool has_label;
-    int64_t label; /* The first that it came with, counted from 0. */
+    int64_t label; /* Counted from 0. */
 } found_class;
 
 typedef struct {
     const dr_frameset_part *part;
     dr_stored_frame frame;
-    dr_names names;
-    DR_LIST(found_class) classes;
-    bool has_other_labels; /* Some name came with two. */
+    dr_names pairs;               /* Of a label and a name, as text. */
+    DR_LIST(found_class) classes; /* One for each pair. */
+    dr_arena arena;
 } class_search;
 
 static dr_status note_class(class_search *search, const char *name, const dr_stated_class *stated, dr_error *err) {
     int64_t first_label = search->frame.keys ? search->frame.keys->first_label : 0;
     found_class found = {.has_label = stated->has_label, .label = DR_MAX(stated->label, -INT64_MAX) - first_label};
     uint32_t number;
-    DR_TRY(dr_names_add(&search->names, name, &number, err));
+    DR_TRY(dr_names_add(&search->pairs, dr_path_format("%" PRId64 " %s", stated->label, name).text, &number, err));
+    if (number < search->classes.count) return DR_OK;
     if (number == MOST_FOUND_CLASSES)
         return dr_fail(err, DR_ERR_DATA, "%s: the records name more than %d classes", search->part->store->path,
                        MOST_FOUND_CLASSES);
-    if (number == search->classes.count) {
-        if (!DR_PUSH(&search->classes)) return dr_fail_nomem(err);
-        found.name = search->names.list.items[number];
-        found.arrival = number;
-        search->classes.items[number] = found;
-    }
-    found_class *known = &search->classes.items[number];
-    if (!known->has_label) {
-        known->has_label = found.has_label;
-        known->label = found.label;
-    }
-    search->has_other_labels |= found.has_label && found.label != known->label;
-    return DR_OK;
+    if (!DR_PUSH(&search->classes)) return dr_fail_nomem(err);
+    found.name = dr_arena_strdup(&search->arena, name);
+    found.arrival = number;
+    search->classes.items[number] = found;
+    return dr_arena_status(&search->arena, err);
 }
 
 static dr_status note_classes(void *context, dr_bytes payload, dr_error *err) {
@@ -87,32 +80,45 @@ static int by_label(const void *first, const void *second) {
     return a->arrival < b->arrival ? -1 : 1;
 }
 
-/* Whether each name has one label of its own, which can be its number. The classes must be sorted. */
-static bool labels_can_stay(const class_search *search) {
-    int64_t last = -1;
+/* Each label keeps its number, and takes the name of its first box. The classes must be sorted. */
+static dr_status name_labels(dr_frameset *set, const class_search *search, dr_error *err) {
+    const char *conflict = NULL;
+    uint32_t number;
+    set->labels_are_classes = true;
     for (const found_class *found = search->classes.items; found < search->classes.items + search->classes.count;
          found++) {
-        if (!found->has_label || found->label <= last || found->label >= MOST_FOUND_CLASSES) return false;
-        last = found->label;
+        for (int64_t unused = (int64_t)set->classes.list.count; unused < found->label; unused++)
+            DR_TRY(dr_names_add(&set->classes, dr_path_format("(unused %" PRId64 ")", unused).text, &number, err));
+        bool is_named = (int64_t)set->classes.list.count > found->label;
+        if (is_named || dr_names_find(&set->classes, found->name, &number)) conflict = found->name;
+        dr_path name = dr_path_format("%s", found->name);
+        while (dr_names_find(&set->classes, name.text, &number))
+            name = dr_path_format("%s (%" PRId64 ")", name.text, found->label);
+        if (!is_named) DR_TRY(dr_names_add(&set->classes, name.text, &number, err));
     }
-    return !search->has_other_labels;
+    if (!conflict) return DR_OK;
+    dr_path text =
+        dr_path_format("%s: has no label map, and its labels and class texts do not go one to one (see '%s'). "
+                       "Here the labels decide, and in a build the texts do; `label_map` settles it",
+                       search->part->store->path, conflict);
+    return dr_frameset_warn(set, text.text, err);
 }
 
 static dr_status enter_classes(dr_frameset *set, class_search *search, dr_error *err) {
     found_class *classes = search->classes.items;
+    size_t count = search->classes.count, known = set->classes.list.count;
     uint32_t number;
-    if (search->classes.count == 0) return DR_OK;
-    qsort(classes, search->classes.count, sizeof *classes, by_label);
-    bool keeps_labels = set->classes.list.count == 0 && labels_can_stay(search);
-    for (size_t i = 0; i < search->classes.count; i++) {
-        for (int64_t unused = (int64_t)set->classes.list.count; keeps_labels && unused < classes[i].label; unused++)
-            DR_TRY(dr_names_add(&set->classes, dr_path_format("(unused %" PRId64 ")", unused).text, &number, err));
-        DR_TRY(dr_names_add(&set->classes, classes[i].name, &number, err));
-    }
-    if (keeps_labels || !classes[0].has_label) return DR_OK;
-    dr_path text = dr_path_format("%s: has no label map, and its labels cannot serve as class numbers, so the classes "
-                                  "are numbered by their names, as `classes` lists them",
-                                  search->part->store->path);
+    if (count == 0) return DR_OK;
+    qsort(classes, count, sizeof *classes, by_label);
+    const found_class *last = &classes[count - 1];
+    if (known == 0 && last->has_label && classes[0].label >= 0 && last->label < MOST_FOUND_CLASSES)
+        return name_labels(set, search, err);
+    for (size_t i = 0; i < count; i++) DR_TRY(dr_names_add(&set->classes, classes[i].name, &number, err));
+    if (set->classes.list.count == known) return DR_OK;
+    dr_path text =
+        dr_path_format("%s: has no label map, so its classes are numbered by the names in these records. Another "
+                       "split may then get other numbers; `label_map` fixes them",
+                       search->part->store->path);
     return dr_frameset_warn(set, text.text, err);
 }
 
@@ -135,7 +141,8 @@ dr_status dr_frameset_number_classes(dr_frameset *set, dr_error *err) {
     }
     if (st == DR_OK) st = enter_classes(set, &search, err);
     dr_stored_frame_free(&search.frame);
-    dr_names_free(&search.names);
+    dr_names_free(&search.pairs);
+    dr_arena_free(&search.arena);
     free(search.classes.items);
     return st;
 }

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     dr_frameset *set;
     const char *path;
+    dr_listing named_files; /* If any, these are searched for, and `path` is the first. */
     DR_LIST(file_group) groups;
     dr_names split_names;
     DR_LIST(dr_frameset_split) splits; /* Numbered as their names are. */
@@ -38,11 +39,11 @@ static dr_status list_records(const char *folder, dr_arena *arena, dr_listing *f
     return DR_OK;
 }
 
-static dr_status look_for_records(const char *folder, dr_arena *arena, bool *out, dr_error *err) {
+static dr_status look_for_records(const char *folder, bool looks_below, dr_arena *arena, bool *out, dr_error *err) {
     dr_listing files, folders;
     DR_TRY(list_records(folder, arena, &files, out, err));
     *out |= is_unfinished(dr_path_name(folder));
-    if (*out) return DR_OK;
+    if (*out || !looks_below) return DR_OK;
     DR_TRY(dr_folder_list(folder, DR_LIST_FOLDERS, arena, &folders, err));
     for (size_t i = 0; !*out && i < folders.count; i++) {
         dr_path subfolder = dr_path_join(folder, folders.names[i]);
@@ -52,9 +53,9 @@ static dr_status look_for_records(const char *folder, dr_arena *arena, bool *out
     return DR_OK;
 }
 
-dr_status dr_folder_has_records(const char *folder, bool *out, dr_error *err) {
+dr_status dr_folder_has_records(const char *folder, bool looks_below, bool *out, dr_error *err) {
     dr_arena arena = {0};
-    dr_status st = look_for_records(folder, &arena, out, err);
+    dr_status st = look_for_records(folder, looks_below, &arena, out, err);
     dr_arena_free(&arena);
     return st;
 }
@@ -81,6 +82,8 @@ static dr_status name_splits(search *s, file_group *group, const char *folder, d
         if (splits[i].name != subfolder)
             splits[i].name = dr_arena_printf(&s->arena, "%s_%s", subfolder, splits[i].name);
         splits[i].stem = splits[i].name;
+        /* A folder called train is that, whatever its files are called. */
+        if (dr_split_meaning((dr_frameset_split){.name = "", .stem = splits[i].stem})[0]) splits[i].word = NULL;
     }
     return DR_OK;
 }
@@ -156,7 +159,7 @@ static dr_status search_folder(search *s, dr_error *err) {
 }
 
 static dr_status search_files(search *s, dr_error *err) {
-    dr_listing files = {.names = &s->path, .count = 1};
+    dr_listing files = s->named_files.count ? s->named_files : (dr_listing){.names = &s->path, .count = 1};
     if (!dr_path_exists(s->path)) DR_TRY(dr_pattern_expand(s->path, DR_LIST_FILES, &s->arena, &files, err));
     if (files.count == 0) {
         DR_TRY(dr_pattern_expand(s->path, DR_LIST_FOLDERS, &s->arena, &files, err));
@@ -166,7 +169,8 @@ static dr_status search_files(search *s, dr_error *err) {
         dr_path folder = dr_path_parent(files.names[first]);
         while (end < files.count && dr_streq(folder.text, dr_path_parent(files.names[end]).text)) end++;
         s->set->is_one_store &= end - first == files.count;
-        file_group group = {.path = s->path, .files = {.names = files.names + first, .count = end - first}};
+        file_group group = {.path = s->named_files.count ? files.names[first] : s->path,
+                            .files = {.names = files.names + first, .count = end - first}};
         DR_TRY(add_group(s, group, folder.text, err));
     }
     return DR_OK;
@@ -194,7 +198,10 @@ static dr_status add_part(search *s, file_group *group, dr_error *err) {
                                        s->set->options.leniency, &store, &cause);
     if (st != DR_OK)
         return group->parent ? forgive(s, group->path, st, &cause, err) : dr_fail(err, st, "%s", cause.message);
-    DR_TRY(dr_frameset_add_part(s->set, group->parent, store, NULL, err));
+    /* The folders that a pattern matches may share the label map of the first. */
+    dr_path first_folder = dr_path_parent(s->groups.items[0].files.count ? s->groups.items[0].files.names[0] : ".");
+    bool is_pattern = !group->parent && !dr_path_exists(s->path);
+    DR_TRY(dr_frameset_add_part(s->set, is_pattern ? first_folder.text : group->parent, store, NULL, err));
     for (size_t i = 0; i < store->files.count; i++)
         DR_TRY(dr_frameset_add_file(s->set, store->files.names[i], group->splits[DR_MIN(i, kept - 1)], err));
     return DR_OK;
@@ -222,14 +229,19 @@ static dr_status add_records(search *s, dr_error *err) {
     if (!s->chosen) return dr_fail_nomem(err);
     bool needs_choice = options->wants_one_split && is_folder && s->groups.items[0].parent;
     DR_TRY(dr_splits_choose(s->splits.items, s->splits.count, options->split, needs_choice, s->path, s->chosen, err));
-    if (options->wants_one_split && !options->split) DR_TRY(warn_of_merging(s, err));
+    if (options->wants_one_split && !options->split && !s->named_files.count) DR_TRY(warn_of_merging(s, err));
     for (size_t i = 0; i < s->groups.count; i++) DR_TRY(add_part(s, &s->groups.items[i], err));
     return DR_OK;
 }
 
-dr_status dr_frameset_add_records(dr_frameset *set, const char *path, dr_error *err) {
-    search s = {.set = set, .path = path};
-    dr_status st = add_records(&s, err);
+dr_status dr_frameset_add_records(dr_frameset *set, dr_listing paths, dr_error *err) {
+    search s = {.set = set, .path = paths.names[0]};
+    if (paths.count > 1) {
+        s.named_files = paths;
+        s.named_files.names = dr_arena_copy(&s.arena, (const void *)paths.names, paths.count, sizeof *paths.names);
+    }
+    dr_status st = dr_arena_status(&s.arena, err);
+    if (st == DR_OK) st = add_records(&s, err);
     free(s.groups.items);
     free(s.splits.items);
     dr_names_free(&s.split_names);

@@ -12,11 +12,14 @@ static const struct {
              {"valid", "val"},   {"validation", "val"},  {"minival", "minival"},   {"dev", "dev"},
              {"eval", "eval"},   {"testdev", "testdev"}, {"test", "test"},         {"testing", "test"}};
 
-const char *dr_split_word(const char *name) {
+static bool is_letter(char c) { return dr_lower(c) >= 'a' && dr_lower(c) <= 'z'; }
+
+/* The last word of a name that tells a split, such as "val" of "pets_val.record-00001-of-00010"; else "". */
+static const char *split_word(const char *name) {
     const char *found = "";
     while (*name) {
         size_t length = 0;
-        while (dr_lower(name[length]) >= 'a' && dr_lower(name[length]) <= 'z') length++;
+        while (is_letter(name[length])) length++;
         for (size_t i = 0; i < DR_COUNT(words); i++)
             if (strlen(words[i].word) == length && strncasecmp(name, words[i].word, length) == 0) found = words[i].word;
         name += DR_MAX(length, 1);
@@ -31,8 +34,8 @@ static const char *meaning_of(const char *word) {
 }
 
 const char *dr_split_meaning(dr_frameset_split split) {
-    const char *word = split.word && split.word[0] ? split.word : dr_split_word(split.stem);
-    return meaning_of(word[0] ? word : dr_split_word(split.name));
+    const char *word = split.word && split.word[0] ? split.word : split_word(split.stem);
+    return meaning_of(word[0] ? word : split_word(split.name));
 }
 
 size_t dr_shard_stem_length(const char *name) {
@@ -43,12 +46,6 @@ size_t dr_shard_stem_length(const char *name) {
         if (mark) length = DR_MIN(length, (size_t)(mark - name));
     }
     return length;
-}
-
-static const char *word_of_file(const char *path) {
-    const char *word = dr_split_word(dr_path_name(path));
-    if (!word[0]) word = dr_split_word(dr_path_name(dr_path_parent(path).text));
-    return word[0] ? word : "other";
 }
 
 bool dr_shards_share_stem(const char *first_path, const char *second_path) {
@@ -70,14 +67,18 @@ dr_status dr_splits_of_files(dr_listing files, const char *whole, dr_arena *aren
                              dr_error *err) {
     bool is_one = true;
     for (size_t i = 0; i < files.count; i++) {
-        out[i] = (dr_frameset_split){.name = word_of_file(files.names[i]),
-                                     .word = dr_split_word(dr_path_name(files.names[i]))};
+        const char *word = split_word(dr_path_name(files.names[i]));
+        out[i] = (dr_frameset_split){.name = word[0] ? word : "other", .word = word};
         is_one &= dr_streq(out[i].name, out[0].name);
+    }
+    if (is_one && !whole && !out[0].word[0]) {
+        const char *folder_word = split_word(dr_path_name(dr_path_parent(files.names[0]).text));
+        if (folder_word[0]) whole = folder_word;
     }
     for (size_t first = 0; first < files.count; first++) {
         if (out[first].stem) continue;
         const char *stem = own_stem(files, out, first, arena);
-        if (!stem) stem = is_one ? dr_split_word(dr_path_name(files.names[first])) : out[first].name;
+        if (!stem) stem = is_one ? out[first].word : out[first].name;
         for (size_t i = first; i < files.count; i++)
             if (dr_streq(out[i].name, out[first].name)) out[i].stem = stem;
     }
@@ -100,21 +101,30 @@ static dr_status fail_choice(const dr_frameset_split *splits, size_t count, cons
     return DR_ERR_ARGUMENT;
 }
 
+/* Whether no other word follows the split's, as one does in train_extra. */
+static bool ends_in_word(const char *name) {
+    size_t end = strlen(name), length = strlen(split_word(name));
+    while (end > 0 && !is_letter(name[end - 1])) end--;
+    return length > 0 && strncasecmp(name + end - length, split_word(name), length) == 0;
+}
+
+/* How well a split answers to a name, from 0 for not at all. */
+static int rank_of(dr_frameset_split split, const char *wanted) {
+    if (dr_equal_nocase(wanted, split.name)) return 3;
+    if (wanted[0] && dr_equal_nocase(wanted, split.stem)) return 2;
+    if (!meaning_of(wanted)[0] || !dr_streq(meaning_of(wanted), dr_split_meaning(split))) return 0;
+    return ends_in_word(split.stem) ? 2 : 1;
+}
+
 dr_status dr_splits_choose(const dr_frameset_split *splits, size_t count, const char *wanted, bool wants_one,
                            const char *path, bool *chosen, dr_error *err) {
-    bool any = false;
+    int best = 0;
     for (size_t i = 0; i < count; i++) {
         if (!wanted && wants_one && !dr_streq(splits[i].name, splits[0].name))
             return fail_choice(splits, count, NULL, path, err);
-        chosen[i] = !wanted || dr_equal_nocase(wanted, splits[i].name) ||
-                    (wanted[0] && dr_equal_nocase(wanted, splits[i].stem));
-        any |= chosen[i];
+        if (wanted) best = DR_MAX(best, rank_of(splits[i], wanted));
     }
-    if (any || !wanted) return DR_OK;
-    const char *meaning = meaning_of(wanted);
-    for (size_t i = 0; meaning[0] && i < count; i++) {
-        chosen[i] = dr_streq(meaning, dr_split_meaning(splits[i]));
-        any |= chosen[i];
-    }
-    return any ? DR_OK : fail_choice(splits, count, wanted, path, err);
+    if (wanted && best == 0) return fail_choice(splits, count, wanted, path, err);
+    for (size_t i = 0; i < count; i++) chosen[i] = !wanted || rank_of(splits[i], wanted) == best;
+    return DR_OK;
 }

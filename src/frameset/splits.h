@@ -3,8 +3,6 @@
 
 #include "frameset/frameset.h"
 
-/* The last word of a name that tells a split, such as "val" of "pets_val.record-00001-of-00010"; else "". */
-const char *dr_split_word(const char *name);
 /* "train", "val" or the like, however the split spells it; "" if it has no word. */
 const char *dr_split_meaning(dr_frameset_split split);
 /* The length of a file's name without its shard number and ending: `train` of train-00000-of-00004.tfrecord. */
@@ -14,7 +12,7 @@ bool dr_shards_share_stem(const char *first_path, const char *second_path);
  * merged, and those without any are one split. Unless NULL, `whole` names the split if all files are one. */
 dr_status dr_splits_of_files(dr_listing files, const char *whole, dr_arena *arena, dr_frameset_split *out,
                              dr_error *err);
-/* Marks the splits that `wanted` names: those of that name or stem, else those with its word. With NULL it marks all.
- * DR_ERR_ARGUMENT if that is none, or if `wants_one` and it is left open which. `path` is for the message. */
+/* Marks the splits that `wanted` names: the one of that name, else those whose word means the same. With NULL it marks
+ * all. DR_ERR_ARGUMENT if that is none, or if `wants_one` and it is left open which. `path` is for the message. */
 dr_status dr_splits_choose(const dr_frameset_split *splits, size_t count, const char *wanted, bool wants_one,
                            const char *path, bool *chosen, dr_error *err);

@@ -2,6 +2,7 @@
 #include "inspect/collection.h"
 
 #include "base/words.h"
+#include "image/codec.h"
 
 /* The same for `out`, `out/` and `.` within it, so that outputs do not depend on how the path was spelled. */
 static const char *last_name(dr_collection *c) {
@@ -61,6 +62,12 @@ dr_status dr_collection_open_output(dr_collection *c, const char *path, const ch
     if (!dr_ends_with_nocase(path, ending))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: the output's name must end in %s", path, ending);
     const dr_frameset *set = c->set;
+    for (size_t i = 0; dr_is_image_name(path) && i < set->parts.count; i++) {
+        const dr_record_maker *maker = set->parts.items[i]->maker;
+        if (maker && maker->reads_from(maker, dr_path_parent(path).text))
+            return dr_fail(err, DR_ERR_ARGUMENT, "%s: would lie among the dataset's images; choose another folder",
+                           path);
+    }
     dr_listing inputs = {.names = dr_arena_alloc(&c->arena, set->files.count + 1, sizeof *inputs.names)};
     if (!inputs.names) return dr_fail_nomem(err);
     for (size_t i = 0; i < set->files.count; i++) inputs.names[inputs.count++] = set->files.items[i].path;

@@ -45,7 +45,6 @@ dr_status dr_inputs_open(const char *path, dr_watch *watch, const dr_leniency *l
     options.label_map = given->label_map;
     options.ignore_exif = given->ignore_exif != 0;
     options.leniency = leniency;
-    options.wants_pixels_only = true;
 
     dr_listing paths = {.count = given->more_path_count + 1};
     paths.names = calloc(paths.count, sizeof *paths.names);
@@ -63,7 +62,7 @@ dr_status dr_inputs_open(const char *path, dr_watch *watch, const dr_leniency *l
 dr_status dr_inputs_open_records(const char *path, dr_watch *watch, dr_frameset **out, dr_error *err) {
     dr_frameset_options options = set_options(watch);
     DR_TRY(dr_frameset_new(path, &options, out, err));
-    DR_TRY(dr_frameset_add_records(*out, path, err));
+    DR_TRY(dr_frameset_add_records(*out, (dr_listing){.names = &path, .count = 1}, err));
     plan_pass(*out, watch);
     return DR_OK;
 }

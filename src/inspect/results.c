@@ -1,16 +1,15 @@
 /* Opens a command's output file without overwriting an input, and returns its report to the caller. */
 #include "inspect/results.h"
 
-#include <sys/stat.h>
+#include <unistd.h>
 
 static dr_status check_path(const char *path, dr_listing inputs, bool may_replace, dr_error *err) {
-    struct stat output, input;
-    bool exists = stat(path, &output) == 0;
+    bool exists = access(path, F_OK) == 0;
     for (size_t i = 0; exists && i < inputs.count; i++)
-        if (stat(inputs.names[i], &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+        if (dr_same_file(path, inputs.names[i]))
             return dr_fail(err, DR_ERR_ARGUMENT, "%s: is the same file as %s, and an input is never changed", path,
                            inputs.names[i]);
-    if (exists && !S_ISREG(output.st_mode))
+    if (exists && !dr_is_file(path))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: exists and is no regular file; name a file to write", path);
     if (dr_path_exists(path) && !may_replace)
         return dr_fail(err, DR_ERR_CONFLICT, "%s: exists; choose another name, or replace it with --force", path);

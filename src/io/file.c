@@ -156,3 +156,8 @@ dr_status dr_folder_is_empty(const char *path, bool *empty, dr_error *err) {
     *empty = files.count + folders.count == 0;
     return st;
 }
+
+bool dr_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}

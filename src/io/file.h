@@ -6,6 +6,8 @@
 
 /* These follow links. */
 bool dr_is_file(const char *path);
+/* Whether both exist and are one file or folder, through links too. */
+bool dr_same_file(const char *first, const char *second);
 bool dr_is_folder(const char *path);
 /* True for a dangling link too. */
 bool dr_path_exists(const char *path);

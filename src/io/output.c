@@ -154,7 +154,9 @@ dr_status dr_folder_remove_temporaries(const char *path, dr_error *err) {
 }
 
 static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk) {
-    (void)info, (void)type, (void)walk;
+    (void)info;
+    (void)type;
+    (void)walk;
     return remove(path) == 0 || errno == ENOENT ? 0 : -1; /* Someone else may be removing it too. */
 }
 

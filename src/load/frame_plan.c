@@ -160,13 +160,14 @@ static bool fits_set_as_stored(const dr_frameset_part *part) {
 
 dr_status dr_frame_plan_finish(dr_frame_plan *plan, dr_frameset *set, dr_error *err) {
     bool any_encoded = dr_schema_find(set->catalog->schema, dr_bytes_of(DR_ENCODED_IMAGE_KEY)) != NULL;
-    bool any_tensors = false;
+    bool any_tensors = false, any_named_tensors = false;
     plan->has_steps = any_encoded || plan->settings;
     EACH_PART(part, set) {
         const dr_field *image = dr_tensor_image_of((*part)->store->schema);
         if (image) DR_TRY(check_pixels((*part)->store->path, image->shape, &set->options.limits, err));
         any_encoded |= (*part)->keys != NULL;
         any_tensors |= (*part)->tensors.boxes != NULL;
+        any_named_tensors |= (*part)->tensors.boxes && (*part)->store->manifest.class_count;
         /* TFDS's records can be batched as they are, like any others. */
         plan->has_steps |= ((*part)->keys && (*part)->keys != &dr_tfds_keys) || !fits_set_as_stored(*part);
     }
@@ -182,7 +183,7 @@ dr_status dr_frame_plan_finish(dr_frame_plan *plan, dr_frameset *set, dr_error *
     if (plan->augment.mosaic > 0 && set->catalog->any_compressed)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: mosaic reads records at random, which compressed files do not allow",
                        set->path);
-    if (!any_encoded && set->options.label_map)
+    if (set->options.label_map && (!any_encoded || any_named_tensors))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: its classes are numbered already, so `label_map` has no use",
                        set->path);
     DR_TRY(dr_frameset_check_classes(set, err));

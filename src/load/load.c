@@ -77,13 +77,6 @@ static dr_status make_dataset(dr_load *load, const dr_load_options *options, dr_
     return dr_dataset_make(&draft.base, NULL, 0, out, err);
 }
 
-static uint64_t unmatched_count(const dr_counts *counts) {
-    const dr_tally *tally = &counts->groups[DR_UNMATCHED];
-    uint64_t total = 0;
-    for (size_t i = 0; i < tally->amounts.count; i++) total += tally->amounts.items[i];
-    return total;
-}
-
 /* No build's summary has told the user of what a dataset loses. */
 static dr_status check_dataset(dr_load *load, const dr_frameset_part *part, dr_error *err) {
     const dr_record_maker *maker = part->maker;
@@ -93,12 +86,11 @@ static dr_status check_dataset(dr_load *load, const dr_frameset_part *part, dr_e
         return dr_fail(err, DR_ERR_ARGUMENT,
                        "%s: a dataset cannot be loaded together with compressed records; build it first", name);
     load->any_unwritten = true;
-    uint64_t bad = dr_counts_get(&maker->counts, DR_FRAMES_DROPPED, dr_drop_name(DR_DROP_BAD_FRAME));
-    uint64_t unmatched = unmatched_count(&maker->counts);
-    if (bad == 0 && unmatched == 0) return DR_OK;
-    dr_path text = dr_path_format("%s: left out are bad frames (%" PRIu64
+    uint64_t frames = maker->counts.totals[DR_FRAMES_READ], unmatched = dr_group_total(&maker->counts, DR_UNMATCHED);
+    if (frames == 0 && unmatched == 0) return DR_OK;
+    dr_path text = dr_path_format("%s: left out are frames that the config drops (%" PRIu64
                                   ") and labels that belong to no frame (%" PRIu64 "); `detrec report` lists them",
-                                  name, bad, unmatched);
+                                  name, frames, unmatched);
     return dr_frameset_warn(load->set, text.text, err);
 }
 
@@ -107,7 +99,7 @@ static dr_status open_set(dr_load *load, dr_listing paths, const dr_load_options
     dr_frameset_options opening = {.split = options->split,
                                    .wants_one_split = true,
                                    .reader.skip_payload_crc = options->skip_payload_crc != 0,
-                                   .wants_pixels_only = true,
+
                                    .poll = dr_poll_of(&canceller)};
     dr_thread_count(options->threads, &opening.threads);
     DR_TRY(dr_frame_plan_start(&load->frames, options->frames, &opening, err));
@@ -160,6 +152,8 @@ dr_status dr_load_open(const char *const *paths, size_t path_count, const dr_loa
     return open_load((dr_listing){.names = (const char **)paths, .count = path_count}, &own, out, err);
 }
 
+static dr_load *load_of(const dr_dataset *dataset) { return ((const dr_load_dataset *)dataset)->load; }
+
 dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, dr_dataset **out, dr_error *err) {
     dr_load_options own;
     const char *path = catalog->store->path;
@@ -167,10 +161,13 @@ dr_status dr_dataset_load(dr_catalog *catalog, const dr_load_options *options, d
     DR_TRY(read_options(options, &own, err));
     own.max_record_bytes = catalog->options.max_record_bytes;
     own.skip_payload_crc = catalog->options.skip_payload_crc;
-    return open_load((dr_listing){.names = &path, .count = 1}, &own, out, err);
+    DR_TRY(open_load((dr_listing){.names = &path, .count = 1}, &own, out, err));
+    const dr_catalog *now = load_of(*out)->set->catalog;
+    if (own.split || (now->length == catalog->length && now->shard_count == catalog->shard_count)) return DR_OK;
+    dr_dataset_free(*out);
+    *out = NULL;
+    return dr_fail(err, DR_ERR_CONFLICT, "%s: has changed since its catalog was opened", path);
 }
-
-static dr_load *load_of(const dr_dataset *dataset) { return ((const dr_load_dataset *)dataset)->load; }
 
 static dr_status expect_load(const dr_dataset *dataset, dr_error *err) {
     return dataset->operation == &dr_load_operation ? DR_OK

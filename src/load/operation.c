@@ -7,7 +7,7 @@
 
 typedef struct {
     dr_stage base;
-    dr_rows rows;
+    dr_frame_rows rows;
     dr_batcher batcher;
     dr_epoch_reader reader;
     /* The threads gather ahead of what was delivered. Neither is set until the pass has its epoch. */
@@ -35,16 +35,16 @@ static dr_status gather(void *context, dr_block *block, dr_error *err) {
     const dr_schedule *schedule = &dataset_of(&s->base)->schedule;
     dr_span span;
     if (!dr_schedule_next(schedule, &s->gathered, &span)) return DR_END;
-    if (s->rows.workers) DR_TRY(dr_rows_start_batch(block, span.epoch, err));
+    if (s->rows.workers) DR_TRY(dr_frame_rows_start_batch(block, span.epoch, err));
     return dr_epoch_read(&s->reader, schedule, span, s->batcher.workers.scope, block, err);
 }
 
 static dr_status start_row(void *context, dr_batch_row *row, dr_error *err) {
-    return dr_rows_start_row(&((load_stage *)context)->rows, row, err);
+    return dr_frame_rows_start_row(&((load_stage *)context)->rows, row, err);
 }
 
 static dr_status deliver(void *context, const dr_block *block, dr_error *err) {
-    return dr_rows_deliver(block, ((dr_stage *)context)->scope->pass, err);
+    return dr_frame_rows_deliver(block, ((dr_stage *)context)->scope->pass, err);
 }
 
 static dr_status load_open(dr_stage *stage, dr_error *err) {
@@ -69,8 +69,8 @@ static dr_status load_open(dr_stage *stage, dr_error *err) {
         options.has_slow_rows = true;
         options.start_row = start_row;
         options.deliver = deliver;
-        options.free_block_context = dr_rows_free_batch;
-        DR_TRY(dr_rows_open(&s->rows, load, options.threads, err));
+        options.free_block_context = dr_frame_rows_free_batch;
+        DR_TRY(dr_frame_rows_open(&s->rows, load, options.threads, err));
     } else if (load->shuffle && !is_probe) {
         options.files = dr_open_files_new(load->set->catalog->shard_count);
     }
@@ -139,7 +139,7 @@ static dr_status load_restore(dr_stage *stage, const dr_value *state, dr_error *
 static void load_close(dr_stage *stage) {
     load_stage *s = (load_stage *)stage;
     dr_batcher_close(&s->batcher);
-    dr_rows_close(&s->rows);
+    dr_frame_rows_close(&s->rows);
     dr_epoch_close(&s->reader);
     dr_open_files_free(s->batcher.options.files);
 }

@@ -21,7 +21,7 @@ typedef struct {
     dr_counts counts;
 } frame_accounts;
 
-dr_status dr_rows_open(dr_rows *rows, dr_load *load, size_t threads, dr_error *err) {
+dr_status dr_frame_rows_open(dr_frame_rows *rows, dr_load *load, size_t threads, dr_error *err) {
     rows->load = load;
     rows->workers = calloc(threads + 1, sizeof *rows->workers);
     if (!rows->workers) return dr_fail_nomem(err);
@@ -30,12 +30,12 @@ dr_status dr_rows_open(dr_rows *rows, dr_load *load, size_t threads, dr_error *e
     return DR_OK;
 }
 
-void dr_rows_close(dr_rows *rows) {
+void dr_frame_rows_close(dr_frame_rows *rows) {
     for (size_t i = 0; i < rows->worker_count; i++) dr_frame_maker_free(&rows->workers[i].maker);
     free(rows->workers);
 }
 
-dr_status dr_rows_start_batch(dr_block *block, uint64_t epoch, dr_error *err) {
+dr_status dr_frame_rows_start_batch(dr_block *block, uint64_t epoch, dr_error *err) {
     batch_context *batch = block->context;
     if (!batch) {
         batch = block->context = malloc(sizeof *batch);
@@ -47,14 +47,14 @@ dr_status dr_rows_start_batch(dr_block *block, uint64_t epoch, dr_error *err) {
     return DR_OK;
 }
 
-void dr_rows_free_batch(void *block_context) {
+void dr_frame_rows_free_batch(void *block_context) {
     batch_context *batch = block_context;
     dr_counts_free(&batch->counts);
     pthread_mutex_destroy(&batch->lock);
     free(batch);
 }
 
-dr_status dr_rows_start_row(const dr_rows *rows, dr_batch_row *row, dr_error *err) {
+dr_status dr_frame_rows_start_row(const dr_frame_rows *rows, dr_batch_row *row, dr_error *err) {
     struct dr_row_worker *worker = &rows->workers[row->worker];
     dr_frame_maker *maker = &worker->maker;
     batch_context *batch = row->block->context;
@@ -95,7 +95,7 @@ static dr_status add_to_accounts(dr_pass *pass, const dr_counts *counts, dr_erro
     return dr_counts_status(&accounts->counts, err);
 }
 
-dr_status dr_rows_deliver(const dr_block *block, dr_pass *pass, dr_error *err) {
+dr_status dr_frame_rows_deliver(const dr_block *block, dr_pass *pass, dr_error *err) {
     const batch_context *batch = block->context;
     if (batch->counts.totals[DR_FRAMES_READ] == 0) return DR_OK;
     pthread_mutex_lock(&pass->lock);

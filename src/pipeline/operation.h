@@ -50,7 +50,8 @@ typedef struct dr_operation {
 struct dr_dataset {
     const dr_operation *operation;
     int64_t cardinality;
-    dr_element *spec; /* NULL where it cannot be known without making an element. */
+    dr_element *spec;     /* NULL where it cannot be known without making an element. */
+    int64_t arguments[2]; /* Of one that saves a count: those that a state must have been saved with. */
     dr_closure closure;
     bool is_shuffle;   /* As the caller wrote it, whatever was moved since. */
     bool saves_itself; /* It has `save`, and so has all that it reads. */

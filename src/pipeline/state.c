@@ -35,6 +35,7 @@ dr_status dr_restore_input(dr_stage *stage, const dr_value *state, dr_error *err
 void dr_save_count(const dr_stage *stage, const char *kind, int64_t count, dr_json *state) {
     dr_json_text(state, "kind", kind);
     dr_json_int(state, "cardinality", stage->dataset->cardinality);
+    dr_json_ints(state, "arguments", stage->dataset->arguments, DR_COUNT(stage->dataset->arguments));
     dr_json_int(state, "count", count);
     dr_json_map(state, "input");
     dr_save_input(stage, state);
@@ -60,8 +61,12 @@ static dr_status check_cardinality(const dr_value *state, const dr_dataset *data
 
 dr_status dr_restore_count(dr_stage *stage, const char *kind, int64_t most, int64_t *count, const dr_value *state,
                            dr_error *err) {
-    const dr_value *input;
+    const dr_value *input, *list;
+    int64_t arguments[DR_COUNT(stage->dataset->arguments)];
     DR_TRY(dr_state_expect_kind(state, kind, err));
+    DR_TRY(dr_value_member(state, "arguments", DR_VALUE_LIST, &list, err));
+    DR_TRY(dr_value_ints(list, DR_COUNT(arguments), INT64_MIN, INT64_MAX, arguments, err));
+    if (memcmp(arguments, stage->dataset->arguments, sizeof arguments) != 0) return fail_other_pipeline(err);
     DR_TRY(check_cardinality(state, stage->dataset, err));
     DR_TRY(read_int(state, "count", 0, most, count, err));
     DR_TRY(dr_value_member(state, "input", DR_VALUE_MAP, &input, err));

@@ -38,7 +38,7 @@ dr_status dr_split_separate_ids(dr_source *source, dr_source_split *split, dr_er
 dr_status dr_split_add_drive(dr_source_split *split, const char *name, dr_error *err);
 dr_status dr_split_add_unmatched(dr_source_split *split, const char *reason, uint64_t amount, dr_fault where,
                                  dr_error *err);
-dr_status dr_source_remark(dr_source *source, const char *remark, dr_error *err);
+dr_status dr_source_warn(dr_source *source, const char *warning, dr_error *err);
 
 /* A frame keeps its first fault. The cause is copied. */
 void dr_source_set_fault(dr_source *source, dr_source_frame *frame, dr_fault fault);

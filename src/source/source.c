@@ -39,7 +39,7 @@ void dr_source_free(dr_source *source) {
     }
     free(source->splits.items);
     free(source->class_details.items);
-    free((void *)source->remarks.items);
+    free((void *)source->warnings.items);
     dr_names_free(&source->classes);
     dr_spool_free(source->spool);
     dr_arena_free(&source->arena);
@@ -90,10 +90,10 @@ dr_status dr_split_add_unmatched(dr_source_split *split, const char *reason, uin
     return DR_OK;
 }
 
-dr_status dr_source_remark(dr_source *source, const char *remark, dr_error *err) {
-    const char **slot = DR_PUSH(&source->remarks);
+dr_status dr_source_warn(dr_source *source, const char *warning, dr_error *err) {
+    const char **slot = DR_PUSH(&source->warnings);
     if (!slot) return dr_fail_nomem(err);
-    *slot = dr_arena_strdup(&source->arena, remark);
+    *slot = dr_arena_strdup(&source->arena, warning);
     return DR_OK;
 }
 

@@ -73,7 +73,7 @@ typedef struct dr_source {
         bool has_other_ids;
     })
     class_details;
-    DR_LIST(const char *) remarks; /* Choices made on the user's behalf, to be told. */
+    DR_LIST(const char *) warnings; /* Choices made on the user's behalf, to be told. */
     struct dr_spool *spool;
     void *state; /* For the format's own use. */
     dr_arena arena;

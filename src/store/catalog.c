@@ -43,7 +43,7 @@ static dr_status count_records(const dr_catalog *c, dr_poll poll, const dr_shard
 static dr_status add_shard(dr_catalog *c, dr_poll poll, const dr_shard_entry *listed, dr_shard *shard, dr_error *err) {
     uint32_t number;
     DR_TRY(dr_names_add(&c->paths, shard->path, &number, err));
-    if (&c->shards[number] != shard) return dr_fail(err, DR_ERR_ARGUMENT, "%s: is given twice", shard->path);
+
     if (listed && shard->is_unwritten) shard->records = listed->records;
     dr_status st = shard->is_unwritten ? DR_OK : count_records(c, poll, listed, shard, err);
     shard->first = c->length;
@@ -140,7 +140,7 @@ dr_status dr_catalog_of_stores(const dr_store *const *stores, size_t count, cons
     dr_catalog *catalog = malloc(sizeof *catalog);
     *out = NULL;
     if (!catalog) return dr_fail_nomem(err);
-    *catalog = (dr_catalog){.references = 1, .store = stores[0]};
+    *catalog = (dr_catalog){.store = stores[0]};
     dr_status st = fill_catalog(catalog, stores, count, options, poll, err ? err : &unwanted);
     if (st == DR_OK)
         *out = catalog;
@@ -196,13 +196,8 @@ const dr_shard *dr_catalog_shard_with(const dr_catalog *catalog, const dr_record
     return &catalog->shards[number];
 }
 
-dr_catalog *dr_catalog_retain(dr_catalog *catalog) {
-    atomic_fetch_add(&catalog->references, 1);
-    return catalog;
-}
-
 void dr_catalog_free(dr_catalog *catalog) {
-    if (!catalog || atomic_fetch_sub(&catalog->references, 1) != 1) return;
+    if (!catalog) return;
     for (size_t i = 0; i < catalog->shard_count; i++) free(catalog->shards[i].offsets.ends.items);
     free(catalog->shards);
     free(catalog->damage);

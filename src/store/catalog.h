@@ -1,8 +1,6 @@
 /* The records of one or more stores, by number. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include <detrec/load.h>
 
 #include "base/names.h"
@@ -20,7 +18,7 @@ typedef struct dr_shard {
 } dr_shard;
 
 struct dr_catalog {
-    atomic_size_t references;
+
     const dr_store *store; /* The first. */
     dr_store *own_store;   /* The same, unless the stores are borrowed. */
     dr_reader_options options;
@@ -37,10 +35,11 @@ struct dr_catalog {
     dr_guess guess;
 };
 
-/* As dr_catalog_open(), for stores that outlive the catalog. They share a schema if their sidecars agree. */
+/* As dr_catalog_open(), for stores that outlive the catalog and have no file in common. They share a schema if their
+ * sidecars agree. */
 dr_status dr_catalog_of_stores(const dr_store *const *stores, size_t count, const dr_reader_options *options,
                                dr_poll poll, dr_catalog **out, dr_error *err);
-dr_catalog *dr_catalog_retain(dr_catalog *catalog);
+
 /* `index` must be below the length. */
 const dr_shard *dr_catalog_shard_of(const dr_catalog *catalog, uint64_t index);
 /* The unread record, which must lie in a plain file. */

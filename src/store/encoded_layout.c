@@ -179,8 +179,8 @@ static dr_status find_all(const dr_encoded_keys *keys, const dr_example *example
         dr_feature feature = find(keys, example, which, step);
         bool is_right = feature.count == 0 || feature.kind == fields[which].stored ||
                         (feature.kind == DR_FEATURE_INT64 && (which == ORIGINAL_ID || which == AREA));
-        /* Some writers store it as a number. It is only a name, so it can be done without. */
-        if (!is_right && which != SOURCE_ID)
+        /* Other writers store numbers under these names, and a frame can do without them. */
+        if (!is_right && which != SOURCE_ID && which != FRAME_ID && which != TO_SOURCE)
             return dr_fail(err, DR_ERR_DATA, "%s holds %s, not %s", name_of(keys, which),
                            dr_feature_kind_name(feature.kind), dr_feature_kind_name(fields[which].stored));
         found[which] = is_right ? feature : (dr_feature){0};
@@ -254,6 +254,7 @@ dr_status dr_encoded_read(const dr_encoded_keys *keys, const dr_example *example
     out->format = string_at(found[FORMAT], 0);
     out->size[0] = (uint32_t)DR_MIN(DR_MAX(int_at(found[HEIGHT], 0), 0), UINT32_MAX);
     out->size[1] = (uint32_t)DR_MIN(DR_MAX(int_at(found[WIDTH], 0), 0), UINT32_MAX);
+    out->has_text_list = found[TEXT].name.data != NULL;
     out->has_to_source = found[TO_SOURCE].count == DR_COUNT(out->to_source);
     if (out->has_to_source) memcpy(out->to_source, found[TO_SOURCE].values, sizeof out->to_source);
     DR_TRY(count_boxes(keys, found, &out->stated_boxes, err));

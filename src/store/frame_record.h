@@ -24,6 +24,7 @@ typedef struct dr_frame_record {
     uint32_t size[2];    /* 0 where the record does not say. */
     dr_bytes format, filename, original_id;
     dr_bytes id;
+    bool has_text_list; /* Also if it is empty. */
     bool has_to_source;
     float to_source[4];
     char id_digits[24]; /* For an id that is stored as a number. */

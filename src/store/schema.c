@@ -68,7 +68,7 @@ static dr_status read_field(const dr_value *entry, dr_field *field, dr_error *er
     DR_TRY(dr_value_member(entry, "shape", DR_VALUE_LIST, &shape, err));
     ptrdiff_t kind = dr_match_word(stored, kind_names, DR_COUNT(kind_names));
     if (kind <= DR_FEATURE_NONE) return dr_value_fail(entry, err, DR_ERR_DATA, "unknown kind of list '%s'", stored);
-    *field = (dr_field){entry->key, (dr_feature_kind)kind};
+    *field = (dr_field){.name = entry->key, .stored = (dr_feature_kind)kind};
     if (!dr_dtype_from_name(dtype, &field->dtype))
         return dr_value_fail(entry, err, DR_ERR_DATA, "unknown dtype '%s'", dtype);
     if (!dr_field_is_raw(field) && field->dtype != dr_feature_kind_dtype(field->stored))
@@ -79,7 +79,7 @@ static dr_status read_field(const dr_value *entry, dr_field *field, dr_error *er
 dr_status dr_schema_read(const dr_value *map, dr_arena *arena, dr_schema *out, dr_error *err) {
     dr_field *fields = dr_arena_alloc(arena, map->count, sizeof *fields);
     if (!fields) return dr_fail_nomem(err);
-    *out = (dr_schema){fields, 0};
+    *out = (dr_schema){.fields = fields};
     DR_EACH(entry, map) { DR_TRY(read_field(entry, &fields[out->count++], err)); }
     return DR_OK;
 }

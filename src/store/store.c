@@ -69,7 +69,7 @@ static dr_status take_listed_files(dr_store *store, const char *folder, dr_error
     const char **files = dr_arena_alloc(&store->arena, manifest->shard_count, sizeof *files);
     for (size_t i = 0; files && i < manifest->shard_count; i++)
         files[i] = dr_arena_strdup(&store->arena, dr_path_join(folder, manifest->shards[i].name).text);
-    store->files = (dr_listing){files, manifest->shard_count};
+    store->files = (dr_listing){.names = files, .count = manifest->shard_count};
     return dr_arena_status(&store->arena, err);
 }
 
@@ -158,11 +158,7 @@ static dr_status open_files(dr_store *store, dr_listing chosen, dr_error *err) {
 }
 
 dr_status dr_store_open(const char *path, dr_store **out, dr_error *err) {
-    return dr_store_open_leniently(path, NULL, out, err);
-}
-
-dr_status dr_store_open_leniently(const char *path, const dr_leniency *leniency, dr_store **out, dr_error *err) {
-    return dr_store_open_files(path, (dr_listing){0}, leniency, out, err);
+    return dr_store_open_files(path, (dr_listing){0}, NULL, out, err);
 }
 
 dr_status dr_store_open_files(const char *path, dr_listing files, const dr_leniency *leniency, dr_store **out,

@@ -24,11 +24,9 @@ struct dr_store {
     const dr_leniency *leniency; /* Only while it is being opened. */
 };
 
-/* As dr_store_open(), but a sidecar that cannot be read, a stray shard and an unfinished build are told to `leniency`
- * and passed over, and the shards that detrec.json lists need not exist or have their size. */
-dr_status dr_store_open_leniently(const char *path, const dr_leniency *leniency, dr_store **out, dr_error *err);
-
-/* The same for some of the files that `path` stands for. The list is copied. */
+/* As dr_store_open(), for `files` if there are any, which are then some of those that `path` stands for. Unless
+ * `leniency` is NULL, a sidecar that cannot be read, a stray shard and an unfinished build are told to it and passed
+ * over, and the shards that detrec.json lists need not exist or have their size. */
 dr_status dr_store_open_files(const char *path, dr_listing files, const dr_leniency *leniency, dr_store **out,
                               dr_error *err);
 /* The paths that match, sorted, in `arena`. */

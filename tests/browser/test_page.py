@@ -142,6 +142,6 @@ def test_the_numbers_match_the_build(browser, pages):
     assert [ledger[key] for key in ("Boxes read", "Boxes written", "Without a slot in the maps")] == ["16", "12", "4"]
     assert ledger["<u>" + "x" * 99] == "4" and rows(browser, ".score")[0][2] == "6"
     assert rows(browser, "#class-table") == [["Car", "12", "6", "8", "4"], ["<b>사람", "6", "6", "4", "2"]]
-    assert rows(browser, "#twins") == [["kitti_train", "0", "1"], ["kitti_val", "0", "1"]]
+    assert rows(browser, "#duplicates") == [["kitti_train", "0", "1"], ["kitti_val", "0", "1"]]
     assert any(SPLIT in text for text in browser.each(".words td"))
     assert len(browser.each("#collision figure")) == len(browser.each("#collision .culprit")) == 4

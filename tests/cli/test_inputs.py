@@ -116,7 +116,8 @@ def test_the_bad_frames_of_a_dataset_are_named_and_counted(tmp_path):
     assert "000001.txt" in faults[0]["message"] and "000003.png" in faults[1]["message"]
     assert faults == ask("verify", dataset, "--threads", 1, status=1)["faults"]
     assert ask("info", dataset)["bad_frames"] == ask("anchors", dataset)["bad_records"] == 2
-    assert {finding["kind"]: finding["count"] for finding in ask("report", dataset)["findings"]} == {"bad_record": 2}
+    findings = {finding["kind"]: finding["count"] for finding in ask("report", dataset)["findings"]}
+    assert findings == {"bad_record": 2, "dropped_frame": 2, "dropped_box": 2}
     assert sum("problem" in cell for cell in ask("show", dataset)["frames"]) == 2
 
 

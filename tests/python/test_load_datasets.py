@@ -131,7 +131,7 @@ def test_bad_frames_are_refused_skipped_or_left_out(tmp_path, kitti):
         detrec.load(kitti, 1, size=(8, 8))
     (batch,) = detrec.load(kitti, 11, size=(8, 8), on_error="skip")
     assert np.flatnonzero(~batch["valid"]).tolist() == [3, 5]
-    with pytest.warns(UserWarning, match=r"left out are bad frames \(2\)"):
+    with pytest.warns(UserWarning, match=r"left out are frames that the config drops \(2\)"):
         assert len(detrec.load(config(kitti, on_error="skip"), 1, size=(8, 8))) == 9
     assert_loads_as_built(config(kitti, on_error="skip"), tmp_path / "out", **TRAINING)
 
@@ -168,3 +168,41 @@ def test_a_dataset_and_records_make_one_set(tmp_path, kitti):
     (packed,) = detrec.build(other, output=tmp_path / "gzip", settings={"compression": "gzip"})["folders"]
     with pytest.raises(detrec.InvalidArgumentError, match="together with compressed records"):
         detrec.load([kitti, packed["path"]], 1, size=(8, 8))
+
+
+def test_a_split_is_taken_from_every_dataset_however_each_spells_it(tmp_path, kitti):
+    other = {"path": "kitti", "splits": {"train": {"frames": ":2"}, "train_extra": {"frames": "2:3"}}}
+    path = write(tmp_path / "two.yaml", json.dumps({"datasets": {"a": {"path": "kitti"}, "b": other}}))
+    detrec.build(path, output=tmp_path / "out")
+    for source in (path, tmp_path / "out"):
+        lengths = [
+            len(detrec.load(source, 1, size=(8, 8), split=name)) for name in ("train", "b_train", "b_train_extra")
+        ]
+        assert lengths == [13, 2, 1]
+
+
+def test_a_pattern_takes_datasets_and_records_alike(tmp_path):
+    make_kitti(tmp_path / "sets/a", [[("Car", 1, 1, 9, 9)]] * 2)
+    detrec.build(make_kitti(tmp_path / "other", [[("Tram", 1, 1, 9, 9)]]), output=tmp_path / "sets/b")
+    batches = detrec.load(tmp_path / "sets/*", 1, size=(8, 8))
+    assert (len(batches), batches.classes) == (3, ["Car", "Tram"])
+
+
+def test_records_inside_a_dataset_are_read_with_a_warning(tmp_path, kitti):
+    detrec.build(make_kitti(tmp_path / "other", [[("Tram", 1, 1, 9, 9)]]), output=kitti)
+    with pytest.warns(UserWarning, match="its records are read, and not the kitti dataset beside them"):
+        assert detrec.load(kitti, 1, size=(8, 8)).classes == ["Tram"]
+
+
+def test_a_sheet_is_not_written_among_the_images(kitti):
+    before = tree(kitti)
+    for name in ("000002.png", "sheet.png"):
+        with pytest.raises(detrec.InvalidArgumentError, match="would lie among the dataset's images"):
+            detrec.show(kitti, kitti / "training/../training/image_2" / name)
+    assert tree(kitti) == before and len(detrec.show(kitti, kitti / "sheet.png")["frames"]) == 11
+
+
+def test_a_bad_frame_leaves_the_accounts_as_a_build_that_skips_it_has_them(tmp_path, kitti):
+    write(kitti / "training/image_2/000003.png", b"no picture")
+    (folder,) = detrec.build(kitti, output=tmp_path / "out", settings={"on_error": "skip"})["folders"]
+    assert detrec.info(kitti)["splits"][0]["counts"] == folder["counts"]

@@ -62,7 +62,8 @@ def test_a_split_is_found_after_a_date(tmp_path):
 def test_files_without_a_split_word_are_one_split_that_a_config_can_cut(tmp_path):
     for number, name in enumerate(("day", "night")):
         write_records(tmp_path / f"set/{name}-00000-of-00001.tfrecord", [frame(name, [("cat", *BOX)], number)])
-    assert [ids_of(folder) for folder in built(tmp_path / "one", tmp_path / "set")] == [["day", "night"]]
+    with pytest.warns(UserWarning, match="have no word such as train or val, so they are one split"):
+        assert [ids_of(folder) for folder in built(tmp_path / "one", tmp_path / "set")] == [["day", "night"]]
     cut = {"datasets.tfrecord.splits": {"train": {"from": "day"}, "val": {"from": "night"}}}
     assert [ids_of(folder) for folder in built(tmp_path / "two", tmp_path / "set", **cut)] == [["day"], ["night"]]
 
@@ -212,3 +213,60 @@ def test_class_files_of_slim_and_tfds_as_people_save_them(tmp_path, saved):
     write(names, saved(""))
     with pytest.raises(detrec.DataError, match=r"labels.txt: it lists no class"):
         first_classes(tmp_path / "tfds")
+
+
+def both(text, label):
+    return frame(text, [(text, *BOX)]) | {"image/object/class/label": [label]}
+
+
+def first_numbers(path, **options):
+    return [int(batch["bboxes"][0, 0, 4]) for batch in detrec.load(path, 1, size=(8, 8), **options)]
+
+
+def test_without_a_label_map_the_labels_stay_the_class_numbers(tmp_path):
+    write_records(tmp_path / "a.tfrecord", [both("car", 1), both("Car", 1), both("person", 3), both("car", 4)])
+    with pytest.warns(UserWarning, match="its labels and class texts do not go one to one"):
+        assert first_numbers(tmp_path) == [0, 0, 2, 3]
+        assert detrec.load(tmp_path, 1, size=(8, 8)).classes == ["car", "(unused 1)", "person", "car (3)"]
+
+
+def test_classes_that_only_texts_name_come_with_a_warning(tmp_path):
+    empty = frame("empty", image=image_bytes(noise(2, 2)), size=(2, 2))
+    write_records(tmp_path / "a.tfrecord", [empty] * 1001 + [frame("a", [("dog", *BOX)])])
+    with pytest.warns(UserWarning, match="Another split may then get other numbers"):
+        batches = detrec.load(tmp_path, 1, size=(8, 8))
+    assert batches.classes == ["dog"] and batches[-1]["num_boxes"][0] == 1
+
+
+def test_a_label_map_does_not_rename_the_classes_of_built_tensors(tmp_path):
+    folders = built(tmp_path / "out", frames=[supplied("cat")], layout="tensors", size=[8, 8])
+    records = write_records(tmp_path / "a.tfrecord", [frame("a", [(1, *BOX)])])
+    with pytest.raises(detrec.InvalidArgumentError, match="`label_map` has no use"):
+        first_numbers([*folders, records], label_map=write(tmp_path / "map.pbtxt", label_map(["dog", "cat"])))
+
+
+def test_the_folders_of_a_pattern_share_the_label_map_of_the_first(tmp_path):
+    for folder in "ab":
+        write_records(tmp_path / folder / "x.tfrecord", [frame(folder, [(2, *BOX)])])
+    write(tmp_path / "a/label_map.pbtxt", label_map(["cat", "dog"]))
+    assert first_classes(tmp_path / "*/x.tfrecord") == ["dog", "dog"]
+
+
+def test_a_folders_split_word_wins_over_that_of_its_files(tmp_path):
+    for split in ("train", "valid"):
+        write_records(tmp_path / split / "test-tubes.tfrecord", [frame(split, [(1, *BOX)])])
+    assert ids_of(tmp_path, split="val") == ["valid"]
+    with pytest.raises(detrec.InvalidArgumentError, match="has no split 'test'"):
+        ids_of(tmp_path, split="test")
+
+
+def test_a_list_of_files_has_splits_and_no_repeats(tmp_path):
+    files = [write_records(tmp_path / f"{name}.record", [frame(name, [(1, *BOX)])]) for name in ("val", "train")]
+    assert ids_of(files) == ["val", "train"] and ids_of(files, split="train") == ["train"]
+    with pytest.raises(detrec.InvalidArgumentError, match=r"val\.record: is given twice"):
+        detrec.info([tmp_path, files[0]])
+
+
+def test_another_writers_numbers_under_our_own_keys_are_passed_over(tmp_path):
+    write_records(tmp_path / "a.tfrecord", [frame("a", [(1, *BOX)]) | {"image/frame_id": [7], "image/to_source": [1]}])
+    assert ids_of(tmp_path) == ["a"]

@@ -256,3 +256,13 @@ def test_a_replay_of_version_1_tells_that_its_frames_now_have_ids(tmp_path):
     dataset, _ = stored_cases(tmp_path)["replay of a load"]
     with pytest.warns(UserWarning, match="the elements before it differ from those that detrec 0.2 read"):
         assert len(list(resumed(dataset, stored["state"]))) == len(stored["rest"])
+
+
+@pytest.mark.parametrize(
+    ("step", "saved", "other"), [("shard", (2, 0), (2, 1)), ("enumerate", (0,), (50,)), ("skip", (1,), (2,))]
+)
+def test_a_state_is_refused_by_the_same_step_with_other_arguments(folder, step, saved, other):
+    iterator = iter(getattr(small_load(folder).repeat(), step)(*saved))
+    next(iterator)
+    with pytest.raises(detrec.InvalidArgumentError, match="another pipeline"):
+        iter(getattr(small_load(folder).repeat(), step)(*other)).load_state_dict(iterator.state_dict())

@@ -175,8 +175,8 @@ dr_status dr_plan_fill_folders(dr_plan *plan, dr_error *err) {
     DR_TRY(dr_plan_warn_of_overlap(plan, err));
     for (size_t i = 0; i < plan->settings.dataset_count; i++) {
         const dr_source *source = plan->datasets[i].source;
-        for (size_t k = 0; k < source->remarks.count; k++)
-            dr_plan_warn(plan, "%s: %s", plan->datasets[i].settings->name, source->remarks.items[k]);
+        for (size_t k = 0; k < source->warnings.count; k++)
+            dr_plan_warn(plan, "%s: %s", plan->datasets[i].settings->name, source->warnings.items[k]);
     }
     for (size_t i = 0; i < plan->folders.count; i++) {
         DR_TRY(dr_plan_source_ids(&plan->folders.items[i], err));

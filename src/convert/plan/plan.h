@@ -48,10 +48,8 @@ typedef struct dr_plan {
     dr_poll poll;
     bool (*tell)(void *poll_context, dr_build_event event); /* False asks to stop. */
 
-    /* These three are for a plan whose records are made on the spot, and never written. */
-    bool is_unwritten;      /* Bad labels are then left for whoever reads the frame. */
-    bool wants_all_splits;  /* Those without labels too. */
-    bool wants_pixels_only; /* A bitmap then serves in place of a new PNG file. */
+    bool is_unwritten;     /* Its records are made on the spot, and bad labels are left for whoever reads the frame. */
+    bool wants_all_splits; /* Those without labels too. */
 
     dr_settings settings;
     dr_dataset_plan *datasets; /* One for each in the settings. */

@@ -10,7 +10,8 @@ typedef struct {
 } stamp_job;
 
 static dr_status stamp_images(void *context, size_t task, size_t worker, size_t slot, dr_error *err) {
-    (void)worker, (void)slot;
+    (void)worker;
+    (void)slot;
     const stamp_job *stamping = context;
     const dr_folder_plan *folder = stamping->folder;
     for (size_t i = task * FRAMES_PER_TASK; i < DR_MIN((task + 1) * FRAMES_PER_TASK, folder->frame_count); i++)

@@ -42,6 +42,7 @@ static dr_status visit(void *context, const dr_walked_record *walked, dr_error *
     if (st != DR_OK) return dr_record_fail(&walked->record, st, err);
     for (size_t step = 0; step < frame->frame_count && !part->is_plain_arrays; step++) {
         if (step > 0) DR_TRY(dr_stored_frame_read_step(frame, step, err));
+        o->bad_frames += dr_has_problem(frame, DR_PROBLEM_BAD_FEATURES);
         o->turned_images += dr_has_problem(frame, DR_PROBLEM_TURNED);
         DR_TRY(dr_summary_add_frame(&o->summary, frame, err));
     }

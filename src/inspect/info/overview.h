@@ -15,7 +15,7 @@ typedef struct dr_overview {
 
     uint64_t records;
     uint64_t other_records; /* Intact protobufs that are no Examples. */
-    uint64_t bad_frames;    /* Of a dataset: those that make no record. */
+    uint64_t bad_frames;    /* Those whose labels or features cannot be read. */
     uint64_t turned_images; /* Those with an EXIF orientation. */
     dr_extent file_bytes;
     dr_schema schema;

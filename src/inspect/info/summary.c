@@ -10,12 +10,6 @@ void dr_extent_add(dr_extent *extent, uint64_t value, uint64_t times) {
     extent->total += value * times;
 }
 
-uint64_t dr_group_total(const dr_counts *counts, dr_group group) {
-    uint64_t total = 0;
-    for (size_t i = 0; i < counts->groups[group].amounts.count; i++) total += counts->groups[group].amounts.items[i];
-    return total;
-}
-
 dr_status dr_tally_add(dr_tally *tally, const char *name, uint64_t amount, dr_error *err) {
     uint32_t number;
     DR_TRY(dr_names_add(&tally->names, name, &number, err));

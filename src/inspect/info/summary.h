@@ -16,10 +16,8 @@ typedef struct dr_summary {
     dr_tally image_sizes; /* By "<height>x<width>". */
     dr_extent boxes;      /* In a frame. */
     dr_tally classes;     /* Boxes: the known classes in their order, and then any others. */
-
 } dr_summary;
 
-uint64_t dr_group_total(const dr_counts *counts, dr_group group);
 dr_status dr_tally_add(dr_tally *tally, const char *name, uint64_t amount, dr_error *err);
 dr_status dr_summary_add_images(dr_summary *summary, size_t height, size_t width, uint64_t count, dr_error *err);
 /* Adds a frame's image and boxes, whatever its problems, since naming those is verify's job. */

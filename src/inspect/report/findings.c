@@ -99,7 +99,8 @@ static void check_accounts(finder *f) {
                   dr_counts_get(accounts, DR_FRAMES_DROPPED, dr_drop_name(DR_DROP_EMPTY_FRAME));
         /* Splits cut from one source repeat these. */
         unmatched = DR_MAX(unmatched, dr_group_total(accounts, DR_UNMATCHED));
-        if (accounts->totals[DR_FRAMES_WRITTEN] != s->frames || accounts->totals[DR_BOXES_WRITTEN] != s->boxes ||
+        if (accounts->totals[DR_FRAMES_WRITTEN] + s->unmade_frames != s->frames ||
+            accounts->totals[DR_BOXES_WRITTEN] != s->boxes ||
             (dr_has_real_targets(s) && accounts->totals[DR_COLLISIONS] != s->collisions))
             list_name(f, &differing, s->name);
     }
@@ -131,7 +132,7 @@ static void check_accounts(finder *f) {
                         .count = frames,
                         .title = "Frames that the build dropped",
                         .extent = DR_FRAMES(frames),
-                        .advice = "They were bad, or had too many boxes. notes.jsonl names each.",
+                        .advice = "They were bad, or had too many boxes. The notes name each.",
                         .section = "accounts"});
     add(f, (dr_finding){.key = "dropped_box",
                         .severity = DR_SEVERITY_WARNING,

@@ -61,7 +61,7 @@ static void write_duplicates(gallery *g, dr_buf *out) {
         dr_buf_puts(out, "</div></section>\n");
         return;
     }
-    dr_buf_puts(out, "<table id=\"twins\"><tr><th>Split<th>Repeats within it<th>Frames also in another split\n");
+    dr_buf_puts(out, "<table id=\"duplicates\"><tr><th>Split<th>Repeats within it<th>Frames also in another split\n");
     DR_EACH_SPLIT(s, stats) {
         dr_html_within(out, "<tr><td>", s->name, "");
         dr_buf_printf(out, "<td>%s<td>%s\n", dr_figure_count(s->repeats).text, dr_figure_count(s->shared).text);

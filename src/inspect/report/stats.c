@@ -137,11 +137,7 @@ static dr_status count_image(dr_stats *stats, const dr_frame_view *view, dr_erro
 }
 
 static dr_status add_made_record(dr_split_stats *s, const dr_made_record *made, dr_error *err) {
-    /* A build would stop at a frame that makes no record, and so has no accounts to give. */
-    if (!made->counts) {
-        s->has_accounts = false;
-        return DR_OK;
-    }
+    s->unmade_frames += made->payload.size == 0;
     dr_counts_merge(&s->accounts, made->counts);
     DR_TRY(dr_counts_status(&s->accounts, err));
     return dr_notes_excerpt_add_lines(&s->notes, made->notes, err);

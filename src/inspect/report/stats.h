@@ -33,6 +33,7 @@ typedef struct dr_split_stats {
     dr_size_stats *sizes;
     bool has_accounts; /* A build's, which hold only for whole folders and for datasets. */
     dr_counts accounts;
+    uint64_t unmade_frames; /* A dataset's bad frames, which the accounts have as dropped. */
     dr_notes_excerpt notes;
     dr_reservoir sample;
     dr_frame_ref samples[DR_SAMPLE_FRAMES];

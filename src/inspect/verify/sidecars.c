@@ -83,9 +83,6 @@ static dr_status check_label_map(dr_verification *run, dr_error *err) {
     const dr_store *store = run->store;
     const dr_error *failure = &run->part->classes_failure;
     bool is_chosen = run->job->watch.options.label_map != NULL;
-    if (is_chosen && store->is_unwritten)
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a dataset, which has its own classes, so a label map has no use",
-                       store->path);
     if (is_chosen && store->manifest.document)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: has its classes in " DR_MANIFEST_NAME ", so a label map has no use",
                        store->path);

@@ -49,7 +49,8 @@ static const dr_operation enumerate_operation = {
 };
 
 dr_status dr_dataset_enumerate(dr_dataset **dataset, int64_t start, dr_error *err) {
-    enumerate_dataset draft = {.base = {.operation = &enumerate_operation, .cardinality = (*dataset)->cardinality},
-                               .start = start};
+    enumerate_dataset draft = {
+        .base = {.operation = &enumerate_operation, .cardinality = (*dataset)->cardinality, .arguments = {start}},
+        .start = start};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

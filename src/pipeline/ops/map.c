@@ -19,7 +19,8 @@ static dr_status take_input(void *stage, dr_work_item *job, dr_error *err) {
 }
 
 static dr_status call_map(void *stage, dr_work_item *job, size_t task, size_t worker, dr_error *err) {
-    (void)task, (void)worker;
+    (void)task;
+    (void)worker;
     const map_dataset *d = (const map_dataset *)((dr_stage *)stage)->dataset;
     dr_element *input = job->element;
     job->element = NULL;

@@ -62,14 +62,16 @@ static int64_t repeated(int64_t input, int64_t count) {
     int64_t total;
     if (count == 0 || input == 0) return 0;
     if (count < 0) return DR_CARDINALITY_INFINITE;
-    return input < 0 ? input : __builtin_mul_overflow(input, count, &total) ? DR_CARDINALITY_UNKNOWN : total;
+    if (input < 0) return input;
+    return __builtin_mul_overflow(input, count, &total) ? DR_CARDINALITY_UNKNOWN : total;
 }
 
 dr_status dr_dataset_repeat(dr_dataset **dataset, int64_t count, dr_error *err) {
     if (count == 1) return DR_OK;
-    repeat_dataset draft = {
-        .base = {.operation = &repeat_operation, .cardinality = repeated((*dataset)->cardinality, count)},
-        .count = count,
-        .opens_once_more = !(*dataset)->is_shuffle && !(*dataset)->saves_itself};
+    repeat_dataset draft = {.base = {.operation = &repeat_operation,
+                                     .cardinality = repeated((*dataset)->cardinality, count),
+                                     .arguments = {count}},
+                            .count = count,
+                            .opens_once_more = !(*dataset)->is_shuffle && !(*dataset)->saves_itself};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

@@ -52,8 +52,9 @@ dr_status dr_dataset_shard(dr_dataset **dataset, int64_t shard_count, int64_t in
     if (shard_count == 1) return DR_OK;
     int64_t input = (*dataset)->cardinality;
     int64_t cardinality = input < 0 ? input : input / shard_count + (index < input % shard_count);
-    shard_dataset draft = {.base = {.operation = &shard_operation, .cardinality = cardinality},
-                           .shard_count = shard_count,
-                           .index = index};
+    shard_dataset draft = {
+        .base = {.operation = &shard_operation, .cardinality = cardinality, .arguments = {shard_count, index}},
+        .shard_count = shard_count,
+        .index = index};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

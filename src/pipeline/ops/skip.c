@@ -46,7 +46,9 @@ static const dr_operation skip_operation = {
 dr_status dr_dataset_skip(dr_dataset **dataset, int64_t count, dr_error *err) {
     if (count == 0) return DR_OK;
     int64_t input = (*dataset)->cardinality;
-    int64_t cardinality = input < 0 ? input : count < 0 ? 0 : DR_MAX(input - count, 0);
-    skip_dataset draft = {.base = {.operation = &skip_operation, .cardinality = cardinality}, .count = count};
+    int64_t cardinality = input;
+    if (input >= 0) cardinality = count < 0 ? 0 : DR_MAX(input - count, 0);
+    skip_dataset draft = {.base = {.operation = &skip_operation, .cardinality = cardinality, .arguments = {count}},
+                          .count = count};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

@@ -53,6 +53,7 @@ dr_status dr_dataset_take(dr_dataset **dataset, int64_t count, dr_error *err) {
     if (count < 0) return DR_OK;
     int64_t input = (*dataset)->cardinality;
     int64_t cardinality = input == DR_CARDINALITY_INFINITE ? count : DR_MIN(input, count);
-    take_dataset draft = {.base = {.operation = &take_operation, .cardinality = cardinality}, .count = count};
+    take_dataset draft = {.base = {.operation = &take_operation, .cardinality = cardinality, .arguments = {count}},
+                          .count = count};
     return dr_dataset_extend(dataset, &draft.base, err);
 }

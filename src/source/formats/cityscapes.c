@@ -202,10 +202,10 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
     DR_TRY(
         dr_source_list(source, ((const cityscapes_folders *)split->location)->images, DR_LIST_FOLDERS, &cities, err));
     for (size_t i = 0; i < cities.count; i++) DR_TRY(add_city(source, split, cities.names[i], &from_ids, err));
-    dr_path remark = dr_path_format(
+    dr_path warning = dr_path_format(
         "in '%s', boxes are the visible parts in the id images for %zu frames, and the polygons' extents for %zu",
         split->name, from_ids, split->frames.count - from_ids);
-    if (split->labelled) DR_TRY(dr_source_remark(source, remark.text, err));
+    if (split->labelled) DR_TRY(dr_source_warn(source, warning.text, err));
     return dr_split_read_labels(source, split, &(dr_label_reader){.parse = parse}, err);
 }
 

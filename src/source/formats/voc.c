@@ -63,7 +63,7 @@ static dr_status add_listed_splits(dr_source *source, const char *top, const cha
     size_t unlisted = 0;
     for (size_t i = 0; folders.list && i < folders.files.count; i++) unlisted += !in_a_list[i];
     return unlisted
-               ? dr_source_remark(
+               ? dr_source_warn(
                      source,
                      dr_path_format("%zu XML files are in no list of %s, and so in no split", unlisted, sets).text, err)
                : DR_OK;

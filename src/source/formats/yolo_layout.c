@@ -58,7 +58,7 @@ static dr_status declare_names(dr_source *source, const dr_yolo_set *set, dr_err
         uint32_t number;
         if (!set->names[i]) continue;
         if (dr_names_find(&source->classes, set->names[i], &number))
-            DR_TRY(dr_source_remark(
+            DR_TRY(dr_source_warn(
                 source, dr_path_format("two class numbers are named '%s'; they become one class", set->names[i]).text,
                 err));
         DR_TRY(dr_source_declare_class(source, set->names[i], (int64_t)i, &number, err));
@@ -109,8 +109,7 @@ static dr_status read_names_value(dr_source *source, const dr_value *names, dr_y
 static dr_status add_test_split(dr_source *source, const char *name, const dr_yolo_location *location, dr_error *err) {
     const char *place = dr_yolo_resolve(source, location->set, "", location->places[0], NULL);
     if (!place)
-        return dr_source_remark(source, dr_path_format("there is no test split at '%s'", location->places[0]).text,
-                                err);
+        return dr_source_warn(source, dr_path_format("there is no test split at '%s'", location->places[0]).text, err);
     dr_path in_labels = dr_yolo_label_path(place);
     bool beside = false;
     bool is_list = dr_is_file(dr_source_path(source, place).text);
@@ -275,6 +274,6 @@ dr_status dr_yolo_find_splits(dr_source *source, dr_error *err) {
     DR_TRY(set->descriptor ? read_descriptor(source, set, err) : find_plain_splits(source, set, err));
     return set->names
                ? DR_OK
-               : dr_source_remark(
+               : dr_source_warn(
                      source, "no class names were found (`names`, or classes.txt), so the numbers are the names", err);
 }
