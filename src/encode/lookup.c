@@ -100,7 +100,7 @@ static dr_status fit_finish(const dr_encoder *encoder, void *state, dr_element *
 }
 
 #define LOOKUP_KIND(kind_name, dtype)                                                                                  \
-    {.name = kind_name,                                                                                                \
+    {.name = (kind_name),                                                                                              \
      .size = sizeof(lookup),                                                                                           \
      .settings = (const dr_setting[]){DR_VOCABULARY_SETTINGS(dtype),                                                   \
                                       {"num_oov_indices", DR_INT64},                                                   \

@@ -9,7 +9,7 @@
 
 /* The other kinds of warning are the kinds of problem. */
 enum { WARNING_USUAL_CAP = DR_PROBLEM_COUNT };
-_Static_assert((int)WARNING_USUAL_CAP < (int)DR_WARNING_KINDS, "each kind needs a bit");
+_Static_assert(DR_WARNING_KINDS - WARNING_USUAL_CAP > 0, "each kind needs a bit");
 
 dr_frame_maker dr_frame_maker_make(dr_load *load) {
     return (dr_frame_maker){

@@ -87,9 +87,10 @@ static void destroy_accounts(dr_accounts *accounts) {
 }
 
 static dr_status add_to_accounts(dr_pass *pass, const dr_counts *counts, dr_error *err) {
-    if (!pass->accounts) pass->accounts = calloc(1, sizeof(frame_accounts));
-    if (!pass->accounts) return dr_fail_nomem(err);
     frame_accounts *accounts = (frame_accounts *)pass->accounts;
+    if (!accounts) accounts = calloc(1, sizeof *accounts);
+    if (!accounts) return dr_fail_nomem(err);
+    pass->accounts = &accounts->base;
     accounts->base = (dr_accounts){.write = write_accounts, .destroy = destroy_accounts};
     dr_counts_merge(&accounts->counts, counts);
     return dr_counts_status(&accounts->counts, err);

@@ -21,9 +21,8 @@ static dr_status rename_shared(dr_source *source, dr_source_split *split, bool w
     dr_source_frame *frames = split->frames.items;
     uint32_t number;
     for (size_t i = 0; i < split->frames.count; i++) {
-        size_t known = ids->list.count;
         DR_TRY(dr_names_add(ids, frames[i].id, &number, err));
-        if (number == known) uses[number] = (id_use){.image = frames[i].image};
+        if (!uses[number].image) uses[number].image = frames[i].image;
         uses[number].is_shared |= !dr_streq(uses[number].image, frames[i].image);
         *any_shared |= uses[number].is_shared;
     }
@@ -53,6 +52,7 @@ dr_status dr_split_separate_ids(dr_source *source, dr_source_split *split, dr_er
     for (int round = 0; st == DR_OK && any_shared && round < 2; round++) {
         dr_names ids = {0};
         any_shared = false;
+        memset(uses, 0, split->frames.count * sizeof *uses);
         st = rename_shared(source, split, round == 1, &ids, uses, &any_shared, err);
         dr_names_free(&ids);
     }

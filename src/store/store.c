@@ -143,7 +143,8 @@ static dr_status find_files(dr_store *store, dr_listing chosen, dr_error *err) {
     if (!chosen.count && dr_path_exists(store->path)) chosen = (dr_listing){.names = &store->path, .count = 1};
     if (!chosen.count) return dr_pattern_expand(store->path, DR_LIST_FILES, &store->arena, &store->files, err);
     const char **copies = dr_arena_alloc(&store->arena, chosen.count, sizeof *copies);
-    for (size_t i = 0; copies && i < chosen.count; i++) copies[i] = dr_arena_strdup(&store->arena, chosen.names[i]);
+    if (!copies) return dr_fail_nomem(err);
+    for (size_t i = 0; i < chosen.count; i++) copies[i] = dr_arena_strdup(&store->arena, chosen.names[i]);
     store->files = (dr_listing){.names = copies, .count = chosen.count};
     return dr_arena_status(&store->arena, err);
 }

@@ -21,7 +21,7 @@ dr_tensor_fields dr_tensor_fields_of(dr_schema schema);
 const dr_field *dr_tensor_image_of(dr_schema schema);
 bool dr_is_target_map(const dr_field *field);
 /* Rows of zeros are padding. DR_ERR_DATA if the arrays do not have the fields' sizes. */
-dr_status dr_tensors_read(dr_tensor_fields fields, const dr_example *example, const dr_limits *limits,
+dr_status dr_tensors_read(dr_tensor_fields found, const dr_example *example, const dr_limits *limits,
                           dr_frame_record *out, dr_error *err);
 
 dr_status dr_tensors_schema(const dr_frame_options *options, dr_arena *arena, dr_schema *out, dr_error *err);

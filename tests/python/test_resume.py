@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import rectangles
-from support import ROOT, write
+from support import ROOT, SANITIZED, write
 
 import detrec
 from detrec import Dataset
@@ -192,6 +192,7 @@ def test_a_state_of_other_steps_is_refused_and_the_iterator_stays_where_it_was(f
         assert len(list(iterator)) == len(dataset) - 1
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer's own locks do not survive a fork beside busy threads")
 def test_steps_after_a_load_go_on_in_a_forked_child(folder):
     iterator = iter(small_load(folder).prefetch(2).enumerate())
     wanted = [ids_of(batch).tolist() for batch in small_load(folder)][1:]

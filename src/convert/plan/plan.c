@@ -102,10 +102,11 @@ static dr_status add_folder(dr_plan *plan, dr_dataset_plan *dataset, dr_split_se
 /* Adds the dataset's folders that are wanted, and the names of all its splits to `known`. */
 static dr_status add_folders(dr_plan *plan, dr_dataset_plan *dataset, dr_names *known, dr_error *err) {
     const dr_dataset_settings *settings = dataset->settings;
-    size_t count = settings->split_count ? settings->split_count : dataset->source->splits.count;
+    bool has_own_splits = settings->split_count == 0;
+    size_t count = has_own_splits ? dataset->source->splits.count : settings->split_count;
     for (size_t i = 0; i < count; i++) {
-        const dr_source_split *own = settings->split_count ? NULL : &dataset->source->splits.items[i];
-        dr_split_settings split = own ? (dr_split_settings){.name = own->name} : settings->splits[i];
+        const dr_source_split *own = has_own_splits ? &dataset->source->splits.items[i] : NULL;
+        dr_split_settings split = has_own_splits ? (dr_split_settings){.name = own->name} : settings->splits[i];
         uint32_t number;
         DR_TRY(dr_names_add(known, split.name, &number, err));
         if (plan->options.split_count) {
