@@ -43,7 +43,19 @@ foreach(codec libisal libjpeg libpng libwebp)
   list(APPEND codec_versions "${codec} ${DETREC_DEPS_${codec}_VERSION}")
 endforeach()
 list(JOIN codec_versions ", " codec_versions)
+# Tasks carry structs as they lie in memory, so the files that lay out tasks and receipts are part of a build's identity.
+set(layout_hashes "")
+foreach(name frame/box.h source/source.h source/spool.h convert/receipt.c convert/cluster/serialize.c convert/cluster/task.c)
+  file(SHA256 ${PROJECT_SOURCE_DIR}/src/${name} hash)
+  string(APPEND layout_hashes ${hash})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${name})
+endforeach()
+string(SHA256 layout_hash ${layout_hashes})
+string(SUBSTRING ${layout_hash} 0 8 layout_hash)
+math(EXPR pointer_bits "8 * ${CMAKE_SIZEOF_VOID_P}")
+set(platform "${CMAKE_SYSTEM_PROCESSOR} ${pointer_bits}-bit, layout ${layout_hash}")
 set_property(SOURCE src/base/version.c PROPERTY COMPILE_DEFINITIONS DR_VERSION="${PROJECT_VERSION}"
+                                                                    DR_PLATFORM="${platform}"
                                                                     DR_CODEC_VERSIONS="${codec_versions}")
 
 add_library(detrec SHARED $<TARGET_OBJECTS:detrec_objects>)

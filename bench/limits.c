@@ -124,7 +124,7 @@ static void keep_stream(input *file, const char *path) {
     dr_image image = decode_with(&decoder, file);
     file->inflated_size = image.height * image.stride;
     dr_buf_clear(&file->contents);
-    dr_buf_append(&file->contents, decoder.scratch.data, decoder.scratch.size);
+    dr_buf_append(&file->contents, decoder.memory->scratch.data, decoder.memory->scratch.size);
     dr_decoder_free(&decoder);
 }
 

@@ -61,6 +61,8 @@ static inline dr_status cli_out_of_memory(dr_error *err) {
     *err = (dr_error){.status = DR_ERR_NOMEM, .message = "out of memory"};
     return DR_ERR_NOMEM;
 }
+/* Writes valid UTF-8 to stdout. False if that fails. */
+bool cli_print(const char *text);
 /* Prints a report and frees it. --quiet keeps back one for people, but not JSON that was asked for. Accepts NULL. */
 void cli_print_summary(const cli_arguments *arguments, char *report);
 /* Writes "detrec: <label>: <text>" to stderr, in colour where that is wanted. */

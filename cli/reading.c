@@ -46,7 +46,7 @@ dr_status cli_reading_start(cli_reading *reading, const cli_arguments *arguments
 dr_status cli_reading_finish(cli_reading *reading, const cli_arguments *arguments, dr_status status, bool is_answer) {
     cli_progress_clear(&reading->progress);
     if (status == DR_ERR_CANCELLED) cli_end_interrupted("no unfinished file is left");
-    if (is_answer && reading->report) fputs(reading->report, stdout);
+    if (is_answer && reading->report) cli_print(reading->report);
     if (is_answer)
         dr_free(reading->report);
     else

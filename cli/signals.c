@@ -13,6 +13,7 @@ void cli_catch_signals(void) {
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         if (numbers[i] != SIGHUP || (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)) /* nohup */
             sigaction(numbers[i], &action, NULL);
+    dr_set_thread_cancel(cli_should_cancel, NULL);
 }
 
 bool cli_should_cancel(void *unused) {

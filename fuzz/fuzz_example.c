@@ -32,9 +32,12 @@ static void check_rewritten(const dr_feature *features, size_t count) {
 
 static void check_picker(dr_bytes message, bool valid, const dr_feature *features, size_t count, size_t step) {
     dr_feature picked[MOST_PICKED];
-    dr_picker picker = {picked};
+    dr_names numbers = {0};
+    dr_picker picker = {.features = picked, .numbers = &numbers};
     for (size_t i = 0; i < count && picker.count < MOST_PICKED; i += step)
         picked[picker.count++] = (dr_feature){features[i].name};
+    for (size_t i = 0; i < picker.count; i++)
+        CHECK(dr_names_add_bytes(&numbers, picked[i].name, 0, &(uint32_t){0}, &fuzz_error) == DR_OK);
     /* The second time, it has grown its memory and remembers the order. */
     for (int attempt = 0; attempt < 2; attempt++) {
         if (!dr_example_pick(&picker, message)) continue;
@@ -42,6 +45,7 @@ static void check_picker(dr_bytes message, bool valid, const dr_feature *feature
         for (size_t i = 0; i < picker.count; i++) check_same(&picked[i], &features[i * step]);
     }
     dr_buf_free(&picker.values);
+    dr_names_free(&numbers);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -8,7 +8,9 @@ enum { MOST_PIXELS = 1 << 14 };
 static bool decode_over(uint8_t leftover, dr_decoder *decoder, dr_bytes file, const dr_image_header *header,
                         dr_image *out) {
     size_t size = header->height * header->width * 3;
-    memset(dr_buf_reset(&decoder->pixels, size), leftover, size);
+    /* The decoder gets the same buffers back. */
+    CHECK(dr_decoder_borrow(decoder, size, &fuzz_error) == DR_OK);
+    memset(dr_buf_reset(&decoder->memory->pixels, size), leftover, size);
     return fuzz_ok(dr_image_decode(decoder, file, header, out, &fuzz_error));
 }
 

@@ -13,6 +13,8 @@ static void compare_decoders(dr_bytes file) {
     if (!fuzz_ok(dr_image_read_header(file, 1 << 16, &header, &fuzz_error)) || header.codec != &dr_png_codec) return;
     dr_decoder fast = dr_decoder_make(), portable = {0}, reference = {0};
     dr_image by_fast, by_portable, by_libpng;
+    dr_decoder *all[] = {&fast, &portable, &reference};
+    for (size_t i = 0; i < DR_COUNT(all); i++) CHECK(dr_decoder_borrow(all[i], 1, &fuzz_error) == DR_OK);
     bool accepted = dr_png_decode_fast(&fast, file, &header, &by_fast);
     CHECK(accepted == dr_png_decode_fast(&portable, file, &header, &by_portable));
     if (accepted) {

@@ -93,7 +93,8 @@ def signature(function):
 def members_of(cls):
     found = {}
     for base in reversed([base for base in cls.__mro__ if base.__module__.startswith("detrec")]):
-        assigned = re.findall(r"self\.([a-z]\w*)(?::.*)? = ", inspect.getsource(base))
+        source = "" if base.__module__ == "detrec._native" else inspect.getsource(base)
+        assigned = re.findall(r"self\.([a-z]\w*)(?::.*)? = ", source)
         for name in [*inspect.get_annotations(base), *assigned, *vars(base)]:
             member = getattr(base, name, None)
             if not name.startswith("_") or name in PROTOCOLS:

@@ -24,6 +24,7 @@ typedef enum dr_status {
     DR_ERR_CANCELLED = 8, /* The caller asked to stop. */
     DR_ERR_CONFLICT = 9,  /* The output exists and is stale, foreign or in use. */
     DR_ERR_CALLBACK = 10, /* One of the caller's own functions failed. */
+    DR_ERR_CHANGED = 11,  /* A file is no longer the one that was opened or planned with. Nothing skips this. */
 } dr_status;
 
 /* A failing call fills this in; every `dr_error *` parameter may be NULL. The message names the file, the place and
@@ -68,13 +69,24 @@ DR_API size_t dr_dtype_size(dr_dtype dtype);
 /* The library's version, such as "0.1.0". */
 DR_API const char *dr_version(void);
 
+/* The bytes that the decoded pictures of all threads may take together. Threads wait for their turn, and one picture is
+ * always admitted. The default is DETREC_IMAGE_MEMORY from the environment, or else 1/32 of the memory that the process
+ * may use. Setting 0 brings it back. Any thread may call these at any time. */
+DR_API uint64_t dr_image_memory(void);
+DR_API void dr_set_image_memory(uint64_t bytes);
+
+/* Lets the calls of this thread be cancelled where they have no `should_cancel` of their own to ask: while they read a
+ * file from start to end, make an element, or wait for a pipe or for memory. It is asked often. NULL ends that. */
+DR_API void dr_set_thread_cancel(bool (*should_cancel)(void *data), void *data);
+
 /* Releases memory that a detrec call handed to the caller. Accepts NULL. */
 DR_API void dr_free(void *memory);
 
 /* The entry of `known` that `word` is most likely a misspelling of, or NULL if none is close. */
 DR_API const char *dr_nearest_word(const char *word, const char *const *known, size_t count);
 
-/* Copies `text` as valid UTF-8 with control characters escaped, cut to fit `capacity` (at least 1). Returns `out`. */
+/* Copies `text` as valid UTF-8 with control characters and those that change the direction of writing escaped, cut to
+ * fit `capacity` (at least 1). Returns `out`. */
 DR_API char *dr_printable(const char *text, char *out, size_t capacity);
 
 #endif

@@ -21,6 +21,10 @@ DR_API dr_status dr_iterator_open(dr_dataset *dataset, const dr_iterator_options
 /* Gives an element or DR_END. The caller frees the element, and may keep it, or write to it, for as long as it likes.
  * After a failure the caller may go on with the next element. */
 DR_API dr_status dr_iterator_next(dr_iterator *iterator, dr_element **out, dr_error *err);
+/* The same in two steps, for a caller who may be interrupted between them. A peek gives the same result, with a
+ * borrowed element, until dr_iterator_advance() ends that and lets saved states count it. */
+DR_API dr_status dr_iterator_peek(dr_iterator *iterator, dr_element **out, dr_error *err);
+DR_API void dr_iterator_advance(dr_iterator *iterator);
 /* How many failed reads were passed over so far, by dr_dataset_ignore_errors() or by a load that skips. */
 DR_API uint64_t dr_iterator_skipped(const dr_iterator *iterator);
 /* A JSON map for dr_free(): that number as "skipped" and, once a load has delivered frames that it took through the
@@ -30,7 +34,8 @@ DR_API dr_status dr_iterator_counts(dr_iterator *iterator, char **json, dr_error
 /* A warning that reading has raised and that was not taken yet, or NULL. It lives as long as the iterator. */
 DR_API const char *dr_iterator_take_warning(dr_iterator *iterator);
 
-/* The place after the last read, whatever was read ahead, as a small JSON map for dr_free(). */
+/* The place after the last read that was delivered, whatever was read ahead or cancelled, as a small JSON map for
+ * dr_free(). Any thread may ask, and so may `should_cancel`, also during a read. */
 DR_API dr_status dr_iterator_save(const dr_iterator *iterator, char **state, dr_error *err);
 /* Moves to a saved place, and later passes of the dataset count on from there. A load goes straight to it, at any batch
  * size and world size, and so does one that is followed by any of map, prefetch, filter, and ignore_errors. After take,
@@ -41,6 +46,9 @@ DR_API dr_status dr_iterator_restore(dr_iterator *iterator, const char *state, d
 
 /* Makes this and every later read DR_ERR_CANCELLED. Any thread, and a signal handler, may call it. */
 DR_API void dr_iterator_cancel(dr_iterator *iterator);
+/* Cancels it and ends its threads, but waits only half a second for one that is inside a callback. True if all have
+ * ended, so that dr_iterator_free() will not wait. It may be called again. */
+DR_API bool dr_iterator_stop(dr_iterator *iterator);
 /* Stops the threads and waits for them, so one of the iterator's own callbacks must not call it. Accepts NULL. */
 DR_API void dr_iterator_free(dr_iterator *iterator);
 

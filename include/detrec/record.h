@@ -37,7 +37,8 @@ typedef struct dr_writer dr_writer;
 /* Starts a file, which appears under `path` only when dr_writer_commit() succeeds. The caller ends *out with
  * dr_writer_free(). One thread per writer at a time. */
 DR_API dr_status dr_writer_open(const char *path, dr_compression compression, dr_writer **out, dr_error *err);
-/* After a failure the writer refuses all further work, so a file with a hole cannot be committed. */
+/* After a failure the writer refuses all further work, so a file with a hole cannot be committed. In a forked
+ * process it refuses all work, and freeing it leaves the file to the parent. */
 DR_API dr_status dr_writer_write(dr_writer *writer, const void *payload, size_t size, dr_error *err);
 DR_API dr_status dr_writer_commit(dr_writer *writer, dr_error *err);
 /* Removes the file unless it was committed. Accepts NULL. */

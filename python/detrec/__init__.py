@@ -10,6 +10,7 @@ from detrec._errors import (
     DataError,
     DataLossError,
     Error,
+    FileChangedError,
     FileError,
     InvalidArgumentError,
     NotFoundError,
@@ -22,6 +23,7 @@ from detrec._features import FixedLenFeature, FixedLenSequenceFeature, RawFeatur
 from detrec._files import TextLineDataset, TFRecordDataset
 from detrec._iterator import Iterator
 from detrec._load import Batches, Records, load, open
+from detrec._memory import image_memory, set_image_memory
 from detrec._seed import set_seed
 from detrec._tables import CsvDataset, Table, csv, split
 from detrec._values import Ragged, TensorSpec
@@ -41,6 +43,7 @@ __all__ = [
     "DataLossError",
     "Dataset",
     "Error",
+    "FileChangedError",
     "FileError",
     "FixedLenFeature",
     "FixedLenSequenceFeature",
@@ -63,12 +66,14 @@ __all__ = [
     "build",
     "csv",
     "encode",
+    "image_memory",
     "index",
     "info",
     "load",
     "open",
     "repair",
     "report",
+    "set_image_memory",
     "set_seed",
     "show",
     "split",

@@ -16,7 +16,7 @@ from detrec._features import Feature, to_requests
 from detrec._generator import Passes, signature_from
 from detrec._iterator import Iterator
 from detrec._recipe import Recipe, records_its_methods
-from detrec._seed import seeds_for, snapshot
+from detrec._seed import seeds_for
 from detrec._values import to_dtype
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Dataset:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         dataset = super().__new__(cls)
-        dataset._recipe = Recipe(cls, args, kwargs, snapshot())
+        dataset._recipe = Recipe.of(cls, args, kwargs)
         return dataset
 
     def __reduce__(self) -> tuple[Any, ...]:

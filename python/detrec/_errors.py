@@ -32,6 +32,10 @@ class ConflictError(FileError, FileExistsError):
     """The output exists and is stale, foreign or in use."""
 
 
+class FileChangedError(FileError, DataLossError):
+    """A file is no longer the one that was opened or planned with. Nothing skips this."""
+
+
 class OutOfMemoryError(Error, MemoryError):
     """An allocation failed."""
 
@@ -58,6 +62,7 @@ _BY_STATUS: dict[int, type[Error]] = {
     7: OutOfMemoryError,
     _CANCELLED: CancelledError,
     9: ConflictError,
+    11: FileChangedError,
 }
 
 # The library carries a failure as a status and a message, so the message holds a number for the exception. Those read

@@ -17,16 +17,19 @@ if TYPE_CHECKING:
 def _read(
     filenames: Paths | Dataset, reader: Callable[[tuple[bytes, ...]], DatasetHandle], num_parallel_reads: int | None
 ) -> Dataset:
-    if not isinstance(filenames, Dataset):
-        paths = to_paths(filenames)
-        described = repr(os.fsdecode(paths[0])) if len(paths) == 1 else f"{len(paths)} files"
-        if num_parallel_reads is None or not paths:
-            return Dataset(reader(paths), f"read({described})")
-        filenames = Dataset.from_tensor_slices(list(paths), name=f"files({described})")
     cycle = 1 if num_parallel_reads is None else num_parallel_reads
-    return filenames.interleave(
-        lambda path: Dataset(reader(to_paths(path)), "read()"), cycle, 1, num_parallel_reads, name="read()"
-    )
+    if isinstance(filenames, Dataset):
+        return filenames.interleave(
+            lambda path: Dataset(reader(to_paths(path)), "read()"), cycle, 1, num_parallel_reads, name="read()"
+        )
+    paths = to_paths(filenames)
+    described = repr(os.fsdecode(paths[0])) if len(paths) == 1 else f"{len(paths)} files"
+    if num_parallel_reads is None or not paths:
+        return Dataset(reader(paths), f"read({described})")
+    # Now, so that each reader keeps the file that is there now.
+    readers = [Dataset(reader((path,)), "read()") for path in paths]
+    numbers = Dataset.range(len(paths), name=f"files({described})")
+    return numbers.interleave(lambda number: readers[number], cycle, 1, num_parallel_reads, name="read()")
 
 
 class TFRecordDataset(Dataset):

@@ -15,21 +15,15 @@ _OF_BUILDS = {"by_class", "left_out", "unmatched"}
 _live: dict[int, weakref.ref[Iterator]] = {}
 
 
-class Iterator:
+class Iterator(_native.Iterator):
     """One pass over a dataset. After an error it goes on with the next element. Its threads end when it does."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        self._handle = _native.open_iterator(dataset._handle)
+        self._open(dataset._handle)
         _live[id(self)] = weakref.ref(self)
 
-    def __iter__(self) -> Self:
-        return self
-
-    def __next__(self) -> Any:
-        return _native.next_element(self._handle)
-
-    next = __next__
+    next = _native.Iterator.__next__
 
     @property
     def counts(self) -> dict[str, Any]:
@@ -37,13 +31,16 @@ class Iterator:
 
         Frames that `load` took through the frame steps add their accounts, with the keys that detrec.json has.
         """
-        counts = json.loads(_native.counts(self._handle))
+        counts = json.loads(self._counts())
         hidden = _OF_BUILDS if counts.get("frames_repaired") else _OF_BUILDS | {"frames_repaired"}
         return {key: count for key, count in counts.items() if key not in hidden}
 
     def state_dict(self) -> dict[str, Any]:
-        """The place after the last element, whatever was read ahead. It is small, and JSON can hold it."""
-        return dict(json.loads(_native.save_state(self._handle)))
+        """The place after the last element that was delivered. It is small, and JSON can hold it.
+
+        A signal handler or another thread may ask for it while `next` is under way.
+        """
+        return dict(json.loads(self._save()))
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Moves to that place. A `load` goes straight there, also under `map` and `prefetch`.
@@ -56,11 +53,14 @@ class Iterator:
             text = json.dumps(dict(state))
         except (TypeError, ValueError):
             raise _errors.InvalidArgumentError(f"expected what state_dict() gave, not {state!r:.80}") from None
-        _native.restore_state(self._handle, self._dataset._handle, text)
+        self._restore(self._dataset._handle, text)
 
     def close(self) -> None:
-        """Ends the pass early, as dropping the iterator does."""
-        _native.close_iterator(self._handle)
+        """Ends the pass early, as dropping the iterator does.
+
+        A thread that is still in one of the pipeline's functions after half a second is left to end by itself.
+        """
+        self._close()
 
     def __enter__(self) -> Self:
         return self

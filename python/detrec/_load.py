@@ -14,7 +14,7 @@ import numpy as np
 from detrec import _native
 from detrec._arguments import Path, Paths, at_least, one_of, positive_or_default, to_paths, to_plain
 from detrec._dataset import AUTOTUNE, Dataset
-from detrec._errors import OutOfRangeError
+from detrec._errors import FileChangedError, OutOfRangeError
 from detrec._recipe import recorded
 from detrec._values import TensorSpec, make_spec
 
@@ -84,6 +84,16 @@ class Batches(_Stored):
         """The same records under other options, without opening them again."""
         return Batches(self._handle, self._options | changes, self._description)
 
+    def _for_rank(self, rank: int, world_size: int) -> Batches:
+        """That share of the same records, which goes on with the same epoch."""
+        share = {"rank": rank, "world_size": world_size}
+        if share.items() <= self._options.items():
+            return self
+        other = self._with(**share)
+        other._recipe = self._recipe._replace(kwargs=self._recipe.kwargs | share)
+        other.set_epoch(self._describe()["next_epoch"])
+        return other
+
     def _warn(self, stacklevel: int) -> None:
         while text := _native.take_load_warning(self._handle):
             warnings.warn(text, stacklevel=stacklevel + 1)
@@ -98,10 +108,17 @@ class Batches(_Stored):
         self._warn(stacklevel=2)
         return batch
 
-    def __getstate__(self) -> dict[str, int]:
-        return {"next_epoch": self._describe()["next_epoch"]}
+    def _fingerprint(self) -> str:
+        with iter(self) as iterator:
+            return str(iterator.state_dict()["data"])
 
-    def __setstate__(self, state: dict[str, int]) -> None:
+    def __getstate__(self) -> dict[str, Any]:
+        return {"next_epoch": self._describe()["next_epoch"], "data": self._fingerprint()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The files were opened again, perhaps in a DataLoader's worker, and must be those that were pickled."""
+        if state.get("data", self._fingerprint()) != self._fingerprint():
+            raise FileChangedError(f"{self._description}: the data has changed since it was loaded; load it again")
         self.set_epoch(state["next_epoch"])
 
 
@@ -171,7 +188,7 @@ def load(
         augment: True, or a dict with any of `flip` and `mosaic` (probabilities), `scale` (low, high) and `hsv` (three
             gains). The draws follow from `seed`, the epoch and the record.
         rank: Which of `world_size` shares of the records to read. All shares have the same number of batches.
-        threads: Defaults to one for each core. The results do not depend on it.
+        threads: Defaults to one for each core, shared among the ranks of a host. The results do not depend on it.
         on_error: With "skip", a damaged record becomes a row of zeros whose `valid` is false, and is counted in
             `iterator.counts`.
         label_map: Names and numbers the classes of encoded records, in place of a label map beside them.

@@ -1,9 +1,11 @@
 """Pickling. A dataset lives in the library, so what is pickled is the call that made it."""
 
+import contextlib
 import functools
 import inspect
+import os
 from collections.abc import Callable
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from detrec import _seed
 
@@ -17,10 +19,28 @@ class Recipe(NamedTuple):
     kwargs: dict[str, Any]
     seeds: _seed.State
     """The global seed before the call, from which its shuffles drew."""
+    directory: str | None = None
+    """The working folder then, where its relative paths start."""
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Self:
+        return cls(function, args, kwargs, _seed.snapshot(), _working_folder())
+
+    def in_its_folder(self) -> contextlib.AbstractContextManager[None]:
+        # Another machine may have the files in another folder.
+        if self.directory and self.directory != _working_folder() and os.path.isdir(self.directory):
+            return contextlib.chdir(self.directory)
+        return contextlib.nullcontext()
 
     def follow(self) -> Any:
-        with _seed.replaced(self.seeds):
+        with _seed.replaced(self.seeds), self.in_its_folder():
             return self.function(*self.args, **self.kwargs)
+
+
+def _working_folder() -> str | None:
+    with contextlib.suppress(FileNotFoundError):
+        return os.getcwd()
+    return None
 
 
 def recorded(function: Callable[P, T]) -> Callable[P, T]:
@@ -28,7 +48,7 @@ def recorded(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def record(*args: P.args, **kwargs: P.kwargs) -> T:
-        recipe = Recipe(record, args, kwargs, _seed.snapshot())
+        recipe = Recipe.of(record, args, kwargs)
         dataset = function(*args, **kwargs)
         if not any(dataset is given for given in (*args, *kwargs.values())):
             vars(dataset)["_recipe"] = recipe

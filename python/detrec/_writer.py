@@ -49,6 +49,7 @@ class TFRecordWriter:
     def __init__(self, path: Path, options: str | None = None, *, shard_size: int | None = None) -> None:
         self._handle: WriterHandle | None = None
         self._closed = False
+        self._process = os.getpid()
         self._lock = threading.Lock()
         self._path = os.path.abspath(os.fsencode(path))
         self._compression = to_compression(options)
@@ -61,6 +62,9 @@ class TFRecordWriter:
         if self._closed:
             raise InvalidArgumentError("the writer is closed")
         if self._handle is None:
+            # Once it is open, the library refuses.
+            if self._process != os.getpid():
+                raise InvalidArgumentError(f"{os.fsdecode(self._path)}: this writer belongs to the parent process")
             self._handle = _native.open_writer(self._path, self._compression, self._is_folder, self._shard_size)
         return self._handle
 
@@ -94,5 +98,5 @@ class TFRecordWriter:
         self._finish(commit=kind is None)
 
     def __del__(self) -> None:
-        if self._handle is not None and not self._closed:
+        if self._handle is not None and not self._closed and self._process == os.getpid():
             warnings.warn(f"{self._path!r} was not written: its TFRecordWriter was never closed", stacklevel=1)

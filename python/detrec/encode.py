@@ -264,7 +264,7 @@ class Embedding(Encoder):
 
 
 class Columns(Encoder):
-    """A dict of columns, for one row or a batch, to float32 `(X, y)`; without a label, to X alone.
+    """A dict of columns, for one row or a batch, to float32 `(X, y)`; without the label, to X alone.
 
     X has each column's encoding side by side, in the order of `encoders`. None passes numbers on as they are. The label
     stays out of X, and may have an encoder too. `adapt` fits all encoders that need it in one pass.
@@ -293,10 +293,12 @@ class Columns(Encoder):
     def _become(self, handle: EncoderHandle) -> None:
         settings = _native.encoder_settings(handle)
         old, self.encoders = getattr(self, "encoders", {}), {}
+        taught: set[int] = set()
         for name, own in settings["columns"].items():
             # The caller's own objects learn too. Where one serves two columns, the second gets a copy.
-            kept = None if old.get(name) in self.encoders.values() else old.get(name)
+            kept = None if id(old.get(name)) in taught else old.get(name)
             if kept:
+                taught.add(id(kept))
                 kept.__setstate__(own)
             self.encoders[name] = kept or (from_handle(_native.new_encoder(own)) if own else None)
         self.label = settings["label"].decode() if "label" in settings else None
@@ -306,4 +308,6 @@ class Columns(Encoder):
         if not hasattr(values, "keys"):
             raise InvalidArgumentError(f"Columns takes a dict of columns, not {values!r:.80}")
         wanted = [*self.encoders, *(() if self.label is None else [self.label])]
+        if self.label not in values:
+            wanted = [name for name in wanted if name != self.label]
         return {name: values[name] for name in (wanted if all(name in values for name in wanted) else values.keys())}

@@ -2,6 +2,7 @@
 #include "native.h"
 
 #include <time.h>
+#include <unistd.h>
 
 bool is_due(double *last_time) {
     struct timespec time;
@@ -18,6 +19,8 @@ bool on_pipeline_thread(void) { return is_pipeline_thread; }
 
 static PyGILState_STATE enter_python(void) {
     if (!PyGILState_GetThisThreadState()) is_pipeline_thread = true;
+    /* A thread that was left in a callback may come back while the interpreter shuts down. */
+    while (is_pipeline_thread && !Py_IsInitialized()) pause();
     return PyGILState_Ensure();
 }
 

@@ -187,7 +187,20 @@ static PyObject *set_epoch(PyObject *Py_UNUSED(module), PyObject *args) {
     return none_or_raise(dr_dataset_set_epoch(dataset, epoch, &err), &err);
 }
 
+static PyObject *image_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    return PyLong_FromUnsignedLongLong(dr_image_memory());
+}
+
+static PyObject *set_image_memory(PyObject *Py_UNUSED(module), PyObject *value) {
+    unsigned long long bytes = PyLong_AsUnsignedLongLong(value);
+    if (PyErr_Occurred()) return NULL;
+    dr_set_image_memory(bytes);
+    return Py_NewRef(Py_None);
+}
+
 PyMethodDef catalog_functions[] = {
+    {"image_memory", image_memory, METH_NOARGS},
+    {"set_image_memory", set_image_memory, METH_O},
     {"list_store", list_store, METH_VARARGS},
     {"open_catalog", open_catalog, METH_VARARGS},
     {"catalog_schema", catalog_schema, METH_O},

@@ -1,6 +1,9 @@
 #include "native.h"
 
+static _Thread_local signal_watch thread_watch;
+
 PyObject *raise_error(dr_status status, const dr_error *err) {
+    if (raise_signal(&thread_watch)) return NULL;
     PyObject *exception = PyObject_CallFunction(imports.make_error, "iy", (int)status, err->message);
     if (!exception) return NULL;
     /* Restored rather than set, so that an exception from a callable keeps its own context and traceback. */
@@ -42,6 +45,11 @@ bool signal_arrived(void *watch) {
     if (PyErr_CheckSignals() < 0) PyErr_Fetch(&w->type, &w->value, &w->traceback);
     PyGILState_Release(gil);
     return w->type != NULL;
+}
+
+bool thread_signal_arrived(void *Py_UNUSED(unused)) {
+    static _Thread_local double last_time;
+    return thread_watch.type || (is_due(&last_time) && signal_arrived(&thread_watch));
 }
 
 bool raise_signal(signal_watch *watch) {

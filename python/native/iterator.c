@@ -1,34 +1,54 @@
+/* The base class of detrec.Iterator. `next` runs no Python code after it has counted an element, so that no signal
+ * handler can come between that and the caller's getting it. */
 #include "native.h"
-
-static const char ITERATOR[] = "detrec.iterator";
 
 /* The GIL guards all of it. */
 typedef struct {
+    PyObject base;
     dr_iterator *iterator; /* NULL once it is closed. */
+    PyObject *convert;     /* NULL, or what each element goes through. */
     signal_watch watch;
     bool busy;
     char *last_counts, *last_state; /* Once it is closed. */
 } handle;
 
-/* The garbage collector may end an iterator on one of that iterator's own threads, which cannot wait for itself. Such
- * iterators are cancelled, and wait here for the main thread. */
+/* Iterators that are cancelled and cannot be freed yet. The garbage collector may end one on its own thread, which
+ * cannot wait for itself, and a thread may be in a generator that waits for ever. */
 static struct orphan {
     dr_iterator *iterator;
     struct orphan *next;
 } *orphans;
 
-static void free_now(dr_iterator *iterator) {
+static bool adopt(dr_iterator *iterator) {
+    struct orphan *orphan = malloc(sizeof *orphan);
+    if (!orphan) return false;
+    *orphan = (struct orphan){.iterator = iterator, .next = orphans};
+    orphans = orphan;
+    return true;
+}
+
+static bool stop_and_free(dr_iterator *iterator) {
+    bool has_ended = dr_iterator_stop(iterator);
+    if (has_ended) dr_iterator_free(iterator);
+    return has_ended;
+}
+
+static void free_or_adopt(dr_iterator *iterator) {
     /* This may run while an exception is on its way, and callbacks must not find that. */
     signal_watch raised;
+    bool is_freed;
     PyErr_Fetch(&raised.type, &raised.value, &raised.traceback);
-    WITHOUT_GIL(dr_iterator_free(iterator));
+    WITHOUT_GIL(is_freed = stop_and_free(iterator));
     raise_signal(&raised);
+    if (!is_freed) adopt(iterator);
 }
 
 static int free_orphans(void *Py_UNUSED(unused)) {
-    for (struct orphan *orphan; (orphan = orphans); free(orphan)) {
-        orphans = orphan->next;
-        free_now(orphan->iterator);
+    struct orphan *next = orphans;
+    orphans = NULL;
+    for (struct orphan *orphan; (orphan = next); free(orphan)) {
+        next = orphan->next;
+        free_or_adopt(orphan->iterator);
     }
     return 0;
 }
@@ -44,133 +64,157 @@ static void close_handle(handle *h) {
     dr_iterator_counts(iterator, &h->last_counts, NULL);
     dr_iterator_save(iterator, &h->last_state, NULL);
     if (!on_pipeline_thread()) {
-        free_now(iterator);
-        return;
+        free_orphans(NULL);
+        free_or_adopt(iterator);
+    } else if (adopt(iterator)) {
+        Py_AddPendingCall(free_orphans, NULL);
     }
-    struct orphan *orphan = malloc(sizeof *orphan);
-    if (!orphan) return;
-    *orphan = (struct orphan){iterator, orphans};
-    orphans = orphan;
-    Py_AddPendingCall(free_orphans, NULL);
 }
 
-static void free_handle(handle *h) {
+static void destroy(PyObject *self) {
+    handle *h = (handle *)self;
+    PyTypeObject *type = Py_TYPE(self);
     close_handle(h);
     dr_free(h->last_counts);
     dr_free(h->last_state);
-    free(h);
+    Py_XDECREF(h->convert);
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+    Py_DECREF(type);
 }
 
-static void free_capsule(PyObject *capsule) { free_handle(PyCapsule_GetPointer(capsule, ITERATOR)); }
-
-static dr_status open_handle(handle *h, dr_dataset *dataset, dr_error *err) {
-    dr_iterator_options options = {sizeof options, signal_arrived, &h->watch};
-    return dr_iterator_open(dataset, &options, &h->iterator, err);
+/* False with an exception while another thread reads. */
+static bool is_idle(const handle *h) {
+    if (h->busy) raise_error(DR_ERR_ARGUMENT, &(dr_error){.message = "the iterator is being read already"});
+    return !h->busy;
 }
 
-/* NULL with an exception while another thread reads. */
-static handle *idle_handle(PyObject *capsule) {
-    handle *h = PyCapsule_GetPointer(capsule, ITERATOR);
-    if (!h || !h->busy) return h;
-    raise_error(DR_ERR_ARGUMENT, &(dr_error){.message = "the iterator is being read already"});
-    return NULL;
-}
-
-static PyObject *open_iterator(PyObject *Py_UNUSED(module), PyObject *dataset_handle) {
+/* Starts a pass, unless one is open. */
+static PyObject *open_pass(PyObject *self, PyObject *dataset_handle) {
+    handle *h = (handle *)self;
     dr_dataset *dataset;
-    if (!dataset_arg(dataset_handle, &dataset)) return NULL;
-    handle *h = calloc(1, sizeof *h);
-    if (!h) return PyErr_NoMemory();
     dr_error err;
-    dr_status st = open_handle(h, dataset, &err);
-    PyObject *capsule = st == DR_OK ? PyCapsule_New(h, ITERATOR, free_capsule) : raise_error(st, &err);
-    if (!capsule) free_handle(h);
-    return capsule;
+    if (!dataset_arg(dataset_handle, &dataset)) return NULL;
+    dr_iterator_options options = {.struct_size = sizeof options, .should_cancel = signal_arrived, .data = &h->watch};
+    return none_or_raise(h->iterator ? DR_OK : dr_iterator_open(dataset, &options, &h->iterator, &err), &err);
+}
+
+static PyObject *convert_with(PyObject *self, PyObject *function) {
+    handle *h = (handle *)self;
+    PyObject *earlier = h->convert;
+    h->convert = Py_NewRef(function);
+    Py_XDECREF(earlier);
+    return Py_NewRef(self);
 }
 
 /* False if a filter has made an exception of one. */
 static bool issue_warnings(dr_iterator *iterator) {
     for (const char *text = dr_iterator_take_warning(iterator); text; text = dr_iterator_take_warning(iterator))
-        if (PyErr_WarnEx(PyExc_UserWarning, text, 2) < 0) return false;
+        if (PyErr_WarnEx(PyExc_UserWarning, text, 1) < 0) return false;
     return true;
 }
 
-static PyObject *next_element(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    handle *h = idle_handle(capsule);
-    if (!h) return NULL;
-    dr_element *element = NULL;
+/* After an exception, the iterator still holds the element for the next call. */
+static PyObject *deliver(handle *h, dr_element *element) {
+    PyObject *result = issue_warnings(h->iterator) ? to_python(element) : NULL;
+    if (result && h->convert) {
+        PyObject *plain = result;
+        result = PyObject_CallFunctionObjArgs(h->convert, plain, NULL);
+        Py_DECREF(plain);
+    }
+    /* A signal that came during the read would otherwise be raised before the caller has stored the element. */
+    if (result && PyErr_CheckSignals() < 0) Py_CLEAR(result);
+    if (result) dr_iterator_advance(h->iterator);
+    return result;
+}
+
+static PyObject *next_element(PyObject *self) {
+    handle *h = (handle *)self;
+    if (!h->iterator || !is_idle(h)) return NULL;
+    dr_element *element;
     dr_error err;
-    dr_status st = DR_END;
-    if (h->iterator) {
-        h->busy = true;
-        WITHOUT_GIL(st = dr_iterator_next(h->iterator, &element, &err));
-        h->busy = false;
-    }
-    if (raise_signal(&h->watch) || (st == DR_OK && !issue_warnings(h->iterator))) {
-        dr_element_free(element);
-        return NULL;
-    }
-    if (st != DR_END) return element_or_raise(st, element, &err);
+    dr_status st;
+    h->busy = true;
+    WITHOUT_GIL(st = dr_iterator_peek(h->iterator, &element, &err));
+    bool is_interrupted = raise_signal(&h->watch);
+    PyObject *result = st == DR_OK && !is_interrupted ? deliver(h, element) : NULL;
+    h->busy = false;
+    if (st == DR_OK || is_interrupted) return result;
+    dr_iterator_advance(h->iterator);
+    if (st != DR_END) return raise_error(st, &err);
     close_handle(h);
-    PyErr_SetNone(PyExc_StopIteration);
     return NULL;
 }
 
 static PyObject *kept_text(const char *text) { return text ? PyUnicode_FromString(text) : PyErr_NoMemory(); }
 
-static PyObject *counts(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    const handle *h = PyCapsule_GetPointer(capsule, ITERATOR);
+static PyObject *counts(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    const handle *h = (const handle *)self;
     char *json;
     dr_error err;
-    if (!h || !h->iterator) return h ? kept_text(h->last_counts) : NULL;
+    if (!h->iterator) return kept_text(h->last_counts);
     dr_status st = dr_iterator_counts(h->iterator, &json, &err);
     return text_or_raise(st, json, &err);
 }
 
-static PyObject *save_state(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    const handle *h = idle_handle(capsule);
+static PyObject *save_state(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    const handle *h = (const handle *)self;
     char *state;
     dr_error err;
-    if (!h || !h->iterator) return h ? kept_text(h->last_state) : NULL;
+    if (!h->iterator) return kept_text(h->last_state);
     dr_status st = dr_iterator_save(h->iterator, &state, &err);
     return text_or_raise(st, state, &err);
 }
 
-static PyObject *restore_state(PyObject *Py_UNUSED(module), PyObject *args) {
-    PyObject *capsule;
-    dr_dataset *dataset;
+static PyObject *restore_state(PyObject *self, PyObject *args) {
+    handle *h = (handle *)self;
+    PyObject *dataset_handle;
     const char *state;
     dr_error err;
-    if (!PyArg_ParseTuple(args, "OO&s", &capsule, dataset_arg, &dataset, &state)) return NULL;
-    handle *h = idle_handle(capsule);
-    if (!h) return NULL;
-    dr_status st = h->iterator ? DR_OK : open_handle(h, dataset, &err);
+    dr_status st;
+    if (!PyArg_ParseTuple(args, "Os", &dataset_handle, &state) || !is_idle(h)) return NULL;
+    PyObject *opened = open_pass(self, dataset_handle);
+    if (!opened) return NULL;
+    Py_DECREF(opened);
     h->busy = true;
-    if (st == DR_OK) WITHOUT_GIL(st = dr_iterator_restore(h->iterator, state, &err));
+    WITHOUT_GIL(st = dr_iterator_restore(h->iterator, state, &err));
+    bool has_raised = raise_signal(&h->watch) || (st == DR_OK && !issue_warnings(h->iterator));
     h->busy = false;
-    if (raise_signal(&h->watch) || (st == DR_OK && !issue_warnings(h->iterator))) return NULL;
-    return none_or_raise(st, &err);
+    return has_raised ? NULL : none_or_raise(st, &err);
 }
 
-static PyObject *close_iterator(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    handle *h = PyCapsule_GetPointer(capsule, ITERATOR);
-    if (!h) return NULL;
-    close_handle(h);
-    Py_RETURN_NONE;
+static PyObject *close_pass(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    close_handle((handle *)self);
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *close_orphans(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     free_orphans(NULL);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
+}
+
+PyObject *new_iterator_type(void) {
+    static PyMethodDef methods[] = {
+        {"_open", open_pass, METH_O},
+        {"_convert_with", convert_with, METH_O},
+        {"_counts", counts, METH_NOARGS},
+        {"_save", save_state, METH_NOARGS},
+        {"_restore", restore_state, METH_VARARGS},
+        {"_close", close_pass, METH_NOARGS},
+        {0},
+    };
+    static PyType_Slot slots[] = {{Py_tp_dealloc, destroy},
+                                  {Py_tp_iter, PyObject_SelfIter},
+                                  {Py_tp_iternext, next_element},
+                                  {Py_tp_methods, methods},
+                                  {0}};
+    static PyType_Spec spec = {.name = "detrec._native.Iterator",
+                               .basicsize = sizeof(handle),
+                               .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                               .slots = slots};
+    return PyType_FromSpec(&spec);
 }
 
 PyMethodDef iterator_functions[] = {
-    {"open_iterator", open_iterator, METH_O},
-    {"next_element", next_element, METH_O},
-    {"counts", counts, METH_O},
-    {"save_state", save_state, METH_O},
-    {"restore_state", restore_state, METH_VARARGS},
-    {"close_iterator", close_iterator, METH_O},
     {"close_orphans", close_orphans, METH_NOARGS},
     {0},
 };

@@ -74,7 +74,7 @@ static PyObject *close_job(PyObject *Py_UNUSED(module), PyObject *capsule) {
     PyCapsule_SetDestructor(capsule, NULL);
     PyCapsule_SetName(capsule, "detrec.closed_job");
     dr_job_free(job);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *run_task(PyObject *Py_UNUSED(module), PyObject *args) {

@@ -36,6 +36,9 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = import_all() ? PyModule_Create(&definition) : NULL;
     for (size_t i = 0; module && i < sizeof function_tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, function_tables[i]) < 0) Py_CLEAR(module);
+    PyObject *iterator_type = module ? new_iterator_type() : NULL;
+    if (module && PyModule_AddObjectRef(module, "Iterator", iterator_type) < 0) Py_CLEAR(module);
+    Py_XDECREF(iterator_type);
     if (module && PyModule_AddStringConstant(module, "version", dr_version()) < 0) Py_CLEAR(module);
     return module;
 }

@@ -11,6 +11,12 @@
 
 #include <detrec/detrec.h>
 
+/* Python 3.12's headers make these return without a reference, even for the ABI of 3.11, where that is fatal. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+
 extern PyMethodDef build_functions[], catalog_functions[], iterator_functions[], job_functions[], operation_functions[],
     source_functions[], writer_functions[];
 extern PyMethodDef check_functions[], encoder_functions[], explore_functions[], table_functions[];
@@ -22,9 +28,10 @@ extern struct imports {
     PyObject *memory_type;
 } imports;
 
-/* Runs a statement that may take long while other Python threads go on. */
+/* Runs a statement that may take long while other Python threads go on. A signal can cancel it. */
 #define WITHOUT_GIL(statement)                                                                                         \
     do {                                                                                                               \
+        dr_set_thread_cancel(thread_signal_arrived, NULL);                                                             \
         PyThreadState *saved_thread = PyEval_SaveThread();                                                             \
         statement;                                                                                                     \
         PyEval_RestoreThread(saved_thread);                                                                            \
@@ -48,6 +55,8 @@ typedef struct signal_watch {
 } signal_watch;
 bool signal_arrived(void *watch);
 bool raise_signal(signal_watch *watch);
+/* The same with a watch of the thread's own, which raise_error() looks at. */
+bool thread_signal_arrived(void *unused);
 
 /* ---- to_python.c */
 
@@ -94,6 +103,10 @@ void call_notice(void *function, const dr_error *error);
 extern const dr_generator python_generator;
 /* Whether this thread is one that a pipeline started. */
 bool on_pipeline_thread(void);
+
+/* ---- iterator.c */
+
+PyObject *new_iterator_type(void);
 
 /* ---- reading.c */
 

@@ -1,20 +1,17 @@
 /* The Python class lets one thread in at a time. Dropping a handle discards what was not committed. */
 #include "native.h"
 
-#include <unistd.h>
-
 static const char WRITER[] = "detrec.writer";
 
 typedef struct {
     dr_writer *file; /* One of the two is NULL. */
     dr_store_writer *folder;
-    pid_t process;
 } handle;
 
 static void free_writers(handle *h) {
-    /* A forked child that ends must not remove what its parent is still writing. */
-    if (h->process == getpid()) dr_writer_free(h->file), dr_store_writer_free(h->folder);
-    h->file = NULL, h->folder = NULL;
+    dr_writer_free(h->file);
+    dr_store_writer_free(h->folder);
+    *h = (handle){0};
 }
 
 static void free_handle(PyObject *capsule) {
@@ -37,13 +34,15 @@ static PyObject *open_writer(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "yIpK", &path, &compression, &is_folder, &shard_records)) return NULL;
     handle *h = calloc(1, sizeof *h);
     if (!h) return PyErr_NoMemory();
-    h->process = getpid();
     dr_store_writer_options options = {sizeof options, shard_records, compression};
     dr_error err;
     dr_status st = is_folder ? dr_store_writer_open(path, &options, &h->folder, &err)
                              : dr_writer_open(path, (dr_compression)compression, &h->file, &err);
     PyObject *capsule = st == DR_OK ? PyCapsule_New(h, WRITER, free_handle) : raise_error(st, &err);
-    if (!capsule) free_writers(h), free(h);
+    if (!capsule) {
+        free_writers(h);
+        free(h);
+    }
     return capsule;
 }
 

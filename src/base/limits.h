@@ -20,6 +20,9 @@ typedef struct dr_limits {
 #define DR_TOO_DEEP "nested deeper than the limit of %" PRId64 " (limits.depth)"
 #define DR_TOO_MANY_BOXES "more boxes in one frame than the limit of %" PRId64 " (limits.boxes)"
 
+/* Decoders and resizing take memory for a few rows or columns before they have read any pixel. */
+#define DR_MOST_SIDE 1000000
+
 /* A class name is written again with every box and every note, so a long one would blow a small file up. */
 #define DR_MOST_NAME_BYTES 1000
 #define DR_NAME_TOO_LONG "the class name is longer than 1000 bytes"

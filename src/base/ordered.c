@@ -25,13 +25,14 @@ typedef struct {
 /* There is no thread for taking: whoever finishes a stream's oldest item takes it, while its bytes are in cache. */
 typedef struct {
     const dr_ordered_job *job;
+    dr_poll poll;
     slot *slots;
     lane *lanes;
     size_t lane_count;
     pthread_mutex_t lock; /* Guards all below, the lanes, and each slot's `next` and `made`. */
     pthread_cond_t slot_freed;
     slot *free_slots; /* The last one freed comes first, as it is likeliest to be in the cache. */
-    size_t workers, streams_opened, items_opened;
+    size_t workers, working, streams_opened, items_opened;
     size_t limit; /* Items from here on are given up. */
     dr_status status;
     dr_error *err;
@@ -48,7 +49,7 @@ static void stop_locked(ordered_run *run, size_t index, dr_status status, const 
 
 static void poll_unlocked(ordered_run *run, size_t worker) {
     dr_error error;
-    if (worker != 0 || dr_poll_check(run->job->poll, &error) == DR_OK) return;
+    if (worker != 0 || dr_poll_check(run->poll, &error) == DR_OK) return;
     pthread_mutex_lock(&run->lock);
     stop_locked(run, 0, DR_ERR_CANCELLED, &error);
     pthread_mutex_unlock(&run->lock);
@@ -112,14 +113,44 @@ static slot *start_item_locked(ordered_run *run, lane *in) {
     return item;
 }
 
+/* A thread and the item that it is making. */
+typedef struct {
+    ordered_run *run;
+    size_t worker, index;
+} making;
+
+static bool is_still_wanted(void *context) {
+    const making *m = context;
+    poll_unlocked(m->run, m->worker);
+    pthread_mutex_lock(&m->run->lock);
+    bool is_wanted = m->index < m->run->limit;
+    pthread_mutex_unlock(&m->run->lock);
+    return is_wanted;
+}
+
+/* The caller's thread keeps polling, since the others may be waiting for something that never comes. */
+static void wait_locked(ordered_run *run, size_t worker) {
+    if (worker != 0) {
+        pthread_cond_wait(&run->slot_freed, &run->lock);
+    } else if (!dr_cond_wait_a_while(&run->slot_freed, &run->lock)) {
+        pthread_mutex_unlock(&run->lock);
+        poll_unlocked(run, worker);
+        pthread_mutex_lock(&run->lock);
+    }
+}
+
 static void work(ordered_run *run, size_t worker) {
+    making current = {.run = run, .worker = worker};
+    dr_poll earlier = dr_thread_poll_set((dr_poll){.ask = is_still_wanted, .context = &current});
     pthread_mutex_lock(&run->lock);
+    run->working++;
     for (;;) {
-        while (!run->free_slots) pthread_cond_wait(&run->slot_freed, &run->lock);
+        while (!run->free_slots) wait_locked(run, worker);
         /* A lane with no items to start is idle or has a thread in it. With a lane per thread, NULL means the end. */
         lane *chosen = choose_lane_locked(run);
         if (!chosen) break;
         slot *item = start_item_locked(run, chosen);
+        current.index = item->index;
         pthread_mutex_unlock(&run->lock);
         item->status =
             run->job->make(run->job->context, item->index, worker, (size_t)(item - run->slots), &item->error);
@@ -130,7 +161,10 @@ static void work(ordered_run *run, size_t worker) {
         if (!chosen->taking) take_made_items_locked(run, chosen, worker);
     }
     pthread_cond_broadcast(&run->slot_freed); /* Nothing is left for those who wait. */
+    run->working--;
+    while (worker == 0 && run->working > 0) wait_locked(run, worker);
     pthread_mutex_unlock(&run->lock);
+    dr_thread_poll_set(earlier);
 }
 
 static void *worker_main(void *argument) {
@@ -157,6 +191,7 @@ static void run_threads(ordered_run *run) {
 
 dr_status dr_ordered_run(const dr_ordered_job *job, dr_error *err) {
     ordered_run run = {.job = job,
+                       .poll = job->poll.ask ? job->poll : dr_thread_poll(),
                        .lane_count = job->stream_ends ? job->threads : 1,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .slot_freed = PTHREAD_COND_INITIALIZER,

@@ -28,12 +28,21 @@ bool dr_utf8_valid(dr_bytes text) {
     return true;
 }
 
-enum { ESCAPED_BYTES = sizeof "\\xff" };
+enum { ESCAPED_BYTES = sizeof "\\uffff" };
+
+/* Unicode's Bidi_Control characters, which reorder the rest of the line. */
+static bool changes_direction(uint32_t c) {
+    return c == 0x61c || c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
 
 /* Writes the first character of `text`, escaped if it is not printable, and returns how many bytes it used up. */
 static size_t escape_one(const uint8_t *text, size_t size, char escaped[ESCAPED_BYTES]) {
     uint32_t code_point;
     size_t length = dr_utf8_decode(text, size, &code_point);
+    if (length > 0 && changes_direction(code_point)) {
+        snprintf(escaped, ESCAPED_BYTES, "\\u%04x", (uint16_t)code_point);
+        return length;
+    }
     if (length == 0 || dr_is_control(code_point)) {
         snprintf(escaped, ESCAPED_BYTES, "\\x%02x", text[0]);
         return 1;

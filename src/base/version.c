@@ -5,4 +5,4 @@
 
 const char *dr_version(void) { return DR_VERSION; }
 
-const char *dr_build_identity(void) { return DR_VERSION " (" DR_CODEC_VERSIONS ")"; }
+const char *dr_build_identity(void) { return DR_VERSION " (" DR_PLATFORM ", " DR_CODEC_VERSIONS ")"; }

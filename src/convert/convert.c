@@ -25,7 +25,8 @@ dr_converter dr_converter_make(const dr_plan *plan, const dr_folder_plan *folder
 static const char *image_name(const dr_source_frame *input) { return input->embedded ? input->labels : input->image; }
 
 static dr_status read_image(dr_converter *c, conversion *item, size_t most) {
-    DR_TRY(dr_source_read_image(c->folder->dataset->source, item->input, most, &c->file, &item->cause));
+    DR_TRY(dr_source_read_image(c->folder->dataset->source, item->input, c->folder->image_versions[item->position],
+                                most, &c->file, &item->cause));
     dr_status st = dr_image_read_header(dr_buf_bytes(&c->file), c->plan->settings.limits.image_pixels, &item->header,
                                         &item->cause);
     if (st == DR_ERR_DATA && c->file.size == most)
@@ -66,6 +67,7 @@ static dr_status reconcile_size(dr_converter *c, conversion *item, const size_t 
 }
 
 static dr_status make_pixels(dr_converter *c, conversion *item) {
+    if (!c->folder->dataset->frame.size[0]) item->header.working_bytes += 3; /* For the output. */
     DR_TRY(dr_image_decode(&c->decoder, dr_buf_bytes(&c->file), &item->header, &c->frame.image, &item->cause));
     return dr_frame_make_pixels(&c->frame, &c->folder->dataset->frame, &item->cause);
 }
@@ -136,6 +138,16 @@ static dr_status make_record(dr_converter *c, conversion *item, dr_buf *record) 
                    record->size);
 }
 
+static void release_pictures(dr_converter *c) {
+    /* Without `size`, these are as large as the source's picture. */
+    enum { KEPT_BYTES = 16 << 20 };
+    if (!c->folder->dataset->frame.size[0] && c->frame.canvas.capacity > KEPT_BYTES) {
+        dr_buf_free(&c->frame.canvas);
+        dr_buf_free(&c->encoded);
+    }
+    dr_decoder_release(&c->decoder);
+}
+
 static void note_repair(const dr_converter *c, const conversion *item, const char *reason, dr_converted *out) {
     dr_counts_add(&out->counts, DR_FRAMES_REPAIRED, reason, 1);
     dr_note note = {.what = "frame",
@@ -189,6 +201,7 @@ dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out
 
     conversion item = {.position = position, .input = input, .blamed = image_name(input)};
     dr_status st = input->fault ? DR_ERR_DATA : make_record(converter, &item, record);
+    release_pictures(converter);
     if (st != DR_OK && st != DR_ERR_DATA) return dr_fail(err, st, "%s", item.cause.message);
     dr_fault fault = input->fault ? *input->fault : (dr_fault){.file = item.blamed, .cause = item.cause.message};
     if (st == DR_ERR_DATA) {

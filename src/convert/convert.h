@@ -27,5 +27,9 @@ typedef struct dr_converted {
 dr_converter dr_converter_make(const dr_plan *plan, const dr_folder_plan *folder);
 /* A bad frame that may not be skipped is DR_ERR_DATA, and `out` counts it as dropped all the same. */
 dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out, dr_error *err);
+/* As many of the plan's threads as the memory for images allows. Each holds a file and has two slots for records. */
+static inline size_t dr_converter_threads(const dr_plan *plan, const dr_folder_plan *folder) {
+    return dr_threads_within_budget(plan->options.threads, plan->options.dry_run ? 0 : 3 * folder->record_bytes);
+}
 void dr_converter_free(dr_converter *converter);
 void dr_converted_free(dr_converted *converted);

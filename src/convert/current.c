@@ -1,31 +1,9 @@
 /* Compares a built folder's manifest and files with the plan, to tell a current folder from a stale one. */
 #include "convert/current.h"
 
-#include "convert/notes.h"
+#include "convert/folder_files.h"
 #include "convert/plan/fingerprint.h"
 #include "convert/receipt.h"
-#include "record/index.h"
-#include "store/manifest.h"
-#include "store/tfr_config.h"
-
-static dr_status require_file(const char *path, dr_error *err) {
-    return dr_is_file(path) ? DR_OK : dr_fail(err, DR_ERR_CORRUPT, "%s is missing", path);
-}
-
-static dr_status check_files(const dr_plan *plan, const dr_manifest *manifest, const char *path,
-                             dr_folder_result *result, dr_error *err) {
-    result->shards = manifest->shard_count;
-    result->bytes = 0;
-    for (const dr_shard_entry *shard = manifest->shards; shard < manifest->shards + manifest->shard_count; shard++) {
-        DR_TRY(dr_shard_entry_check(shard, path, err));
-        DR_TRY(require_file(dr_index_path(dr_path_join(path, shard->name).text).text, err));
-        result->bytes += shard->bytes;
-    }
-    DR_TRY(require_file(dr_path_join(path, DR_NOTES_NAME).text, err));
-    return require_file(
-        dr_path_join(path, plan->settings.layout == DR_LAYOUT_TENSORS ? DR_TFR_CONFIG_NAME : DR_LABEL_MAP_NAME).text,
-        err);
-}
 
 static dr_status compare(const dr_plan *plan, const dr_folder_plan *folder, const dr_manifest *manifest,
                          dr_counts *counts, dr_error *err) {
@@ -45,22 +23,44 @@ static dr_status compare(const dr_plan *plan, const dr_folder_plan *folder, cons
     return DR_OK;
 }
 
+/* Two datasets of one format get the same folder name, so the advice to replace one says what is in there. */
+static dr_path describe_stored(const dr_manifest *manifest) {
+    enum { NAMED_CLASSES = 3 };
+    const char *format = dr_value_text_of(dr_value_get(manifest->document, "settings"), "source");
+    if (!manifest->shards) return dr_path_format("all that is in it");
+    dr_path text = dr_path_format("its %" PRIu64 " %s%s%s", dr_manifest_length(manifest), format, format[0] ? " " : "",
+                                  format[0] ? "frames" : "records");
+    for (size_t i = 0; manifest->classes && i < DR_MIN(manifest->class_count, NAMED_CLASSES); i++)
+        text = dr_path_format("%s%s%.60s", text.text, i ? ", " : " of ", manifest->classes[i]);
+    if (manifest->class_count <= NAMED_CLASSES) return text;
+    return dr_path_format("%s and %zu more", text.text, manifest->class_count - NAMED_CLASSES);
+}
+
 dr_status dr_check_current(const dr_plan *plan, const dr_folder_plan *folder, const char *path,
                            dr_folder_result *result, dr_error *err) {
     dr_arena arena = {0};
-    dr_manifest manifest;
+    dr_manifest manifest = {0};
     dr_error cause;
     dr_folder_result unwanted = {0};
     if (!result) result = &unwanted;
     dr_status st = dr_manifest_load(path, &arena, &manifest, &cause);
     if (st == DR_OK) st = compare(plan, folder, &manifest, &result->counts, &cause);
-    if (st == DR_OK) st = check_files(plan, &manifest, path, result, &cause);
+    if (st == DR_OK) st = dr_check_folder_files(plan, folder, &manifest, &result->counts, path, &cause);
+    if (st == DR_OK) {
+        result->shards = manifest.shard_count;
+        result->bytes = 0;
+        for (size_t i = 0; i < manifest.shard_count; i++) result->bytes += manifest.shards[i].bytes;
+    } else if (st == DR_ERR_IO || st == DR_ERR_NOMEM) {
+        dr_error_set(err, st, "%s", cause.message);
+    } else {
+        st = dr_fail(err, DR_ERR_CONFLICT,
+                     "%s is stale: %s. Give --force to replace %s with a build of %s, or choose another output", path,
+                     cause.message, describe_stored(&manifest).text,
+                     folder->dataset->settings->path ? folder->dataset->source->root : "these frames");
+    }
     dr_arena_free(&arena);
     dr_counts_free(&unwanted.counts);
-    if (st == DR_OK) return DR_OK;
-    if (st == DR_ERR_IO || st == DR_ERR_NOMEM) return dr_fail(err, st, "%s", cause.message);
-    return dr_fail(err, DR_ERR_CONFLICT, "%s is stale: %s. Give --force to build it afresh, or choose another output",
-                   path, cause.message);
+    return st;
 }
 
 bool dr_work_is_complete(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space) {
@@ -72,7 +72,12 @@ dr_status dr_check_final(const dr_plan *plan, const dr_folder_plan *folder, cons
     const char *final = space->final.text;
     *needs_build = true;
     if (!dr_path_exists(final)) return DR_OK;
-    if (!dr_is_file(dr_path_join(final, DR_MANIFEST_NAME).text))
+    bool has_manifest = dr_is_file(dr_path_join(final, DR_MANIFEST_NAME).text);
+    /* A run that moved the files one by one was killed. */
+    if (!has_manifest &&
+        (dr_folder_is_marked(final) || (dr_is_folder(space->work.text) && dr_check_vacant(final, NULL) == DR_OK)))
+        return DR_OK;
+    if (!has_manifest)
         return dr_fail(err, DR_ERR_CONFLICT,
                        "%s exists and has no " DR_MANIFEST_NAME
                        ", so it is never replaced; move it, or choose another output",

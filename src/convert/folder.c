@@ -2,6 +2,7 @@
 #include "convert/folder.h"
 
 #include "convert/cluster/parts.h"
+#include "convert/own_source.h"
 #include "convert/shards.h"
 #include "convert/sidecars.h"
 #include "io/output.h"
@@ -10,7 +11,10 @@ dr_status dr_folders_check(const dr_plan *plan, dr_error *err) {
     for (size_t i = 0; i < plan->folders.count; i++) {
         dr_workspace space = dr_workspace_at(plan->settings.output, plan->folders.items[i].name);
         bool needs_build;
-        DR_TRY(dr_check_final(plan, &plan->folders.items[i], &space, NULL, &needs_build, err));
+        dr_status st = dr_check_final(plan, &plan->folders.items[i], &space, NULL, &needs_build, err);
+        /* Also in place of the advice to replace a stale folder. */
+        if (needs_build || dr_path_exists(space.replaced.text)) DR_TRY(dr_refuse_own_source(plan, &space, err));
+        DR_TRY(st);
     }
     return plan->options.commit ? dr_parts_check_complete(plan, err) : DR_OK;
 }
@@ -84,7 +88,9 @@ static dr_status build_whole(const dr_plan *plan, const dr_folder_plan *folder, 
     bool untidy = dr_path_exists(space->lock_path.text) || dr_path_exists(space->work.text) ||
                   dr_path_exists(space->replaced.text);
     if (space->lock < 0 && untidy) dr_workspace_claim(space, NULL, NULL);
-    return space->lock < 0 ? DR_OK : dr_remove(space->replaced.text, err);
+    if (space->lock < 0) return DR_OK;
+    DR_TRY(dr_remove(dr_path_join(space->final.text, DR_UNFINISHED_MARK).text, err));
+    return dr_remove(space->replaced.text, err);
 }
 
 dr_status dr_folder_build(const dr_plan *plan, const dr_folder_plan *folder, dr_folder_result *result, dr_error *err) {

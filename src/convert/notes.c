@@ -43,3 +43,15 @@ void dr_note_boxes(const dr_source *source, const dr_source_frame *input, const 
         if (box->flags & DR_BOX_COLLIDED) note_box(source, input, box, "collided", "collision", out);
     }
 }
+
+uint64_t dr_notes_for(const dr_counts *counts) {
+    uint64_t notes = dr_group_total(counts, DR_FRAMES_DROPPED) + dr_group_total(counts, DR_FRAMES_REPAIRED) +
+                     dr_group_total(counts, DR_REPAIRED) + counts->totals[DR_COLLISIONS];
+    for (dr_drop drop = 0; drop < DR_DROP_COUNT; drop++) {
+        const char *reason = dr_drop_name(drop);
+        bool went_with_frames = dr_counts_get(counts, DR_FRAMES_DROPPED, reason) > 0;
+        if (!went_with_frames && !dr_box_left_out(&(dr_box){.drop = (uint8_t)drop}))
+            notes += dr_counts_get(counts, DR_DROPPED, reason);
+    }
+    return notes;
+}

@@ -17,3 +17,5 @@ typedef struct dr_note {
 void dr_note_write(const dr_source *source, const dr_note *note, dr_buf *out);
 /* Notes each box of a frame that has been through its steps, where there is something to say. */
 void dr_note_boxes(const dr_source *source, const dr_source_frame *input, const dr_frame *frame, dr_buf *out);
+/* How many notes the frames and boxes of these accounts have. */
+uint64_t dr_notes_for(const dr_counts *counts);

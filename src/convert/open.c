@@ -83,7 +83,7 @@ static dr_status keep_chosen_folders(dr_plan *plan, const dr_frameset_options *o
 static dr_status plan_dataset(dr_shared_plan *shared, const char *path, dr_error *err) {
     const dr_frameset_options *options = &shared->set->options;
     dr_plan *plan = &shared->plan;
-    *plan = (dr_plan){.options.threads = options->threads ? options->threads : dr_cpu_count(),
+    *plan = (dr_plan){.options.threads = options->threads ? options->threads : dr_default_threads(),
                       .poll = {.ask = ask_caller, .context = shared},
                       .tell = keep_warning,
                       .is_unwritten = true,

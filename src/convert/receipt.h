@@ -1,4 +1,4 @@
-/* A receipt says that a shard is finished: a line of JSON with its fingerprint and counts, and then its notes. */
+/* A receipt says that a shard is finished: JSON with its fingerprint and counts. Its notes lie beside it. */
 #pragma once
 
 #include "convert/plan/plan.h"
@@ -8,18 +8,19 @@
 
 /* Start from {0}. */
 typedef struct dr_receipt {
-    uint64_t bytes; /* Of the shard. One with no records has no file. */
+    uint64_t bytes;       /* Of the shard. One with no records has no file. */
+    uint64_t notes_bytes; /* The same. */
     dr_counts counts;
-    dr_buf notes;
     /* Set by dr_receipt_load(). */
     bool valid;
     const char *problem; /* Why one that could be read is not valid; else NULL. */
 } dr_receipt;
 
 dr_path dr_receipt_path(const char *work, const dr_shard_plan *shard);
+dr_path dr_receipt_notes_path(const char *work, const dr_shard_plan *shard);
 dr_status dr_receipt_save(const char *work, const dr_shard_plan *shard, const dr_receipt *receipt, dr_error *err);
-/* The receipt is valid if this build of detrec wrote it for this very shard, and the shard and its index are still
- * there. A missing or damaged one is no error. */
+/* The receipt is valid if this build of detrec wrote it for this very shard, and the shard, its index and its notes are
+ * still there. A missing or damaged one is no error. */
 dr_status dr_receipt_load(const dr_plan *plan, const char *work, const dr_shard_plan *shard, dr_receipt *receipt,
                           dr_error *err);
 void dr_receipt_clear(dr_receipt *receipt);

@@ -261,7 +261,7 @@ static dr_status read_records(records_reader *r, const dr_frameset_file *file, c
         dr_source_frame *frame = &r->split->frames.items[r->split->frames.count - 1];
         dr_sheet_clear(&r->sheet);
         if (st == DR_OK) {
-            dr_record record = {.path = file->path,
+            dr_record record = {.file = file->pin,
                                 .number = number,
                                 .offset = dr_reader_offset(reader),
                                 .size = payload.size,
@@ -287,7 +287,7 @@ static dr_status read_files(records_reader *r, const dr_frameset *set, const fil
         const char *name =
             dr_source_join(r->source, set->is_one_store ? "" : dr_path_name(folder.text), dr_path_name(file->path));
         dr_reader *reader;
-        DR_TRY(dr_reader_open(file->path, &set->options.reader, &reader, err));
+        DR_TRY(dr_reader_open_pinned(file->pin, &set->options.reader, &reader, err));
         dr_status st = read_records(r, file, name, reader, err);
         dr_reader_free(reader);
         DR_TRY(st);

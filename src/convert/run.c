@@ -25,7 +25,7 @@ dr_status dr_run_take_options(dr_run *run, const dr_build_options *options, dr_e
     dr_build_options *ours = &run->plan.options;
     DR_TRY(dr_copy_options(ours, sizeof *ours, options, err));
     if (ours->threads > DR_MAX_THREADS) return dr_fail(err, DR_ERR_ARGUMENT, "threads: at most %d", DR_MAX_THREADS);
-    if (ours->threads == 0) ours->threads = dr_cpu_count();
+    if (ours->threads == 0) ours->threads = dr_default_threads();
     if (ours->part && ours->part >= ours->part_count)
         return dr_fail(err, DR_ERR_ARGUMENT, "there is no part %" PRIu64 " among %" PRIu64 ", as they count from 0",
                        ours->part, ours->part_count);

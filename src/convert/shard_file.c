@@ -2,6 +2,7 @@
 #include "convert/shard_file.h"
 
 #include "io/lock.h"
+#include "record/tensorflow_gzip.h"
 
 static dr_path receipt_folder(const dr_shard_file *file) {
     return dr_path_join(file->space->work.text, DR_RECEIPT_FOLDER);
@@ -9,13 +10,24 @@ static dr_path receipt_folder(const dr_shard_file *file) {
 
 static dr_path shard_path(const dr_shard_file *file) { return dr_path_join(file->space->work.text, file->shard->name); }
 
+static dr_status add_notes(dr_shard_file *file, dr_bytes notes, dr_error *err) {
+    if (!file->notes.path) {
+        dr_path path = dr_receipt_notes_path(file->space->work.text, file->shard);
+        DR_TRY(dr_output_open_via(&file->notes, path.text, receipt_folder(file).text, err));
+    }
+    file->receipt.notes_bytes += notes.size;
+    return dr_output_write(&file->notes, notes.data, notes.size, err);
+}
+
 dr_status dr_shard_file_add(dr_shard_file *file, const dr_converted *frame, dr_error *err) {
     dr_counts_merge(&file->receipt.counts, &frame->counts);
-    dr_buf_append(&file->receipt.notes, frame->notes.data, frame->notes.size);
+    if (frame->notes.size) DR_TRY(add_notes(file, dr_buf_bytes(&frame->notes), err));
     if (!frame->bytes.size) return DR_OK;
     if (!file->output.path)
         DR_TRY(dr_output_open_via(&file->output, shard_path(file).text, receipt_folder(file).text, err));
     dr_index_add(&file->index, frame->record_size);
+    if (file->plan->settings.compression == DR_COMPRESSION_GZIP)
+        return dr_gzip_member_write(&file->output, dr_buf_bytes(&frame->bytes), err);
     return dr_output_write(&file->output, frame->bytes.data, frame->bytes.size, err);
 }
 
@@ -30,6 +42,7 @@ static dr_status put_in_place(dr_shard_file *file, dr_error *err) {
         DR_TRY(dr_folder_sync(work, err));
         DR_TRY(dr_folder_sync(dr_path_parent(index_path.text).text, err));
     }
+    if (file->notes.path) DR_TRY(dr_output_commit(&file->notes, err));
     return dr_receipt_save(work, file->shard, &file->receipt, err);
 }
 
@@ -62,6 +75,7 @@ dr_status dr_shard_file_finish(dr_shard_file *file, dr_error *err) {
 
 void dr_shard_file_free(dr_shard_file *file) {
     dr_output_discard(&file->output);
+    dr_output_discard(&file->notes);
     dr_buf_free(&file->index.text);
     dr_receipt_free(&file->receipt);
 }

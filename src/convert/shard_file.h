@@ -12,7 +12,7 @@ typedef struct dr_shard_file {
     const dr_plan *plan;
     const dr_workspace *space;
     const dr_shard_plan *shard;
-    dr_output output;
+    dr_output output, notes;
     dr_index_text index;
     dr_receipt receipt;
 } dr_shard_file;

@@ -112,7 +112,7 @@ static dr_status run_frames(shard_run *run, size_t threads, dr_error *err) {
 }
 
 static dr_status run_shards(shard_run *run, dr_error *err) {
-    size_t threads = run->plan->options.threads, slot_count = dr_ordered_slots(threads);
+    size_t threads = dr_converter_threads(run->plan, run->folder), slot_count = dr_ordered_slots(threads);
     run->ends = calloc(run->folder->shards.count, sizeof *run->ends);
     run->shards = calloc(run->folder->shards.count, sizeof *run->shards);
     run->converters = calloc(threads, sizeof *run->converters);

@@ -23,13 +23,19 @@ void dr_count_unmatched(const dr_folder_plan *folder, dr_counts *counts) {
         dr_counts_add(counts, DR_UNMATCHED, folder->unmatched.items[i].reason, folder->unmatched.items[i].amount);
 }
 
-void dr_note_unmatched(const dr_folder_plan *folder, dr_buf *notes) {
-    for (size_t i = 0; i < folder->unmatched.count; i++) {
-        const dr_unmatched *unmatched = &folder->unmatched.items[i];
-        dr_note note = {
-            .what = "labels", .action = "unmatched", .reason = unmatched->reason, .where = unmatched->where};
-        dr_note_write(folder->dataset->source, &note, notes);
+void dr_note_unmatched(const dr_folder_plan *folder, size_t number, dr_buf *notes) {
+    const dr_unmatched *unmatched = &folder->unmatched.items[number];
+    dr_note note = {.what = "labels", .action = "unmatched", .reason = unmatched->reason, .where = unmatched->where};
+    dr_note_write(folder->dataset->source, &note, notes);
+}
+
+const char *dr_second_sidecar_write(const dr_plan *plan, const dr_folder_plan *folder, uint64_t length, dr_buf *out) {
+    if (plan->settings.layout == DR_LAYOUT_TENSORS) {
+        dr_tfr_config_write(folder->dataset->schema, length, out);
+        return DR_TFR_CONFIG_NAME;
     }
+    dr_label_map_write(plan->labels, plan->class_count, out);
+    return DR_LABEL_MAP_NAME;
 }
 
 void dr_folder_manifest_write(const dr_plan *plan, const dr_folder_plan *folder, const dr_shard_entry *shards,
@@ -69,7 +75,7 @@ static dr_status merge_receipt(merger *m, const dr_shard_plan *shard, dr_error *
         *entry = (dr_shard_entry){
             .name = shard->name, .records = m->receipt.counts.totals[DR_FRAMES_WRITTEN], .bytes = m->receipt.bytes};
     }
-    return dr_output_write(&m->notes, m->receipt.notes.data, m->receipt.notes.size, err);
+    return m->receipt.notes_bytes ? dr_output_copy(&m->notes, dr_receipt_notes_path(m->work, shard).text, err) : DR_OK;
 }
 
 static dr_status write_notes(merger *m, dr_error *err) {
@@ -77,9 +83,12 @@ static dr_status write_notes(merger *m, dr_error *err) {
     DR_TRY(dr_output_open(&m->notes, dr_path_join(m->work, DR_NOTES_NAME).text, err));
     for (size_t i = 0; i < folder->shards.count; i++) DR_TRY(merge_receipt(m, &folder->shards.items[i], err));
     dr_count_unmatched(folder, &m->counts);
-    dr_note_unmatched(folder, &m->text);
-    DR_TRY(dr_buf_status(&m->text, err));
-    DR_TRY(dr_output_write(&m->notes, m->text.data, m->text.size, err));
+    for (size_t i = 0; i < folder->unmatched.count; i++) {
+        dr_note_unmatched(folder, i, &m->text);
+        DR_TRY(dr_buf_status(&m->text, err));
+        DR_TRY(dr_output_write(&m->notes, m->text.data, m->text.size, err));
+        dr_buf_clear(&m->text);
+    }
     return dr_output_commit(&m->notes, err);
 }
 
@@ -91,19 +100,12 @@ static dr_status save_text(merger *m, const char *name, dr_error *err) {
 
 static dr_status write_all(merger *m, dr_error *err) {
     const dr_plan *plan = m->plan;
-    const dr_dataset_plan *dataset = m->folder->dataset;
     DR_TRY(write_notes(m, err));
     if (m->shards.count == 0)
         return dr_fail(err, DR_ERR_DATA,
                        "%s is empty: all of its %zu frames were dropped, as %s/" DR_NOTES_NAME " tells",
                        m->folder->name, m->folder->frame_count, m->work);
-    bool tensors = plan->settings.layout == DR_LAYOUT_TENSORS;
-    dr_buf_clear(&m->text);
-    if (tensors)
-        dr_tfr_config_write(dataset->schema, m->counts.totals[DR_FRAMES_WRITTEN], &m->text);
-    else
-        dr_label_map_write(plan->labels, plan->class_count, &m->text);
-    DR_TRY(save_text(m, tensors ? DR_TFR_CONFIG_NAME : DR_LABEL_MAP_NAME, err));
+    DR_TRY(save_text(m, dr_second_sidecar_write(plan, m->folder, m->counts.totals[DR_FRAMES_WRITTEN], &m->text), err));
 
     dr_folder_manifest_write(plan, m->folder, m->shards.items, m->shards.count, &m->counts, &m->text);
     return save_text(m, DR_MANIFEST_NAME, err);

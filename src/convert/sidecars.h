@@ -12,4 +12,6 @@ void dr_folder_manifest_write(const dr_plan *plan, const dr_folder_plan *folder,
                               size_t shard_count, const dr_counts *counts, dr_buf *out);
 /* These two add the labels that belong to no frame. */
 void dr_count_unmatched(const dr_folder_plan *folder, dr_counts *counts);
-void dr_note_unmatched(const dr_folder_plan *folder, dr_buf *notes);
+void dr_note_unmatched(const dr_folder_plan *folder, size_t number, dr_buf *notes);
+/* Writes the sidecar that other readers use, the label map or tfr_config.txt, and gives its name. */
+const char *dr_second_sidecar_write(const dr_plan *plan, const dr_folder_plan *folder, uint64_t length, dr_buf *out);

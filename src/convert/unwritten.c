@@ -5,6 +5,9 @@
 #include "convert/sidecars.h"
 #include "record/framing.h"
 #include "text/json_read.h"
+#include "text/text.h"
+
+enum { KEPT_NOTES_BYTES = 1 << 20 };
 
 typedef struct {
     dr_record_maker base;
@@ -44,7 +47,7 @@ static dr_status make_record(const dr_record_maker *base, uint64_t number, void 
     DR_TRY(st);
     if (made->bytes.size == 0) {
         const char *image = dr_planned_frame(maker->folder, position)->image;
-        return dr_fail(err, DR_ERR_IO, "%s: the file changed after the dataset was opened",
+        return dr_fail(err, DR_ERR_CHANGED, "%s: " DR_FILE_CHANGED,
                        dr_path_join(maker->folder->dataset->source->root, image).text);
     }
     out->payload =
@@ -109,6 +112,9 @@ static dr_status try_frame(void *context, size_t position, size_t worker, size_t
     return DR_OK;
 }
 
+/* Only a report reads them, and it shows a few. */
+static bool has_room_for_notes(const folder_maker *maker) { return maker->base.notes.size < KEPT_NOTES_BYTES; }
+
 static dr_status keep_or_count(void *context, size_t position, size_t slot, dr_error *err) {
     const survey *s = context;
     folder_maker *maker = s->maker;
@@ -118,13 +124,16 @@ static dr_status keep_or_count(void *context, size_t position, size_t slot, dr_e
         return DR_OK;
     }
     dr_counts_merge(&maker->base.counts, &tried->counts);
-    dr_buf_append(&maker->base.notes, tried->notes.data, tried->notes.size);
+    if (has_room_for_notes(maker))
+        dr_buf_append(&maker->base.notes, tried->notes.data, tried->notes.size);
+    else
+        maker->base.more_notes += dr_count_newlines(dr_buf_bytes(&tried->notes));
     return dr_counts_status(&maker->base.counts, err);
 }
 
 static dr_status run_survey(folder_maker *maker, dr_error *err) {
     const dr_plan *plan = &maker->shared->plan;
-    size_t threads = plan->options.threads, slot_count = dr_ordered_slots(threads);
+    size_t threads = dr_converter_threads(plan, maker->folder), slot_count = dr_ordered_slots(threads);
     survey s = {.maker = maker,
                 .converters = calloc(threads, sizeof *s.converters),
                 .slots = calloc(slot_count, sizeof *s.slots)};
@@ -159,7 +168,10 @@ static dr_status find_records(folder_maker *maker, dr_error *err) {
     if (!plan->settings.skip_bad_frames && dr_refuse_bad_labels(folder, &fault) != DR_OK)
         maker->base.first_fault = dr_arena_strdup(&plan->arena, fault.message);
     dr_count_unmatched(folder, &maker->base.counts);
-    dr_note_unmatched(folder, &maker->base.notes);
+    size_t noted = 0;
+    while (noted < folder->unmatched.count && has_room_for_notes(maker))
+        dr_note_unmatched(folder, noted++, &maker->base.notes);
+    maker->base.more_notes += folder->unmatched.count - noted;
     DR_TRY(dr_counts_status(&maker->base.counts, err));
     DR_TRY(dr_buf_status(&maker->base.notes, err));
     return dr_arena_status(&plan->arena, err);
@@ -174,6 +186,8 @@ static dr_status fill_store(const folder_maker *maker, const char *path, dr_stor
     store->files = (dr_listing){.names = dr_arena_copy(&store->arena, (const void *)&name, 1, sizeof name), .count = 1};
     store->length = (int64_t)maker->record_count;
     store->is_unwritten = true;
+    DR_TRY(dr_arena_status(&store->arena, err));
+    DR_TRY(dr_store_pin_files(store, err));
 
     dr_shard_entry shard = {.name = maker->folder->name, .records = maker->record_count};
     dr_buf text = {0};
@@ -190,10 +204,13 @@ static dr_status fill_store(const folder_maker *maker, const char *path, dr_stor
 static dr_status add_part(dr_shared_plan *shared, const dr_folder_plan *folder, const char *path, dr_error *err) {
     folder_maker *maker = malloc(sizeof *maker);
     if (!maker) return dr_fail_nomem(err);
-    *maker = (folder_maker){
-        .base = {.make = make_record, .reads_from = reads_from, .free_memory = free_memory, .free = free_maker},
-        .shared = shared,
-        .folder = folder};
+    *maker = (folder_maker){.base = {.make = make_record,
+                                     .reads_from = reads_from,
+                                     .free_memory = free_memory,
+                                     .free = free_maker,
+                                     .record_bytes = folder->record_bytes},
+                            .shared = shared,
+                            .folder = folder};
     shared->references++;
     dr_store *store = calloc(1, sizeof *store);
     dr_status st = store ? find_records(maker, err) : dr_fail_nomem(err);
@@ -205,7 +222,7 @@ static dr_status add_part(dr_shared_plan *shared, const dr_folder_plan *folder, 
     }
     DR_TRY(dr_frameset_add_part(shared->set, NULL, store, &maker->base, err));
     dr_frameset_split split = {.name = folder->name, .stem = folder->settings.name};
-    return dr_frameset_add_file(shared->set, store->files.names[0], split, err);
+    return dr_frameset_add_file(shared->set, split, err);
 }
 
 dr_status dr_add_unwritten_parts(dr_shared_plan *shared, const char *path, dr_error *err) {

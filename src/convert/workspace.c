@@ -21,7 +21,8 @@ dr_workspace dr_workspace_at(const char *output, const char *name) {
                           .work = dr_path_format("%s" DR_UNFINISHED_SUFFIX, final.text),
                           .replaced = dr_path_format("%s__old" DR_UNFINISHED_SUFFIX, final.text),
                           .lock_path = dr_path_join(output, dr_path_format(".%s.lock" DR_UNFINISHED_SUFFIX, name).text),
-                          .lock = -1};
+                          .lock = -1,
+                          .process = getpid()};
 }
 
 static dr_path inside(const dr_workspace *space, const char *name) { return dr_path_join(space->work.text, name); }
@@ -87,7 +88,8 @@ bool dr_workspace_is_replacing(const dr_workspace *space, const dr_folder_plan *
 static dr_status mark_as_replacing(dr_workspace *space, const dr_folder_plan *folder, dr_error *err) {
     dr_buf mark = {0};
     dr_buf_puts(&mark, dr_hex_of(folder->settings_hash).text);
-    dr_status st = dr_file_save(inside(space, REPLACING_MARK).text, &mark, err);
+    dr_status st =
+        dr_file_save_via(inside(space, REPLACING_MARK).text, inside(space, DR_RECEIPT_FOLDER).text, &mark, err);
     dr_buf_free(&mark);
     space->marked = st == DR_OK;
     return st;
@@ -119,9 +121,10 @@ static dr_status find_finished(const dr_workspace *space, const dr_plan *plan, c
         if (!receipt.valid) continue;
         if (!plan->options.commit) shard->state = DR_SHARD_KEPT;
         dr_path file = inside(space, shard->name);
-        dr_path paths[] = {dr_receipt_path(space->work.text, shard), file, dr_index_path(file.text)};
+        dr_path paths[] = {dr_receipt_path(space->work.text, shard), dr_receipt_notes_path(space->work.text, shard),
+                           file, dr_index_path(file.text)};
         uint32_t number;
-        for (size_t k = 0; st == DR_OK && k < (receipt.bytes ? DR_COUNT(paths) : 1); k++)
+        for (size_t k = 0; st == DR_OK && k < (receipt.bytes ? DR_COUNT(paths) : 2); k++)
             st = dr_names_add(kept, paths[k].text, &number, err);
     }
     dr_receipt_free(&receipt);
@@ -151,12 +154,13 @@ dr_status dr_workspace_prepare(dr_workspace *space, const dr_plan *plan, const d
 dr_status dr_workspace_publish(const dr_workspace *space, dr_error *err) {
     DR_TRY(dr_remove(inside(space, DR_RECEIPT_FOLDER).text, err));
     bool replaces = dr_is_file(dr_path_join(space->final.text, DR_MANIFEST_NAME).text);
-    DR_TRY(dr_folder_publish(space->work.text, space->final.text, replaces ? space->replaced.text : NULL, err));
+    DR_TRY(dr_folder_publish(space->work.text, space->final.text, replaces ? space->replaced.text : NULL,
+                             DR_MANIFEST_NAME, err));
     return dr_remove(space->replaced.text, err);
 }
 
 void dr_workspace_release(dr_workspace *space) {
-    if (space->lock < 0) return;
+    if (space->lock < 0 || space->process != getpid()) return;
     /* rmdir refuses a folder with anything in it. One that is shared may be empty only until another part writes. */
     if (space->shared && dr_path_exists(space->final.text)) rmdir(space->work.text);
     if (!space->shared && !space->marked && dr_is_folder(space->work.text) &&

@@ -6,9 +6,10 @@
 
 typedef struct dr_workspace {
     dr_path final, work, replaced, lock_path;
-    int lock;    /* -1 unless it is claimed. */
-    bool shared; /* Other parts may be working in it too. */
-    bool marked; /* As a replacement for the final folder, by this run. */
+    int lock;      /* -1 unless it is claimed. */
+    pid_t process; /* One that is forked from it leaves the folder and the lock alone. */
+    bool shared;   /* Other parts may be working in it too. */
+    bool marked;   /* As a replacement for the final folder, by this run. */
 } dr_workspace;
 
 dr_workspace dr_workspace_at(const char *output, const char *name);

@@ -61,8 +61,9 @@ static void destroy(dr_encoder *encoder) {
 /* The row count of an unbatched input, which is one where some column is a scalar. */
 enum { SINGLE_ROW = -1 };
 
-static dr_status count_rows(const columns *all, const dr_element *input, int64_t *rows, dr_error *err) {
-    for (size_t i = 0; i < all->count; i++) {
+/* Checks the first `count` columns. */
+static dr_status count_rows(const columns *all, size_t count, const dr_element *input, int64_t *rows, dr_error *err) {
+    for (size_t i = 0; i < count; i++) {
         const char *name = all->columns[i].name;
         const dr_element *part = dr_element_find(input, name);
         if (!part)
@@ -72,7 +73,7 @@ static dr_status count_rows(const columns *all, const dr_element *input, int64_t
             return dr_fail(err, DR_ERR_ARGUMENT, "column '%s' is %s, not a dense array", name, dr_describe(part).text);
         if (i == 0 || part->array.rank == 0) *rows = part->array.rank ? part->array.shape[0] : SINGLE_ROW;
     }
-    for (size_t i = 1; *rows != SINGLE_ROW && i < all->count; i++) {
+    for (size_t i = 1; *rows != SINGLE_ROW && i < count; i++) {
         int64_t own = dr_element_find(input, all->columns[i].name)->array.shape[0];
         if (own != *rows)
             return dr_fail(err, DR_ERR_ARGUMENT, "column '%s' has %" PRId64 " rows, and '%s' %" PRId64,
@@ -117,9 +118,9 @@ static dr_status join(const dr_array *parts, size_t count, int64_t rows, bool is
     return DR_OK;
 }
 
-static dr_status encode_all(const columns *all, const dr_element *input, int64_t rows, dr_element **encoded,
-                            dr_array *parts, dr_element **out, dr_error *err) {
-    for (size_t i = 0; i < all->count; i++) {
+static dr_status encode_all(const columns *all, size_t count, const dr_element *input, int64_t rows,
+                            dr_element **encoded, dr_array *parts, dr_element **out, dr_error *err) {
+    for (size_t i = 0; i < count; i++) {
         const column *c = &all->columns[i];
         dr_element matrix = as_matrix(input, c, rows);
         dr_status st = c->encoder ? dr_encoder_apply(c->encoder, &matrix, &encoded[i], err) : DR_OK;
@@ -130,7 +131,7 @@ static dr_status encode_all(const columns *all, const dr_element *input, int64_t
         if (st != DR_OK) return dr_fail_within(err, st, "column '%s'", c->name);
     }
     DR_TRY(join(parts, all->feature_count, rows, false, out, err));
-    if (!all->label) return DR_OK;
+    if (count == all->feature_count) return DR_OK;
     dr_element *label;
     DR_TRY(join(parts + all->feature_count, 1, rows, true, &label, err));
     return dr_element_new_tuple((dr_element *[]){*out, label}, 2, out, err);
@@ -139,10 +140,13 @@ static dr_status encode_all(const columns *all, const dr_element *input, int64_t
 static dr_status apply(const dr_encoder *encoder, const dr_element *input, dr_element **out, dr_error *err) {
     const columns *all = (const columns *)encoder;
     int64_t rows = 0;
-    DR_TRY(count_rows(all, input, &rows, err));
+    /* Rows to predict for have no label, and give X alone. */
+    size_t count = all->label && dr_element_find(input, all->label) ? all->count : all->feature_count;
+    DR_TRY(count_rows(all, count, input, &rows, err));
     dr_element **encoded = calloc(all->count + 1, sizeof(dr_element *));
     dr_array *parts = calloc(all->count + 1, sizeof *parts);
-    dr_status st = encoded && parts ? encode_all(all, input, rows, encoded, parts, out, err) : dr_fail_nomem(err);
+    dr_status st =
+        encoded && parts ? encode_all(all, count, input, rows, encoded, parts, out, err) : dr_fail_nomem(err);
     if (encoded) dr_elements_free(encoded, all->count);
     free(encoded);
     free(parts);
@@ -157,7 +161,7 @@ static dr_status fit_add(const dr_encoder *encoder, void *state, const dr_elemen
     const columns *all = (const columns *)encoder;
     fit_state *s = state;
     int64_t rows = 0;
-    DR_TRY(count_rows(all, input, &rows, err));
+    DR_TRY(count_rows(all, all->count, input, &rows, err));
     if (!s->fits) {
         s->fits = calloc(all->count + 1, sizeof *s->fits);
         if (!s->fits) return dr_fail_nomem(err);
@@ -174,21 +178,30 @@ static dr_status fit_add(const dr_encoder *encoder, void *state, const dr_elemen
     return DR_OK;
 }
 
-static dr_status fit_finish(const dr_encoder *encoder, void *state, dr_element **settings, dr_error *err) {
-    const columns *all = (const columns *)encoder;
-    dr_encoder_fit *fits = ((fit_state *)state)->fits;
-    dr_element *fitted = dr_element_retain(dr_element_find(*settings, "columns"));
-    for (size_t i = 0; i < all->count; i++) {
-        if (!fits[i].encoder) continue;
-        dr_element *own;
-        dr_status st = dr_encoder_fit_finish(&fits[i], &own, err);
-        if (st == DR_OK) st = dr_settings_put(&fitted, all->columns[i].name, dr_element_retain(own), err);
-        dr_element_free(own);
-        if (st == DR_OK) continue;
-        dr_element_free(fitted);
-        return dr_fail_within(err, st, "column '%s'", all->columns[i].name);
+/* The settings of each column of `given`, with what it has learnt. */
+static dr_status finish_columns(const columns *all, dr_encoder_fit *fits, const dr_element *given, dr_element **parts,
+                                dr_error *err) {
+    for (size_t i = 0, feature = 0; i < given->part_count; i++) {
+        bool is_label = all->label && dr_streq(given->keys[i], all->label);
+        dr_encoder_fit *fit = &fits[is_label ? all->feature_count : feature++];
+        dr_status st = fit->encoder ? dr_encoder_fit_finish(fit, &parts[i], err) : DR_OK;
+        if (st != DR_OK) return dr_fail_within(err, st, "column '%s'", given->keys[i]);
+        if (!fit->encoder) parts[i] = dr_element_retain(given->parts[i]);
     }
-    return dr_settings_put(settings, "columns", fitted, err);
+    return DR_OK;
+}
+
+static dr_status fit_finish(const dr_encoder *encoder, void *state, dr_element **settings, dr_error *err) {
+    const dr_element *given = dr_element_find(*settings, "columns");
+    dr_element **parts = calloc(given->part_count, sizeof(dr_element *)), *fitted;
+    if (!parts) return dr_fail_nomem(err);
+    dr_status st = finish_columns((const columns *)encoder, ((fit_state *)state)->fits, given, parts, err);
+    if (st == DR_OK)
+        st = dr_element_wrap(DR_ELEMENT_DICT, given->keys, parts, given->part_count, &fitted, err);
+    else
+        dr_elements_free(parts, given->part_count);
+    free(parts);
+    return st == DR_OK ? dr_settings_put(settings, "columns", fitted, err) : st;
 }
 
 static void fit_free(const dr_encoder *encoder, void *state) {

@@ -70,17 +70,24 @@ void dr_counts_merge(dr_counts *counts, const dr_counts *more) {
     }
 }
 
+static void free_tally(dr_tally *tally) {
+    dr_names_free(&tally->names);
+    free(tally->amounts.items);
+    *tally = (dr_tally){0};
+}
+
 void dr_counts_clear(dr_counts *counts) {
+    /* Clearing and merging go through every name that is kept, and are done for every frame. */
+    enum { KEPT_NAMES = 128 };
     memset(counts->totals, 0, sizeof counts->totals);
-    for (dr_tally *tally = counts->groups; tally < counts->groups + DR_GROUP_COUNT; tally++)
+    for (dr_tally *tally = counts->groups; tally < counts->groups + DR_GROUP_COUNT; tally++) {
+        if (tally->amounts.count > KEPT_NAMES) free_tally(tally);
         if (tally->amounts.count) memset(tally->amounts.items, 0, tally->amounts.count * sizeof(uint64_t));
+    }
 }
 
 void dr_counts_free(dr_counts *counts) {
-    for (size_t i = 0; i < DR_GROUP_COUNT; i++) {
-        dr_names_free(&counts->groups[i].names);
-        free(counts->groups[i].amounts.items);
-    }
+    for (size_t i = 0; i < DR_GROUP_COUNT; i++) free_tally(&counts->groups[i]);
     *counts = (dr_counts){0};
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
+#include "image/budget.h"
 #include "store/sample.h"
 
 dr_status dr_frameset_new(const char *path, const dr_frameset_options *options, dr_frameset **out, dr_error *err) {
@@ -97,7 +98,7 @@ dr_status dr_frameset_add_part(dr_frameset *set, const char *parent, dr_store *s
     return find_classes(set, part, parent, err);
 }
 
-dr_status dr_frameset_add_file(dr_frameset *set, const char *path, dr_frameset_split split, dr_error *err) {
+dr_status dr_frameset_add_file(dr_frameset *set, dr_frameset_split split, dr_error *err) {
     size_t number = set->files.count ? set->files.items[set->files.count - 1].split : 0;
     if (number < set->splits.count && !dr_streq(set->splits.items[number].name, split.name)) number = 0;
     while (number < set->splits.count && !dr_streq(set->splits.items[number].name, split.name)) number++;
@@ -110,7 +111,9 @@ dr_status dr_frameset_add_file(dr_frameset *set, const char *path, dr_frameset_s
     }
     dr_frameset_file *file = DR_PUSH(&set->files);
     if (!file) return dr_fail_nomem(err);
-    *file = (dr_frameset_file){.path = path, .part = set->parts.items[set->parts.count - 1], .split = number};
+    const dr_frameset_part *part = set->parts.items[set->parts.count - 1];
+    const dr_pin *pin = &part->store->pins[set->files.count - 1 - part->first_file];
+    *file = (dr_frameset_file){.path = pin->name, .pin = pin, .part = part, .split = number};
     return dr_arena_status(&set->arena, err);
 }
 
@@ -129,6 +132,19 @@ dr_status dr_frameset_check_classes(const dr_frameset *set, dr_error *err) {
         if (failure->status != DR_OK) return dr_fail(err, failure->status, "%s", failure->message);
     }
     return DR_OK;
+}
+
+size_t dr_part_threads(const dr_frameset_part *part, size_t threads) {
+    /* A dataset's thread holds the image file, and a record with a copy of it. */
+    if (part->maker) return dr_threads_within_budget(threads, 2 * part->maker->record_bytes);
+    const dr_store *store = part->store;
+    const dr_catalog *catalog = part->set->catalog;
+    uint64_t bytes = 0, records = catalog ? 0 : (uint64_t)DR_MAX(store->length, 0);
+    for (size_t i = 0; i < store->files.count; i++) {
+        bytes += store->pins[i].stamp.size;
+        if (catalog) records += catalog->shards[part->first_file + i].records;
+    }
+    return records ? dr_threads_within_budget(threads, bytes / records) : threads;
 }
 
 void dr_frameset_free(dr_frameset *set) {

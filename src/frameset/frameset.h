@@ -41,6 +41,8 @@ typedef struct dr_record_maker {
     /* The accounts and notes of what has no record: frames that the config drops, and labels without a frame. */
     dr_counts counts;
     dr_buf notes;
+    uint64_t more_notes;     /* Those that are not kept. */
+    uint64_t record_bytes;   /* An estimate of the mean. */
     const char *first_fault; /* Of a frame whose labels are known to be bad, or NULL. */
 } dr_record_maker;
 
@@ -69,6 +71,7 @@ typedef struct dr_frameset_split {
 
 typedef struct dr_frameset_file {
     const char *path; /* An unwritten store has one "file", which is only a name. */
+    const dr_pin *pin;
     const dr_frameset_part *part;
     size_t split;
 } dr_frameset_file;
@@ -100,10 +103,12 @@ dr_status dr_frameset_new(const char *path, const dr_frameset_options *options, 
 dr_status dr_frameset_add_part(dr_frameset *set, const char *parent, dr_store *store, dr_record_maker *maker,
                                dr_error *err);
 /* Enters the next file of the last part. */
-dr_status dr_frameset_add_file(dr_frameset *set, const char *path, dr_frameset_split split, dr_error *err);
+dr_status dr_frameset_add_file(dr_frameset *set, dr_frameset_split split, dr_error *err);
 dr_status dr_frameset_warn(dr_frameset *set, const char *text, dr_error *err);
 /* Fails if a part's label map could not be used. */
 dr_status dr_frameset_check_classes(const dr_frameset *set, dr_error *err);
+/* How many of these threads may read the part's frames, within the memory for images. */
+size_t dr_part_threads(const dr_frameset_part *part, size_t threads);
 void dr_frameset_free(dr_frameset *set); /* Accepts NULL. */
 
 /* ---- records.c */

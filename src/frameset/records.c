@@ -35,7 +35,7 @@ static bool is_unfinished(const char *name) {
 
 static dr_status list_records(const char *folder, dr_arena *arena, dr_listing *files, bool *holds, dr_error *err) {
     DR_TRY(dr_record_files_list(folder, arena, files, err));
-    *holds = files->count > 0 || has_file(folder, DR_MANIFEST_NAME);
+    *holds = files->count > 0 || has_file(folder, DR_MANIFEST_NAME) || dr_folder_is_marked(folder);
     return DR_OK;
 }
 
@@ -203,7 +203,7 @@ static dr_status add_part(search *s, file_group *group, dr_error *err) {
     bool is_pattern = !group->parent && !dr_path_exists(s->path);
     DR_TRY(dr_frameset_add_part(s->set, is_pattern ? first_folder.text : group->parent, store, NULL, err));
     for (size_t i = 0; i < store->files.count; i++)
-        DR_TRY(dr_frameset_add_file(s->set, store->files.names[i], group->splits[DR_MIN(i, kept - 1)], err));
+        DR_TRY(dr_frameset_add_file(s->set, group->splits[DR_MIN(i, kept - 1)], err));
     return DR_OK;
 }
 

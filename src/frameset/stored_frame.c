@@ -169,6 +169,7 @@ dr_box dr_stored_frame_box(const dr_stored_frame *frame, size_t index, const siz
 /* ---- The record */
 
 static void clear_frame(dr_stored_frame *frame) {
+    dr_decoder_release(&frame->decoder);
     dr_frame_record_clear(&frame->record);
     dr_arena_reset(&frame->texts);
     frame->class_names.count = frame->problems.count = 0;
@@ -182,7 +183,7 @@ static dr_status name_frame(dr_stored_frame *frame, dr_error *err) {
     if (frame->id.size) return dr_arena_status(&frame->texts, err);
 
     /* "<file>_<number>". With printf, this took a fifth of the time of a pass over small records. */
-    dr_bytes file = dr_bytes_of(dr_path_name(place->path ? place->path : ""));
+    dr_bytes file = dr_bytes_of(dr_path_name(place->file ? place->file->name : ""));
     size_t size = file.size + strlen("_0");
     for (uint64_t rest = place->number; rest >= 10; rest /= 10) size++;
     uint8_t *id = dr_arena_alloc(&frame->texts, size + 1, 1);
@@ -275,7 +276,8 @@ dr_status dr_stored_frame_read(dr_stored_frame *frame, const dr_frameset_part *p
 
 void dr_stored_frame_blame(const dr_stored_frame *frame, dr_error *err) {
     if (frame->part->maker)
-        dr_error_prefix(err, "%s: frame %.*s", frame->place.path, (int)frame->id.size, (const char *)frame->id.data);
+        dr_error_prefix(err, "%s: frame %.*s", frame->place.file->name, (int)frame->id.size,
+                        (const char *)frame->id.data);
     else
         dr_record_blame(&frame->place, err);
 }

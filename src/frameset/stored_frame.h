@@ -52,7 +52,8 @@ dr_status dr_stored_frame_fetch(dr_stored_frame *frame, const dr_frameset_part *
 dr_status dr_stored_frame_read_step(dr_stored_frame *frame, size_t step, dr_error *err);
 
 /* These two need `has_pixels`. Where the file is bad they clear it, and add the problem. */
-/* The upright pixels, not to be written to. They are BGR if the part is. */
+/* The upright pixels, not to be written to. They are BGR if the part is. Release the frame's decoder when they are
+ * used. */
 dr_status dr_stored_frame_decode(dr_stored_frame *frame, dr_image *out, dr_error *err);
 /* Finds a file that is cut short, without decoding it. */
 dr_status dr_stored_frame_check_whole(dr_stored_frame *frame, dr_error *err);

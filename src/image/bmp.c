@@ -114,7 +114,7 @@ static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_heade
     size_t row_size = (bmp.width * bmp.bits + 31) / 32 * 4;
     bool runs = bmp.coding == RUNS_OF_8 || bmp.coding == RUNS_OF_4;
     if (!runs && data.size < row_size * bmp.height) return fail_cut(err);
-    DR_TRY(dr_image_make(&decoder->pixels, header->height, header->width, out, err));
+    DR_TRY(dr_image_make(&decoder->memory->pixels, header->height, header->width, out, err));
     if (runs) return decode_runs(&bmp, data, *out, err);
     for (size_t y = 0; y < bmp.height; y++) convert_row(&bmp, data.data + y * row_size, row_of(&bmp, *out, y));
     return DR_OK;

@@ -1,6 +1,7 @@
 /* Picks the codec by a file's content, and applies what all formats share: the pixel limit and orientation. */
 #include "image/codec.h"
 
+#include "base/limits.h"
 #include "base/words.h"
 #include "image/orientation.h"
 
@@ -29,6 +30,9 @@ dr_status dr_image_read_header(dr_bytes file, int64_t max_pixels, dr_image_heade
     if (out->height > (uint64_t)max_pixels / out->width)
         return dr_fail(err, DR_ERR_DATA, "%zux%zu pixels are over the limit of %" PRId64 " (limits.image_pixels)",
                        out->width, out->height, max_pixels);
+    if (DR_MAX(out->height, out->width) > DR_MOST_SIDE)
+        return dr_fail(err, DR_ERR_DATA, "%zux%zu pixels: a side is over the limit of %d", out->width, out->height,
+                       DR_MOST_SIDE);
     return DR_OK;
 }
 
@@ -40,15 +44,32 @@ void dr_image_upright_size(const dr_image_header *header, size_t size[2]) {
 
 dr_decoder dr_decoder_make(void) { return (dr_decoder){.cpu = dr_cpu_detect()}; }
 
+dr_status dr_decoder_borrow(dr_decoder *decoder, uint64_t bytes, dr_error *err) {
+    dr_decoder_release(decoder);
+    decoder->has_borrowed = true;
+    return dr_loan_take(decoder, bytes, &decoder->memory, err);
+}
+
 dr_status dr_image_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
                           dr_error *err) {
-    DR_TRY(header->codec->decode(decoder, file, header, out, err));
-    return header->orientation == 1 ? DR_OK : dr_image_orient(*out, header->orientation, &decoder->scratch, out, err);
+    bool is_upright = header->orientation == 1;
+    uint64_t pixel_bytes = (is_upright ? 3 : 6) + header->working_bytes;
+    DR_TRY(dr_decoder_borrow(decoder, header->height * header->width * pixel_bytes + file.size, err));
+    dr_status st = header->codec->decode(decoder, file, header, out, err);
+    if (st == DR_OK && !is_upright)
+        st = dr_image_orient(*out, header->orientation, &decoder->memory->scratch, out, err);
+    if (st != DR_OK) dr_decoder_release(decoder);
+    return st;
+}
+
+void dr_decoder_release(dr_decoder *decoder) {
+    dr_loan_return(decoder->memory);
+    decoder->memory = NULL;
 }
 
 void dr_decoder_free(dr_decoder *decoder) {
-    dr_buf_free(&decoder->pixels);
-    dr_buf_free(&decoder->scratch);
+    dr_decoder_release(decoder);
+    if (decoder->has_borrowed) dr_loans_forget(decoder);
 }
 
 bool dr_is_image_name(const char *name) {

@@ -2,18 +2,21 @@
 #pragma once
 
 #include "base/cpu.h"
+#include "image/budget.h"
 #include "image/image.h"
 
 typedef struct dr_image_header {
     const struct dr_codec *codec;
-    size_t height, width; /* As stored, before any orientation. */
-    int orientation;      /* EXIF's, 1 to 8. */
+    size_t height, width;   /* As stored, before any orientation. */
+    int orientation;        /* EXIF's, 1 to 8. */
+    unsigned working_bytes; /* For each pixel: what the codec's library needs beside the result. */
 } dr_image_header;
 
-/* Memory that one thread reuses from image to image. Start from dr_decoder_make(). */
+/* One thread's means of decoding. Start from dr_decoder_make(), and do not move it afterwards. */
 typedef struct dr_decoder {
     dr_cpu_features cpu;
-    dr_buf pixels, scratch;
+    dr_loan *memory; /* From decoding a picture until dr_decoder_release(). */
+    bool has_borrowed;
 } dr_decoder;
 
 typedef struct dr_codec {
@@ -21,7 +24,7 @@ typedef struct dr_codec {
     bool (*recognises)(dr_bytes file);
     /* Sets the size, and the orientation if the file has one. */
     dr_status (*read_header)(dr_bytes file, dr_image_header *header, dr_error *err);
-    /* Gives RGB pixels, in decoder->pixels. */
+    /* Gives RGB pixels, in decoder->memory->pixels. */
     dr_status (*decode)(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
                         dr_error *err);
     /* The last two are NULL for a format that records may not hold. */
@@ -31,15 +34,19 @@ typedef struct dr_codec {
 
 extern const dr_codec dr_png_codec, dr_jpeg_codec, dr_bmp_codec, dr_webp_codec;
 
-/* Finds the format from the content. An image of more than `max_pixels` is DR_ERR_DATA. */
+/* Finds the format from the content. An image of more than `max_pixels`, or with a side over DR_MOST_SIDE, is
+ * DR_ERR_DATA. */
 dr_status dr_image_read_header(dr_bytes file, int64_t max_pixels, dr_image_header *out, dr_error *err);
 /* The size once the orientation is applied, as (height, width). */
 void dr_image_upright_size(const dr_image_header *header, size_t size[2]);
 
 dr_decoder dr_decoder_make(void);
-/* Gives upright RGB pixels, valid until the decoder's next use. */
+/* Gives upright RGB pixels. They count against the budget, so other threads may be waiting until they are released. */
 dr_status dr_image_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
                           dr_error *err);
+/* Borrows memory for a picture that the caller decodes, in place of any that the decoder holds. */
+dr_status dr_decoder_borrow(dr_decoder *decoder, uint64_t bytes, dr_error *err);
+void dr_decoder_release(dr_decoder *decoder);
 void dr_decoder_free(dr_decoder *decoder);
 
 /* Wraps RGB rows that have no gaps in a plain bitmap file. */

@@ -49,6 +49,8 @@ static dr_status read_frame_header(segment frame, dr_image_header *header, dr_er
         return dr_fail(err, DR_ERR_DATA, "a lossless or hierarchical JPEG, which cannot be decoded");
     header->height = load_be16(frame.body.data + 1);
     header->width = load_be16(frame.body.data + 3);
+    /* A progressive file's coefficients are all kept, two bytes for each component. */
+    if ((frame.marker & 3) == 2) header->working_bytes = 2u * DR_MIN(frame.body.data[5], 4);
     return DR_OK;
 }
 

@@ -81,11 +81,11 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, dr_bytes file, dr_ima
 
 dr_status dr_libjpeg_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
                             dr_error *err) {
-    DR_TRY(dr_image_make(&decoder->pixels, header->height, header->width, out, err));
-    if (!dr_buf_reset(&decoder->scratch, header->width * 4)) return dr_fail_nomem(err);
+    DR_TRY(dr_image_make(&decoder->memory->pixels, header->height, header->width, out, err));
+    if (!dr_buf_reset(&decoder->memory->scratch, header->width * 4)) return dr_fail_nomem(err);
     jpeg_session session;
     struct jpeg_decompress_struct jpeg = {.err = start_session(&session, err)};
-    read_rows(&jpeg, file, *out, decoder->scratch.data);
+    read_rows(&jpeg, file, *out, decoder->memory->scratch.data);
     jpeg_destroy_decompress(&jpeg);
     return session.status;
 }

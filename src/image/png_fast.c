@@ -37,10 +37,10 @@ static bool join_idat_chunks(dr_bytes file, dr_buf *data) {
 bool dr_png_decode_fast(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out) {
     /* Each row stays behind its filter byte, and a row of zeros stands above the first. */
     size_t stride = 1 + header->width * 3, size = header->height * stride;
-    if (!join_idat_chunks(file, &decoder->scratch)) return false;
-    uint8_t *rows = dr_buf_reset(&decoder->pixels, stride + size);
+    if (!join_idat_chunks(file, &decoder->memory->scratch)) return false;
+    uint8_t *rows = dr_buf_reset(&decoder->memory->pixels, stride + size);
     if (!rows) return false;
-    dr_bytes data = dr_buf_bytes(&decoder->scratch);
+    dr_bytes data = dr_buf_bytes(&decoder->memory->scratch);
     if (!dr_inflate_literals(decoder->cpu, data, rows + stride, size) && !dr_inflate_any(data, rows + stride, size))
         return false;
     memset(rows, 0, stride);

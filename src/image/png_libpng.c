@@ -68,7 +68,7 @@ static dr_status decode_rows(dr_bytes file, void (*ask)(png_structp), uint8_t *r
 
 dr_status dr_libpng_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
                            dr_error *err) {
-    DR_TRY(dr_image_make(&decoder->pixels, header->height, header->width, out, err));
+    DR_TRY(dr_image_make(&decoder->memory->pixels, header->height, header->width, out, err));
     return decode_rows(file, ask_for_rgb, out->pixels, out->stride, err);
 }
 

@@ -22,6 +22,8 @@ static dr_status read_header(dr_bytes file, dr_image_header *header, dr_error *e
     if (features.has_animation) return dr_fail(err, DR_ERR_DATA, "an animated WebP, which is not one image");
     header->height = (size_t)features.height;
     header->width = (size_t)features.width;
+    enum { LOSSLESS = 2 };
+    if (features.format == LOSSLESS) header->working_bytes = 4;
     /* EXIF data comes after the pixels, so this needs the whole file. */
     size_t end = (size_t)dr_load_le32(file.data + 4) + 8;
     if (end > file.size) return fail_webp(VP8_STATUS_NOT_ENOUGH_DATA, err);
@@ -35,14 +37,14 @@ static dr_status read_header(dr_bytes file, dr_image_header *header, dr_error *e
 
 static dr_status decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
                         dr_error *err) {
-    DR_TRY(dr_image_make(&decoder->pixels, header->height, header->width, out, err));
+    DR_TRY(dr_image_make(&decoder->memory->pixels, header->height, header->width, out, err));
     WebPDecoderConfig config;
     if (!WebPInitDecoderConfig(&config))
         return dr_fail(err, DR_ERR_IO, "libwebp is not the version that was built against");
     config.output.colorspace = MODE_RGB;
     config.output.is_external_memory = 1;
     config.output.u.RGBA =
-        (WebPRGBABuffer){.rgba = out->pixels, .stride = (int)out->stride, .size = decoder->pixels.size};
+        (WebPRGBABuffer){.rgba = out->pixels, .stride = (int)out->stride, .size = decoder->memory->pixels.size};
     VP8StatusCode code = WebPDecode(file.data, file.size, &config);
     return code == VP8_STATUS_OK ? DR_OK : fail_webp(code, err);
 }

@@ -39,7 +39,7 @@ static dr_status visit_record(void *context, const dr_walked_record *walked, dr_
     /* A dataset is known to hold frames, however bad its labels are. */
     s->readable += s->part->maker || !dr_has_issue(s->view.issues, DR_ISSUE_BAD_RECORD);
     if (!s->readable && !s->done)
-        dr_error_set(&s->first_fault, DR_ERR_DATA, "%s: record %" PRIu64 ": %s", record->path, record->number,
+        dr_error_set(&s->first_fault, DR_ERR_DATA, "%s: record %" PRIu64 ": %s", record->file->name, record->number,
                      s->view.cause);
     if (!s->readable && s->done == MOST_BAD_AT_START) return refuse_all(s, err);
     dr_status st = s->visit(s->context, s->done++, &s->view, err);
@@ -88,16 +88,16 @@ typedef struct {
 } cursor;
 
 static dr_status read_up_to(dr_collection *c, cursor *at, dr_frame_ref ref, dr_error *err) {
-    const char *path = c->set->files.items[ref.file].path;
+    const dr_pin *file = c->set->files.items[ref.file].pin;
     if (!at->reader || at->file != ref.file) {
         at->file = ref.file;
         at->records_read = 0;
-        DR_TRY(dr_watch_open(&c->watch, path, &at->reader, err));
+        DR_TRY(dr_watch_open(&c->watch, file, &at->reader, err));
     }
     for (; at->records_read <= ref.number; at->records_read++) {
         DR_TRY(dr_collection_poll(c, err));
         dr_status st = dr_reader_next(at->reader, &at->payload, err);
-        if (st == DR_END) return dr_fail(err, DR_ERR_CORRUPT, "%s: has become shorter while it was read", path);
+        if (st == DR_END) return dr_fail(err, DR_ERR_CHANGED, "%s: " DR_FILE_CHANGED, file->name);
         DR_TRY(st);
     }
     return DR_OK;
@@ -106,7 +106,7 @@ static dr_status read_up_to(dr_collection *c, cursor *at, dr_frame_ref ref, dr_e
 static dr_status revisit(scanner *s, cursor *at, indexed_ref wanted, dr_error *err) {
     dr_collection *c = s->collection;
     dr_frame_ref ref = wanted.ref;
-    dr_record record = {.path = c->set->files.items[ref.file].path,
+    dr_record record = {.file = c->set->files.items[ref.file].pin,
                         .number = ref.number,
                         .offset = ref.offset,
                         .size = ref.size,

@@ -142,7 +142,9 @@ dr_status dr_view_draw(dr_frame_view *view, dr_image to, dr_error *err) {
         for (size_t y = 0; y < to.height; y++) memset(dr_image_row(to, y), DR_MARGIN_GREY, to.width * 3);
         return DR_OK;
     }
-    DR_TRY(dr_resize_area(from, to, stored->decoder.cpu, &view->scratch, err));
+    dr_status st = dr_resize_area(from, to, stored->decoder.cpu, &view->scratch, err);
+    dr_decoder_release(&stored->decoder);
+    DR_TRY(st);
     if (stored->part->is_bgr) dr_image_swap_red_blue(to, stored->decoder.cpu);
     return DR_OK;
 }

@@ -27,10 +27,11 @@ typedef struct {
     dr_index_text lines;
 } indexer;
 
-static dr_status add_file(indexer *x, const char *file, dr_error *err) {
+static dr_status add_file(indexer *x, const dr_pin *pin, dr_error *err) {
+    const char *file = pin->name;
     uint32_t first;
     if (!dr_is_file(file)) return dr_fail(err, DR_ERR_DATA, "%s: only a regular file can be indexed", file);
-    DR_TRY(dr_watch_open(&x->watch, file, &x->reader, err));
+    DR_TRY(dr_watch_open(&x->watch, pin, &x->reader, err));
     if (dr_reader_compression(x->reader) != DR_COMPRESSION_NONE)
         return dr_fail(err, DR_ERR_DATA,
                        "%s: is compressed with %s, so no reader can jump to an offset in it and an index is of no use; "
@@ -64,7 +65,7 @@ static dr_status write_lines(indexer *x, dr_error *err) {
 static dr_status index_next_file(indexer *x, const dr_shard_entry *listed, dr_error *err) {
     size_t number = x->finished++;
     const char *file = x->files.items[number].file, *target = x->targets.list.items[number];
-    DR_TRY(dr_watch_open(&x->watch, file, &x->reader, err));
+    DR_TRY(dr_watch_open(&x->watch, x->set->files.items[number].pin, &x->reader, err));
     DR_TRY(dr_folder_make(dr_path_parent(target).text, err));
     DR_TRY(dr_output_open(&x->output, target, err));
     DR_TRY(write_lines(x, err));
@@ -84,14 +85,13 @@ static dr_status index_store(indexer *x, const dr_store *store, dr_error *err) {
     dr_watch_expect(&x->watch, store->files);
     x->bytes_behind = 0;
     for (size_t i = 0; i < store->files.count; i++) DR_TRY(index_next_file(x, listed ? &listed[i] : NULL, err));
-    DR_TRY(dr_watch_finish(&x->watch, store->path, x->bytes_behind, err));
     return dr_store_check_length(store, x->total_records - records_before, err);
 }
 
 static dr_status run(indexer *x, const char *path, dr_error *err) {
     DR_TRY(dr_inputs_open_records(path, &x->watch, &x->set, err));
     const dr_frameset *set = x->set;
-    for (size_t i = 0; i < set->files.count; i++) DR_TRY(add_file(x, set->files.items[i].path, err));
+    for (size_t i = 0; i < set->files.count; i++) DR_TRY(add_file(x, set->files.items[i].pin, err));
     for (size_t i = 0; i < set->parts.count; i++) DR_TRY(index_store(x, set->parts.items[i]->store, err));
     return DR_OK;
 }

@@ -5,6 +5,7 @@
 #include "inspect/watch.h"
 #include "record/deflate.h"
 #include "record/salvage.h"
+#include "record/tensorflow_gzip.h"
 #include "text/json_write.h"
 
 /* A gzip member for each record keeps the copy repairable, but small records have to share one to compress at all. */
@@ -45,11 +46,15 @@ static dr_status put(repairer *r, dr_bytes bytes, bool is_last, dr_error *err) {
     r->member_bytes += bytes.size;
     if (r->member_bytes == 0) return DR_OK;
     /* TensorFlow stops reading after the first zlib stream. */
-    bool finish = is_last || (r->salvage.window.compression == DR_COMPRESSION_GZIP && r->member_bytes >= MEMBER_BYTES);
+    bool is_gzip = r->salvage.window.compression == DR_COMPRESSION_GZIP;
+    bool finish = is_last || (is_gzip && r->member_bytes >= MEMBER_BYTES);
     if (finish) r->member_bytes = 0;
-    dr_buf_clear(&r->compressed);
     DR_TRY(dr_deflate(r->deflater, bytes, finish, &r->compressed, err));
-    return dr_output_write(&r->output, r->compressed.data, r->compressed.size, err);
+    if (is_gzip && !finish) return DR_OK;
+    dr_bytes compressed = dr_buf_bytes(&r->compressed);
+    dr_buf_clear(&r->compressed);
+    return is_gzip ? dr_gzip_member_write(&r->output, compressed, err)
+                   : dr_output_write(&r->output, compressed.data, compressed.size, err);
 }
 
 static dr_status copy_records(repairer *r, dr_error *err) {
@@ -116,12 +121,13 @@ static dr_status run(repairer *r, dr_error *err) {
     r->salvage = (dr_salvage){.max_record_bytes = r->watch.options.max_record_bytes,
                               .unread_from = SIZE_MAX,
                               .poll = dr_watch_poll(&r->watch)};
-    DR_TRY(dr_salvage_open(&r->salvage, r->file, err));
+    dr_pin *pin;
+    DR_TRY(dr_pins_make(input.names, 1, &r->arena, &pin, err));
+    DR_TRY(dr_salvage_open(&r->salvage, pin, err));
     dr_compression compression = r->salvage.window.compression;
     if (compression != DR_COMPRESSION_NONE) DR_TRY(dr_deflater_new(compression, &r->deflater, err));
     DR_TRY(dr_result_open(&r->output, r->output_path, input, r->watch.options.force, err));
     DR_TRY(copy_records(r, err));
-    DR_TRY(dr_watch_finish(&r->watch, r->file, r->salvage.window.file_size, err));
     if (r->records == 0)
         return dr_fail(err, DR_ERR_CORRUPT, "%s: has no intact record, so nothing was written: %s", r->file,
                        r->losses.count ? r->losses.items[0].cause : "it is empty");

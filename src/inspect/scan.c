@@ -27,14 +27,14 @@ void dr_store_expect(const dr_store *store, dr_watch *watch) {
 }
 
 static dr_status walk_file(walker *w, size_t file, dr_error *err) {
-    const char *path = w->store->files.names[file];
+    const dr_pin *pin = &w->store->pins[file];
     dr_walked_record walked = {.file = file};
-    DR_TRY(dr_watch_open(w->watch, path, &w->reader, err));
+    DR_TRY(dr_watch_open(w->watch, pin, &w->reader, err));
     for (;; w->records++) {
         dr_status st = dr_reader_locate(w->reader, SIZE_MAX, &walked.record, err);
         if (st == DR_END) break;
         DR_TRY(st);
-        walked.record.path = path;
+        walked.record.file = pin;
         walked.is_compressed = dr_reader_compression(w->reader) != DR_COMPRESSION_NONE;
         DR_TRY(w->visit(w->context, &walked, err));
         DR_TRY(dr_watch_advance(w->watch, w->bytes_behind + dr_reader_position(w->reader), err));
@@ -45,13 +45,12 @@ static dr_status walk_file(walker *w, size_t file, dr_error *err) {
 
 static dr_status walk_files(walker *w, dr_error *err) {
     for (size_t i = 0; i < w->store->files.count; i++) DR_TRY(walk_file(w, i, err));
-    DR_TRY(dr_watch_finish(w->watch, w->store->path, w->bytes_behind, err));
     return dr_store_check_length(w->store, w->records, err);
 }
 
 static dr_status walk_unwritten(const walker *w, dr_error *err) {
     for (uint64_t number = 0; number < (uint64_t)w->store->length; number++) {
-        dr_walked_record walked = {.record = {.path = w->store->files.names[0], .number = number}};
+        dr_walked_record walked = {.record = {.file = w->store->pins, .number = number}};
         DR_TRY(w->visit(w->context, &walked, err));
         DR_TRY(dr_watch_advance(w->watch, (number + 1) * DR_UNWRITTEN_RECORD_BYTES, err));
     }

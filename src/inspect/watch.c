@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 #include "base/threads.h"
-#include "record/stream.h"
+#include "record/reader.h"
 
 dr_status dr_watch_start(dr_watch *watch, const dr_records_options *options, dr_error *err) {
     dr_records_options *own = &watch->options;
@@ -11,7 +11,7 @@ dr_status dr_watch_start(dr_watch *watch, const dr_records_options *options, dr_
     if (!own->max_record_bytes) own->max_record_bytes = (uint64_t)DR_DEFAULT_LIMITS.record_bytes;
     if (!own->max_image_pixels) own->max_image_pixels = (uint64_t)DR_DEFAULT_LIMITS.image_pixels;
     own->max_image_pixels = DR_MIN(own->max_image_pixels, INT64_MAX);
-    own->threads = own->threads ? DR_MIN(own->threads, DR_MAX_THREADS) : dr_cpu_count();
+    own->threads = own->threads ? DR_MIN(own->threads, DR_MAX_THREADS) : dr_default_threads();
     return DR_OK;
 }
 
@@ -47,13 +47,8 @@ dr_status dr_watch_advance(dr_watch *watch, uint64_t done, dr_error *err) {
     return dr_poll_check(dr_watch_poll(watch), err);
 }
 
-dr_status dr_watch_finish(dr_watch *watch, const char *path, uint64_t done, dr_error *err) {
-    if (done < watch->total) return dr_fail(err, DR_ERR_CORRUPT, "%s: " DR_SHRANK, path, watch->total);
-    return dr_watch_advance(watch, done, err);
-}
-
-dr_status dr_watch_open(const dr_watch *watch, const char *file, dr_reader **reader, dr_error *err) {
+dr_status dr_watch_open(const dr_watch *watch, const dr_pin *file, dr_reader **reader, dr_error *err) {
     dr_reader_free(*reader);
     dr_reader_options options = {.struct_size = sizeof options, .max_record_bytes = watch->options.max_record_bytes};
-    return dr_reader_open(file, &options, reader, err);
+    return dr_reader_open_pinned(file, &options, reader, err);
 }

@@ -7,7 +7,7 @@
 #include <detrec/verify.h>
 
 #include "base/ordered.h"
-#include "io/file.h"
+#include "io/pin.h"
 
 typedef struct dr_watch {
     dr_records_options options; /* With the defaults filled in. */
@@ -25,8 +25,6 @@ void dr_watch_expect(dr_watch *watch, dr_listing files);
 dr_poll dr_watch_poll(dr_watch *watch);
 /* Sets `done`, and polls if it has moved. */
 dr_status dr_watch_advance(dr_watch *watch, uint64_t done, dr_error *err);
-/* DR_ERR_CORRUPT if the files gave fewer bytes than were expected, since one has then shrunk before it was opened. */
-dr_status dr_watch_finish(dr_watch *watch, const char *path, uint64_t done, dr_error *err);
 
 /* Opens a file within the limit on records. It frees the reader that *reader holds, if any. */
-dr_status dr_watch_open(const dr_watch *watch, const char *file, dr_reader **reader, dr_error *err);
+dr_status dr_watch_open(const dr_watch *watch, const dr_pin *file, dr_reader **reader, dr_error *err);

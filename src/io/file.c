@@ -4,9 +4,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/poll.h"
 #include "base/words.h"
 
 bool dr_is_file(const char *path) {
@@ -31,27 +33,59 @@ dr_status dr_file_size(const char *path, uint64_t *size, dr_error *err) {
     return DR_OK;
 }
 
-dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err) {
-    *fd = open(path, O_RDONLY | O_CLOEXEC);
+static dr_status wait_for_input(int fd, dr_error *err) {
+    do DR_TRY(dr_thread_poll_check(err));
+    while (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, DR_POLL_MILLISECONDS) <= 0);
+    return DR_OK;
+}
+
+static dr_status check_kind(int fd, const char *path, mode_t mode, bool may_be_stream, dr_error *err) {
+    if (S_ISREG(mode)) return DR_OK;
+    if (S_ISDIR(mode)) return dr_fail(err, DR_ERR_IO, "%s: is a folder, not a file", path);
+    if (!may_be_stream) return dr_fail(err, DR_ERR_IO, "%s: " DR_NOT_REGULAR, path);
+    /* A named pipe reads as empty until its writer has come. */
+    return wait_for_input(fd, err);
+}
+
+static dr_status open_file(const char *path, bool may_be_stream, int *fd, struct stat *info, dr_error *err) {
+    /* Opening a named pipe would block. A regular file says EAGAIN only while a file server has a lease on it. */
+    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (*fd < 0 && errno == EAGAIN) *fd = open(path, O_RDONLY | O_CLOEXEC);
     if (*fd < 0) return dr_fail_errno(err, path, "open");
+    dr_status st = fstat(*fd, info) == 0 ? check_kind(*fd, path, info->st_mode, may_be_stream, err)
+                                         : dr_fail_errno(err, path, "open");
+    if (st == DR_OK) return st;
+    close(*fd);
+    *fd = -1;
+    return st;
+}
+
+dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err) {
     struct stat info;
-    dr_status st = fstat(*fd, &info) == 0 ? DR_OK : dr_fail_errno(err, path, "open");
-    if (st == DR_OK && S_ISDIR(info.st_mode)) st = dr_fail(err, DR_ERR_IO, "%s: is a folder, not a file", path);
-    if (st != DR_OK) {
-        close(*fd);
-        *fd = -1;
-        return st;
-    }
+    DR_TRY(open_file(path, dr_starts_with(path, "/dev/") || dr_starts_with(path, "/proc/"), fd, &info, err));
     if (size) *size = S_ISREG(info.st_mode) ? (uint64_t)info.st_size : 0;
     return DR_OK;
+}
+
+dr_status dr_file_open_stream(const char *path, int *fd, struct stat *info, dr_error *err) {
+    return open_file(path, true, fd, info, err);
+}
+
+bool dr_is_stream(const char *path) {
+    struct stat info;
+    return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
 }
 
 dr_status dr_file_read(int fd, const char *path, void *data, size_t size, size_t *got, dr_error *err) {
     for (*got = 0; *got < size;) {
         ssize_t count = read(fd, (uint8_t *)data + *got, size - *got);
         if (count == 0) break;
-        if (count < 0 && errno != EINTR) return dr_fail_errno(err, path, "read");
-        if (count > 0) *got += (size_t)count;
+        if (count > 0)
+            *got += (size_t)count;
+        else if (errno == EAGAIN)
+            DR_TRY(wait_for_input(fd, err));
+        else if (errno != EINTR)
+            return dr_fail_errno(err, path, "read");
     }
     return DR_OK;
 }
@@ -89,6 +123,14 @@ dr_status dr_file_load(const char *path, uint64_t max_bytes, dr_buf *out, dr_err
     dr_status st = read_to_end(fd, path, size, max_bytes, out, err);
     close(fd);
     return st;
+}
+
+dr_status dr_path_absolute(const char *path, dr_path *out, dr_error *err) {
+    dr_path directory = {.text = ""};
+    if (path[0] && path[0] != '/' && !getcwd(directory.text, sizeof directory.text))
+        return dr_fail_errno(err, path, "find the working folder");
+    *out = dr_streq(path, ".") ? directory : dr_path_join(directory.text, path);
+    return DR_OK;
 }
 
 /* An absolute path without links or dots in the part of it that exists. */

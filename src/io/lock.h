@@ -14,3 +14,10 @@ dr_status dr_lock_wait(const char *path, int *fd, dr_error *err);
 void dr_lock_share(int fd);
 /* Accepts -1. */
 void dr_lock_release(const char *path, int fd);
+
+typedef enum dr_lock_outcome { DR_LOCK_TAKEN, DR_LOCK_BUSY, DR_LOCK_UNSUPPORTED } dr_lock_outcome;
+
+/* Locks a file that is open for writing, without waiting. It is busy too if it has lost its name meanwhile. */
+dr_lock_outcome dr_lock_file(int fd, const char *path);
+/* Whether the open file is the one at that path. */
+bool dr_file_has_name(int fd, const char *path);

@@ -143,8 +143,10 @@ dr_status dr_frame_maker_run(dr_frame_maker *maker, const dr_record *record, uin
     dr_augmentation drawn = dr_augment_draw(&plan->augment, plan->frame.size, &random);
     dr_buf_clear(&maker->id);
     dr_counts_clear(&maker->counts);
-    DR_TRY(drawn.tile_count > 1 ? make_mosaic(maker, record, &drawn, &random, err)
-                                : make_single(maker, record, &drawn, err));
+    dr_status st = drawn.tile_count > 1 ? make_mosaic(maker, record, &drawn, &random, err)
+                                        : make_single(maker, record, &drawn, err);
+    dr_decoder_release(&maker->stored.decoder);
+    DR_TRY(st);
     if (drawn.flips && maker->frame.drop == DR_KEPT) {
         dr_frame_flip(&maker->frame);
         maker->to_source[3] += maker->to_source[1];

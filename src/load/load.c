@@ -70,6 +70,8 @@ static dr_status make_dataset(dr_load *load, const dr_load_options *options, dr_
                                           .drop_remainder = options->drop_remainder}};
     draft.base.cardinality = count_batches(&draft.schedule);
     dr_thread_count(options->threads, &draft.threads);
+    for (size_t i = 0; load->frames.has_steps && i < load->set->parts.count; i++)
+        draft.threads = dr_part_threads(load->set->parts.items[i], draft.threads);
     dr_batching batching = {.size = options->batch_size, .drop_remainder = options->drop_remainder};
     DR_TRY(dr_batcher_spec((dr_batcher_options){.parser = load->parser, .marks_valid = true}, dr_batch_rows(batching),
                            &draft.base.spec, err));
@@ -99,7 +101,6 @@ static dr_status open_set(dr_load *load, dr_listing paths, const dr_load_options
     dr_frameset_options opening = {.split = options->split,
                                    .wants_one_split = true,
                                    .reader.skip_payload_crc = options->skip_payload_crc != 0,
-
                                    .poll = dr_poll_of(&canceller)};
     dr_thread_count(options->threads, &opening.threads);
     DR_TRY(dr_frame_plan_start(&load->frames, options->frames, &opening, err));

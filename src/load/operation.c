@@ -74,7 +74,7 @@ static dr_status load_open(dr_stage *stage, dr_error *err) {
     } else if (load->shuffle && !is_probe) {
         options.files = dr_open_files_new(load->set->catalog->shard_count);
     }
-    return dr_batcher_open(&s->batcher, options, stage->scope, err);
+    return dr_batcher_open(&s->batcher, options, stage, err);
 }
 
 static dr_status load_next(dr_stage *stage, dr_element **out, dr_error *err) {

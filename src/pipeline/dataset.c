@@ -68,6 +68,8 @@ dr_status dr_dataset_make(dr_dataset *draft, dr_dataset *const *inputs, size_t c
     dataset->inputs = (dr_dataset **)((uint8_t *)dataset + size);
     dataset->input_count = count;
     for (size_t i = 0; i < count; i++) dataset->inputs[i] = dr_dataset_retain(inputs[i]);
+    dataset->calls_back = dataset->closure.data != NULL;
+    for (size_t i = 0; i < count; i++) dataset->calls_back |= inputs[i]->calls_back;
     dataset->depth = count ? inputs[0]->depth + 1 : 0;
     dataset->saves_itself =
         dataset->operation->save && dataset->depth <= DEEPEST_STATE && (!count || inputs[0]->saves_itself);
@@ -107,7 +109,7 @@ dr_status dr_dataset_extend(dr_dataset **dataset, dr_dataset *draft, dr_error *e
 }
 
 bool dr_thread_count(int64_t asked, size_t *out) {
-    *out = asked == DR_AUTOTUNE ? dr_cpu_count() : (size_t)DR_MIN(asked, DR_MAX_THREADS);
+    *out = asked == DR_AUTOTUNE ? dr_default_threads() : (size_t)DR_MIN(asked, DR_MAX_THREADS);
     return asked >= DR_AUTOTUNE;
 }
 

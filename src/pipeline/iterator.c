@@ -1,6 +1,7 @@
 /* The public iterator: reading, cancelling, saving and restoring a pass. */
 #include <unistd.h>
 
+#include "pipeline/closers.h"
 #include "pipeline/state.h"
 
 struct dr_iterator {
@@ -11,6 +12,19 @@ struct dr_iterator {
     dr_buf end_state; /* which this then describes, if the stages save themselves. */
     dr_replay replay;
     pid_t process; /* Of the first read. */
+
+    /* A read that the caller has only peeked at. */
+    bool is_held;
+    dr_status held_status;
+    dr_element *held;
+    dr_error held_error;
+
+    /* From the start of a read until its result is taken, the stages are ahead of the caller. If the read is cancelled
+     * they stay so. A saved state then holds the place before it, and any thread may ask for that. */
+    pthread_mutex_t place_lock; /* Guards all below. */
+    bool is_ahead;
+    dr_buf earlier_state;
+    dr_replay earlier_replay; /* It borrows the passes. */
 };
 
 static dr_status open_iterator(dr_dataset *dataset, const dr_iterator_options *options, bool is_probe,
@@ -20,7 +34,8 @@ static dr_status open_iterator(dr_dataset *dataset, const dr_iterator_options *o
     if (!it) return dr_fail_nomem(err);
     *it = (dr_iterator){.pass = {.is_probe = is_probe, .pool = dr_pool_new(), .lock = PTHREAD_MUTEX_INITIALIZER},
                         .scope = {.pass = &it->pass},
-                        .dataset = dr_dataset_retain(dataset)};
+                        .dataset = dr_dataset_retain(dataset),
+                        .place_lock = PTHREAD_MUTEX_INITIALIZER};
     dr_status st = dr_copy_options(&it->pass.options, sizeof it->pass.options, options, err);
     if (st == DR_OK && !it->pass.pool) st = dr_fail_nomem(err);
     if (st == DR_OK) st = dr_passes_get(dataset, &it->replay.passes, err);
@@ -39,15 +54,42 @@ dr_status dr_iterator_open(dr_dataset *dataset, const dr_iterator_options *optio
 /* A child process has the threads' memory, locks included, but not the threads. */
 static bool lost_its_threads(const dr_iterator *it) { return it->pass.has_threads && it->process != getpid(); }
 
+static void save_stages(const dr_iterator *it, dr_buf *members) {
+    if (it->stage) {
+        dr_stage_save(it->stage, members);
+        return;
+    }
+    dr_buf_clear(members);
+    dr_buf_append(members, it->end_state.data, it->end_state.size);
+    members->failed |= it->end_state.failed;
+}
+
+static void keep_place(dr_iterator *it) {
+    pthread_mutex_lock(&it->place_lock);
+    if (!it->is_ahead && it->dataset->saves_itself) save_stages(it, &it->earlier_state);
+    if (!it->is_ahead) it->earlier_replay = it->replay;
+    it->is_ahead = true;
+    pthread_mutex_unlock(&it->place_lock);
+}
+
+static void catch_up(dr_iterator *it) {
+    pthread_mutex_lock(&it->place_lock);
+    it->is_ahead = false;
+    pthread_mutex_unlock(&it->place_lock);
+}
+
 dr_status dr_iterator_save(const dr_iterator *iterator, char **state, dr_error *err) {
-    *state = NULL;
-    if (iterator->dataset->saves_itself && !iterator->stage) return dr_state_write(&iterator->end_state, state, err);
+    pthread_mutex_t *lock = (pthread_mutex_t *)&iterator->place_lock;
+    const dr_dataset *dataset = iterator->dataset;
     dr_buf members = {0};
-    if (iterator->dataset->saves_itself)
-        dr_stage_save(iterator->stage, &members);
-    else
-        dr_replay_save(&iterator->replay, iterator->dataset, &members);
-    dr_status st = dr_state_write(&members, state, err);
+    pthread_mutex_lock(lock);
+    bool is_ahead = iterator->is_ahead;
+    if (!dataset->saves_itself)
+        dr_replay_save(is_ahead ? &iterator->earlier_replay : &iterator->replay, dataset, &members);
+    else if (!is_ahead)
+        save_stages(iterator, &members);
+    dr_status st = dr_state_write(dataset->saves_itself && is_ahead ? &iterator->earlier_state : &members, state, err);
+    pthread_mutex_unlock(lock);
     dr_buf_free(&members);
     return st;
 }
@@ -77,9 +119,10 @@ static dr_status resume_after_fork(dr_iterator *it, dr_error *err) {
     dr_pass *pass = &it->pass;
     if (pthread_mutex_trylock(&pass->lock) != 0) pass->accounts = NULL;
     pass->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    pass->paths = pass->warnings = (dr_names){0};
+    pass->files = pass->warnings = (dr_names){0};
     pass->warnings_given = pass->warnings_taken = pass->sharing_cores = 0;
     pass->has_threads = false;
+    pass->closers = NULL;
     it->process = 0;
     it->stage = stage;
     return DR_OK;
@@ -89,7 +132,9 @@ static dr_status read_next(dr_iterator *it, bool keeps_digest, dr_element **out,
     *out = NULL;
     if (lost_its_threads(it)) DR_TRY(resume_after_fork(it, err));
     if (!it->process) it->process = getpid();
+    dr_poll earlier = dr_thread_poll_set(dr_scope_poll(&it->scope));
     dr_status st = dr_stage_next(it->stage, out, err);
+    dr_thread_poll_set(earlier);
     if (st == DR_END && it->stage && it->dataset->saves_itself) dr_stage_save(it->stage, &it->end_state);
     if (st == DR_END)
         dr_stage_close(&it->stage);
@@ -100,22 +145,47 @@ static dr_status read_next(dr_iterator *it, bool keeps_digest, dr_element **out,
     return st;
 }
 
+dr_status dr_iterator_peek(dr_iterator *iterator, dr_element **out, dr_error *err) {
+    if (!iterator->is_held) {
+        keep_place(iterator);
+        iterator->held_status =
+            read_next(iterator, !iterator->dataset->saves_itself, &iterator->held, &iterator->held_error);
+        iterator->is_held = true;
+    }
+    *out = iterator->held;
+    if (err && iterator->held_status > DR_END) *err = iterator->held_error;
+    return iterator->held_status;
+}
+
+static void drop_held(dr_iterator *it) {
+    dr_elements_free(&it->held, 1);
+    it->is_held = false;
+}
+
+void dr_iterator_advance(dr_iterator *iterator) {
+    if (iterator->is_held && iterator->held_status != DR_ERR_CANCELLED) catch_up(iterator);
+    drop_held(iterator);
+}
+
 dr_status dr_iterator_next(dr_iterator *iterator, dr_element **out, dr_error *err) {
-    dr_error unwanted; /* Callbacks always get a dr_error to fill. */
-    return read_next(iterator, !iterator->dataset->saves_itself, out, err ? err : &unwanted);
+    dr_status st = dr_iterator_peek(iterator, out, err);
+    iterator->held = NULL;
+    dr_iterator_advance(iterator);
+    return st;
 }
 
 static void forget_pass(dr_iterator *it) {
     dr_pass *pass = &it->pass;
+    drop_held(it);
     dr_stage_close(&it->stage);
     pthread_mutex_lock(&pass->lock);
     if (pass->accounts) pass->accounts->destroy(pass->accounts);
     pass->accounts = NULL;
     pthread_mutex_unlock(&pass->lock);
     pass->skipped = 0;
-    pass->has_threads = false;
+    pass->has_threads = pass->closers != NULL;
     it->replay.reads = it->replay.digest = 0;
-    it->process = 0;
+    if (!pass->has_threads) it->process = 0;
 }
 
 static dr_status rewind_to(dr_iterator *it, const dr_passes *passes, dr_error *err) {
@@ -147,9 +217,12 @@ static dr_status replay(dr_iterator *it, dr_replay *wanted, dr_error *err) {
                        " elements are not the ones that were read before",
                        wanted->reads);
     }
+    pthread_mutex_lock(&it->place_lock);
     dr_passes own = it->replay.passes;
     it->replay.passes = wanted->passes;
+    it->earlier_replay = it->replay;
     wanted->passes = own;
+    pthread_mutex_unlock(&it->place_lock);
     return DR_OK;
 }
 
@@ -181,7 +254,9 @@ dr_status dr_iterator_restore(dr_iterator *iterator, const char *state, dr_error
     dr_value *parsed;
     if (!err) err = &unwanted;
     dr_status st = dr_state_parse(state, &arena, &parsed, err);
+    keep_place(iterator);
     if (st == DR_OK) st = restore(iterator, parsed, err);
+    if (!iterator->is_held && !iterator->scope.stopped) catch_up(iterator);
     dr_arena_free(&arena);
     return dr_as_bad_argument(st, err);
 }
@@ -215,24 +290,40 @@ const char *dr_iterator_take_warning(dr_iterator *iterator) {
 
 void dr_iterator_cancel(dr_iterator *iterator) { iterator->scope.stopped = true; }
 
+bool dr_iterator_stop(dr_iterator *iterator) {
+    if (lost_its_threads(iterator)) return true;
+    keep_place(iterator);
+    dr_iterator_cancel(iterator);
+    drop_held(iterator);
+    dr_stage_close(&iterator->stage);
+    return dr_closers_reap(&iterator->pass, false);
+}
+
 void dr_iterator_free(dr_iterator *iterator) {
     if (!iterator || lost_its_threads(iterator)) return;
     dr_iterator_cancel(iterator);
+    dr_stage_close(&iterator->stage);
+    dr_closers_reap(&iterator->pass, true);
     forget_pass(iterator);
+    dr_buf_free(&iterator->earlier_state);
     dr_dataset_free(iterator->dataset);
     dr_pool_close(iterator->pass.pool);
-    dr_names_free(&iterator->pass.paths);
+    dr_names_free(&iterator->pass.files);
     dr_names_free(&iterator->pass.warnings);
     dr_buf_free(&iterator->end_state);
     free(iterator->replay.passes.items);
     free(iterator);
 }
 
+static bool poll_cancels(void *poll) { return dr_poll_check(*(const dr_poll *)poll, NULL) != DR_OK; }
+
 dr_status dr_probe(dr_dataset *dataset, dr_stage_seek seek, uint64_t index, dr_element **out, dr_error *err) {
     dr_error unwanted;
     dr_iterator *iterator;
     if (!err) err = &unwanted;
-    DR_TRY(open_iterator(dataset, NULL, true, &iterator, err));
+    dr_poll poll = dr_thread_poll();
+    dr_iterator_options options = {.struct_size = sizeof options, .should_cancel = poll_cancels, .data = &poll};
+    DR_TRY(open_iterator(dataset, &options, true, &iterator, err));
     if (seek) seek(iterator->stage, index);
     dr_status st = dr_stage_next(iterator->stage, out, err);
     dr_iterator_free(iterator);

@@ -55,6 +55,7 @@ struct dr_dataset {
     dr_closure closure;
     bool is_shuffle;   /* As the caller wrote it, whatever was moved since. */
     bool saves_itself; /* It has `save`, and so has all that it reads. */
+    bool calls_back;   /* It has a closure, or something that it reads has. */
     size_t depth;      /* The number of datasets on the way to the source, along first inputs. */
     dr_dataset **inputs;
     size_t input_count;
@@ -68,7 +69,8 @@ struct dr_stage {
     dr_stage *input;    /* Owned. May be NULL. */
     bool wants_records; /* Whoever reads this stage can take records in place of byte strings. */
     bool ended;
-    dr_fetcher fetcher; /* For when it cannot. */
+    struct dr_workers *workers; /* NULL unless it has them. */
+    dr_fetcher fetcher;         /* For when it cannot. */
     /* Unless empty, this stands for the input in a saved state, since that has run ahead or is closed. */
     dr_buf input_state;
 };
@@ -105,7 +107,7 @@ void dr_stage_finish_input(dr_stage *stage);
 dr_status dr_stage_next(dr_stage *stage, dr_element **out, dr_error *err);
 /* Reads and drops elements, counting *remaining down to 0. */
 dr_status dr_stage_skip(dr_stage *stage, int64_t *remaining, dr_error *err);
-/* Leaves NULL behind, and accepts that too. */
+/* Leaves NULL behind, and accepts that too. See closers.h for a stage whose threads do not end. */
 void dr_stage_close(dr_stage **stage);
 
 /* The `next` of an operation that changes nothing. */

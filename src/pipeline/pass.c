@@ -1,4 +1,4 @@
-/* Cancellation of a pass, and the paths and warnings that it keeps for its stages. */
+/* Cancellation of a pass, and the files and warnings that it keeps for its stages. */
 #include "pipeline/pass.h"
 
 #include <time.h>
@@ -20,12 +20,29 @@ dr_status dr_scope_check(dr_scope *scope, dr_error *err) {
     return DR_OK;
 }
 
-dr_status dr_pass_keep_path(dr_pass *pass, const char *path, const char **out, dr_error *err) {
+static bool goes_on(void *scope) { return dr_scope_check(scope, NULL) == DR_OK; }
+
+dr_poll dr_scope_poll(dr_scope *scope) { return (dr_poll){.ask = goes_on, .context = scope}; }
+
+static dr_status keep_file_locked(dr_names *files, dr_bytes key, const dr_pin *file, const dr_pin **out,
+                                  dr_error *err) {
     uint32_t number;
+    DR_TRY(dr_names_add_bytes(files, key, sizeof(dr_pin), &number, err));
+    dr_pin *kept = dr_name_value(files->list.items[number]);
+    if (!kept->path) *kept = dr_pin_copy(file, &files->arena);
+    *out = kept;
+    return dr_arena_status(&files->arena, err);
+}
+
+dr_status dr_pass_keep_file(dr_pass *pass, const dr_pin *file, const dr_pin **out, dr_error *err) {
+    dr_buf key = {0};
+    dr_buf_append(&key, &file->stamp, sizeof file->stamp);
+    dr_buf_append(&key, file->path, strlen(file->path) + 1);
+    dr_buf_puts(&key, file->name);
     pthread_mutex_lock(&pass->lock);
-    dr_status st = dr_names_add(&pass->paths, path, &number, err);
-    if (st == DR_OK) *out = pass->paths.list.items[number];
+    dr_status st = key.failed ? dr_fail_nomem(err) : keep_file_locked(&pass->files, dr_buf_bytes(&key), file, out, err);
     pthread_mutex_unlock(&pass->lock);
+    dr_buf_free(&key);
     return st;
 }
 

@@ -7,11 +7,11 @@
 #include <stdatomic.h>
 
 #include "base/names.h"
+#include "base/poll.h"
 #include "base/threads.h"
+#include "io/pin.h"
 #include "tensor/pool.h"
 #include "text/json_write.h"
-
-enum { DR_POLL_MILLISECONDS = 20 };
 
 /* What a source counts of the elements that it delivers. The source extends this struct, and the pass only holds it. */
 typedef struct dr_accounts {
@@ -28,9 +28,10 @@ typedef struct dr_pass {
     atomic_size_t sharing_cores; /* The number of running stages whose dr_work has `shares_cores`. */
     atomic_bool cores_taken;     /* By a stage that starts threads for a moment. */
     int64_t last_poll;
+    struct dr_closer *closers; /* For the reader's thread only. */
     atomic_size_t warnings_given, warnings_taken;
     pthread_mutex_t lock; /* Guards all below. */
-    dr_names paths, warnings;
+    dr_names files, warnings;
     dr_accounts *accounts; /* NULL until a source has counted something. */
 } dr_pass;
 
@@ -50,12 +51,14 @@ static inline dr_status dr_scope_tick(dr_scope *scope, dr_error *err) {
     bool is_due = ++scope->reads % 16 == 0 || atomic_load_explicit(&scope->stopped, memory_order_relaxed);
     return is_due ? dr_scope_check(scope, err) : DR_OK;
 }
-/* A copy of the path that lasts as long as the pass, for records that outlive their source. */
-dr_status dr_pass_keep_path(dr_pass *pass, const char *path, const char **out, dr_error *err);
+/* A copy of the pin that lasts as long as the pass, for records that outlive their source. */
+dr_status dr_pass_keep_file(dr_pass *pass, const dr_pin *file, const dr_pin **out, dr_error *err);
+/* The scope's check as a poll. */
+dr_poll dr_scope_poll(dr_scope *scope);
 /* Leaves a warning for dr_iterator_take_warning(). Any thread may. */
 dr_status dr_pass_warn(dr_pass *pass, const char *text, dr_error *err);
 
 /* Whether a failure is one element's, so that skipping it makes sense. */
 static inline bool dr_is_skippable(dr_status status) {
-    return status > DR_END && status != DR_ERR_CANCELLED && status != DR_ERR_NOMEM;
+    return status > DR_END && status != DR_ERR_CANCELLED && status != DR_ERR_NOMEM && status != DR_ERR_CHANGED;
 }

@@ -49,7 +49,7 @@ typedef struct dr_block {
 } dr_block;
 
 /* A damaged record's stand-in. */
-static inline bool dr_record_is_lost(const dr_record *record) { return !record->path && !record->payload; }
+static inline bool dr_record_is_lost(const dr_record *record) { return !record->file && !record->payload; }
 static inline bool dr_is_damage(dr_status status) { return status == DR_ERR_CORRUPT || status == DR_ERR_DATA; }
 
 /* Refills the block with the stage's next `count` records, or as many as it has left. */

@@ -1,7 +1,9 @@
 /* Opening, reading and closing stages, whatever their operation. */
+#include "pipeline/closers.h"
 #include "pipeline/operation.h"
 #include "pipeline/records.h"
 #include "pipeline/state.h"
+#include "pipeline/workers.h"
 
 dr_status dr_stage_open(dr_dataset *dataset, dr_scope *scope, bool wants_records, dr_stage **out, dr_error *err) {
     const dr_operation *operation = dataset->operation;
@@ -50,16 +52,24 @@ dr_status dr_stage_skip(dr_stage *stage, int64_t *remaining, dr_error *err) {
     return DR_OK;
 }
 
-void dr_stage_close(dr_stage **stage) {
-    dr_stage *closing = *stage;
-    if (!closing) return;
+static void close_now(dr_stage *closing) {
     if (closing->dataset->operation->close) closing->dataset->operation->close(closing);
     dr_stage_close(&closing->input);
     dr_fetcher_free(&closing->fetcher);
     dr_buf_free(&closing->input_state);
     dr_dataset_free(closing->dataset);
     free(closing);
+}
+
+void dr_stage_close(dr_stage **stage) {
+    dr_stage *closing = *stage;
     *stage = NULL;
+    if (!closing) return;
+    bool has_threads = closing->workers && closing->workers->started > 0;
+    if (has_threads && closing->dataset->calls_back && !closing->scope->parent)
+        dr_close_patiently(closing, close_now);
+    else
+        close_now(closing);
 }
 
 dr_status dr_next_of_input(dr_stage *stage, dr_element **out, dr_error *err) {

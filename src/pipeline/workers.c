@@ -3,13 +3,13 @@
 
 #include "pipeline/state.h"
 
-#include <time.h>
-
 /* From this depth on, idle threads sleep until half the queue is used up, which spares a wake-up for each element. */
 enum { DEEP_QUEUE = 16 };
 
-void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_scope *outer, size_t threads,
+void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_stage *stage, size_t threads,
                      size_t depth) {
+    dr_scope *outer = stage->scope;
+    stage->workers = workers;
     *workers = (dr_workers){.work = work,
                             .context = context,
                             .outer = outer,
@@ -18,12 +18,8 @@ void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr
                             .thread_count = threads,
                             .depth = depth,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .has_work = PTHREAD_COND_INITIALIZER};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&workers->has_result, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+                            .has_work = PTHREAD_COND_INITIALIZER,
+                            .has_result = PTHREAD_COND_INITIALIZER};
 }
 
 dr_status dr_workers_open_input(dr_workers *workers, dr_stage *stage, bool wants_records, dr_error *err) {
@@ -107,6 +103,7 @@ static bool do_some_work(dr_workers *w, size_t worker) {
 static void *work_until_stopped(void *argument) {
     dr_workers *w = argument;
     size_t worker = atomic_fetch_add(&w->numbered, 1);
+    dr_thread_poll_set(dr_scope_poll(w->scope));
     pthread_mutex_lock(&w->lock);
     while (!w->stopping)
         if (!do_some_work(w, worker)) pthread_cond_wait(&w->has_work, &w->lock);
@@ -131,15 +128,10 @@ static dr_status start_threads(dr_workers *w, dr_error *err) {
 }
 
 static dr_status wait_a_while(dr_workers *w, dr_error *err) {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_nsec += DR_POLL_MILLISECONDS * 1000000L;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
     w->reader_waits = true;
-    int outcome = pthread_cond_timedwait(&w->has_result, &w->lock, &until);
+    bool is_signalled = dr_cond_wait_a_while(&w->has_result, &w->lock);
     w->reader_waits = false;
-    if (outcome == 0) return DR_OK;
+    if (is_signalled) return DR_OK;
     pthread_mutex_unlock(&w->lock);
     dr_status st = dr_scope_check(w->outer, err);
     pthread_mutex_lock(&w->lock);

@@ -53,7 +53,7 @@ typedef struct dr_workers {
 
 /* At most `depth` elements are under way or ready, besides one that the reader is waiting for. Threads start at the
  * first read; with 0 of them, the reader does the work. The struct must stay where it is. */
-void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_scope *outer, size_t threads,
+void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_stage *stage, size_t threads,
                      size_t depth);
 /* For a stage whose jobs each take one element of its input: opens that input, and keeps the stage's saved state
  * from running ahead with it. */

@@ -63,12 +63,10 @@ static inline bool same_name(dr_bytes a, dr_bytes b) {
 static inline dr_feature *find(dr_picker *picker, size_t entry, dr_bytes name) {
     uint32_t *last = &picker->last_index[entry % DR_PICK_REMEMBERED];
     if (*last < picker->count && same_name(picker->features[*last].name, name)) return &picker->features[*last];
-    for (size_t i = 0; i < picker->count; i++) {
-        if (!same_name(picker->features[i].name, name)) continue;
-        *last = (uint32_t)i;
-        return &picker->features[i];
-    }
-    return NULL;
+    int64_t number = dr_names_find_bytes(picker->numbers, name);
+    if (number < 0) return NULL;
+    *last = (uint32_t)number;
+    return &picker->features[number];
 }
 
 bool dr_example_pick(dr_picker *picker, dr_bytes payload) {

@@ -3,14 +3,16 @@
 
 #include <detrec/example.h>
 
-#include "base/buffer.h"
+#include "base/names.h"
 
 enum { DR_PICK_REMEMBERED = 64 };
 
-/* The caller fills in `features` with distinct names and zeroes the rest, and ends with dr_buf_free(&values). */
+/* The caller fills in `features` with distinct names, and their `numbers`, and zeroes the rest, and ends with
+ * dr_buf_free(&values). */
 typedef struct dr_picker {
     dr_feature *features;
     size_t count;
+    const dr_names *numbers;                 /* A set of byte strings. */
     bool saw_others;                         /* Whether the last message had features that were not asked for. */
     uint32_t last_index[DR_PICK_REMEMBERED]; /* The feature that each entry matched before, which is tried first. */
     dr_buf values;

@@ -44,8 +44,8 @@ dr_status dr_offsets_scan(dr_reader *reader, size_t count, dr_offsets *offsets, 
     return DR_OK;
 }
 
-dr_record dr_offsets_record(const dr_offsets *offsets, const char *path, uint64_t number) {
+dr_record dr_offsets_record(const dr_offsets *offsets, const dr_pin *file, uint64_t number) {
     uint64_t start = number ? offsets->ends.items[number - 1] : 0;
     size_t size = offsets->ends.items[number] - start - DR_RECORD_OVERHEAD;
-    return (dr_record){.path = path, .number = number, .offset = start, .size = size};
+    return (dr_record){.file = file, .number = number, .offset = start, .size = size};
 }

@@ -13,4 +13,4 @@ bool dr_offsets_load(const char *shard_path, uint64_t max_record_bytes, dr_offse
 /* Adds up to `count` more records from the reader, looking at headers only where it can. DR_END at the file's end. */
 dr_status dr_offsets_scan(dr_reader *reader, size_t count, dr_offsets *offsets, dr_error *err);
 /* Record `number`, unread. */
-dr_record dr_offsets_record(const dr_offsets *offsets, const char *path, uint64_t number);
+dr_record dr_offsets_record(const dr_offsets *offsets, const dr_pin *file, uint64_t number);

@@ -3,47 +3,71 @@
 
 #include <unistd.h>
 
-#include "io/file.h"
 #include "record/framing.h"
 
 void dr_record_blame(const dr_record *record, dr_error *err) {
-    if (record->path)
-        dr_error_prefix(err, "%s: record %" PRIu64 " at offset %" PRIu64, record->path, record->number, record->offset);
+    if (record->file)
+        dr_error_prefix(err, "%s: record %" PRIu64 " at offset %" PRIu64, record->file->name, record->number,
+                        record->offset);
 }
 
-static dr_status use_file(dr_fetcher *fetcher, const char *path, dr_error *err) {
-    if (fetcher->path == path) return DR_OK;
-    if (fetcher->path) close(fetcher->fd);
-    fetcher->path = NULL;
-    DR_TRY(dr_file_open(path, &fetcher->fd, NULL, err));
-    fetcher->path = path;
+dr_status dr_fetcher_check(dr_fetcher *fetcher, dr_error *err) {
+    size_t count = fetcher->unchecked_count;
+    fetcher->unchecked_count = 0;
+    for (size_t i = 0; i < count; i++) DR_TRY(dr_pin_check(fetcher->unchecked[i].file, fetcher->unchecked[i].fd, err));
     return DR_OK;
 }
 
-static dr_status read_framed(dr_fetcher *fetcher, const dr_record *record, dr_error *err) {
+static dr_status check_later(dr_fetcher *fetcher, const dr_pin *file, int fd, dr_error *err) {
+    for (size_t i = 0; i < fetcher->unchecked_count; i++)
+        if (fetcher->unchecked[i].fd == fd) return DR_OK;
+    if (fetcher->unchecked_count == DR_UNCHECKED_FILES) DR_TRY(dr_fetcher_check(fetcher, err));
+    fetcher->unchecked[fetcher->unchecked_count].file = file;
+    fetcher->unchecked[fetcher->unchecked_count++].fd = fd;
+    return DR_OK;
+}
+
+static dr_status use_file(dr_fetcher *fetcher, const dr_pin *file, dr_error *err) {
+    if (fetcher->file == file) return DR_OK;
+    DR_TRY(dr_fetcher_check(fetcher, err));
+    if (fetcher->file) close(fetcher->fd);
+    fetcher->file = NULL;
+    DR_TRY(dr_pin_open(file, &fetcher->fd, &(struct stat){0}, err));
+    fetcher->file = file;
+    return DR_OK;
+}
+
+static dr_status read_framed(dr_fetcher *fetcher, int fd, const dr_record *record, dr_error *err) {
     size_t size = record->size + DR_RECORD_OVERHEAD;
     uint8_t *framed = dr_buf_reset(&fetcher->framed, size);
     if (!framed) return dr_fail_nomem(err);
     size_t got;
-    DR_TRY(dr_file_read_at(fetcher->fd, record->path, record->offset, framed, size, &got, err));
+    DR_TRY(dr_file_read_at(fd, record->file->name, record->offset, framed, size, &got, err));
     if (got < size)
         return dr_fail(err, DR_ERR_CORRUPT, "truncated: the file ends %zu bytes into a record of %zu", got, size);
     if (!dr_record_header_valid(framed) || dr_load_le64(framed) != record->size)
-        return dr_fail(err, DR_ERR_CORRUPT, "corrupted header, or the file has changed since it was indexed");
+        return dr_fail(err, DR_ERR_CORRUPT, "corrupted header, or the index is that of another file");
     return record->check_crc ? dr_payload_check(dr_crc32c, framed + DR_RECORD_HEADER, record->size, err) : DR_OK;
 }
 
-dr_status dr_fetch(dr_fetcher *fetcher, const dr_record *record, dr_bytes *payload, dr_error *err) {
-    *payload = (dr_bytes){record->payload, record->size};
-    if (record->payload) return DR_OK;
-    DR_TRY(use_file(fetcher, record->path, err));
-    dr_status st = read_framed(fetcher, record, err);
-    if (st == DR_OK) payload->data = fetcher->framed.data + DR_RECORD_HEADER;
+dr_status dr_fetch_from(dr_fetcher *fetcher, int fd, const dr_record *record, dr_bytes *payload, dr_error *err) {
+    dr_status st = read_framed(fetcher, fd, record, err);
+    /* What looks like damage may be a new file. */
+    DR_TRY(st == DR_OK && fetcher->defers_checks ? check_later(fetcher, record->file, fd, err)
+                                                 : dr_pin_check(record->file, fd, err));
+    if (st == DR_OK) *payload = (dr_bytes){.data = fetcher->framed.data + DR_RECORD_HEADER, .size = record->size};
     return st == DR_ERR_CORRUPT ? dr_record_fail(record, st, err) : st;
 }
 
+dr_status dr_fetch(dr_fetcher *fetcher, const dr_record *record, dr_bytes *payload, dr_error *err) {
+    *payload = (dr_bytes){.data = record->payload, .size = record->size};
+    if (record->payload) return DR_OK;
+    DR_TRY(use_file(fetcher, record->file, err));
+    return dr_fetch_from(fetcher, fetcher->fd, record, payload, err);
+}
+
 void dr_fetcher_free(dr_fetcher *fetcher) {
-    if (fetcher->path) close(fetcher->fd);
+    if (fetcher->file) close(fetcher->fd);
     dr_buf_free(&fetcher->framed);
     *fetcher = (dr_fetcher){0};
 }

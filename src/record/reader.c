@@ -10,8 +10,8 @@ enum { READ_AHEAD_BYTES = 128 << 10, FIRST_PIECE_BYTES = 8 << 20 };
 
 struct dr_reader {
     dr_reader_options options;
-    char *path;
     dr_stream *stream;
+    const dr_pin *file; /* The stream's. */
     dr_crc_fn crc;
     dr_buf window;   /* Bytes read from the stream. */
     size_t consumed; /* Of the window. */
@@ -27,16 +27,21 @@ dr_compression dr_detect_compression(dr_bytes head) {
 }
 
 dr_status dr_reader_open(const char *path, const dr_reader_options *options, dr_reader **out, dr_error *err) {
+    dr_pin file = dr_unpinned(path);
+    return dr_reader_open_pinned(&file, options, out, err);
+}
+
+dr_status dr_reader_open_pinned(const dr_pin *file, const dr_reader_options *options, dr_reader **out, dr_error *err) {
     *out = NULL;
     dr_reader *r = calloc(1, sizeof *r);
     if (!r) return dr_fail_nomem(err);
-    r->path = strdup(path);
     r->crc = dr_crc32c_select(dr_cpu_detect());
-    dr_status st = r->path ? dr_copy_options(&r->options, sizeof r->options, options, err) : dr_fail_nomem(err);
+    dr_status st = dr_copy_options(&r->options, sizeof r->options, options, err);
     if (st == DR_OK && r->options.compression > DR_COMPRESSION_ZLIB)
-        st = dr_fail(err, DR_ERR_ARGUMENT, "%s: unknown compression %" PRIu32, path, r->options.compression);
-    if (st == DR_OK) st = dr_stream_open(path, &r->stream, err);
+        st = dr_fail(err, DR_ERR_ARGUMENT, "%s: unknown compression %" PRIu32, file->name, r->options.compression);
+    if (st == DR_OK) st = dr_stream_open(file, &r->stream, err);
     if (st == DR_OK) {
+        r->file = dr_stream_file(r->stream);
         if (!r->options.max_record_bytes) r->options.max_record_bytes = (uint64_t)DR_DEFAULT_LIMITS.record_bytes;
         if (!r->options.compression) r->options.compression = dr_detect_compression(dr_stream_head(r->stream));
         st = dr_stream_set_compression(r->stream, r->options.compression, err);
@@ -102,15 +107,15 @@ static dr_status load_payload(dr_reader *r, size_t size, dr_error *err) {
                    size + DR_RECORD_OVERHEAD);
 }
 
-static dr_status skip_payload(dr_reader *r, size_t size, dr_error *err) {
+static void skip_payload(dr_reader *r, size_t size) {
     r->next_offset += size + DR_RECORD_OVERHEAD;
     if (available(r) >= size + DR_RECORD_OVERHEAD) {
         r->consumed += size + DR_RECORD_OVERHEAD;
-        return DR_OK;
+        return;
     }
     r->consumed = r->window.size = 0;
     r->skipped = size >= DR_LARGE_RECORD;
-    return dr_stream_seek(r->stream, r->next_offset, err);
+    dr_stream_seek(r->stream, r->next_offset);
 }
 
 static dr_status take_payload(dr_reader *r, dr_record *record, dr_error *err) {
@@ -123,7 +128,7 @@ static dr_status take_payload(dr_reader *r, dr_record *record, dr_error *err) {
 }
 
 dr_status dr_reader_locate(dr_reader *reader, size_t unread_from, dr_record *record, dr_error *err) {
-    *record = (dr_record){.path = reader->path, .number = reader->record, .offset = reader->next_offset};
+    *record = (dr_record){.file = reader->file, .number = reader->record, .offset = reader->next_offset};
     record->check_crc = !reader->options.skip_payload_crc;
     if (reader->ended) return DR_END;
     reader->offset = reader->next_offset;
@@ -132,7 +137,8 @@ dr_status dr_reader_locate(dr_reader *reader, size_t unread_from, dr_record *rec
     /* A record that the file cuts short is read, so that it is reported here. */
     bool unread = st == DR_OK && record->size >= unread_from &&
                   record->offset + record->size + DR_RECORD_OVERHEAD <= dr_stream_seekable_size(reader->stream);
-    if (st == DR_OK) st = unread ? skip_payload(reader, record->size, err) : load_payload(reader, record->size, err);
+    if (unread) skip_payload(reader, record->size);
+    if (st == DR_OK && !unread) st = load_payload(reader, record->size, err);
     reader->ended = st != DR_OK;
     if (st == DR_OK && !unread) st = take_payload(reader, record, err);
     return st == DR_ERR_CORRUPT ? dr_record_fail(record, st, err) : st;
@@ -147,6 +153,8 @@ dr_status dr_reader_next(dr_reader *reader, dr_bytes *payload, dr_error *err) {
 
 bool dr_reader_ended(const dr_reader *reader) { return reader->ended; }
 
+const dr_pin *dr_reader_file(const dr_reader *reader) { return reader->file; }
+
 uint64_t dr_reader_position(const dr_reader *reader) { return dr_stream_position(reader->stream); }
 
 uint64_t dr_reader_offset(const dr_reader *reader) { return reader->offset; }
@@ -157,6 +165,5 @@ void dr_reader_free(dr_reader *reader) {
     if (!reader) return;
     dr_stream_free(reader->stream);
     dr_buf_free(&reader->window);
-    free(reader->path);
     free(reader);
 }

@@ -128,7 +128,7 @@ static dr_status take_damage(dr_salvage *s, uint64_t size, dr_piece *piece, dr_e
 dr_status dr_salvage_next(dr_salvage *s, dr_piece *piece, dr_error *err) {
     uint8_t header[DR_RECORD_HEADER];
     size_t got;
-    *piece = (dr_piece){.record = {.path = s->window.path, .number = s->number, .offset = s->offset}};
+    *piece = (dr_piece){.record = {.file = s->file, .number = s->number, .offset = s->offset}};
     s->window.keep = s->offset;
     DR_TRY(dr_window_peek(&s->window, s->offset, header, sizeof header, &got, err));
     if (got == 0 && !s->window.is_broken) return DR_END;
@@ -141,15 +141,15 @@ dr_status dr_salvage_next(dr_salvage *s, dr_piece *piece, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status start(dr_salvage *s, const char *path, dr_compression compression, dr_error *err) {
+static dr_status start(dr_salvage *s, dr_compression compression, dr_error *err) {
     dr_window_close(&s->window);
     s->number = s->offset = s->wasted = 0;
-    return dr_window_open(&s->window, path, compression, err);
+    return dr_window_open(&s->window, s->file, compression, err);
 }
 
 /* Finds whether the file gives any record when it is read with this compression. */
-static dr_status probe(dr_salvage *s, const char *path, dr_compression compression, bool *has_record, dr_error *err) {
-    DR_TRY(start(s, path, compression, err));
+static dr_status probe(dr_salvage *s, dr_compression compression, bool *has_record, dr_error *err) {
+    DR_TRY(start(s, compression, err));
     for (*has_record = false; !*has_record;) {
         dr_piece piece;
         DR_TRY(dr_poll_check(s->poll, err));
@@ -160,11 +160,12 @@ static dr_status probe(dr_salvage *s, const char *path, dr_compression compressi
     return DR_OK;
 }
 
-dr_status dr_salvage_open(dr_salvage *s, const char *path, dr_error *err) {
+dr_status dr_salvage_open(dr_salvage *s, const dr_pin *file, dr_error *err) {
     bool starts_well, has_record;
+    s->file = file;
     s->crc = dr_crc32c_select(dr_cpu_detect());
     s->max_record_bytes = DR_MIN(s->max_record_bytes, SIZE_MAX / 4);
-    DR_TRY(start(s, path, DR_COMPRESSION_AUTO, err));
+    DR_TRY(start(s, DR_COMPRESSION_AUTO, err));
     DR_TRY(is_boundary(s, 0, &starts_well, err));
     if (starts_well || !s->window.file_size) return DR_OK;
     /* Plain comes last, since a compressed file may hold some of its records as they are. */
@@ -172,10 +173,10 @@ dr_status dr_salvage_open(dr_salvage *s, const char *path, dr_error *err) {
     dr_compression candidates[] = {suggested == DR_COMPRESSION_ZLIB ? suggested : DR_COMPRESSION_GZIP,
                                    DR_COMPRESSION_NONE};
     for (size_t i = 0; i < DR_COUNT(candidates); i++) {
-        DR_TRY(probe(s, path, candidates[i], &has_record, err));
-        if (has_record) return start(s, path, candidates[i], err);
+        DR_TRY(probe(s, candidates[i], &has_record, err));
+        if (has_record) return start(s, candidates[i], err);
     }
-    return start(s, path, suggested, err);
+    return start(s, suggested, err);
 }
 
 uint64_t dr_salvage_position(const dr_salvage *s) {

@@ -20,6 +20,7 @@ typedef struct dr_salvage {
     size_t unread_from; /* As for dr_reader_locate(). Such a payload may yet fail its checksum. */
     dr_poll poll;
 
+    const dr_pin *file;
     dr_window window;
     dr_crc_fn crc;
     uint64_t number, offset;
@@ -27,9 +28,9 @@ typedef struct dr_salvage {
     dr_error cause;
 } dr_salvage;
 
-/* Finds the compression even if the file's start is damaged. `path` must outlive the pieces. End with
+/* Finds the compression even if the file's start is damaged. `file` must outlive the pieces. End with
  * dr_salvage_close() whatever this gives. */
-dr_status dr_salvage_open(dr_salvage *salvage, const char *path, dr_error *err);
+dr_status dr_salvage_open(dr_salvage *salvage, const dr_pin *file, dr_error *err);
 /* Gives the next piece, whose payload and cause are valid until the next call, or DR_END. */
 dr_status dr_salvage_next(dr_salvage *salvage, dr_piece *piece, dr_error *err);
 /* How many of the file's own bytes have been read. */

@@ -2,10 +2,9 @@
 #include "record/stream.h"
 
 #include <isa-l/igzip_lib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/file.h"
+#include "base/poll.h"
 #include "record/members.h"
 
 enum {
@@ -18,9 +17,12 @@ enum {
 };
 
 struct dr_stream {
-    char *path;
+    dr_pin file;
+    dr_arena arena;
     int fd;
+    pid_t pipe_reader; /* 0 for a regular file. */
     uint64_t size;     /* 0 for a pipe. */
+    uint64_t limit;    /* Where reading ends, if the file does not end first. */
     uint64_t position; /* In the file, of `end`. */
     dr_compression compression;
     struct inflate_state *inflater; /* NULL when plain. */
@@ -36,15 +38,19 @@ struct dr_stream {
 
 static size_t unread(const dr_stream *s) { return (size_t)(s->end - s->next); }
 
-/* A file that is cut at a record's end while it is read would otherwise pass for a whole one. */
+static dr_status read_pipe(const dr_stream *s, uint8_t *data, size_t size, size_t *got, dr_error *err) {
+    if (s->pipe_reader == getpid()) return dr_file_read(s->fd, s->file.name, data, size, got, err);
+    return dr_fail(err, DR_ERR_ARGUMENT, "%s: this pipe is being read by the parent process", s->file.name);
+}
+
+/* By offset, since a forked process shares the descriptor's own. */
 static dr_status read_file(dr_stream *s, uint8_t *data, size_t size, size_t *got, dr_error *err) {
-    struct stat now;
-    DR_TRY(dr_file_read(s->fd, s->path, data, size, got, err));
+    size = DR_MIN(size, s->limit - s->position);
+    if (s->position > 0) DR_TRY(dr_thread_poll_check(err));
+    DR_TRY(s->pipe_reader ? read_pipe(s, data, size, got, err)
+                          : dr_file_read_at(s->fd, s->file.name, s->position, data, size, got, err));
     s->position += *got;
-    if (*got == size || s->position >= s->size) return DR_OK;
-    /* The system's own files, as under /sys, claim more bytes than they have. */
-    if (fstat(s->fd, &now) == 0 && (uint64_t)now.st_size == s->size) return DR_OK;
-    return dr_fail(err, DR_ERR_CORRUPT, DR_SHRANK, s->size);
+    return dr_pin_check(&s->file, s->fd, err);
 }
 
 static dr_status fill(dr_stream *s, size_t total, dr_error *err) {
@@ -58,16 +64,25 @@ static dr_status fill(dr_stream *s, size_t total, dr_error *err) {
     return DR_OK;
 }
 
-dr_status dr_stream_open(const char *path, dr_stream **out, dr_error *err) {
+static dr_status start(dr_stream *s, const dr_pin *file, dr_error *err) {
+    struct stat info;
+    DR_TRY(dr_pin_open(file, &s->fd, &info, err));
+    s->file = dr_pin_copy(file, &s->arena);
+    s->file.stamp = dr_stamp_of(&info);
+    s->size = s->file.stamp.size;
+    s->limit = UINT64_MAX;
+    if (!S_ISREG(info.st_mode)) s->pipe_reader = getpid();
+    DR_TRY(dr_arena_status(&s->arena, err));
+    return fill(s, HEAD_BYTES, err);
+}
+
+dr_status dr_stream_open(const dr_pin *file, dr_stream **out, dr_error *err) {
     *out = NULL;
     dr_stream *s = malloc(sizeof *s);
     if (!s) return dr_fail_nomem(err);
     memset(s, 0, offsetof(dr_stream, input) + LOOK_BACK_BYTES);
     s->next = s->end = s->input + LOOK_BACK_BYTES;
-    s->path = strdup(path);
-    dr_status st = dr_file_open(path, &s->fd, &s->size, err);
-    if (st == DR_OK) st = s->path ? fill(s, HEAD_BYTES, err) : dr_fail_nomem(err);
-    if (st == DR_ERR_CORRUPT) dr_error_prefix(err, "%s", path);
+    dr_status st = start(s, file, err);
     if (st != DR_OK) {
         dr_stream_free(s);
         return st;
@@ -75,6 +90,8 @@ dr_status dr_stream_open(const char *path, dr_stream **out, dr_error *err) {
     *out = s;
     return DR_OK;
 }
+
+const dr_pin *dr_stream_file(const dr_stream *stream) { return &stream->file; }
 
 dr_bytes dr_stream_head(const dr_stream *stream) { return (dr_bytes){stream->next, unread(stream)}; }
 
@@ -100,12 +117,13 @@ static dr_status take_members(dr_stream *s, dr_error *err) {
     if (needs_more) {
         dr_buf *input = &s->members.input;
         if (!dr_buf_reset(input, DR_MIN(s->size - start, DR_MEMBERS_INPUT_BYTES))) return dr_fail_nomem(err);
-        DR_TRY(dr_stream_seek(s, start, err));
+        dr_stream_seek(s, start);
         DR_TRY(read_file(s, input->data, input->size, &input->size, err));
         DR_TRY(dr_members_inflate(&s->members, start, s->position == s->size, err));
     }
     s->inflated = dr_members_take(&s->members, &end);
-    return needs_more || end != start ? dr_stream_seek(s, end, err) : DR_OK;
+    if (needs_more || end != start) dr_stream_seek(s, end);
+    return DR_OK;
 }
 
 static dr_status start_member(dr_stream *s, dr_error *err) {
@@ -172,8 +190,6 @@ void dr_stream_use_threads(dr_stream *stream, size_t threads) {
 
 uint64_t dr_stream_position(const dr_stream *stream) { return stream->position - unread(stream); }
 
-bool dr_stream_is_damaged(const dr_stream *stream) { return stream->damage != NULL; }
-
 static dr_status move_to(dr_stream *s, uint64_t offset, dr_error *err) {
     if (s->position - offset <= (size_t)(s->end - (s->input + LOOK_BACK_BYTES))) {
         s->next = s->end - (s->position - offset);
@@ -181,7 +197,7 @@ static dr_status move_to(dr_stream *s, uint64_t offset, dr_error *err) {
     }
     /* The bytes before the place come too, since they may hold the size of the member that ends there. */
     size_t before = DR_MIN(offset, LOOK_BACK_BYTES);
-    DR_TRY(dr_stream_seek(s, offset - before, err));
+    dr_stream_seek(s, offset - before);
     DR_TRY(fill(s, INPUT_BYTES, err));
     s->next += DR_MIN(before, unread(s));
     return DR_OK;
@@ -215,19 +231,20 @@ dr_status dr_stream_resume(dr_stream *stream, dr_stream_gap *gap, dr_error *err)
 
 uint64_t dr_stream_seekable_size(const dr_stream *stream) { return stream->inflater ? 0 : stream->size; }
 
-dr_status dr_stream_seek(dr_stream *stream, uint64_t offset, dr_error *err) {
+void dr_stream_seek(dr_stream *stream, uint64_t offset) {
     stream->next = stream->end;
     stream->position = offset;
     stream->file_ended = false;
-    return lseek(stream->fd, (off_t)offset, SEEK_SET) < 0 ? dr_fail_errno(err, stream->path, "seek") : DR_OK;
 }
+
+void dr_stream_end_at(dr_stream *stream, uint64_t offset) { stream->limit = DR_MAX(offset, stream->position); }
 
 void dr_stream_free(dr_stream *stream) {
     if (!stream) return;
     if (stream->fd >= 0) close(stream->fd);
     dr_members_free(&stream->members);
     free(stream->inflater);
-    free(stream->path);
+    dr_arena_free(&stream->arena);
     free(stream);
 }
 

@@ -3,12 +3,9 @@
 
 #include <detrec/record.h>
 
-#include "base/buffer.h"
+#include "io/pin.h"
 
 typedef struct dr_stream dr_stream;
-
-/* The message for a file that ends before the size that it was opened with. */
-#define DR_SHRANK "truncated while it was read: it had %" PRIu64 " bytes, and has shrunk"
 
 /* A damaged member. The first three are places in the file. */
 typedef struct dr_stream_gap {
@@ -18,7 +15,9 @@ typedef struct dr_stream_gap {
 } dr_stream_gap;
 
 /* The stream starts out plain. */
-dr_status dr_stream_open(const char *path, dr_stream **out, dr_error *err);
+dr_status dr_stream_open(const dr_pin *file, dr_stream **out, dr_error *err);
+/* The file as it was opened. The pin lives as long as the stream. */
+const dr_pin *dr_stream_file(const dr_stream *stream);
 /* The file's first bytes as they are stored, for choosing a compression. Valid until the first read. */
 dr_bytes dr_stream_head(const dr_stream *stream);
 /* Call before the first read. Concatenated members are read through. */
@@ -29,14 +28,14 @@ dr_status dr_stream_read(dr_stream *stream, uint8_t *data, size_t size, size_t *
 void dr_stream_use_threads(dr_stream *stream, size_t threads);
 /* How many of the file's own bytes are used up. */
 uint64_t dr_stream_position(const dr_stream *stream);
-/* After DR_ERR_CORRUPT: true for damage in the compressed bytes, and false for a file that shrank. */
-bool dr_stream_is_damaged(const dr_stream *stream);
-/* After such damage, goes on at the next gzip member. DR_END if there is none; `gap` is filled in either way. */
+/* After DR_ERR_CORRUPT, goes on at the next gzip member. DR_END if there is none; `gap` is filled in either way. */
 dr_status dr_stream_resume(dr_stream *stream, dr_stream_gap *gap, dr_error *err);
 /* The size of a plain file that can be read at any offset; 0 for any other stream. */
 uint64_t dr_stream_seekable_size(const dr_stream *stream);
 /* Only for such a file. */
-dr_status dr_stream_seek(dr_stream *stream, uint64_t offset, dr_error *err);
+void dr_stream_seek(dr_stream *stream, uint64_t offset);
+/* Reads nothing from that place in the file on, but for what it has read already. */
+void dr_stream_end_at(dr_stream *stream, uint64_t offset);
 void dr_stream_free(dr_stream *stream); /* Accepts NULL. */
 
 /* What the magic bytes suggest: gzip, zlib or none. */

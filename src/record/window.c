@@ -9,9 +9,10 @@
 
 enum { READ_AHEAD_BYTES = 128 << 10, DEFLATE_BEST_RATIO = 1032 };
 
-dr_status dr_window_open(dr_window *window, const char *path, dr_compression compression, dr_error *err) {
-    *window = (dr_window){.path = path, .compression = compression, .fd = -1};
-    DR_TRY(dr_stream_open(path, &window->stream, err));
+dr_status dr_window_open(dr_window *window, const dr_pin *file, dr_compression compression, dr_error *err) {
+    *window = (dr_window){.file = *file, .compression = compression, .fd = -1};
+    DR_TRY(dr_stream_open(file, &window->stream, err));
+    window->file.stamp = dr_stream_file(window->stream)->stamp;
     window->file_size = dr_stream_seekable_size(window->stream);
     window->has_only_crlf = dr_has_only_crlf(dr_stream_head(window->stream));
     if (!compression) window->compression = dr_detect_compression(dr_stream_head(window->stream));
@@ -19,13 +20,14 @@ dr_status dr_window_open(dr_window *window, const char *path, dr_compression com
     if (!dr_stream_seekable_size(window->stream)) return DR_OK;
     dr_stream_free(window->stream);
     window->stream = NULL;
-    return dr_file_open(path, &window->fd, NULL, err);
+    return dr_pin_open(&window->file, &window->fd, &(struct stat){0}, err);
 }
 
 static dr_status read_plain(const dr_window *w, uint64_t offset, uint8_t *out, size_t size, dr_error *err) {
     size_t got;
-    DR_TRY(dr_file_read_at(w->fd, w->path, offset, out, size, &got, err));
-    return got == size ? DR_OK : dr_fail(err, DR_ERR_CORRUPT, "%s: " DR_SHRANK, w->path, w->file_size);
+    DR_TRY(dr_file_read_at(w->fd, w->file.name, offset, out, size, &got, err));
+    DR_TRY(dr_pin_check(&w->file, w->fd, err));
+    return got == size ? DR_OK : dr_fail(err, DR_ERR_IO, "%s: holds fewer bytes than its size says", w->file.name);
 }
 
 static size_t bytes_in_file(const dr_window *w, uint64_t offset, size_t wanted) {
@@ -57,9 +59,8 @@ static dr_status load_streamed(dr_window *w, uint64_t end, dr_error *err) {
         dr_status st = dr_stream_read(w->stream, w->bytes.data + w->bytes.size, READ_AHEAD_BYTES, &got, &w->damage);
         if (st == DR_OK) w->bytes.size += got;
         w->ended = st != DR_OK;
-        w->is_broken = st == DR_ERR_CORRUPT && dr_stream_is_damaged(w->stream);
+        w->is_broken = st == DR_ERR_CORRUPT;
         if (st == DR_OK || st == DR_END || w->is_broken) continue;
-        if (st == DR_ERR_CORRUPT) return dr_fail(err, st, "%s: %s", w->path, w->damage.message);
         return dr_fail(err, st, "%s", w->damage.message);
     }
     return DR_OK;
@@ -88,7 +89,6 @@ dr_status dr_window_peek(dr_window *window, uint64_t offset, uint8_t *out, size_
 dr_status dr_window_resume(dr_window *window, uint64_t lowest, dr_stream_gap *gap, dr_error *err) {
     uint64_t end = dr_window_end(window);
     dr_status st = dr_stream_resume(window->stream, gap, err);
-    if (st == DR_ERR_CORRUPT) dr_error_prefix(err, "%s", window->path);
     uint64_t stated_end = end - gap->output + gap->stated_output;
     /* If all that the member gave was sound, then it is the trailer that cannot be believed. */
     bool plausible = st == DR_OK && (end > lowest || gap->output == 0) && stated_end >= lowest &&
@@ -101,7 +101,7 @@ dr_status dr_window_resume(dr_window *window, uint64_t lowest, dr_stream_gap *ga
 }
 
 void dr_window_close(dr_window *window) {
-    if (window->path && window->fd >= 0) close(window->fd);
+    if (window->file.path && window->fd >= 0) close(window->fd);
     dr_stream_free(window->stream);
     dr_buf_free(&window->bytes);
     *window = (dr_window){0};

@@ -5,7 +5,7 @@
 #include "record/stream.h"
 
 typedef struct dr_window {
-    const char *path; /* The caller's. */
+    dr_pin file; /* Its paths are the caller's. */
     dr_compression compression;
     uint64_t file_size;
     bool has_only_crlf; /* In its first stored bytes. */
@@ -21,8 +21,8 @@ typedef struct dr_window {
 } dr_window;
 
 /* End the window with dr_window_close() whatever this gives. */
-dr_status dr_window_open(dr_window *window, const char *path, dr_compression compression, dr_error *err);
-/* Gives `wanted` bytes or more, valid until the next call; fewer only at the end. A file that shrinks is an error. */
+dr_status dr_window_open(dr_window *window, const dr_pin *file, dr_compression compression, dr_error *err);
+/* Gives `wanted` bytes or more, valid until the next call; fewer only at the end. */
 dr_status dr_window_at(dr_window *window, uint64_t offset, size_t wanted, dr_bytes *out, dr_error *err);
 /* Copies a few bytes without reading ahead. */
 dr_status dr_window_peek(dr_window *window, uint64_t offset, uint8_t *out, size_t wanted, size_t *got, dr_error *err);

@@ -27,8 +27,12 @@ dr_status dr_writer_open(const char *path, dr_compression compression, dr_writer
     return DR_OK;
 }
 
-static dr_status put(dr_writer *writer, dr_bytes bytes, bool finish, dr_error *err) {
+static dr_status check_open(const dr_writer *writer, dr_error *err) {
     if (!writer->output.path) return dr_fail(err, DR_ERR_ARGUMENT, "the writer is committed already, or has failed");
+    return dr_temporary_check_owner(&writer->output.temporary, writer->output.path, err);
+}
+
+static dr_status put(dr_writer *writer, dr_bytes bytes, bool finish, dr_error *err) {
     dr_status st = DR_OK;
     if (writer->deflater) {
         dr_buf_clear(&writer->compressed);
@@ -42,6 +46,7 @@ static dr_status put(dr_writer *writer, dr_bytes bytes, bool finish, dr_error *e
 
 dr_status dr_writer_write(dr_writer *writer, const void *payload, size_t size, dr_error *err) {
     uint8_t header[DR_RECORD_HEADER], footer[DR_RECORD_FOOTER];
+    DR_TRY(check_open(writer, err));
     dr_record_header(size, header);
     dr_record_footer((dr_bytes){payload, size}, footer);
     DR_TRY(put(writer, (dr_bytes){header, sizeof header}, false, err));
@@ -50,6 +55,7 @@ dr_status dr_writer_write(dr_writer *writer, const void *payload, size_t size, d
 }
 
 dr_status dr_writer_commit(dr_writer *writer, dr_error *err) {
+    DR_TRY(check_open(writer, err));
     DR_TRY(put(writer, (dr_bytes){0}, true, err));
     dr_path folder = dr_path_parent(writer->output.path);
     DR_TRY(dr_output_commit(&writer->output, err));

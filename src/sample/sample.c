@@ -55,7 +55,7 @@ dr_status dr_sample_write(const char *folder, uint64_t frames, uint64_t seed, dr
                       .seed = seed};
     DR_TRY(dr_folder_make(job.images.text, err));
     DR_TRY(dr_folder_make(job.labels.text, err));
-    size_t threads = dr_cpu_count();
+    size_t threads = dr_default_threads();
     job.workers = calloc(threads, sizeof *job.workers);
     if (!job.workers) return dr_fail_nomem(err);
     dr_ordered_job work = {.count = frames, .threads = threads, .make = write_frame, .context = &job};

@@ -8,6 +8,7 @@
 
 #include "image/codec.h"
 #include "io/output.h"
+#include "io/pin.h"
 #include "source/format.h"
 
 enum { LARGE_IMAGE_BYTES = 32 << 20, LARGE_IMAGE_HEAD_BYTES = 1 << 20 };
@@ -53,19 +54,43 @@ void dr_spool_free(struct dr_spool *spool) {
     free(spool);
 }
 
-dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *frame, uint64_t *stamp, uint64_t *size,
+static dr_path absolute_path(const dr_source *source, const char *name) {
+    return dr_path_join(source->directory, dr_source_path(source, name).text);
+}
+
+/* Never 0. */
+static uint32_t version_of(const struct stat *info) {
+    dr_stamp stamp = dr_stamp_of(info);
+    return (uint32_t)XXH3_64bits_withSeed(&stamp.size, sizeof stamp.size, stamp.modified) | 1;
+}
+
+dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *frame, dr_image_stamp *out,
                                 dr_error *err) {
-    *size = frame->embedded ? frame->embedded->size : 0;
-    dr_status st = frame->embedded ? DR_OK : dr_file_size(dr_source_path(source, frame->image).text, size, err);
-    *stamp = frame->embedded ? frame->embedded->hash : *size;
-    return st == DR_ERR_NOT_FOUND ? DR_OK : st;
+    struct stat info;
+    *out = (dr_image_stamp){0};
+    if (frame->embedded) {
+        *out = (dr_image_stamp){.size = frame->embedded->size, .content = frame->embedded->hash};
+        return DR_OK;
+    }
+    dr_path path = dr_source_path(source, frame->image);
+    if (stat(path.text, &info) != 0) {
+        dr_status st = dr_fail_errno(err, path.text, "open");
+        return st == DR_ERR_NOT_FOUND ? DR_OK : st;
+    }
+    uint64_t size = (uint64_t)info.st_size;
+    *out = (dr_image_stamp){.size = size, .content = size, .version = version_of(&info)};
+    return DR_OK;
+}
+
+static dr_status fail_changed(const char *path, const char *how, dr_error *err) {
+    return dr_fail(err, DR_ERR_CHANGED, "%s: the file has %s since the dataset was opened", path, how);
 }
 
 static dr_status read_range(int fd, const char *path, uint64_t offset, size_t size, dr_buf *out, dr_error *err) {
     if (!dr_buf_reset(out, size)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
     size_t got;
     DR_TRY(dr_file_read_at(fd, path, offset, out->data, size, &got, err));
-    return got == size ? DR_OK : dr_fail(err, DR_ERR_IO, "%s: the file shrank while it was read", path);
+    return got == size ? DR_OK : fail_changed(path, "changed", err);
 }
 
 /* Spares reading a large file whose first bytes already show too many pixels. */
@@ -77,28 +102,47 @@ static dr_status check_pixels(const dr_source *source, int fd, const char *path,
     return dr_image_read_header(dr_buf_bytes(scratch), limit, &header, err);
 }
 
-dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, size_t most, dr_buf *out,
+static dr_status read_embedded(const dr_embedded_image *embedded, int fd, const char *path, size_t most, dr_buf *out,
                                dr_error *err) {
+    DR_TRY(read_range(fd, path, embedded->offset, DR_MIN(embedded->size, most), out, err));
+    bool is_other = out->size == embedded->size && XXH3_64bits(out->data, out->size) != embedded->hash;
+    return is_other ? fail_changed(path, "changed", err) : DR_OK;
+}
+
+static dr_status read_own_file(const dr_source *source, int fd, const char *path, uint64_t size, size_t most,
+                               dr_buf *out, dr_error *err) {
+    if (size > (uint64_t)source->options.limits.record_bytes)
+        return dr_fail(err, DR_ERR_DATA,
+                       "an image of %" PRIu64 " bytes is over the limit of %" PRId64 " (limits.record_bytes)", size,
+                       source->options.limits.record_bytes);
+    if (DR_MIN(size, most) > LARGE_IMAGE_BYTES) DR_TRY(check_pixels(source, fd, path, out, err));
+    return read_range(fd, path, 0, DR_MIN(size, most), out, err);
+}
+
+/* Comes after the read, so that it also covers a file that was rewritten during it. */
+static dr_status check_version(int fd, const char *path, uint32_t version, dr_error *err) {
+    struct stat info;
+    if (fstat(fd, &info) != 0) return dr_fail_errno(err, path, "read");
+    return version_of(&info) == version ? DR_OK : fail_changed(path, version ? "changed" : "appeared", err);
+}
+
+dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, uint32_t version, size_t most,
+                               dr_buf *out, dr_error *err) {
     const dr_embedded_image *embedded = frame->embedded;
     if (embedded && !embedded->file)
         return read_range(source->spool->fd, source->spool->name.text, embedded->offset, DR_MIN(embedded->size, most),
                           out, err);
-    dr_path path = dr_source_path(source, embedded ? embedded->file : frame->image);
+    dr_path path = absolute_path(source, embedded ? embedded->file : frame->image);
     int fd;
     uint64_t size = 0;
     dr_status st = dr_file_open(path.text, &fd, &size, err);
-    if (st == DR_ERR_NOT_FOUND && !embedded) return dr_fail(err, DR_ERR_DATA, "the image is missing");
+    if (st == DR_ERR_NOT_FOUND)
+        return embedded || version ? fail_changed(path.text, "gone missing", err)
+                                   : dr_fail(err, DR_ERR_DATA, "the image is missing");
     DR_TRY(st);
-    if (embedded) size = embedded->size;
-    if (size > (uint64_t)source->options.limits.record_bytes)
-        st = dr_fail(err, DR_ERR_DATA,
-                     "an image of %" PRIu64 " bytes is over the limit of %" PRId64 " (limits.record_bytes)", size,
-                     source->options.limits.record_bytes);
-    if (st == DR_OK && !embedded && DR_MIN(size, most) > LARGE_IMAGE_BYTES)
-        st = check_pixels(source, fd, path.text, out, err);
-    if (st == DR_OK) st = read_range(fd, path.text, embedded ? embedded->offset : 0, DR_MIN(size, most), out, err);
+    st = embedded ? read_embedded(embedded, fd, path.text, most, out, err)
+                  : read_own_file(source, fd, path.text, size, most, out, err);
+    dr_status unchanged = embedded ? DR_OK : check_version(fd, path.text, version, err);
     close(fd);
-    if (st == DR_OK && embedded && out->size == size && XXH3_64bits(out->data, size) != embedded->hash)
-        return dr_fail(err, DR_ERR_IO, "%s: the file changed while it was read", path.text);
-    return st;
+    return unchanged == DR_OK ? st : unchanged;
 }

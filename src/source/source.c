@@ -8,6 +8,9 @@ dr_status dr_source_new(const char *path, const dr_source_options *options, dr_s
     dr_source *source = *out = calloc(1, sizeof *source);
     if (!source) return dr_fail_nomem(err);
     bool names_file = dr_is_file(path);
+    dr_path directory = {.text = ""};
+    if (path[0] != '/') DR_TRY(dr_path_absolute(".", &directory, err));
+    source->directory = dr_arena_strdup(&source->arena, directory.text);
     source->options = *options;
     source->root = dr_arena_strdup(&source->arena, names_file ? dr_path_parent(path).text : path);
     if (names_file) source->entry = dr_arena_strdup(&source->arena, dr_path_name(path));

@@ -61,7 +61,8 @@ typedef struct dr_source_options {
 typedef struct dr_source {
     const struct dr_source_format *format;
     const char *root;
-    const char *entry; /* The file in the root that the user named, or NULL if they named the folder. */
+    const char *directory; /* The working folder when it was opened, where `root` starts. */
+    const char *entry;     /* The file in the root that the user named, or NULL if they named the folder. */
     dr_source_options options;
     DR_LIST(dr_source_split) splits;
     /* Every class name met so far. A box's source_class is a number in it. */
@@ -103,10 +104,16 @@ uint32_t *dr_source_class_order(dr_source *source);
 /* A fault as a message, with the path as the user would type it. Gives DR_ERR_DATA. */
 dr_status dr_source_fail(const dr_source *source, const dr_fault *fault, dr_error *err);
 
-/* A number that changes when the image does, as far as can be told cheaply, and the image's size in bytes. Both are 0
- * for a missing image. */
-dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *frame, uint64_t *stamp, uint64_t *size,
+/* What planning finds of an image. All zero for a missing one. */
+typedef struct dr_image_stamp {
+    uint64_t size;
+    uint64_t content; /* Changes when the image does, as far as can be told cheaply, and not when it is copied. */
+    uint32_t version; /* Of a file of its own: also changes when that is written again. */
+} dr_image_stamp;
+
+dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *frame, dr_image_stamp *out,
                                 dr_error *err);
-/* Reads the image's first `most` bytes. Any thread may call it. A missing image is DR_ERR_DATA, with the cause only. */
-dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, size_t most, dr_buf *out,
-                               dr_error *err);
+/* Reads the image's first `most` bytes. Any thread may call it. DR_ERR_CHANGED unless the file has the `version` that
+ * was planned with. An image that was missing then too is DR_ERR_DATA, with the cause only. */
+dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, uint32_t version, size_t most,
+                               dr_buf *out, dr_error *err);

@@ -24,16 +24,16 @@ static dr_status count_records(const dr_catalog *c, dr_poll poll, const dr_shard
                                dr_error *err) {
     dr_reader *reader;
     uint64_t size;
-    DR_TRY(dr_file_size(shard->path, &size, err));
-    if (!dr_is_file(shard->path))
+    DR_TRY(dr_file_size(shard->file->name, &size, err));
+    if (!dr_is_file(shard->file->name))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: only a regular file can be indexed; read it as a stream",
-                       shard->path);
-    DR_TRY(dr_reader_open(shard->path, &c->options, &reader, err));
+                       shard->file->name);
+    DR_TRY(dr_reader_open_pinned(shard->file, &c->options, &reader, err));
     shard->is_compressed = dr_reader_compression(reader) != DR_COMPRESSION_NONE;
     dr_status st = DR_OK;
     if (shard->is_compressed && listed)
         shard->records = listed->records; /* Counting would inflate it all, so this is checked as it is read. */
-    else if (shard->is_compressed || !dr_offsets_load(shard->path, c->options.max_record_bytes, &shard->offsets))
+    else if (shard->is_compressed || !dr_offsets_load(shard->file->name, c->options.max_record_bytes, &shard->offsets))
         st = scan_shard(poll, reader, shard, err);
     dr_reader_free(reader);
     if (!shard->is_compressed) shard->records = shard->offsets.ends.count;
@@ -42,7 +42,7 @@ static dr_status count_records(const dr_catalog *c, dr_poll poll, const dr_shard
 
 static dr_status add_shard(dr_catalog *c, dr_poll poll, const dr_shard_entry *listed, dr_shard *shard, dr_error *err) {
     uint32_t number;
-    DR_TRY(dr_names_add(&c->paths, shard->path, &number, err));
+    DR_TRY(dr_names_add(&c->paths, shard->file->name, &number, err));
 
     if (listed && shard->is_unwritten) shard->records = listed->records;
     dr_status st = shard->is_unwritten ? DR_OK : count_records(c, poll, listed, shard, err);
@@ -56,7 +56,7 @@ static dr_status add_shard(dr_catalog *c, dr_poll poll, const dr_shard_entry *li
     }
     if (st == DR_OK && listed && listed->records != shard->records)
         return dr_fail(err, DR_ERR_CORRUPT, "%s: holds %" PRIu64 " records, but " DR_MANIFEST_NAME " says %" PRIu64,
-                       shard->path, shard->records, listed->records);
+                       shard->file->name, shard->records, listed->records);
     return st;
 }
 
@@ -64,7 +64,7 @@ static dr_status add_store(dr_catalog *c, dr_poll poll, const dr_store *store, s
     uint64_t first = c->length;
     for (size_t i = 0; i < store->files.count; i++) {
         dr_shard *shard = &c->shards[c->shard_count++];
-        *shard = (dr_shard){.path = store->files.names[i], .store = number, .is_unwritten = store->is_unwritten};
+        *shard = (dr_shard){.file = &store->pins[i], .store = number, .is_unwritten = store->is_unwritten};
         DR_TRY(add_shard(c, poll, store->manifest.document ? &store->manifest.shards[i] : NULL, shard, err));
     }
     return c->damage ? DR_OK : dr_store_check_length(store, c->length - first, err);
@@ -184,15 +184,15 @@ const dr_shard *dr_catalog_shard_of(const dr_catalog *catalog, uint64_t index) {
 
 dr_record dr_catalog_record(const dr_catalog *catalog, uint64_t index) {
     const dr_shard *shard = dr_catalog_shard_of(catalog, index);
-    if (shard->is_unwritten) return (dr_record){.path = shard->path, .number = index - shard->first};
-    dr_record record = dr_offsets_record(&shard->offsets, shard->path, index - shard->first);
+    if (shard->is_unwritten) return (dr_record){.file = shard->file, .number = index - shard->first};
+    dr_record record = dr_offsets_record(&shard->offsets, shard->file, index - shard->first);
     record.check_crc = !catalog->options.skip_payload_crc;
     return record;
 }
 
 const dr_shard *dr_catalog_shard_with(const dr_catalog *catalog, const dr_record *record) {
     uint32_t number = 0;
-    dr_names_find(&catalog->paths, record->path, &number);
+    dr_names_find(&catalog->paths, record->file->name, &number);
     return &catalog->shards[number];
 }
 

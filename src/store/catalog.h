@@ -10,7 +10,7 @@
 #include "store/store.h"
 
 typedef struct dr_shard {
-    const char *path;
+    const dr_pin *file;
     size_t store;            /* Its number among the catalog's. */
     uint64_t first, records; /* `first` counts the records of the shards before it. */
     bool is_compressed, is_unwritten;
@@ -18,7 +18,6 @@ typedef struct dr_shard {
 } dr_shard;
 
 struct dr_catalog {
-
     const dr_store *store; /* The first. */
     dr_store *own_store;   /* The same, unless the stores are borrowed. */
     dr_reader_options options;

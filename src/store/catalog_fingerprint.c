@@ -8,15 +8,17 @@
 enum { END_BYTES = 4096 };
 
 /* The end of a file has the checksum of its last record, which so counts in whole. */
-static dr_status mix_ends(const char *path, uint64_t *hash, dr_error *err) {
+static dr_status mix_ends(const dr_pin *file, uint64_t *hash, dr_error *err) {
     int fd;
-    uint64_t size;
+    struct stat info;
     uint8_t bytes[END_BYTES];
-    DR_TRY(dr_file_open(path, &fd, &size, err));
+    DR_TRY(dr_pin_open(file, &fd, &info, err));
+    uint64_t size = (uint64_t)info.st_size;
     dr_status st = DR_OK;
     for (int end = 0; st == DR_OK && end < 2; end++) {
         size_t got;
-        st = dr_file_read_at(fd, path, end && size > END_BYTES ? size - END_BYTES : 0, bytes, sizeof bytes, &got, err);
+        st = dr_file_read_at(fd, file->name, end && size > END_BYTES ? size - END_BYTES : 0, bytes, sizeof bytes, &got,
+                             err);
         *hash = XXH3_64bits_withSeed(bytes, got, *hash + size);
     }
     close(fd);
@@ -38,7 +40,7 @@ dr_status dr_catalog_fingerprint(const dr_catalog *catalog, const dr_store *cons
             *out = mix_value(dr_value_get(stores[shard->store]->manifest.document, "fingerprint"), *out);
         *out = XXH3_64bits_withSeed(shard->offsets.ends.items, shard->offsets.ends.count * sizeof(uint64_t),
                                     *out + shard->records);
-        if (!shard->is_unwritten) DR_TRY(mix_ends(shard->path, out, err));
+        if (!shard->is_unwritten) DR_TRY(mix_ends(shard->file, out, err));
     }
     return DR_OK;
 }

@@ -4,12 +4,11 @@
 #include <detrec/record.h>
 
 #include "frame/options.h"
+#include "io/folder.h"
 #include "store/schema.h"
 
 #define DR_MANIFEST_NAME "detrec.json"
 #define DR_MANIFEST_FORMAT 1
-/* A folder has this after its name until it is whole. */
-#define DR_UNFINISHED_SUFFIX "__"
 
 typedef struct dr_shard_entry {
     const char *name; /* Of a file directly in the folder. */

@@ -1,15 +1,19 @@
 /* Reads records from the start of a store until the budget is spent. */
 #include "store/sample.h"
+#include "record/reader.h"
 
 static bool is_spent(const dr_sample_budget *budget) { return budget->records == 0 || budget->bytes == 0; }
+
+/* Damage and unreadable files are left for whoever reads the records to report. */
+static bool ends_sampling(dr_status st) { return st == DR_ERR_NOMEM || st == DR_ERR_CANCELLED || st == DR_ERR_CHANGED; }
 
 static dr_status sample_file(dr_reader *reader, dr_sample_budget *budget, dr_sample_visitor visit, void *context,
                              dr_error *err) {
     while (!is_spent(budget)) {
         dr_bytes payload = {0};
-        dr_status st = dr_reader_next(reader, &payload, NULL);
+        dr_status st = dr_reader_next(reader, &payload, err);
         if (st == DR_END) break;
-        if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
+        if (ends_sampling(st)) return st;
         budget->records--;
         budget->bytes -= DR_MIN(budget->bytes, payload.size);
         if (st == DR_OK) DR_TRY(visit(context, payload, err));
@@ -22,8 +26,9 @@ dr_status dr_store_sample(const dr_store *store, const dr_reader_options *option
     dr_status st = DR_OK;
     for (size_t i = 0; st == DR_OK && i < store->files.count && !is_spent(budget); i++) {
         dr_reader *reader = NULL;
-        const char *file = store->files.names[i];
-        if (dr_is_file(file) && dr_reader_open(file, options, &reader, NULL) == DR_ERR_NOMEM) return dr_fail_nomem(err);
+        const dr_pin *file = &store->pins[i];
+        dr_status opened = dr_is_file(file->path) ? dr_reader_open_pinned(file, options, &reader, err) : DR_OK;
+        if (ends_sampling(opened)) return opened;
         if (reader) st = sample_file(reader, budget, visit, context, err);
         dr_reader_free(reader);
     }

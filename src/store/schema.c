@@ -12,7 +12,29 @@ dr_dtype dr_feature_kind_dtype(dr_feature_kind kind) {
     return kind == DR_FEATURE_FLOAT ? DR_FLOAT32 : kind == DR_FEATURE_INT64 ? DR_INT64 : DR_BYTES;
 }
 
+static int compare_name(const void *name, const void *field) {
+    dr_bytes a = *(const dr_bytes *)name, b = dr_bytes_of((*(const dr_field *const *)field)->name);
+    return a.size != b.size || a.size == 0 ? DR_COMPARE(a.size, b.size) : memcmp(a.data, b.data, a.size);
+}
+
+static int compare_fields(const void *first, const void *second) {
+    dr_bytes name = dr_bytes_of((*(const dr_field *const *)first)->name);
+    return compare_name(&name, second);
+}
+
+void dr_schema_sort(dr_schema *schema, dr_arena *arena) {
+    schema->by_name = dr_arena_alloc(arena, schema->count, sizeof *schema->by_name);
+    if (!schema->by_name) return;
+    for (size_t i = 0; i < schema->count; i++) schema->by_name[i] = &schema->fields[i];
+    qsort((void *)schema->by_name, schema->count, sizeof *schema->by_name, compare_fields);
+}
+
 const dr_field *dr_schema_find(dr_schema schema, dr_bytes name) {
+    if (schema.by_name) {
+        const dr_field **found =
+            bsearch(&name, (const void *)schema.by_name, schema.count, sizeof *found, compare_name);
+        return found ? *found : NULL;
+    }
     for (size_t i = 0; i < schema.count; i++)
         if (dr_bytes_equal(dr_bytes_of(schema.fields[i].name), name)) return &schema.fields[i];
     return NULL;
@@ -81,5 +103,6 @@ dr_status dr_schema_read(const dr_value *map, dr_arena *arena, dr_schema *out, d
     if (!fields) return dr_fail_nomem(err);
     *out = (dr_schema){.fields = fields};
     DR_EACH(entry, map) { DR_TRY(read_field(entry, &fields[out->count++], err)); }
-    return DR_OK;
+    dr_schema_sort(out, arena);
+    return dr_arena_status(arena, err);
 }

@@ -9,6 +9,7 @@
 typedef struct dr_schema {
     const dr_field *fields;
     size_t count;
+    const dr_field **by_name; /* NULL unless dr_schema_sort() has made it. */
 } dr_schema;
 
 /* "bytes", "float", "int64" or "none". */
@@ -19,6 +20,8 @@ dr_dtype dr_feature_kind_dtype(dr_feature_kind kind);
 static inline bool dr_field_is_raw(const dr_field *field) {
     return field->stored == DR_FEATURE_BYTES && field->dtype != DR_BYTES;
 }
+/* Lets dr_schema_find() search by halves, for a schema that may be wide. Running out of memory is marked in `arena`. */
+void dr_schema_sort(dr_schema *schema, dr_arena *arena);
 const dr_field *dr_schema_find(dr_schema schema, dr_bytes name);
 
 /* Whether the schema has a field of that name, type and shape. */

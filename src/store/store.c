@@ -108,7 +108,7 @@ static dr_status use_tfr_config(dr_store *store, const char *folder, const char 
     return DR_OK;
 }
 
-static dr_status use_sidecar(dr_store *store, const char *folder, dr_error *err) {
+static dr_status read_sidecar(dr_store *store, const char *folder, dr_error *err) {
     dr_path path = dr_path_join(folder, DR_MANIFEST_NAME);
     if (dr_is_file(path.text)) {
         dr_status st = use_manifest(store, folder, err);
@@ -121,8 +121,21 @@ static dr_status use_sidecar(dr_store *store, const char *folder, dr_error *err)
                                  : DR_OK;
 }
 
+/* The files are pinned while the sidecars stay as they were read, so that all are of one build. */
+static dr_status use_sidecar(dr_store *store, const char *folder, dr_error *err) {
+    dr_path manifest = dr_path_join(folder, DR_MANIFEST_NAME), tfr_config = dr_path_join(folder, DR_TFR_CONFIG_NAME);
+    const char *paths[] = {manifest.text, tfr_config.text};
+    dr_pin *sidecars;
+    DR_TRY(dr_pins_make(paths, DR_COUNT(paths), &store->arena, &sidecars, err));
+    DR_TRY(read_sidecar(store, folder, err));
+    DR_TRY(dr_store_pin_files(store, err));
+    for (size_t i = 0; i < DR_COUNT(paths); i++) DR_TRY(dr_pin_check_path(&sidecars[i], err));
+    return DR_OK;
+}
+
 static dr_status check_finished(const char *folder, dr_error *err) {
-    if (dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX) || dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX "/"))
+    if (dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX) || dr_ends_with_nocase(folder, DR_UNFINISHED_SUFFIX "/") ||
+        dr_folder_is_marked(folder))
         return dr_fail(err, DR_ERR_DATA, "%s: " DR_UNFINISHED_BUILD, folder);
     return DR_OK;
 }
@@ -155,7 +168,7 @@ static dr_status open_files(dr_store *store, dr_listing chosen, dr_error *err) {
         return dr_fail(err, DR_ERR_NOT_FOUND, "%s: no such file or folder, and no file matches it as a pattern",
                        store->path);
     dr_path folder = common_folder(store->files);
-    return folder.text[0] ? use_sidecar(store, folder.text, err) : DR_OK;
+    return folder.text[0] ? use_sidecar(store, folder.text, err) : dr_store_pin_files(store, err);
 }
 
 dr_status dr_store_open(const char *path, dr_store **out, dr_error *err) {

@@ -1,7 +1,7 @@
 /* A set of record files that share one sidecar, or have none. */
 #pragma once
 
-#include "io/file.h"
+#include "io/pin.h"
 #include "store/manifest.h"
 
 #define DR_UNFINISHED_BUILD "this is an unfinished build; run the build again to finish it"
@@ -15,6 +15,7 @@ struct dr_store {
     dr_arena arena;
     const char *path;    /* As the caller gave it. */
     dr_listing files;    /* Paths, in reading order. */
+    dr_pin *pins;        /* One for each of those. */
     const char *sidecar; /* Its path, or NULL. */
     dr_schema schema;
     int64_t length;
@@ -29,6 +30,9 @@ struct dr_store {
  * over, and the shards that detrec.json lists need not exist or have their size. */
 dr_status dr_store_open_files(const char *path, dr_listing files, const dr_leniency *leniency, dr_store **out,
                               dr_error *err);
+static inline dr_status dr_store_pin_files(dr_store *store, dr_error *err) {
+    return dr_pins_make(store->files.names, store->files.count, &store->arena, &store->pins, err);
+}
 /* The paths that match, sorted, in `arena`. */
 dr_status dr_pattern_expand(const char *pattern, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err);
 /* The accounts in detrec.json. NULL unless the store is the whole folder, since they would mislead beside a part of it.

@@ -1,7 +1,8 @@
 /* Writes dicts of arrays into a new folder of shards, with their indexes and sidecars. */
 #include <detrec/store_writer.h>
 
-#include "base/random.h"
+#include <unistd.h>
+
 #include "io/file.h"
 #include "io/output.h"
 #include "record/framing.h"
@@ -15,7 +16,7 @@ enum { SHARD_BYTES = 256 << 20 };
 struct dr_store_writer {
     dr_store_writer_options options;
     dr_path path, unfinished;
-    bool is_open;
+    dr_temporary claim; /* On `unfinished`, for as long as the writer is open. */
     dr_arena arena;
     dr_schema schema; /* From the first record. */
     uint64_t records;
@@ -29,10 +30,10 @@ static dr_status start_folder(dr_store_writer *w, const char *path, dr_error *er
     if (w->options.compression > DR_COMPRESSION_ZLIB)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: unknown compression %" PRIu64, path, w->options.compression);
     if (!w->options.compression) w->options.compression = DR_COMPRESSION_NONE;
-    w->path = dr_folder_path(path);
-    DR_TRY(dr_check_vacant(w->path.text, err));
-    w->unfinished = dr_path_format("%s.%08" PRIx32 DR_UNFINISHED_SUFFIX, w->path.text, (uint32_t)dr_entropy());
-    w->is_open = true;
+    DR_TRY(dr_check_vacant(dr_folder_path(path).text, err));
+    DR_TRY(dr_path_absolute(dr_folder_path(path).text, &w->path, err));
+    DR_TRY(dr_folder_make(dr_path_parent(w->path.text).text, err));
+    DR_TRY(dr_temporary_claim(&w->claim, w->path.text, &w->unfinished, err));
     return dr_folder_make(dr_path_join(w->unfinished.text, DR_INDEX_FOLDER).text, err);
 }
 
@@ -61,6 +62,7 @@ static dr_status adopt_schema(dr_store_writer *w, const dr_element *dict, dr_err
         memcpy(fields[i].shape, array->shape, sizeof array->shape);
     }
     w->schema = (dr_schema){.fields = fields, .count = fields ? dict->part_count : 0};
+    dr_schema_sort(&w->schema, &w->arena);
     return dr_arena_status(&w->arena, err);
 }
 
@@ -120,12 +122,13 @@ static dr_status append(dr_store_writer *w, const dr_element *dict, dr_error *er
 static void abandon(dr_store_writer *w) {
     dr_writer_free(w->shard);
     w->shard = NULL;
-    if (w->is_open) dr_remove(w->unfinished.text, NULL);
-    w->is_open = false;
+    if (w->claim.process == getpid()) dr_remove(w->unfinished.text, NULL);
+    dr_temporary_discard(&w->claim);
 }
 
 static dr_status check_open(const dr_store_writer *w, dr_error *err) {
-    return w->is_open ? DR_OK : dr_fail(err, DR_ERR_ARGUMENT, "the writer is committed already, or has failed");
+    if (!w->claim.path) return dr_fail(err, DR_ERR_ARGUMENT, "the writer is committed already, or has failed");
+    return dr_temporary_check_owner(&w->claim, w->path.text, err);
 }
 
 dr_status dr_store_writer_write(dr_store_writer *writer, const dr_element *dict, dr_error *err) {
@@ -155,7 +158,7 @@ static dr_status publish(dr_store_writer *w, dr_error *err) {
     dr_tfr_config_write(w->schema, w->records, &w->payload);
     DR_TRY(dr_file_save(dr_path_join(w->unfinished.text, DR_TFR_CONFIG_NAME).text, &w->payload, err));
     DR_TRY(dr_folder_sync(dr_path_join(w->unfinished.text, DR_INDEX_FOLDER).text, err));
-    return dr_folder_publish(w->unfinished.text, w->path.text, NULL, err);
+    return dr_folder_publish(w->unfinished.text, w->path.text, NULL, DR_MANIFEST_NAME, err);
 }
 
 dr_status dr_store_writer_commit(dr_store_writer *writer, dr_error *err) {

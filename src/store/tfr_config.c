@@ -59,5 +59,6 @@ dr_status dr_tfr_config_load(const char *folder, dr_arena *arena, dr_schema *sch
         else if (dr_streq(entry->key, "length"))
             DR_TRY(dr_value_int(entry, 0, INT64_MAX, length, err));
     }
-    return DR_OK;
+    dr_schema_sort(schema, arena);
+    return dr_arena_status(arena, err);
 }

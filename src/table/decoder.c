@@ -41,10 +41,10 @@ static void take_bom(dr_buf *start, const char **encoding) {
     }
 }
 
-dr_status dr_text_decoder_open(dr_text_decoder *decoder, const char *path, dr_compression compression,
+dr_status dr_text_decoder_open(dr_text_decoder *decoder, const dr_pin *file, dr_compression compression,
                                const char *encoding, dr_error *err) {
     *decoder = (dr_text_decoder){0};
-    DR_TRY(dr_stream_open(path, &decoder->stream, err));
+    DR_TRY(dr_stream_open(file, &decoder->stream, err));
     if (!compression && dr_compression_from_magic(dr_stream_head(decoder->stream)) == DR_COMPRESSION_GZIP)
         compression = DR_COMPRESSION_GZIP;
     DR_TRY(dr_stream_set_compression(decoder->stream, compression, err));

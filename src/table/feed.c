@@ -26,7 +26,8 @@ dr_status dr_feed_open(dr_row_feed *feed, size_t file, dr_error *err) {
     if (!feed->cells) return dr_fail_nomem(err);
     feed->cursor.file = file;
     /* Reading far ahead in a pipe would hold back rows that have come. */
-    feed->serial_rows = feed->cores_taken && dr_is_file(feed->source->paths[file]) ? ROWS_BEFORE_THREADS : UINT64_MAX;
+    feed->serial_rows =
+        feed->cores_taken && dr_is_file(feed->source->pins[file].path) ? ROWS_BEFORE_THREADS : UINT64_MAX;
     dr_status st = feed->source->open(feed->source, &feed->cursor, err);
     if (st != DR_OK) dr_csv_close(&feed->cursor.reader);
     return st;
@@ -72,7 +73,7 @@ static dr_status parse_ahead(dr_row_feed *feed, dr_error *err) {
     dr_csv_reader *reader = &feed->cursor.reader;
     dr_bytes text;
     if (!feed->threads) {
-        size_t cores = dr_cpu_count();
+        size_t cores = dr_default_threads();
         feed->threads = DR_MIN(cores, MOST_THREADS);
     }
     if (feed->threads == 1) return DR_OK;

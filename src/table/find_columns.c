@@ -7,6 +7,8 @@
 typedef struct {
     const char **names;
     size_t count;
+    dr_word_index index;
+    bool *is_taken;
 } field_names;
 
 static dr_status name_fields(const dr_csv_reader *reader, const dr_table_options *options, dr_csv_layout *layout,
@@ -25,48 +27,37 @@ static dr_status name_fields(const dr_csv_reader *reader, const dr_table_options
                         : *name             ? name
                                             : dr_arena_printf(arena, "column_%zu", i);
     }
+    out->index = dr_word_index_make(out->names, out->count, arena);
+    out->is_taken = dr_arena_alloc(arena, out->count, sizeof *out->is_taken);
     return dr_arena_status(arena, err);
 }
 
-static int fold(char c) { return c == ' ' || c == '-' ? '_' : dr_lower(c); }
-
-ptrdiff_t dr_match_column(const char *name, const char *const *names, size_t count) {
-    ptrdiff_t found = dr_match_word(name, names, count);
-    if (found >= 0) return found;
-    for (size_t i = 0; i < count; i++) {
-        size_t at = 0;
-        while (name[at] && fold(name[at]) == fold(names[i][at])) at++;
-        if (name[at] || names[i][at]) continue;
-        if (found >= 0) return -1;
-        found = (ptrdiff_t)i;
-    }
-    return found;
+ptrdiff_t dr_match_column(const dr_word_index *names, const char *name) {
+    dr_alike_words alike = dr_words_alike(names, name);
+    return alike.count == 1 ? (ptrdiff_t)alike.numbers[0] : dr_word_index_match(names, name);
 }
 
 static dr_status find_field(const dr_csv_reader *reader, field_names fields, const char *column, size_t *out,
                             dr_error *err) {
-    ptrdiff_t found = dr_match_column(column, fields.names, fields.count);
+    ptrdiff_t found = dr_match_column(&fields.index, column);
     if (found < 0)
         return dr_csv_fail(reader, err, "there is no column '%s' (columns chooses which are read); %s", column,
                            dr_hint_for(column, fields.names, fields.count).text);
     *out = (size_t)found;
-    for (size_t i = *out + 1; i < fields.count; i++)
-        if (dr_streq(fields.names[i], fields.names[found]))
-            return dr_csv_fail(reader, err, "columns %zu and %zu are both called '%s'; set names", *out + 1, i + 1,
-                               column);
+    dr_alike_words alike = dr_words_alike(&fields.index, column);
+    for (size_t i = 0; i < alike.count; i++)
+        if (alike.numbers[i] > *out && dr_streq(alike.words[i], fields.names[found]))
+            return dr_csv_fail(reader, err, "columns %zu and %zu are both called '%s'; set names", *out + 1,
+                               alike.numbers[i] + 1, column);
     return DR_OK;
 }
 
 static dr_status check_none_is_left(const dr_table *table, const dr_csv_reader *reader, field_names fields,
-                                    const size_t *taken, dr_error *err) {
-    size_t count = table->base.columns.count;
-    for (size_t field = 0; fields.count > count && field < fields.count; field++) {
-        size_t column = 0;
-        while (column < count && taken[column] != field) column++;
-        if (column == count)
+                                    dr_error *err) {
+    for (size_t field = 0; field < fields.count; field++)
+        if (!fields.is_taken[field])
             return dr_csv_fail(reader, err, "column '%s' is not in %s; set columns to those that are wanted",
-                               fields.names[field], table->base.paths[0]);
-    }
+                               fields.names[field], table->base.pins[0].name);
     return DR_OK;
 }
 
@@ -74,12 +65,12 @@ static dr_status map_file(dr_table *table, size_t index, const dr_table_options 
                           dr_arena *scratch, dr_error *err) {
     dr_table_file *file = &table->files[index];
     dr_columns *columns = &table->base.columns;
-    const char *path = table->base.paths[index];
+    const char *path = table->base.pins[index].name;
     field_names fields;
     if (dr_path_exists(path) && !dr_is_file(path))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: is not a regular file, and a table is read more than once", path);
-    DR_TRY(dr_csv_layout_find(reader, path, &table->format, options->name_count ? options->names[0] : NULL,
-                              &file->layout, err));
+    DR_TRY(dr_csv_layout_find(reader, &table->base.pins[index], &table->format,
+                              options->name_count ? options->names[0] : NULL, &file->layout, err));
     reader->line = file->layout.lines_above + 1;
     DR_TRY(name_fields(reader, options, &file->layout, scratch, &fields, err));
     if (index == 0) {
@@ -91,11 +82,11 @@ static dr_status map_file(dr_table *table, size_t index, const dr_table_options 
     DR_TRY(dr_arena_status(&table->base.arena, err));
     for (size_t i = 0; i < columns->count; i++) {
         DR_TRY(find_field(reader, fields, columns->names[i], &file->fields[i], err));
-        for (size_t k = 0; k < i; k++)
-            if (file->fields[k] == file->fields[i])
-                return dr_fail(err, DR_ERR_ARGUMENT, "%s: column '%s' is asked for twice", path, columns->names[i]);
+        if (fields.is_taken[file->fields[i]])
+            return dr_fail(err, DR_ERR_ARGUMENT, "%s: column '%s' is asked for twice", path, columns->names[i]);
+        fields.is_taken[file->fields[i]] = true;
     }
-    return options->column_count ? DR_OK : check_none_is_left(table, reader, fields, file->fields, err);
+    return options->column_count ? DR_OK : check_none_is_left(table, reader, fields, err);
 }
 
 dr_status dr_table_find_columns(dr_table *table, const dr_table_options *options, dr_error *err) {

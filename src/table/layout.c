@@ -184,8 +184,8 @@ static dr_status decide_layout(dr_csv_reader *reader, const dr_table_format *for
     return DR_OK;
 }
 
-static dr_status open_file(dr_csv_reader *reader, const char *path, const dr_table_format *format, dr_error *err) {
-    DR_TRY(dr_csv_open(reader, path, DR_COMPRESSION_AUTO, format->encoding, format->max_record_bytes, err));
+static dr_status open_file(dr_csv_reader *reader, const dr_pin *file, const dr_table_format *format, dr_error *err) {
+    DR_TRY(dr_csv_open(reader, file, DR_COMPRESSION_AUTO, format->encoding, format->max_record_bytes, err));
     reader->syntax =
         (dr_csv_syntax){.separator = (uint8_t)format->separator, .quotes = !format->no_quotes, .lenient = true};
     return DR_OK;
@@ -210,10 +210,10 @@ static dr_status go_to_rows(dr_csv_reader *reader, const dr_csv_layout *layout, 
     return DR_OK;
 }
 
-dr_status dr_csv_layout_find(dr_csv_reader *reader, const char *path, const dr_table_format *format,
+dr_status dr_csv_layout_find(dr_csv_reader *reader, const dr_pin *file, const dr_table_format *format,
                              const char *first_name, dr_csv_layout *out, dr_error *err) {
     head_sample head;
-    DR_TRY(open_file(reader, path, format, err));
+    DR_TRY(open_file(reader, file, format, err));
     DR_TRY(dr_csv_skip_lines(reader, format->first_line ? format->first_line - 1 : 0, err));
     DR_TRY(sample_head(reader, &head, err));
     if (head.count == 0) {
@@ -221,7 +221,7 @@ dr_status dr_csv_layout_find(dr_csv_reader *reader, const char *path, const dr_t
         dr_status st;
         reader->syntax = head.syntax;
         while ((st = dr_csv_read(reader, err)) == DR_OK) continue;
-        return st == DR_END ? dr_fail(err, DR_ERR_DATA, "%s: the file holds no table: it is empty", path) : st;
+        return st == DR_END ? dr_fail(err, DR_ERR_DATA, "%s: the file holds no table: it is empty", file->name) : st;
     }
     size_t titles = format->first_line ? 0 : count_titles(&head);
     dr_csv_record top = {0};
@@ -234,9 +234,9 @@ dr_status dr_csv_layout_find(dr_csv_reader *reader, const char *path, const dr_t
     return go_to_rows(reader, out, err);
 }
 
-dr_status dr_csv_layout_open(dr_csv_reader *reader, const char *path, const dr_table_format *format,
+dr_status dr_csv_layout_open(dr_csv_reader *reader, const dr_pin *file, const dr_table_format *format,
                              const dr_csv_layout *layout, dr_error *err) {
-    DR_TRY(open_file(reader, path, format, err));
+    DR_TRY(open_file(reader, file, format, err));
     return go_to_rows(reader, layout, err);
 }
 

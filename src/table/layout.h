@@ -17,10 +17,10 @@ dr_status dr_table_format_copy(dr_table_format *ours, const dr_table_format *the
 
 /* Opens a file and finds its layout. `first_name` is the caller's name for the first field, or NULL. The reader is left
  * before the first row, with the header, if there is one, as its record. Close it after a failure too. */
-dr_status dr_csv_layout_find(dr_csv_reader *reader, const char *path, const dr_table_format *format,
+dr_status dr_csv_layout_find(dr_csv_reader *reader, const dr_pin *file, const dr_table_format *format,
                              const char *first_name, dr_csv_layout *out, dr_error *err);
 /* The same for a layout that is known. */
-dr_status dr_csv_layout_open(dr_csv_reader *reader, const char *path, const dr_table_format *format,
+dr_status dr_csv_layout_open(dr_csv_reader *reader, const dr_pin *file, const dr_table_format *format,
                              const dr_csv_layout *layout, dr_error *err);
 /* Reads the next record that is not blank, and checks its quotes and its width. */
 dr_status dr_csv_layout_read(dr_csv_reader *reader, const dr_csv_layout *layout, dr_error *err);

@@ -3,12 +3,12 @@
 
 #include "base/limits.h"
 
-dr_status dr_csv_open(dr_csv_reader *reader, const char *path, dr_compression compression, const char *encoding,
+dr_status dr_csv_open(dr_csv_reader *reader, const dr_pin *file, dr_compression compression, const char *encoding,
                       uint64_t max_record_bytes, dr_error *err) {
     uint64_t limit = max_record_bytes ? max_record_bytes : (uint64_t)DR_DEFAULT_LIMITS.line_bytes;
-    *reader = (dr_csv_reader){.path = path, .max_record_bytes = limit};
+    *reader = (dr_csv_reader){.path = file->name, .max_record_bytes = limit};
     if (!dr_buf_reserve(&reader->window, 0)) return dr_fail_nomem(err);
-    return dr_text_decoder_open(&reader->decoder, path, compression, encoding, err);
+    return dr_text_decoder_open(&reader->decoder, file, compression, encoding, err);
 }
 
 static dr_bytes unread(const dr_csv_reader *reader) {

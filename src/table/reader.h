@@ -17,8 +17,8 @@ typedef struct dr_csv_reader {
     bool file_ended;
 } dr_csv_reader;
 
-/* `path` is borrowed, and a limit of 0 is the default. Close the reader after a failure too. */
-dr_status dr_csv_open(dr_csv_reader *reader, const char *path, dr_compression compression, const char *encoding,
+/* The file's name is borrowed, and a limit of 0 is the default. Close the reader after a failure too. */
+dr_status dr_csv_open(dr_csv_reader *reader, const dr_pin *file, dr_compression compression, const char *encoding,
                       uint64_t max_record_bytes, dr_error *err);
 /* Reads a record, which may have a fault. After a failure, which names file and line, comes DR_END. */
 dr_status dr_csv_read(dr_csv_reader *reader, dr_error *err);

@@ -7,16 +7,14 @@ const char **dr_copy_texts(dr_arena *arena, const char *const *texts, size_t cou
     return copies;
 }
 
-dr_row_source *dr_row_source_new(size_t size, const char *const *paths, size_t count) {
+dr_status dr_row_source_new(size_t size, const char *const *paths, size_t count, dr_row_source **out, dr_error *err) {
     dr_row_source *source = calloc(1, size);
-    if (!source) return NULL;
+    *out = source;
+    if (!source) return dr_fail_nomem(err);
     atomic_init(&source->references, 1);
-    source->paths = dr_copy_texts(&source->arena, paths, count);
     source->path_count = count;
     source->cycle_length = 1;
-    if (!source->arena.failed) return source;
-    dr_row_source_free(source);
-    return NULL;
+    return dr_pins_make(paths, count, &source->arena, &source->pins, err);
 }
 
 dr_row_source *dr_row_source_retain(dr_row_source *source) {

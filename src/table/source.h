@@ -22,14 +22,15 @@ struct dr_row_source {
     /* Fills a cell for each column. After a failure comes the next row, or DR_END. */
     dr_status (*read)(const dr_row_source *source, dr_row_cursor *cursor, dr_cell *cells, dr_error *err);
     dr_columns columns;
-    const char **paths;
+    dr_pin *pins;
     size_t path_count, cycle_length;
     dr_arena arena;
     atomic_size_t references;
 };
 
-/* A zeroed struct of `size` bytes that starts with the one above, with copies of the paths. NULL without memory. */
-dr_row_source *dr_row_source_new(size_t size, const char *const *paths, size_t count);
+/* A zeroed struct of `size` bytes that starts with the one above, and pins the files. The caller frees *out,
+ * after a failure too. */
+dr_status dr_row_source_new(size_t size, const char *const *paths, size_t count, dr_row_source **out, dr_error *err);
 dr_row_source *dr_row_source_retain(dr_row_source *source);
 void dr_row_source_free(dr_row_source *source); /* Accepts NULL. */
 

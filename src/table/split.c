@@ -70,7 +70,8 @@ static dr_status report_progress(const splitter *s, dr_error *err) {
 
 static dr_status read_rows(splitter *s, dr_csv_reader *reader, const char *path, dr_error *err) {
     dr_csv_layout layout;
-    DR_TRY(dr_csv_layout_find(reader, path, &s->format, NULL, &layout, err));
+    dr_pin file = dr_unpinned(path);
+    DR_TRY(dr_csv_layout_find(reader, &file, &s->format, NULL, &layout, err));
     if (layout.has_header) {
         dr_buf_append(&s->header, reader->record.raw.data, reader->record.raw.size);
         dr_buf_puts(&s->header, "\n");
@@ -120,7 +121,7 @@ static dr_status write_shards(splitter *s, const char *path, dr_error *err) {
     DR_TRY(dr_output_commit(&s->shard, err));
     for (size_t i = 0; i < s->options.split_count; i++)
         DR_TRY(dr_folder_sync(dr_path_join(s->work.text, s->options.names[i]).text, err));
-    return dr_folder_publish(s->work.text, s->final.text, NULL, err);
+    return dr_folder_publish(s->work.text, s->final.text, NULL, "", err);
 }
 
 static dr_status find_final(splitter *s, const char *folder, dr_error *err) {

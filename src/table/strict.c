@@ -73,7 +73,7 @@ dr_status dr_strict_parse(const dr_row_source *source, dr_bytes text, dr_csv_rec
 static dr_status strict_open(const dr_row_source *source, dr_row_cursor *cursor, dr_error *err) {
     const strict_source *s = (const strict_source *)source;
     dr_csv_reader *reader = &cursor->reader;
-    DR_TRY(dr_csv_open(reader, source->paths[cursor->file], (dr_compression)s->options.compression, NULL,
+    DR_TRY(dr_csv_open(reader, &source->pins[cursor->file], (dr_compression)s->options.compression, NULL,
                        s->options.max_record_bytes, err));
     reader->syntax = s->syntax;
     if (!s->options.header) return DR_OK;
@@ -139,9 +139,8 @@ dr_status dr_strict_source(const char *const *paths, size_t count, const dr_elem
         return dr_fail(err, DR_ERR_ARGUMENT, "unknown compression %" PRIu64, given.compression);
     if (!defaults || defaults->kind != DR_ELEMENT_TUPLE || defaults->part_count == 0)
         return dr_fail(err, DR_ERR_ARGUMENT, "the defaults must have a type or a value for each column");
-    *out = dr_row_source_new(sizeof(strict_source), paths, count);
+    DR_TRY(dr_row_source_new(sizeof(strict_source), paths, count, out, err));
     strict_source *s = (strict_source *)*out;
-    if (!s) return dr_fail_nomem(err);
     dr_arena *arena = &s->base.arena;
     s->base.open = strict_open;
     s->base.read = strict_read;

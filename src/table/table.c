@@ -79,7 +79,7 @@ static dr_status table_read(const dr_row_source *source, dr_row_cursor *at, dr_c
 
 static dr_status table_open(const dr_row_source *source, dr_row_cursor *at, dr_error *err) {
     const dr_table *table = (const dr_table *)source;
-    return dr_csv_layout_open(&at->reader, source->paths[at->file], &table->format, &table->files[at->file].layout,
+    return dr_csv_layout_open(&at->reader, &source->pins[at->file], &table->format, &table->files[at->file].layout,
                               err);
 }
 
@@ -94,13 +94,15 @@ static dr_status take_types(dr_table *table, const dr_element *dtypes, dr_error 
     dr_columns *columns = &table->base.columns;
     columns->dtypes = dr_arena_alloc(&table->base.arena, columns->count, sizeof *columns->dtypes);
     table->guessed = dr_arena_alloc(&table->base.arena, columns->count, sizeof *table->guessed);
+    dr_word_index index =
+        dr_word_index_make(columns->names, dtypes && dtypes->keys ? columns->count : 0, &table->base.arena);
     DR_TRY(dr_arena_status(&table->base.arena, err));
     for (size_t i = 0; i < columns->count; i++) {
         table->guessed[i] = true;
         if (dtypes && !dtypes->keys) DR_TRY(set_type(table, i, dtypes, err));
     }
     for (size_t i = 0; dtypes && dtypes->keys && i < dtypes->part_count; i++) {
-        ptrdiff_t column = dr_match_column(dtypes->keys[i], columns->names, columns->count);
+        ptrdiff_t column = dr_match_column(&index, dtypes->keys[i]);
         if (column < 0)
             return dr_fail(err, DR_ERR_ARGUMENT, "dtypes: no column '%s' is read; %s", dtypes->keys[i],
                            dr_hint_for(dtypes->keys[i], columns->names, columns->count).text);
@@ -143,9 +145,8 @@ dr_status dr_table_source(const char *const *paths, size_t count, const dr_table
     DR_TRY(dr_copy_options(&given, sizeof given, options, err));
     DR_TRY(take_notation(&given, &notation, err));
     if (count == 0) return dr_fail(err, DR_ERR_ARGUMENT, "a table needs at least one file");
-    *out = dr_row_source_new(sizeof(dr_table), paths, count);
+    DR_TRY(dr_row_source_new(sizeof(dr_table), paths, count, out, err));
     dr_table *table = (dr_table *)*out;
-    if (!table) return dr_fail_nomem(err);
     dr_arena *arena = &table->base.arena;
     table->base.open = table_open;
     table->base.read = table_read;

@@ -1,6 +1,7 @@
 /* Tables as people save them: columns by name, with the form of each file and the type of each column found. */
 #pragma once
 
+#include "base/word_index.h"
 #include "table/cells.h"
 #include "table/layout.h"
 #include "table/plain_row.h"
@@ -34,6 +35,6 @@ dr_status dr_table_find_columns(dr_table *table, const dr_table_options *options
 dr_status dr_table_guess(dr_table *table, dr_error *err);
 
 /* As dr_match_word(), where a space, a hyphen and an underscore are alike too. */
-ptrdiff_t dr_match_column(const char *name, const char *const *names, size_t count);
+ptrdiff_t dr_match_column(const dr_word_index *names, const char *name);
 /* Fails for a field that is no number, and says what would settle it. */
 dr_status dr_table_fail_number(const char *path, uint64_t line, const char *column, dr_bytes text, dr_error *err);

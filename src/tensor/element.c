@@ -117,16 +117,40 @@ dr_status dr_element_new_tuple(dr_element *const *parts, size_t count, dr_elemen
     return dr_element_wrap(DR_ELEMENT_TUPLE, NULL, parts, count, out, err);
 }
 
+/* Up to this many keys, going through them is faster than making a table. */
+enum { FEW_KEYS = 64 };
+
+static void free_key_numbers(dr_names *numbers) {
+    if (numbers) dr_names_free(numbers);
+    free(numbers);
+}
+
+/* NULL for a small dict, and where a key repeats or memory runs out. Threads may share a dict. */
+static const dr_names *key_numbers_of(const dr_element *dict) {
+    dr_names *known = dict->key_numbers;
+    if (known || dict->part_count <= FEW_KEYS) return known;
+    dr_names *numbers = calloc(1, sizeof *numbers);
+    bool is_good = numbers != NULL;
+    for (size_t i = 0; is_good && i < dict->part_count; i++) {
+        uint32_t number;
+        is_good = dr_names_add(numbers, dict->keys[i], &number, NULL) == DR_OK && number == i;
+    }
+    if (is_good && atomic_compare_exchange_strong(&((dr_element *)dict)->key_numbers, &known, numbers)) return numbers;
+    free_key_numbers(numbers);
+    return known;
+}
+
 dr_status dr_element_new_dict(const char *const *keys, dr_element *const *parts, size_t count, dr_element **out,
                               dr_error *err) {
-    *out = NULL;
+    DR_TRY(dr_element_wrap(DR_ELEMENT_DICT, keys, parts, count, out, err));
+    if (key_numbers_of(*out)) return DR_OK;
     for (size_t i = 0; i < count; i++)
         for (size_t k = 0; k < i; k++) {
             if (!dr_streq(keys[i], keys[k])) continue;
-            free_parts(parts, count);
+            dr_elements_free(out, 1);
             return dr_fail(err, DR_ERR_ARGUMENT, "the key '%s' is given twice", keys[i]);
         }
-    return dr_element_wrap(DR_ELEMENT_DICT, keys, parts, count, out, err);
+    return DR_OK;
 }
 
 static bool splits_fit(const dr_element *values, const dr_array *splits) {
@@ -188,6 +212,9 @@ const char *dr_element_key(const dr_element *element, size_t index) {
 }
 
 dr_element *dr_element_find(const dr_element *element, const char *key) {
+    const dr_names *numbers = element->keys ? key_numbers_of(element) : NULL;
+    uint32_t number;
+    if (numbers) return dr_names_find(numbers, key, &number) ? element->parts[number] : NULL;
     for (size_t i = 0; element->keys && i < element->part_count; i++)
         if (dr_streq(element->keys[i], key)) return element->parts[i];
     return NULL;
@@ -202,6 +229,7 @@ void dr_element_free(dr_element *element) {
     /* A sole owner, which is the usual case, needs no locked instruction. */
     if (!element || (atomic_load(&element->references) != 1 && atomic_fetch_sub(&element->references, 1) != 1)) return;
     free_parts(element->parts, element->part_count);
+    if (element->keys) free_key_numbers(element->key_numbers);
     if (element->pooled)
         dr_pool_give(element);
     else

@@ -5,7 +5,7 @@
 
 #include <detrec/element.h>
 
-#include "base/error.h"
+#include "base/names.h"
 #include "tensor/pool.h"
 
 /* One allocation, with its data or its parts behind it. */
@@ -18,7 +18,8 @@ struct dr_element {
     size_t bytes;   /* Of this allocation. */
     size_t part_count;
     dr_element **parts;
-    const char **keys; /* NULL unless it is a dict. */
+    const char **keys;               /* NULL unless it is a dict. */
+    _Atomic(dr_names *) key_numbers; /* Of a large dict, once a key has been looked up. */
     dr_array array;
 };
 

@@ -91,7 +91,7 @@ def test_commit_says_why_a_shard_does_not_count(source, tmp_path):
     steps(source, tmp_path, "--part 0/1")
     steps(source, tmp_path, "--part 0/7", values=OTHER)
     work = tmp_path / "kitti_train__"
-    receipt = work / "receipts/kitti00_shard_00001.jsonl"
+    receipt = work / "receipts/kitti00_shard_00001.json"
     receipt.write_text(receipt.read_text().replace('"detrec": "', '"detrec": "9'))
     (work / "kitti00_shard_00002.tfrecord").write_bytes(b"cut")
     (work / "kitti00_shard_00003.tfrecord").unlink()

@@ -131,7 +131,7 @@ def test_ctrl_c_keeps_finished_shards_only(source, clean, tmp_path, number):
     work = tmp_path / f"{NAME}__"
     slow = VALUES | {"size": [1024, 1024], "shard_size": 3, "targets": None}
     process = start(source, tmp_path, **slow)
-    while not list(work.glob("receipts/*.jsonl")) and process.poll() is None:
+    while not list(work.glob("receipts/*.json")) and process.poll() is None:
         time.sleep(0.001)
     process.send_signal(number)
     assert process.wait() == -number and b"finished shards are kept" in process.stderr.read()

@@ -208,7 +208,7 @@ JOBS = {
 @pytest.mark.parametrize("job", JOBS)
 def test_a_file_that_shrinks_fails_a_job(long_file, job):
     path, size = long_file
-    with pytest.raises((detrec.DataLossError, detrec.DataError), match=r"truncated|is compressed"):
+    with pytest.raises((detrec.FileChangedError, detrec.DataError), match=r"has changed|is compressed"):
         JOBS[job](path, progress=lambda done, total: os.truncate(path, size))
     assert list(tree(path.parent)) == [path.name]
 
@@ -223,7 +223,7 @@ def test_a_file_that_shrinks_fails_a_pass(long_file, make):
     elements = iter(make(path))
     next(elements)
     os.truncate(path, size)
-    with pytest.raises(detrec.DataLossError, match="truncated"):
+    with pytest.raises(detrec.DataLossError, match="has changed"):
         list(elements)
 
 

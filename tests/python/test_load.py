@@ -106,7 +106,9 @@ def test_a_file_that_breaks_off(folder):
     shard = folder / "data_shard_00001.tfrecord"
     opened_before = detrec.load(folder, 4, shuffle=True)
     shard.write_bytes(shard.read_bytes()[:-7000])
-    for read in (lambda: list(opened_before), lambda: list(detrec.open(folder)), lambda: detrec.load(folder, 4)):
+    with pytest.raises(detrec.FileChangedError, match=r"00001.tfrecord"):
+        list(opened_before)
+    for read in (lambda: list(detrec.open(folder)), lambda: detrec.load(folder, 4)):
         with pytest.raises(detrec.DataLossError, match=r"00001.tfrecord: record [23] .* truncated"):
             read()
     for shuffle in (False, True):

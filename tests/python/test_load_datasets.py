@@ -139,7 +139,7 @@ def test_bad_frames_are_refused_skipped_or_left_out(tmp_path, kitti):
 def test_a_picture_that_goes_bad_later_is_named(kitti):
     batches = detrec.load(config(kitti, on_error="skip"), 1, size=(8, 8))
     (kitti / "training/image_2/000002.png").unlink()
-    with pytest.raises(detrec.DataError, match=r"000002.png: the image is missing"):
+    with pytest.raises(detrec.FileChangedError, match=r"000002.png: the file has gone missing"):
         list(batches)
 
 

@@ -61,7 +61,9 @@ def test_after_three_of_twelve_come_the_other_nine_and_nothing_is_read_again(fol
     dataset = detrec.load(moved, 1, size=(8, 8), shuffle=True)
     for number in rectangles.ids(batches[:3]):
         shard = moved / f"kitti00_shard_{number // 5:05}.tfrecord"
+        before = shard.stat()  # As rot would, the damage leaves the time alone.
         shard.write_bytes(shard.read_bytes().replace(b"%06d.png" % number, b"broken.png"))
+        os.utime(shard, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert rectangles.ids(resumed(dataset, states[3])) == rectangles.ids(batches[3:]) and len(batches) == 12
     with pytest.raises(detrec.DataLossError):
         next(resumed(dataset, states[2]))

@@ -121,11 +121,14 @@ static void kitti_takes_this_path_and_decodes_as_libpng_does(void **state) {
     decoder.cpu = dr_cpu_detect();
     assert_ok(dr_file_load(real_data("data/kitti/object/training/image_2/000000.png").text, 1 << 21, &file, &err));
     assert_ok(dr_image_read_header(dr_buf_bytes(&file), INT64_MAX, &header, &err));
+    assert_ok(dr_decoder_borrow(&decoder, 1, &err));
+    assert_ok(dr_decoder_borrow(&reference, 1, &err));
     assert_true(dr_png_decode_fast(&decoder, dr_buf_bytes(&file), &header, &ours));
     assert_ok(dr_libpng_decode(&reference, dr_buf_bytes(&file), &header, &theirs, &err));
     assert_same_image(ours, theirs);
     size_t size = ours.height * ours.stride;
-    assert_true(dr_inflate_literals(decoder.cpu, dr_buf_bytes(&decoder.scratch), dr_buf_reset(&plain, size), size));
+    assert_true(
+        dr_inflate_literals(decoder.cpu, dr_buf_bytes(&decoder.memory->scratch), dr_buf_reset(&plain, size), size));
     dr_decoder_free(&reference);
 }
 

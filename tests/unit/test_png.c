@@ -52,6 +52,7 @@ static void fast_path_undoes_every_filter_with_and_without_simd(void **state) {
         for (size_t i = 0; i < 2 * DR_COUNT(filters); i++) {
             dr_bytes bytes = encode_with_filters(original, filters[i / 2]);
             decoder.cpu = i % 2 ? dr_cpu_detect() : (dr_cpu_features){0};
+            assert_ok(dr_decoder_borrow(&decoder, 1, &err));
             assert_true(dr_png_decode_fast(&decoder, bytes, &(dr_image_header){&dr_png_codec, 9, width, 1}, &decoded));
             assert_same_image(decoded, original);
         }

@@ -108,7 +108,8 @@ static unsigned salvaged(const shard *s) {
     dr_piece piece;
     dr_status st;
     unsigned set = 0;
-    assert_ok(dr_salvage_open(&salvage, s->file.text, &err));
+    dr_pin file = dr_unpinned(s->file.text);
+    assert_ok(dr_salvage_open(&salvage, &file, &err));
     while ((st = dr_salvage_next(&salvage, &piece, &err)) == DR_OK)
         if (!piece.damage) set = add_to_set(s, set, (dr_bytes){piece.record.payload, piece.record.size});
     assert_int_equal(st, DR_END);
@@ -202,7 +203,8 @@ static size_t count_kept(dr_salvage *salvage, const dr_buf *file) {
     dr_piece piece;
     size_t count = 0;
     *salvage = (dr_salvage){1 << 30, SIZE_MAX};
-    assert_ok(dr_salvage_open(salvage, path.text, &err));
+    dr_pin pin = dr_unpinned(path.text);
+    assert_ok(dr_salvage_open(salvage, &pin, &err));
     while (dr_salvage_next(salvage, &piece, &err) == DR_OK)
         if (!piece.damage && ++count) assert_memory_equal(piece.record.payload, "kept", 4);
     dr_salvage_close(salvage);
@@ -280,7 +282,7 @@ static void a_file_that_shrinks_to_a_records_end_is_an_error(void **state) {
             shrinking file = {scratch_file("long.tfrecord", bytes.data, bytes.size), bytes.size - 3 * record.size};
             dr_records_options options = {sizeof options, .threads = 1, .context = &file,
                                           .on_progress = shrink_once_under_way};
-            assert_fails(run_job(job, file.path.text, &options), DR_ERR_CORRUPT, "has shrunk");
+            assert_fails(run_job(job, file.path.text, &options), DR_ERR_CHANGED, "has changed");
         }
     }
     assert_false(dr_path_exists(scratch("never.tfrecord").text) || dr_path_exists(scratch("index/long.idx").text));

@@ -95,7 +95,7 @@ static dr_status pack_frames(dr_serializer *serializer, const dr_folder_plan *fo
     dr_status st = DR_OK;
     for (size_t position = shard->first; st == DR_OK && position < shard->first + shard->count; position++) {
         dr_source_frame frame = *dr_planned_frame(folder, position);
-        if (is_spooled(&frame)) st = dr_source_read_image(folder->dataset->source, &frame, SIZE_MAX, &spooled, err);
+        if (is_spooled(&frame)) st = dr_source_read_image(folder->dataset->source, &frame, 0, SIZE_MAX, &spooled, err);
         dr_bytes image = dr_buf_bytes(&spooled);
         pass_frame(serializer, &frame, &(uint64_t){dr_planned_source_id(folder, position)}, &image);
     }

@@ -164,7 +164,7 @@ dr_status dr_init(const char *dataset_path, const char *config_path, const dr_in
         return dr_fail(err, DR_ERR_CONFLICT, "%s exists already; remove it, or choose another name with -o",
                        config_path);
     dataset_summary summary = {0};
-    dr_source_options source_options = {.limits = DR_DEFAULT_LIMITS, .origin = -1, .threads = dr_cpu_count()};
+    dr_source_options source_options = {.limits = DR_DEFAULT_LIMITS, .origin = -1, .threads = dr_default_threads()};
     DR_TRY(dr_source_open(dataset_path, own.format, &source_options, &summary.source, err));
     dr_buf text = {0};
     dr_path folder = dr_path_parent(config_path);

@@ -1,15 +1,31 @@
 /* Makes one class list for all datasets, and maps each source's classes to it: `use`, then `rename`, then `classes`. */
+#include "base/word_index.h"
 #include "base/words.h"
 #include "convert/plan/plan.h"
 
-/* What a source's class is called after `use` and `rename`; NULL if it is left out. */
-static const char *wanted_name(const dr_dataset_plan *dataset, size_t number) {
+/* What each of a source's classes is called after `use` and `rename`; NULL if it is left out. */
+static dr_status find_wanted_names(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
     const dr_dataset_settings *settings = dataset->settings;
-    const char *name = dataset->source->classes.list.items[number];
-    if (dataset->source->class_details.items[number].region) return NULL;
-    if (settings->use && dr_match_word(name, settings->use, settings->use_count) < 0) return NULL;
-    ptrdiff_t renamed = dr_match_word(name, settings->rename_from, settings->rename_count);
-    return renamed < 0 ? name : settings->rename_to[renamed];
+    const dr_source *source = dataset->source;
+    dr_word_index used = dr_word_index_make(settings->use, settings->use_count, &plan->arena);
+    dr_word_index renamed = dr_word_index_make(settings->rename_from, settings->rename_count, &plan->arena);
+    dataset->wanted_names = dr_arena_alloc(&plan->arena, source->classes.list.count, sizeof *dataset->wanted_names);
+    if (!dataset->wanted_names) return dr_fail_nomem(err);
+    for (size_t i = 0; i < source->classes.list.count; i++) {
+        const char *name = source->classes.list.items[i];
+        if (source->class_details.items[i].region || (settings->use && dr_word_index_match(&used, name) < 0)) continue;
+        ptrdiff_t rule = dr_word_index_match(&renamed, name);
+        dataset->wanted_names[i] = rule < 0 ? name : settings->rename_to[rule];
+    }
+    return dr_arena_status(&plan->arena, err);
+}
+
+/* The first entry of the list that differs from the word at most in case, or -1. */
+static ptrdiff_t first_in_any_case(const dr_word_index *index, const char *word) {
+    dr_alike_words alike = dr_words_alike(index, word);
+    for (size_t i = 0; i < alike.count; i++)
+        if (dr_equal_nocase(alike.words[i], word)) return (ptrdiff_t)alike.numbers[i];
+    return -1;
 }
 
 static dr_status gather_names(const dr_plan *plan, bool declared, dr_names *names, dr_error *err) {
@@ -18,7 +34,7 @@ static dr_status gather_names(const dr_plan *plan, bool declared, dr_names *name
         const uint32_t *order = dr_source_class_order(dataset->source);
         if (!order) return dr_fail_nomem(err);
         for (size_t i = 0; i < dataset->source->classes.list.count; i++) {
-            const char *name = wanted_name(dataset, order[i]);
+            const char *name = dataset->wanted_names[order[i]];
             uint32_t number;
             if (name && dataset->source->class_details.items[order[i]].declared == declared)
                 DR_TRY(dr_names_add(names, name, &number, err));
@@ -37,23 +53,29 @@ static dr_status gather_classes(dr_plan *plan, dr_names *names, dr_error *err) {
     for (size_t i = 0; i < plan->class_count; i++)
         plan->classes[i] = dr_arena_strdup(&plan->arena, names->list.items[i]);
     dr_sort_words(plan->classes + declared_count, plan->class_count - declared_count);
-    for (size_t i = 0; i < plan->class_count; i++)
-        for (size_t k = 0; k < i; k++)
-            if (dr_equal_nocase(plan->classes[k], plan->classes[i]))
-                dr_plan_warn(plan, "the classes '%s' and '%s' differ only in case; `rename` or `classes` can join them",
-                             plan->classes[k], plan->classes[i]);
     return DR_OK;
 }
 
-static void warn_of_unknown(const dr_plan *plan, const dr_dataset_plan *dataset, const char *key,
-                            const char *const *names, size_t count) {
+static void warn_of_case(const dr_plan *plan, const dr_word_index *classes) {
+    for (size_t i = 0; i < plan->class_count; i++) {
+        size_t first = (size_t)first_in_any_case(classes, plan->classes[i]);
+        if (first < i)
+            dr_plan_warn(plan, "the classes '%s' and '%s' differ only in case; `rename` or `classes` can join them",
+                         plan->classes[first], plan->classes[i]);
+    }
+}
+
+static void warn_of_unknown(dr_plan *plan, const dr_dataset_plan *dataset, const char *key, const char *const *names,
+                            size_t count) {
+    enum { MOST_HINTS = 10 }; /* Each compares the name with every class. */
     const dr_names *known = &dataset->source->classes;
-    for (size_t i = 0; i < count; i++) {
-        bool found = false;
-        for (size_t k = 0; k < known->list.count; k++) found |= dr_equal_nocase(names[i], known->list.items[k]);
-        if (!found)
-            dr_plan_warn(plan, "datasets.%s.%s: no label has the class '%s'; %s", dataset->settings->name, key,
-                         names[i], dr_hint_for(names[i], known->list.items, known->list.count).text);
+    dr_word_index index = dr_word_index_make(known->list.items, count ? known->list.count : 0, &plan->arena);
+    for (size_t i = 0, unknown = 0; i < count && !plan->arena.failed; i++) {
+        if (first_in_any_case(&index, names[i]) >= 0) continue;
+        bool has_hint = ++unknown <= MOST_HINTS;
+        dr_plan_warn(plan, "datasets.%s.%s: no label has the class '%s'%s%s", dataset->settings->name, key, names[i],
+                     has_hint ? "; " : "",
+                     has_hint ? dr_hint_for(names[i], known->list.items, known->list.count).text : "");
     }
 }
 
@@ -72,14 +94,14 @@ static dr_status take_source_id(dr_label *label, const dr_dataset_plan *dataset,
     return DR_OK;
 }
 
-static dr_status map_classes(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
+static dr_status map_classes(dr_plan *plan, const dr_word_index *classes, dr_dataset_plan *dataset, dr_error *err) {
     size_t count = dataset->source->classes.list.count;
     int32_t *map = dr_arena_alloc(&plan->arena, count, sizeof *map);
     if (!map) return dr_fail_nomem(err);
     dataset->frame.class_map = map;
     for (size_t i = 0; i < count; i++) {
-        const char *name = wanted_name(dataset, i);
-        map[i] = name ? (int32_t)dr_match_word(name, plan->classes, plan->class_count) : DR_CLASS_LEFT_OUT;
+        const char *name = dataset->wanted_names[i];
+        map[i] = name ? (int32_t)dr_word_index_match(classes, name) : DR_CLASS_LEFT_OUT;
         if (map[i] != DR_CLASS_LEFT_OUT && plan->settings.source_ids)
             DR_TRY(take_source_id(&plan->labels[map[i]], dataset, i, err));
     }
@@ -89,20 +111,24 @@ static dr_status map_classes(dr_plan *plan, dr_dataset_plan *dataset, dr_error *
     return DR_OK;
 }
 
-static dr_status check_source_ids(const dr_plan *plan, dr_error *err) {
-    for (const dr_label *label = plan->labels; label < plan->labels + plan->class_count; label++) {
+static dr_status check_source_ids(const dr_plan *plan, dr_names *ids, dr_error *err) {
+    for (size_t i = 0; i < plan->class_count; i++) {
+        const dr_label *label = &plan->labels[i];
+        uint32_t first;
         if (label->id == 0)
             return dr_fail(err, DR_ERR_ARGUMENT, "ids: source: no source has the class '%s', so it has no id",
                            label->name);
-        for (const dr_label *other = plan->labels; other < label; other++)
-            if (other->id == label->id)
-                return dr_fail(err, DR_ERR_ARGUMENT, "ids: source: '%s' and '%s' both have the id %" PRId64,
-                               other->name, label->name, label->id);
+        dr_bytes id = {.data = (const uint8_t *)&label->id, .size = sizeof label->id};
+        DR_TRY(dr_names_add_bytes(ids, id, 0, &first, err));
+        if (first < i)
+            return dr_fail(err, DR_ERR_ARGUMENT, "ids: source: '%s' and '%s' both have the id %" PRId64,
+                           plan->labels[first].name, label->name, label->id);
     }
     return DR_OK;
 }
 
 dr_status dr_plan_classes(dr_plan *plan, dr_error *err) {
+    for (size_t i = 0; i < plan->settings.dataset_count; i++) DR_TRY(find_wanted_names(plan, &plan->datasets[i], err));
     plan->classes = plan->settings.classes;
     plan->class_count = plan->settings.class_count;
     if (!plan->classes) {
@@ -112,9 +138,15 @@ dr_status dr_plan_classes(dr_plan *plan, dr_error *err) {
         DR_TRY(st);
     }
     plan->labels = dr_arena_alloc(&plan->arena, plan->class_count, sizeof *plan->labels);
-    if (!plan->labels) return dr_fail_nomem(err);
+    dr_word_index classes = dr_word_index_make(plan->classes, plan->class_count, &plan->arena);
+    if (!plan->labels || plan->arena.failed) return dr_fail_nomem(err);
+    if (!plan->settings.classes) warn_of_case(plan, &classes);
     for (size_t i = 0; i < plan->class_count; i++)
         plan->labels[i] = (dr_label){.id = plan->settings.source_ids ? 0 : (int64_t)i + 1, .name = plan->classes[i]};
-    for (size_t i = 0; i < plan->settings.dataset_count; i++) DR_TRY(map_classes(plan, &plan->datasets[i], err));
-    return plan->settings.source_ids ? check_source_ids(plan, err) : DR_OK;
+    for (size_t i = 0; i < plan->settings.dataset_count; i++)
+        DR_TRY(map_classes(plan, &classes, &plan->datasets[i], err));
+    dr_names ids = {0};
+    dr_status st = plan->settings.source_ids ? check_source_ids(plan, &ids, err) : DR_OK;
+    dr_names_free(&ids);
+    return st;
 }

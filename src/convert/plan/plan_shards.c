@@ -14,9 +14,13 @@ static dr_status stamp_images(void *context, size_t task, size_t worker, size_t 
     (void)slot;
     const stamp_job *stamping = context;
     const dr_folder_plan *folder = stamping->folder;
-    for (size_t i = task * FRAMES_PER_TASK; i < DR_MIN((task + 1) * FRAMES_PER_TASK, folder->frame_count); i++)
-        DR_TRY(dr_source_image_stamp(folder->dataset->source, dr_planned_frame(folder, i), &stamping->stamps[i],
-                                     &stamping->sizes[i], err));
+    for (size_t i = task * FRAMES_PER_TASK; i < DR_MIN((task + 1) * FRAMES_PER_TASK, folder->frame_count); i++) {
+        dr_image_stamp stamp;
+        DR_TRY(dr_source_image_stamp(folder->dataset->source, dr_planned_frame(folder, i), &stamp, err));
+        stamping->stamps[i] = stamp.content;
+        stamping->sizes[i] = stamp.size;
+        folder->image_versions[i] = stamp.version;
+    }
     return DR_OK;
 }
 
@@ -27,6 +31,13 @@ static uint64_t estimate_record_bytes(const dr_plan *plan, const dr_dataset_plan
     if (plan->settings.layout == DR_LAYOUT_TENSORS) return dr_tensors_bytes(dataset->schema);
     /* A compressed picture takes about a byte a pixel: a JPEG less, a PNG more. */
     return KEYS_AND_BOXES + (size[HEIGHT] ? (uint64_t)(size[HEIGHT] * size[WIDTH]) : image_bytes);
+}
+
+static uint64_t mean_record_bytes(const dr_plan *plan, const dr_folder_plan *folder, const uint64_t *sizes) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < folder->frame_count; i++) total += sizes[i];
+    uint64_t image_bytes = total / DR_MAX(folder->frame_count, 1);
+    return DR_MAX(estimate_record_bytes(plan, folder->dataset, image_bytes), image_bytes);
 }
 
 static dr_status cut_shards(dr_plan *plan, dr_folder_plan *folder, const uint64_t *sizes, dr_error *err) {
@@ -53,7 +64,8 @@ static dr_status cut_shards(dr_plan *plan, dr_folder_plan *folder, const uint64_
 }
 
 dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
-    uint64_t *memory = calloc(folder->frame_count, 2 * sizeof *memory);
+    folder->image_versions = dr_arena_alloc(&plan->arena, folder->frame_count, sizeof *folder->image_versions);
+    uint64_t *memory = folder->image_versions ? calloc(folder->frame_count, 2 * sizeof *memory) : NULL;
     if (!memory) return dr_fail_nomem(err);
     stamp_job stamping = {.folder = folder, .stamps = memory, .sizes = memory + folder->frame_count};
     size_t tasks = (folder->frame_count + FRAMES_PER_TASK - 1) / FRAMES_PER_TASK;
@@ -64,6 +76,7 @@ dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
                           .poll = plan->poll};
     dr_status st = dr_ordered_run(&job, err);
     if (st == DR_OK && !folder->shards.count) st = cut_shards(plan, folder, stamping.sizes, err);
+    if (st == DR_OK) folder->record_bytes = mean_record_bytes(plan, folder, stamping.sizes);
     if (st == DR_OK) st = dr_fingerprint_folder(plan, folder, stamping.stamps, err);
     free(memory);
     return st;

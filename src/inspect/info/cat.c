@@ -184,7 +184,7 @@ static dr_status print_record(void *context, const dr_walked_record *walked, dr_
     if (p->style == DR_STYLE_JSON) {
         dr_json_map(&p->json, NULL);
     } else {
-        dr_buf_printable(&p->text, dr_bytes_of(record->path));
+        dr_buf_printable(&p->text, dr_bytes_of(record->file->name));
         dr_buf_printf(&p->text, ": record %" PRIu64, record->number);
     }
     dr_status st = dr_example_parse(p->example, (dr_bytes){.data = record->payload, .size = record->size}, err);

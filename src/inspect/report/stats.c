@@ -10,6 +10,7 @@ static dr_status add_accounts(dr_split_stats *s, const dr_frameset_part *part, d
     if (part->maker) {
         dr_counts_merge(&s->accounts, &part->maker->counts);
         DR_TRY(dr_counts_status(&s->accounts, err));
+        s->notes.notes += part->maker->more_notes;
         return dr_notes_excerpt_add_lines(&s->notes, dr_buf_bytes(&part->maker->notes), err);
     }
     DR_TRY(dr_counts_read(dr_store_accounts(part->store), &s->accounts, err));

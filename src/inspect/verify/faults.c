@@ -28,7 +28,7 @@ void dr_verify_fault_at(dr_verify_faults *faults, dr_verify_fault_kind kind, con
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     dr_verify_faults_add(faults, (dr_verify_fault){.kind = kind,
-                                                   .file = record->path,
+                                                   .file = record->file->name,
                                                    .message = message,
                                                    .has_record = true,
                                                    .has_offset = true,

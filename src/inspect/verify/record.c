@@ -89,7 +89,10 @@ static dr_status check_image(dr_checker *c, dr_error *err) {
         DR_FAULT(c, DR_FAULT_IMAGE,
                  "the image is %zux%zu, but " DR_MANIFEST_NAME " says %" PRId64 "x%" PRId64 " (height x width)",
                  frame->size[0], frame->size[1], listed[0], listed[1]);
-    return c->run->job->watch.options.skip_decoding ? DR_OK : dr_stored_frame_decode(frame, &(dr_image){0}, err);
+    if (c->run->job->watch.options.skip_decoding) return DR_OK;
+    dr_status st = dr_stored_frame_decode(frame, &(dr_image){0}, err);
+    dr_decoder_release(&frame->decoder);
+    return st;
 }
 
 static void count_boxes(dr_checker *c) {

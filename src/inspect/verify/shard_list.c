@@ -5,8 +5,8 @@
 
 dr_status dr_shard_check_start(dr_shard_check *check, dr_verification *run, size_t file, dr_compression compression,
                                dr_error *err) {
-    *check = (dr_shard_check){.next.path = run->store->files.names[file], .index = check->index};
-    dr_path path = dr_index_path(check->next.path);
+    *check = (dr_shard_check){.next.file = &run->store->pins[file], .index = check->index};
+    dr_path path = dr_index_path(check->next.file->name);
     /* Only our own folders must have an index, and only they have one for a compressed file. */
     if (!run->store->manifest.document && (compression != DR_COMPRESSION_NONE || !dr_path_exists(path.text)))
         return DR_OK;
@@ -31,7 +31,7 @@ static void compare_line(dr_shard_check *check, dr_verification *run, uint64_t s
     dr_path found = size ? dr_path_format("the record has %" PRIu64 " bytes", size) : dr_path_format("the file ends");
     dr_verify_fault_at(&run->job->faults, DR_FAULT_SIDECAR, &check->next,
                        "%s here, but its index " DR_INDEX_FOLDER "/%s %s", found.text,
-                       dr_path_name(dr_index_path(check->next.path).text), listed.text);
+                       dr_path_name(dr_index_path(check->next.file->name).text), listed.text);
     check->index_rest = NULL;
 }
 
@@ -71,7 +71,7 @@ void dr_shard_check_finish(dr_shard_check *check, dr_verification *run, size_t f
                            "the file holds %" PRIu64 " records, but " DR_MANIFEST_NAME " says %" PRIu64,
                            check->next.number, listed->records);
     if (listed && !check->damaged && size && compression != manifest->compression)
-        dr_verify_fault_in(&run->job->faults, DR_FAULT_SIDECAR, check->next.path,
+        dr_verify_fault_in(&run->job->faults, DR_FAULT_SIDECAR, check->next.file->name,
                            "its compression is %s, but " DR_MANIFEST_NAME " says %s", dr_compression_name(compression),
                            dr_compression_name(manifest->compression));
     bool differs = run->job->faults.list.count > faults_before;

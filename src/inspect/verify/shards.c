@@ -3,6 +3,7 @@
 #include "base/threads.h"
 #include "inspect/verify/verify.h"
 #include "record/salvage.h"
+#include "record/tensorflow_gzip.h"
 
 enum { BATCH_BYTES = 256 << 10, BATCH_PIECES = 1024, UNREAD_FROM = 32 << 10 };
 
@@ -13,7 +14,7 @@ typedef struct {
     dr_verify_faults faults;
     size_t file;
     uint32_t faults_until[BATCH_PIECES]; /* Their number after each piece. */
-    bool starts_file, ends_file, is_unreadable, holds_examples;
+    bool starts_file, ends_file, is_unreadable, holds_examples, cuts_tensorflow;
     uint64_t file_size, bytes_done;
     dr_compression compression;
 } piece_batch;
@@ -35,13 +36,13 @@ typedef struct {
 } shard_pass;
 
 /* TFRecords may hold any bytes. An Example or a SequenceExample starts with the tag of field 1 or 2. */
-static dr_status sample_file(shard_pass *p, const char *path, dr_error *err) {
+static dr_status sample_file(shard_pass *p, const dr_pin *file, dr_error *err) {
     enum { SAMPLE_RECORDS = 16, SAMPLE_BYTES = 1 << 20 };
     dr_salvage sampler = {
         .max_record_bytes = p->salvage.max_record_bytes, .unread_from = SIZE_MAX, .poll = p->salvage.poll};
     dr_piece piece;
     int votes = 0;
-    dr_status st = dr_salvage_open(&sampler, path, err);
+    dr_status st = dr_salvage_open(&sampler, file, err);
     for (size_t bytes = 0; st == DR_OK && sampler.number < SAMPLE_RECORDS && bytes < SAMPLE_BYTES;) {
         st = dr_salvage_next(&sampler, &piece, err);
         if (st != DR_OK || !piece.record.size) continue;
@@ -55,10 +56,11 @@ static dr_status sample_file(shard_pass *p, const char *path, dr_error *err) {
 
 static dr_status open_file(shard_pass *p, piece_batch *batch, dr_error *err) {
     const dr_store *store = p->run->store;
-    const char *path = store->files.names[p->file];
+    const dr_pin *file = &store->pins[p->file];
+    const char *path = file->name;
     p->holds_examples = true;
-    dr_status st = store->sidecar || !dr_is_file(path) ? DR_OK : sample_file(p, path, err);
-    if (st == DR_OK) st = dr_salvage_open(&p->salvage, path, err);
+    dr_status st = store->sidecar || !dr_is_file(path) ? DR_OK : sample_file(p, file, err);
+    if (st == DR_OK) st = dr_salvage_open(&p->salvage, file, err);
     p->is_open = st == DR_OK;
     if (p->is_open && p->salvage.window.stream)
         dr_stream_use_threads(p->salvage.window.stream, p->run->job->watch.options.threads);
@@ -105,6 +107,8 @@ static dr_status find_batch(shard_pass *p, piece_batch *batch, dr_error *err) {
     dr_status st = p->is_open ? gather_pieces(p, batch, err) : DR_END;
     if (st != DR_OK && st != DR_END) return st;
     batch->ends_file = st == DR_END;
+    if (batch->ends_file && p->is_open && p->salvage.window.compression == DR_COMPRESSION_GZIP)
+        DR_TRY(dr_gzip_cuts_tensorflow(p->salvage.file, &batch->cuts_tensorflow, err));
     batch->holds_examples = p->holds_examples;
     batch->file_size = p->salvage.window.file_size;
     batch->compression = p->salvage.window.compression;
@@ -119,7 +123,13 @@ static dr_status find_batch(shard_pass *p, piece_batch *batch, dr_error *err) {
 
 static dr_status find_batch_in_turn(shard_pass *p, size_t index, size_t worker, piece_batch *batch, dr_error *err) {
     pthread_mutex_lock(&p->lock);
-    while (p->turn != index) pthread_cond_wait(&p->turn_passed, &p->lock);
+    while (p->turn != index) {
+        if (dr_cond_wait_a_while(&p->turn_passed, &p->lock)) continue;
+        /* The thread whose turn it is may be waiting for a pipe, and learns of a cancellation through this. */
+        pthread_mutex_unlock(&p->lock);
+        dr_thread_poll_check(NULL);
+        pthread_mutex_lock(&p->lock);
+    }
     pthread_mutex_unlock(&p->lock);
     p->salvage.poll = worker == 0 ? dr_watch_poll(&p->run->job->watch) : (dr_poll){0};
     dr_status st = find_batch(p, batch, err);
@@ -188,6 +198,10 @@ static dr_status take_faults(void *context, size_t index, size_t slot, dr_error 
         dr_shard_check_piece(&p->shard, run, piece->end, piece->damage != NULL);
     }
     if (batch->ends_file) dr_shard_check_finish(&p->shard, run, batch->file, batch->file_size, batch->compression);
+    if (batch->cuts_tensorflow)
+        dr_verify_fault_in(&run->job->faults, DR_FAULT_DAMAGE, run->store->files.names[batch->file],
+                           "TensorFlow loses its last records in silence, as a gzip member ends just after its last "
+                           "256 KiB boundary; build it again with --force, or copy it with `detrec repair`");
     return dr_arena_status(&run->job->faults.arena, err);
 }
 
@@ -200,7 +214,7 @@ static void free_batch(piece_batch *batch) {
 
 dr_status dr_verify_shards(dr_verification *run, dr_checker *checkers, dr_error *err) {
     dr_watch *watch = &run->job->watch;
-    size_t slot_count = dr_ordered_slots(watch->options.threads);
+    size_t threads = dr_part_threads(run->part, watch->options.threads), slot_count = dr_ordered_slots(threads);
     shard_pass p = {
         .run = run,
         .checkers = checkers,
@@ -212,7 +226,7 @@ dr_status dr_verify_shards(dr_verification *run, dr_checker *checkers, dr_error 
     if (!p.slots) return dr_fail_nomem(err);
     /* The number of batches is not known, so the one after the last ends the job. */
     dr_ordered_job job = {.count = SIZE_MAX,
-                          .threads = watch->options.threads,
+                          .threads = threads,
                           .make = check_batch,
                           .take = take_faults,
                           .context = &p,

@@ -66,17 +66,22 @@ static dr_status plan_maps(dr_verification *run, dr_error *err) {
     return DR_OK;
 }
 
-static void compare_label_map(dr_verification *run, const char *path) {
+static dr_status compare_label_map(dr_verification *run, const char *path, dr_error *err) {
     const dr_manifest *manifest = &run->store->manifest;
     const dr_classes *classes = &run->part->classes;
-    for (size_t i = 0; i < manifest->class_count; i++) {
-        size_t at = i < classes->label_count && dr_streq(classes->labels[i].name, manifest->classes[i]) ? i : 0;
-        while (at < classes->label_count && !dr_streq(classes->labels[at].name, manifest->classes[i])) at++;
-        if (at == classes->label_count)
+    dr_names named = {0};
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < classes->label_count; i++)
+        st = dr_names_add(&named, classes->labels[i].name, &(uint32_t){0}, err);
+    for (size_t i = 0; st == DR_OK && i < manifest->class_count; i++) {
+        uint32_t number;
+        if (!dr_names_find(&named, manifest->classes[i], &number))
             FAULT(run, path, "it lacks the class '%s' of " DR_MANIFEST_NAME, manifest->classes[i]);
     }
     for (size_t i = manifest->class_count; i < classes->names.list.count; i++)
         FAULT(run, path, "its class '%s' is not in " DR_MANIFEST_NAME, classes->names.list.items[i]);
+    dr_names_free(&named);
+    return st;
 }
 
 static dr_status check_label_map(dr_verification *run, dr_error *err) {
@@ -90,10 +95,8 @@ static dr_status check_label_map(dr_verification *run, dr_error *err) {
     if (store->is_unwritten || !has_layout(store, "encoded")) return DR_OK;
     dr_path own = beside_manifest(store, DR_LABEL_MAP_NAME);
     if (!require(run, own.text)) return DR_OK;
-    if (failure->status == DR_OK)
-        compare_label_map(run, own.text);
-    else
-        FAULT(run, own.text, "%s", failure->message);
+    if (failure->status == DR_OK) return compare_label_map(run, own.text, err);
+    FAULT(run, own.text, "%s", failure->message);
     return DR_OK;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
 static dr_status check_frame(void *context, size_t index, size_t worker, size_t slot, dr_error *err) {
     const frame_pass *p = context;
     dr_checker *checker = &p->checkers[worker];
-    const dr_record record = {.path = p->run->store->files.names[0], .number = index};
+    const dr_record record = {.file = p->run->store->pins, .number = index};
     checker->record = &record;
     checker->faults = &p->slots[slot];
     dr_verify_faults_clear(checker->faults);
@@ -33,11 +33,11 @@ static dr_status take_faults(void *context, size_t index, size_t slot, dr_error 
 
 dr_status dr_verify_unwritten(dr_verification *run, dr_checker *checkers, dr_error *err) {
     dr_watch *watch = &run->job->watch;
-    size_t slot_count = dr_ordered_slots(watch->options.threads);
+    size_t threads = dr_part_threads(run->part, watch->options.threads), slot_count = dr_ordered_slots(threads);
     frame_pass p = {.run = run, .checkers = checkers, .slots = calloc(slot_count, sizeof *p.slots)};
     if (!p.slots) return dr_fail_nomem(err);
     dr_ordered_job job = {.count = (size_t)run->store->length,
-                          .threads = watch->options.threads,
+                          .threads = threads,
                           .make = check_frame,
                           .take = take_faults,
                           .context = &p,

@@ -33,7 +33,7 @@ static dr_status map_open(dr_stage *stage, dr_error *err) {
     static const dr_work work = {.job_size = sizeof(dr_work_item), .prepare = take_input, .task = call_map};
     dr_workers *workers = &((map_stage *)stage)->workers;
     size_t threads = stage->scope->pass->is_probe ? 0 : ((const map_dataset *)stage->dataset)->threads;
-    dr_workers_init(workers, &work, stage, stage->scope, threads, threads * 2 + 1);
+    dr_workers_init(workers, &work, stage, stage, threads, threads * 2 + 1);
     return dr_workers_open_input(workers, stage, false, err);
 }
 

@@ -8,7 +8,7 @@ dr_status dr_dataset_open(dr_catalog *catalog, dr_dataset **out, dr_error *err) 
     *out = NULL;
     DR_TRY(dr_parser_of_schema(catalog->schema, catalog->schema_is_guess, &parser, err));
     dr_status st = dr_dataset_of_shards(catalog, NULL, out, err);
-    if (st == DR_OK) st = dr_parse_with(out, parser, dr_cpu_count(), err);
+    if (st == DR_OK) st = dr_parse_with(out, parser, dr_default_threads(), err);
     if (st != DR_OK) {
         dr_dataset_free(*out);
         *out = NULL;
@@ -22,7 +22,7 @@ static dr_status read_up_to(dr_reader *reader, uint64_t number, dr_record *recor
     do st = dr_reader_locate(reader, SIZE_MAX, record, err);
     while (record->number < number && !dr_reader_ended(reader));
     if (st != DR_END) return st;
-    return dr_fail(err, DR_ERR_CORRUPT, "%s: holds fewer records than its sidecar says", record->path);
+    return dr_fail(err, DR_ERR_CORRUPT, "%s: holds fewer records than its sidecar says", record->file->name);
 }
 
 dr_status dr_catalog_get(dr_catalog *catalog, uint64_t index, dr_element **out, dr_error *err) {
@@ -37,7 +37,7 @@ dr_status dr_catalog_get(dr_catalog *catalog, uint64_t index, dr_element **out, 
     dr_record record;
     dr_status st = dr_parser_of_schema(catalog->schema, catalog->schema_is_guess, &parser, err);
     if (!shard->is_compressed) record = dr_catalog_record(catalog, index);
-    if (st == DR_OK && shard->is_compressed) st = dr_reader_open(shard->path, &catalog->options, &reader, err);
+    if (st == DR_OK && shard->is_compressed) st = dr_reader_open_pinned(shard->file, &catalog->options, &reader, err);
     if (reader) st = read_up_to(reader, index - shard->first, &record, err);
     if (st == DR_OK) st = dr_unpack_record(&unpacker, parser, &record, out, err);
     dr_unpacker_free(&unpacker);

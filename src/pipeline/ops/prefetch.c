@@ -31,7 +31,7 @@ static dr_status prefetch_open(dr_stage *stage, dr_error *err) {
     static const dr_work work = {.job_size = sizeof(dr_work_item), .prepare = read_input};
     dr_workers *workers = &((prefetch_stage *)stage)->workers;
     size_t depth = stage->scope->pass->is_probe ? 0 : ((const prefetch_dataset *)stage->dataset)->depth;
-    dr_workers_init(workers, &work, stage, stage->scope, depth > 0, DR_MAX(depth, 1));
+    dr_workers_init(workers, &work, stage, stage, depth > 0, DR_MAX(depth, 1));
     return dr_workers_open_input(workers, stage, stage->wants_records, err);
 }
 

@@ -20,10 +20,10 @@ typedef struct {
     uint64_t line;
 } lines_stage;
 
-static dr_status open_file(lines_stage *s, const char *path, dr_compression compression, dr_error *err) {
+static dr_status open_file(lines_stage *s, const dr_pin *file, dr_compression compression, dr_error *err) {
     s->consumed = s->line = 0;
     if (!dr_buf_reset(&s->window, 0)) return dr_fail_nomem(err);
-    DR_TRY(dr_stream_open(path, &s->stream, err));
+    DR_TRY(dr_stream_open(file, &s->stream, err));
     /* Plain text can pass for zlib: "x^" does. */
     if (!compression && dr_compression_from_magic(dr_stream_head(s->stream)) == DR_COMPRESSION_GZIP)
         compression = DR_COMPRESSION_GZIP;
@@ -79,13 +79,13 @@ static dr_status lines_next(dr_stage *stage, dr_element **out, dr_error *err) {
     const lines_dataset *d = (const lines_dataset *)stage->dataset;
     while (s->stream || s->opened < d->files.count) {
         dr_bytes line;
-        dr_status st = s->stream ? DR_OK : open_file(s, d->files.paths[s->opened++], d->options.compression, err);
+        dr_status st = s->stream ? DR_OK : open_file(s, &d->files.pins[s->opened++], d->options.compression, err);
         if (st == DR_OK) st = read_line(s, d->options.max_line_bytes, &line, err);
         if (st == DR_OK) return dr_scalar_new(DR_BYTES, &line, out, err);
         dr_stream_free(s->stream);
         s->stream = NULL;
         if (st == DR_ERR_DATA || st == DR_ERR_CORRUPT)
-            return dr_fail_within(err, st, "%s:%" PRIu64, d->files.paths[s->opened - 1], s->line);
+            return dr_fail_within(err, st, "%s:%" PRIu64, d->files.pins[s->opened - 1].name, s->line);
         if (st != DR_END) return st;
     }
     return DR_END;

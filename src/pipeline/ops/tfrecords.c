@@ -15,15 +15,19 @@ typedef struct {
     dr_stage base;
     size_t opened; /* Files so far. */
     dr_reader *reader;
-    const char *path;
+    const dr_pin *file;
     bool cut_short; /* The file's damage was reported, so its count need not be. */
 } tfrecords_stage;
 
 static dr_status open_next_file(tfrecords_stage *s, const tfrecords_dataset *d, dr_error *err) {
     if (s->opened == d->files.count) return DR_END;
     s->cut_short = false;
-    DR_TRY(dr_pass_keep_path(s->base.scope->pass, d->files.paths[s->opened++], &s->path, err));
-    return dr_reader_open(s->path, &d->options, &s->reader, err);
+    DR_TRY(dr_reader_open_pinned(&d->files.pins[s->opened++], &d->options, &s->reader, err));
+    dr_status st = dr_pass_keep_file(s->base.scope->pass, dr_reader_file(s->reader), &s->file, err);
+    if (st == DR_OK) return st;
+    dr_reader_free(s->reader);
+    s->reader = NULL;
+    return st;
 }
 
 static dr_status close_file(tfrecords_stage *s, const tfrecords_dataset *d, uint64_t records, dr_error *err) {
@@ -31,7 +35,7 @@ static dr_status close_file(tfrecords_stage *s, const tfrecords_dataset *d, uint
     s->reader = NULL;
     if (!d->expected_counts || s->cut_short || d->expected_counts[s->opened - 1] == records) return DR_OK;
     return dr_fail(err, DR_ERR_CORRUPT, "%s: holds %" PRIu64 " records, but its sidecar or index says %" PRIu64,
-                   s->path, records, d->expected_counts[s->opened - 1]);
+                   s->file->name, records, d->expected_counts[s->opened - 1]);
 }
 
 static dr_status tfrecords_next_record(dr_stage *stage, dr_record *out, dr_error *err) {
@@ -40,7 +44,7 @@ static dr_status tfrecords_next_record(dr_stage *stage, dr_record *out, dr_error
     for (;;) {
         if (!s->reader) DR_TRY(open_next_file(s, d, err));
         dr_status st = dr_reader_locate(s->reader, stage->wants_records ? DR_LARGE_RECORD : SIZE_MAX, out, err);
-        out->path = s->path;
+        out->file = s->file;
         if (st > DR_END) s->cut_short = dr_reader_ended(s->reader);
         if (st != DR_END) return st;
         DR_TRY(close_file(s, d, out->number, err));
@@ -74,14 +78,15 @@ dr_status dr_dataset_of_shards(const dr_catalog *catalog, const size_t *order, d
     int64_t cardinality = catalog->damage ? DR_CARDINALITY_UNKNOWN : (int64_t)catalog->length;
     tfrecords_dataset draft = {.files = {.base = {.operation = &tfrecords_operation, .cardinality = cardinality}},
                                .options = catalog->options};
-    const char **paths = dr_arena_alloc(&draft.files.arena, catalog->shard_count, sizeof *paths);
+    dr_pin *pins = dr_arena_alloc(&draft.files.arena, catalog->shard_count, sizeof *pins);
+    draft.files.pins = pins;
     draft.expected_counts = dr_arena_alloc(&draft.files.arena, catalog->shard_count, sizeof *draft.expected_counts);
-    size_t count = paths && draft.expected_counts ? catalog->shard_count : 0;
+    size_t count = pins && draft.expected_counts ? catalog->shard_count : 0;
     for (size_t i = 0; i < count; i++) {
         const dr_shard *shard = &catalog->shards[order ? order[i] : i];
-        paths[i] = shard->path;
+        pins[i] = dr_pin_copy(shard->file, &draft.files.arena);
         draft.expected_counts[i] = shard->records;
     }
     *out = NULL;
-    return dr_files_make(&draft.files, paths, count, out, err);
+    return dr_files_make(&draft.files, NULL, count, out, err);
 }

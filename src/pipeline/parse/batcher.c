@@ -104,10 +104,8 @@ static dr_status unpack_row(const dr_batcher_options *options, batch_job *job, s
     return st == DR_OK ? st : dr_record_fail(row->record, st, err);
 }
 
-static dr_status unpack_rows(void *context, dr_work_item *base, size_t task, size_t worker, dr_error *err) {
-    const dr_batcher *batcher = context;
+static dr_status unpack_rows(const dr_batcher *batcher, batch_job *job, size_t task, size_t worker, dr_error *err) {
     const dr_batcher_options *options = &batcher->options;
-    batch_job *job = (batch_job *)base;
     bool *valid = options->marks_valid ? job->parts[options->parser->count]->array.data : NULL;
     size_t rows = job->block.records.count, end = DR_MIN((task + 1) * job->rows_per_task, rows);
     dr_batch_row row = {.block = &job->block, .worker = worker, .unpacker = &batcher->unpackers[worker].unpacker};
@@ -124,6 +122,13 @@ static dr_status unpack_rows(void *context, dr_work_item *base, size_t task, siz
         DR_TRY(fill_row(options->parser, job, index, NULL, err));
     }
     return DR_OK;
+}
+
+static dr_status run_task(void *context, dr_work_item *base, size_t task, size_t worker, dr_error *err) {
+    const dr_batcher *batcher = context;
+    dr_status st = unpack_rows(batcher, (batch_job *)base, task, worker, err);
+    DR_TRY(dr_fetcher_check(&batcher->unpackers[worker].unpacker.fetcher, err));
+    return st;
 }
 
 /* Takes over the parts. */
@@ -197,15 +202,15 @@ static size_t choose_depth(const dr_batcher_options *options, double bytes, bool
     return DR_MAX(DR_MIN((size_t)(ahead / bytes), threads), 1);
 }
 
-dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_scope *scope, dr_error *err) {
+dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_stage *stage, dr_error *err) {
     static const dr_work work = {.job_size = sizeof(batch_job),
                                  .prepare = prepare_batch,
-                                 .task = unpack_rows,
+                                 .task = run_task,
                                  .finish = finish_batch,
                                  .deliver = deliver_batch,
                                  .destroy_job = destroy_job,
                                  .shares_cores = true};
-    if (scope->pass->is_probe) options.threads = 0;
+    if (stage->scope->pass->is_probe) options.threads = 0;
     batcher->options = options;
     batcher->unpackers = calloc(options.threads + 1, sizeof *batcher->unpackers);
     if (!batcher->unpackers) return dr_fail_nomem(err);
@@ -216,10 +221,11 @@ dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_sc
     for (size_t i = 0; i <= options.threads; i++) {
         dr_unpacker *unpacker = &batcher->unpackers[i].unpacker;
         unpacker->files = options.files;
+        unpacker->fetcher.defers_checks = true;
         unpacker->to_float = dr_to_float_select(cpu, bypasses_cache);
         unpacker->copy = bypasses_cache ? dr_copy_out_select(cpu) : memcpy;
     }
-    dr_workers_init(&batcher->workers, &work, batcher, scope, options.threads,
+    dr_workers_init(&batcher->workers, &work, batcher, stage, options.threads,
                     choose_depth(&options, bytes, size_is_known));
     return DR_OK;
 }

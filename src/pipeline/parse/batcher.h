@@ -44,7 +44,7 @@ typedef struct dr_batcher {
     struct dr_padded_unpacker *unpackers;
 } dr_batcher;
 
-dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_scope *scope, dr_error *err);
+dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_stage *stage, dr_error *err);
 void dr_batcher_close(dr_batcher *batcher);
 
 /* The spec of what those options give, for batches of `rows` (or -1). */

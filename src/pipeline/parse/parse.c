@@ -33,7 +33,7 @@ static dr_status parse_open(dr_stage *stage, dr_error *err) {
                                   .pads = true,
                                   .gather = gather_strings,
                                   .context = stage};
-    DR_TRY(dr_batcher_open(&((parse_stage *)stage)->batcher, options, stage->scope, err));
+    DR_TRY(dr_batcher_open(&((parse_stage *)stage)->batcher, options, stage, err));
     return dr_stage_open(stage->dataset->inputs[0], stage->scope, true, &stage->input, err);
 }
 

@@ -25,7 +25,7 @@ static dr_status batches_open(dr_stage *stage, dr_error *err) {
     dr_batcher *batcher = &((batches_stage *)stage)->batcher;
     dr_batcher_options options = ((const batches_dataset *)stage->dataset)->options;
     options.context = stage;
-    DR_TRY(dr_batcher_open(batcher, options, stage->scope, err));
+    DR_TRY(dr_batcher_open(batcher, options, stage, err));
     return dr_stage_open(stage->dataset->inputs[0], batcher->workers.scope, true, &stage->input, err);
 }
 

@@ -57,11 +57,14 @@ static dr_status make_column(const dr_feature_request *request, dr_column *colum
 
 static dr_status add_columns(dr_parser *parser, const dr_feature_request *requests, size_t count, uint64_t steps,
                              dr_error *err) {
+    dr_names *numbers = steps ? &parser->list_numbers : &parser->feature_numbers;
     for (size_t i = 0, first = parser->count; i < count; i++) {
         if ((requests[i].flags & DR_PARSE_STEPS) != steps) continue;
         const char *name = dr_arena_strdup(&parser->arena, requests[i].field.name);
-        for (size_t k = first; k < parser->count; k++)
-            if (dr_streq(name, parser->keys[k])) return dr_fail(err, DR_ERR_ARGUMENT, "'%s' is asked for twice", name);
+        uint32_t number;
+        DR_TRY(dr_arena_status(&parser->arena, err));
+        DR_TRY(dr_names_add_bytes(numbers, dr_bytes_of(name), 0, &number, err));
+        if (first + number < parser->count) return dr_fail(err, DR_ERR_ARGUMENT, "'%s' is asked for twice", name);
         parser->keys[parser->count] = name;
         dr_column *column = &parser->columns[parser->count++];
         dr_status st = make_column(&requests[i], column, err);
@@ -133,6 +136,8 @@ dr_parser *dr_parser_retain(dr_parser *parser) {
 void dr_parser_free(dr_parser *parser) {
     if (!parser || atomic_fetch_sub(&parser->references, 1) != 1) return;
     for (size_t i = 0; i < parser->count; i++) dr_element_free(parser->columns[i].default_value);
+    dr_names_free(&parser->feature_numbers);
+    dr_names_free(&parser->list_numbers);
     dr_arena_free(&parser->arena);
     free(parser);
 }

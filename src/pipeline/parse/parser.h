@@ -5,6 +5,7 @@
 #include <detrec/parse.h>
 
 #include "base/arena.h"
+#include "base/names.h"
 #include "store/schema.h"
 #include "tensor/element.h"
 
@@ -24,6 +25,7 @@ typedef struct dr_column {
 /* It counts its references, and does not change once it is shared. */
 typedef struct dr_parser {
     atomic_size_t references;
+    dr_names feature_numbers, list_numbers; /* The keys of each kind, as byte strings. */
     dr_arena arena;
     dr_column *columns; /* Features first, and then feature lists. */
     const char **keys;  /* The columns' names, with room for one more. */

@@ -8,6 +8,7 @@ static dr_status prepare_picker(dr_picker *picker, const dr_parser *parser, dr_e
     picker->features = calloc(parser->feature_count + 1, sizeof *picker->features);
     if (!picker->features) return dr_fail_nomem(err);
     picker->count = parser->feature_count;
+    picker->numbers = &parser->feature_numbers;
     for (size_t i = 0; i < picker->count; i++) picker->features[i].name = dr_bytes_of(parser->keys[i]);
     return DR_OK;
 }
@@ -163,21 +164,16 @@ dr_status dr_blank_column(const dr_column *column, dr_element **out, dr_error *e
     return column->flags & DR_PARSE_STEPS ? no_steps(column, out, err) : make_array(column, NULL, 0, out, err);
 }
 
-static bool has_column(const dr_parser *parser, size_t from, size_t to, dr_bytes name) {
-    while (from < to && !dr_bytes_equal(dr_bytes_of(parser->keys[from]), name)) from++;
-    return from < to;
-}
-
 const dr_bytes *dr_unpack_find_unknown(const dr_unpacker *unpacker, const dr_parser *parser) {
     if (!parser->is_guess || !unpacker->parsed_in_full) return NULL;
     size_t count;
     const dr_feature *features = dr_example_features(unpacker->example, &count);
     for (size_t i = 0; i < count; i++)
-        if (features[i].kind && !has_column(parser, 0, parser->feature_count, features[i].name))
+        if (features[i].kind && dr_names_find_bytes(&parser->feature_numbers, features[i].name) < 0)
             return &features[i].name;
     const dr_feature_list *lists = dr_example_lists(unpacker->example, &count);
     for (size_t i = 0; i < count; i++)
-        if (dr_list_kind_of(&lists[i]) && !has_column(parser, parser->feature_count, parser->count, lists[i].name))
+        if (dr_list_kind_of(&lists[i]) && dr_names_find_bytes(&parser->list_numbers, lists[i].name) < 0)
             return &lists[i].name;
     return NULL;
 }

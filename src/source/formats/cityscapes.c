@@ -38,20 +38,32 @@ static void measure_instances(const uint16_t *ids, size_t height, size_t width, 
     }
 }
 
+static dr_status measure_image(dr_bytes file, const dr_image_header *header, extent *extents, dr_error *err) {
+    dr_decoder decoder = dr_decoder_make();
+    dr_status st = dr_decoder_borrow(&decoder, header->height * header->width * sizeof(uint16_t), err);
+    if (st == DR_OK) st = dr_libpng_decode_grey16(file, header, &decoder.memory->pixels, err);
+    if (st == DR_OK)
+        measure_instances((const uint16_t *)decoder.memory->pixels.data, header->height, header->width, extents);
+    dr_decoder_free(&decoder);
+    return st;
+}
+
 /* A pixel holds label id * 1000 + instance, or the bare label id in a crowd. That value serves as the box's place. */
 static dr_status parse_id_image(dr_label_sheet *sheet, dr_error *err) {
     dr_image_header header;
     dr_error cause;
     dr_status st =
         dr_image_read_header(dr_buf_bytes(&sheet->text), sheet->source->options.limits.image_pixels, &header, &cause);
-    if (st == DR_OK) st = dr_libpng_decode_grey16(dr_buf_bytes(&sheet->text), &header, &sheet->scratch, &cause);
+    extent *extents = st == DR_OK ? calloc(UINT16_MAX + 1, sizeof *extents) : NULL;
+    if (st == DR_OK)
+        st = extents ? measure_image(dr_buf_bytes(&sheet->text), &header, extents, &cause) : dr_fail_nomem(&cause);
     if (st == DR_ERR_DATA) dr_sheet_fault(sheet, 0, "cannot read it as a 16-bit image of ids: %s", cause.message);
-    if (st != DR_OK) return st == DR_ERR_DATA ? DR_OK : dr_fail_nomem(err);
+    if (st != DR_OK) {
+        free(extents);
+        return st == DR_ERR_DATA ? DR_OK : dr_fail(err, st, "%s", cause.message);
+    }
     sheet->declared_size[DR_DECLARED_HEIGHT] = (uint32_t)header.height;
     sheet->declared_size[DR_DECLARED_WIDTH] = (uint32_t)header.width;
-    extent *extents = calloc(UINT16_MAX + 1, sizeof *extents);
-    if (!extents) return dr_fail_nomem(err);
-    measure_instances((const uint16_t *)sheet->scratch.data, header.height, header.width, extents);
     for (int value = FIRST_ID; st == DR_OK && value < (LAST_ID + 1) * PER_LABEL; value++) {
         int id = value < PER_LABEL ? value : value / PER_LABEL;
         extent e = extents[value];
