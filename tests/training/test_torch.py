@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -107,3 +108,65 @@ def test_workers_read_a_dataset_that_was_never_built(tmp_path):
     ids = rectangles.ids(batches)
     assert ids == rectangles.ids(Loader(root, 2, **options)) and sorted(ids) == list(range(7))
     assert len(MapDataset(root, size=(32, 32))) == 7
+
+
+def test_an_iterator_that_is_never_read_uses_no_epoch_and_no_state(folder):
+    wanted = Loader(folder, 8, shuffle=True, **OPTIONS)
+    first, second = list(wanted), list(wanted)
+    loader = Loader(folder, 8, shuffle=True, **OPTIONS)
+    iter(loader)
+    rectangles.assert_same(loader, first)
+    next(iter(loader))
+    resumed = Loader(folder, 8, shuffle=True, **OPTIONS)
+    resumed.load_state_dict(loader.state_dict())
+    iter(resumed)
+    rectangles.assert_same(resumed, second[1:])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda folder: IterableDataset(folder, 4, shuffle=True, size=(8, 8)),
+        lambda folder: MapDataset(folder, **OPTIONS),
+    ],
+    ids=["IterableDataset", "MapDataset"],
+)
+def test_an_epoch_that_is_repeated_is_a_warning(folder, make):
+    dataset = make(folder)
+    batches = DataLoader(dataset, batch_size=None)
+    with warnings.catch_warnings(action="error"):
+        next(iter(batches))
+        for epoch in range(2):
+            list(batches)
+            dataset.set_epoch(epoch + 1)
+        list(batches)
+        plain = DataLoader(type(dataset)(folder, *[4] * isinstance(dataset, IterableDataset), size=(8, 8)), None)
+        list(plain), list(plain)
+    with pytest.warns(UserWarning, match="epoch 2 is read again.*set_epoch"):
+        list(batches)
+
+
+def test_the_rank_is_found_when_a_pass_starts_unless_it_was_given(folder, monkeypatch):
+    options = {"size": (8, 8), "shuffle": True}
+    loader, given = Loader(folder, 4, **options), Loader(folder, 4, rank=0, world_size=1, **options)
+    dataset = IterableDataset(folder, 4, **options)
+    wanted = rectangles.ids(detrec.load(folder, 4, rank=1, world_size=2, **options))
+    with monkeypatch.context() as group:
+        group.setattr(detrec.torch, "_distributed_share", lambda: {"rank": 1, "world_size": 2})
+        assert len(loader) == 5 and rectangles.ids(loader) == wanted and len(rectangles.ids(given)) == 37
+        assert rectangles.ids(DataLoader(dataset, None, num_workers=1, multiprocessing_context="spawn")) == wanted
+    assert len(rectangles.ids(loader)) == 37
+
+
+def test_ctrl_c_while_a_batch_becomes_tensors_loses_nothing(folder, monkeypatch):
+    def interrupted(batch):
+        if batch["frame_id"][0] == b"000008":
+            raise KeyboardInterrupt
+        return to_tensors(batch)
+
+    loader, got = Loader(folder, 4, size=(8, 8)), []
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(detrec.torch, "to_tensors", interrupted)
+        got.extend(loader)
+    loader.load_state_dict(loader.state_dict())
+    assert rectangles.ids([*got, *loader]) == list(range(37))
