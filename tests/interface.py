@@ -85,7 +85,9 @@ def signature(function):
         default = parameter.default
         if default is not parameter.empty and not isinstance(default, int | float | str | bytes | tuple | None):
             default = Spelt(getattr(default, "__name__", "..."))
-        return parameter.replace(annotation=parameter.empty, default=default)
+        # Methods written in C call `self` positional-only, which nobody can tell by calling them.
+        kind = parameter.POSITIONAL_OR_KEYWORD if parameter.name == "self" else parameter.kind
+        return parameter.replace(annotation=parameter.empty, default=default, kind=kind)
 
     return str(inspect.Signature([plain(p) for p in inspect.signature(function).parameters.values()]))
 
@@ -102,6 +104,10 @@ def members_of(cls):
     return found
 
 
+def is_public(cls):
+    return cls.__name__[0] != "_" and cls.__module__ != "detrec._native" and cls is not Anything
+
+
 def python_interface():
     """With the names that need no promise of their own, being inherited from a public class."""
     found, inherited = {}, set()
@@ -111,7 +117,7 @@ def python_interface():
             found[key] = signature(thing) if inspect.isfunction(thing) else str(thing) * isinstance(thing, int)
             if not inspect.isclass(thing):
                 continue
-            public = [base for base in thing.__mro__[1:-1] if base.__name__[0] != "_" and base is not Anything]
+            public = [base for base in thing.__mro__[1:-1] if is_public(base)]
             found[key] = " ".join(f"<{base.__name__}>" for base in public)
             for member, (owner, spelling) in members_of(thing).items():
                 found[f"{key}.{member}"] = spelling
