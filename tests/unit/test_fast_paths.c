@@ -76,8 +76,12 @@ static void picking_finds_what_parsing_does(void **state) {
         {dr_bytes_of("e"), DR_FEATURE_INT64, 1, (int64_t[]){1 << 20}},
     };
     dr_feature asked[DR_COUNT(names)];
-    for (size_t i = 0; i < DR_COUNT(names); i++) asked[i].name = dr_bytes_of(names[i]);
-    dr_picker picker = {asked, DR_COUNT(asked)};
+    dr_names numbers = {0};
+    for (size_t i = 0; i < DR_COUNT(names); i++) {
+        asked[i].name = dr_bytes_of(names[i]);
+        assert_ok(dr_names_add_bytes(&numbers, asked[i].name, 0, &(uint32_t){0}, &err));
+    }
+    dr_picker picker = {.features = asked, .count = DR_COUNT(asked), .numbers = &numbers};
     dr_example *example;
     assert_ok(dr_example_new(&example, &err));
     dr_random random = dr_random_make(2, 0);
@@ -95,6 +99,7 @@ static void picking_finds_what_parsing_does(void **state) {
     assert_in_range(picked, 20000, 40000);
     free(payload);
     dr_buf_free(&picker.values);
+    dr_names_free(&numbers);
     dr_example_free(example);
 }
 
