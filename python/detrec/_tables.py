@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import glob
 import json
 import os
@@ -58,13 +57,6 @@ class CsvDataset(Dataset):
         )
         source = _read(filenames, lambda paths: _native.csv(paths, defaults, options), None)
         super().__init__(source._handle, source._description, source)
-        form = compression_type, None, header, field_delim, use_quote_delim, na_value, select_cols, exclude_cols
-        self._again = functools.partial(
-            CsvDataset, filenames, record_defaults, *form, max_record_bytes=max_record_bytes
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._again, ()
 
 
 class Table(Dataset):

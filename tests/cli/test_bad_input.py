@@ -137,3 +137,14 @@ def test_a_hostile_class_name_stays_text(tmp_path, source):
     assert name in manifest(folder)["classes"]
     assert "name: '\\033[2J\\'\"\\\\차'" in (folder / "label_map.pbtxt").read_text()
     assert "current, so skipped" in run("build", tmp_path / "a.yaml").stdout
+
+
+@pytest.mark.parametrize("control", "\u061c\u200e\u200f\u202a\u202e\u2066\u2069")
+def test_no_name_turns_the_terminals_text_round(tmp_path, source, control):
+    write(source / LABEL, kitti_row(f"a{control}b", 1, 1, 9, 9))
+    shown = run("build", source, "-o", tmp_path / "out").stdout
+    folder = tmp_path / "out/kitti_training"
+    shown += "".join(run(command, folder).stdout for command in ("info", "cat"))
+    shown += run("info", tmp_path / f"no{control}such", status=1).stderr
+    assert control not in shown and shown.count(f"{ord(control):04x}") >= 4
+    assert f"a{control}b" in manifest(folder)["classes"]

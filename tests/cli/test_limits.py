@@ -244,6 +244,12 @@ def test_too_many_pixels(tmp_path, kind):
         assert message in build_refused(tmp_path, "kitti")
 
 
+@pytest.mark.parametrize("height, width", [(1, 2**28), (2**28, 1)])
+def test_too_long_a_side(tmp_path, height, width):
+    write(make(tmp_path, "kitti") / "image_2/0.png", png_header(height, width))
+    assert "a side is over the limit of 1000000" in build_refused(tmp_path, "kitti", size=[8, 8])
+
+
 def test_too_many_pixels_of_ids_or_of_output(tmp_path):
     write(make(tmp_path, "cityscapes") / POLYGONS.replace("polygons.json", "instanceIds.png"), HUGE_IMAGES["png"])
     assert "(limits.image_pixels)" in build_refused(tmp_path, "cityscapes")

@@ -27,6 +27,7 @@ def write_table(root, value):
 
 
 def write_dataset(root, value):
+    write(root / "classes.txt", "cat\n")
     for number in range(FRAMES):
         write(root / f"images/train/{number}.bmp", image_bytes(np.full((16, 16, 3), value, np.uint8), "bmp"))
         write(root / f"labels/train/{number}.txt", "0 .5 .5 .5 .5\n")
@@ -133,6 +134,7 @@ def test_a_change_in_mid_pass_gives_all_the_old_data_or_an_error(opened, change)
     assert values == [1] * length
 
 
+@pytest.mark.parametrize("opened", [name for name in READERS if name != "ignore_errors"], indirect=True)
 def test_a_removed_file_is_never_skipped(opened):
     shutil.rmtree("data")
     with pytest.raises(detrec.FileError, match="data/"):

@@ -1,6 +1,7 @@
 """Files that shrink or vanish once a build has planned with them."""
 
 import os
+import shutil
 
 import pytest
 from support import make_kitti, tree
@@ -8,6 +9,9 @@ from support import make_kitti, tree
 import detrec
 
 CHANGES = {"shrinks": lambda path: os.truncate(path, path.stat().st_size // 2), "vanishes": os.unlink}
+IMAGE_CHANGES = CHANGES | {
+    "is replaced": lambda path: os.replace(shutil.copy(path.with_stem("000002"), path.parent / "new"), path)
+}
 LAYOUTS = {"encoded": {}, "tensors": {"layout": "tensors", "size": [32, 64]}}
 
 
@@ -29,17 +33,19 @@ def source(tmp_path):
     return make_kitti(tmp_path / "data", [[("Car", 10, 10, 30, 30)]] * 4)
 
 
+@pytest.mark.parametrize("on_error", ["fail", "skip"])
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("change", CHANGES)
-def test_an_image(tmp_path, source, change, layout):
+@pytest.mark.parametrize("change", IMAGE_CHANGES)
+def test_an_image(tmp_path, source, change, layout, on_error):
+    settings = LAYOUTS[layout] | {"on_error": on_error}
     path, out = source / "training/image_2/000003.png", tmp_path / "out"
     original = path.read_bytes()
-    with pytest.raises(detrec.Error, match=r"000003\.png: .*(cut short|missing|changed)"):
-        build(source, out, lambda: CHANGES[change](path), **LAYOUTS[layout])
+    with pytest.raises(detrec.FileChangedError, match=r"000003\.png: .*(missing|changed)"):
+        build(source, out, lambda: IMAGE_CHANGES[change](path), **settings)
     assert not (out / "set_rest").exists()
     path.write_bytes(original)
     for folder in (out, tmp_path / "clean"):
-        build(source, folder, **LAYOUTS[layout])
+        build(source, folder, **settings)
     assert tree(out) == tree(tmp_path / "clean")
 
 

@@ -67,6 +67,15 @@ def test_columns_learn_in_one_pass_from_rows_or_batches(batch_size):
     check_table(next(iter(rows.batch(3).map(columns))))
 
 
+def test_columns_encode_rows_that_lack_the_label():
+    columns = adapted(every_kind(), TABLE)
+    unlabelled = {name: values for name, values in TABLE.items() if name != "answer"}
+    np.testing.assert_allclose(columns(unlabelled), X, atol=1e-6)
+    np.testing.assert_allclose(list(detrec.Dataset.from_tensor_slices(unlabelled).map(columns)), X, atol=1e-6)
+    with pytest.raises(detrec.Error, match="size"):
+        columns({name: values for name, values in TABLE.items() if name != "size"})
+
+
 def test_map_does_not_call_python(monkeypatch):
     monkeypatch.setattr(encode.Encoder, "__call__", None)
     assert list(detrec.Dataset.range(3).map(encode.IntegerLookup(vocabulary=[2, 1]))) == [0, 2, 1]

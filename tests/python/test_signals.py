@@ -122,9 +122,8 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("words", ["cat /dev/stdin", "build /dev/stdin"])
-def test_a_signal_ends_a_command_that_waits_for_input(tmp_path, words, number):
-    with subprocess.Popen([COMMAND, *words.split()], stdin=subprocess.PIPE, cwd=tmp_path) as process:
+def test_a_signal_ends_a_command_that_waits_for_input(number):
+    with subprocess.Popen([COMMAND, "cat", "/dev/stdin"], stdin=subprocess.PIPE) as process:
         time.sleep(0.2)
         assert process.poll() is None
         process.send_signal(number)

@@ -2,6 +2,9 @@
 
 #include <detrec/detrec.h>
 
+#include <xxhash.h>
+
+#include "base/version.h"
 #include "io/output.h"
 
 typedef struct {
@@ -50,6 +53,20 @@ static void a_callbacks_frames_are_built_after_an_interruption(void **state) {
     dr_config_free(config);
 }
 
+/* An intact task, as a build with other structs would have planned it. */
+static void assert_foreign_task_is_refused(dr_bytes task) {
+    dr_buf copy = {0};
+    dr_buf_append(&copy, task.data, task.size - sizeof(uint64_t));
+    const char *identity = dr_build_identity();
+    uint8_t *found = memmem(copy.data, copy.size, identity, strlen(identity));
+    assert_non_null(found);
+    found[strlen(identity) - 2] ^= 1;
+    uint64_t hash = XXH3_64bits(copy.data, copy.size);
+    dr_buf_append(&copy, &hash, sizeof hash);
+    assert_fails(dr_task_run(dr_buf_bytes(&copy), NULL, &err), DR_ERR_CONFLICT, "install the same on both");
+    dr_buf_free(&copy);
+}
+
 static void a_jobs_tasks_stand_alone(void **state) {
     (void)state;
     dr_config *config;
@@ -72,6 +89,7 @@ static void a_jobs_tasks_stand_alone(void **state) {
     assert_ok(dr_job_task(job, 1, &task, &err));
     for (size_t size = 0; size < task.size; size++)
         assert_fails(dr_task_run((dr_bytes){task.data, size}, NULL, &err), DR_ERR_CORRUPT, "damaged");
+    assert_foreign_task_is_refused(task);
     assert_ok(dr_task_run(task, NULL, &err));
     assert_fails(dr_job_commit(job, NULL, DR_STYLE_TEXT, &report, &err), DR_ERR_CONFLICT, "2 of 3 shards are missing");
     for (uint64_t i = 0; i < 3; i++) {
