@@ -46,7 +46,7 @@ DR_API dr_status dr_iterator_restore(dr_iterator *iterator, const char *state, d
 
 /* Makes this and every later read DR_ERR_CANCELLED. Any thread, and a signal handler, may call it. */
 DR_API void dr_iterator_cancel(dr_iterator *iterator);
-/* Cancels it and ends its threads, but waits only half a second for one that is inside a callback. True if all have
+/* Cancels it and ends its threads, but waits only two seconds for one that is inside a callback. True if all have
  * ended, so that dr_iterator_free() will not wait. It may be called again. */
 DR_API bool dr_iterator_stop(dr_iterator *iterator);
 /* Stops the threads and waits for them, so one of the iterator's own callbacks must not call it. Accepts NULL. */

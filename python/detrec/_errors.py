@@ -52,7 +52,7 @@ class UnknownLengthError(Error, TypeError):
     """The dataset is endless, or only reading it would tell its length."""
 
 
-_CANCELLED, _CALLBACK = 8, 10
+_CANCELLED, _CALLBACK, _CHANGED = 8, 10, 11
 _BY_STATUS: dict[int, type[Error]] = {
     2: InvalidArgumentError,
     3: DataError,
@@ -62,7 +62,7 @@ _BY_STATUS: dict[int, type[Error]] = {
     7: OutOfMemoryError,
     _CANCELLED: CancelledError,
     9: ConflictError,
-    11: FileChangedError,
+    _CHANGED: FileChangedError,
 }
 
 # The library carries a failure as a status and a message, so the message holds a number for the exception. Those read
@@ -81,6 +81,8 @@ def remember(exception: BaseException) -> tuple[int, bytes]:
     _under_way[number] = exception
     _under_way.pop(number - _MAX_UNDER_WAY, None)
     status = _CALLBACK if isinstance(exception, Exception) else _CANCELLED
+    if isinstance(exception, FileChangedError):
+        status = _CHANGED
     return status, f"{type(exception).__name__} in a function of the pipeline (#{number})".encode()
 
 
@@ -89,6 +91,6 @@ def forget_all() -> None:
 
 
 def make_error(status: int, message: bytes) -> BaseException:
-    numbered = re.search(rb"\(#(\d+)\)$", message) if status in (_CALLBACK, _CANCELLED) else None
+    numbered = re.search(rb"\(#(\d+)\)$", message) if status in (_CALLBACK, _CANCELLED, _CHANGED) else None
     original = _under_way.pop(int(numbered[1]), None) if numbered else None
     return _BY_STATUS.get(status, Error)(message.decode(errors="replace")) if original is None else original

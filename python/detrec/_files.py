@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from detrec import _native
 from detrec._arguments import Paths, positive_or_default, to_compression, to_paths
 from detrec._dataset import Dataset
+from detrec._recipe import Recipe
 
 if TYPE_CHECKING:
     from detrec._native import DatasetHandle
@@ -19,9 +21,13 @@ def _read(
 ) -> Dataset:
     cycle = 1 if num_parallel_reads is None else num_parallel_reads
     if isinstance(filenames, Dataset):
-        return filenames.interleave(
-            lambda path: Dataset(reader(to_paths(path)), "read()"), cycle, 1, num_parallel_reads, name="read()"
-        )
+        made_here = Recipe.of(_read, (), {})
+
+        @functools.cache  # So that later passes get the file that the first one found.
+        def read(paths: tuple[bytes, ...]) -> Dataset:
+            return Dataset(reader(to_paths(made_here.find(paths))), "read()")
+
+        return filenames.interleave(lambda path: read(to_paths(path)), cycle, 1, num_parallel_reads, name="read()")
     paths = to_paths(filenames)
     described = repr(os.fsdecode(paths[0])) if len(paths) == 1 else f"{len(paths)} files"
     if num_parallel_reads is None or not paths:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import json
 import weakref
 from collections.abc import Mapping
@@ -58,7 +59,7 @@ class Iterator(_native.Iterator):
     def close(self) -> None:
         """Ends the pass early, as dropping the iterator does.
 
-        A thread that is still in one of the pipeline's functions after half a second is left to end by itself.
+        A thread that is still in one of the pipeline's functions after two seconds is left to end by itself.
         """
         self._close()
 
@@ -82,5 +83,6 @@ def _close_all() -> None:
     """No thread may call into an interpreter that is shutting down."""
     while _live:
         if iterator := _live.popitem()[1]():
-            iterator.close()
+            with contextlib.suppress(KeyboardInterrupt):  # It ends the wait for this one.
+                iterator.close()
     _native.close_orphans()

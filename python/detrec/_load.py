@@ -54,6 +54,13 @@ class Records(_Stored):
     def __getitem__(self, index: int) -> dict[str, Any]:
         return _native.catalog_get(self._catalog, self._number(index, "record"))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"classes": self.classes, "length": self.cardinality()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state != self.__getstate__():
+            raise FileChangedError(f"{self._description}: the data has changed since it was opened; open it again")
+
 
 class Batches(_Stored):
     """What `load` gives: a Dataset of batches, whose len() is their number."""
@@ -117,7 +124,7 @@ class Batches(_Stored):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The files were opened again, perhaps in a DataLoader's worker, and must be those that were pickled."""
-        if state.get("data", self._fingerprint()) != self._fingerprint():
+        if "data" in state and state["data"] != self._fingerprint():
             raise FileChangedError(f"{self._description}: the data has changed since it was loaded; load it again")
         self.set_epoch(state["next_epoch"])
 

@@ -4,13 +4,15 @@ import contextlib
 import functools
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from detrec import _seed
+from detrec._arguments import to_paths
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_PATH_PARAMETERS = {"path", "paths", "path_or_glob", "filenames", "file_pattern", "label_map"}
 
 
 class Recipe(NamedTuple):
@@ -26,15 +28,21 @@ class Recipe(NamedTuple):
     def of(cls, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Self:
         return cls(function, args, kwargs, _seed.snapshot(), _working_folder())
 
-    def in_its_folder(self) -> contextlib.AbstractContextManager[None]:
+    def find(self, paths: Any) -> Any:
+        """Paths that were given to the call, for use in the present working folder."""
         # Another machine may have the files in another folder.
-        if self.directory and self.directory != _working_folder() and os.path.isdir(self.directory):
-            return contextlib.chdir(self.directory)
-        return contextlib.nullcontext()
+        if not self.directory or self.directory == _working_folder() or not os.path.isdir(self.directory):
+            return paths
+        if isinstance(paths, str | bytes | os.PathLike):
+            return os.path.join(self.directory, os.fsdecode(paths))
+        return [self.find(path) for path in to_paths(paths)] if isinstance(paths, Collection) else paths
 
     def follow(self) -> Any:
-        with _seed.replaced(self.seeds), self.in_its_folder():
-            return self.function(*self.args, **self.kwargs)
+        call = inspect.signature(self.function).bind(*self.args, **self.kwargs)
+        for name in _PATH_PARAMETERS & call.arguments.keys():
+            call.arguments[name] = self.find(call.arguments[name])
+        with _seed.replaced(self.seeds):
+            return self.function(*call.args, **call.kwargs)
 
 
 def _working_folder() -> str | None:

@@ -7,8 +7,9 @@ torch.distributed at the time when a pass starts.
 from __future__ import annotations
 
 import functools
-import inspect
 import itertools
+import math
+import traceback
 import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
@@ -46,6 +47,11 @@ def _distributed_share() -> dict[str, int] | None:
     return {"rank": torch.distributed.get_rank(), "world_size": torch.distributed.get_world_size()}
 
 
+def _is_called_by_accelerate() -> bool:
+    """A DataLoader that Accelerate has prepared deals the batches out itself, which shows in no other way."""
+    return any(frame.f_globals.get("__name__") == "accelerate.data_loader" for frame, _ in traceback.walk_stack(None))
+
+
 class _Share:
     """A load whose rank follows torch.distributed, which launchers often set up after the loaders are made."""
 
@@ -59,6 +65,8 @@ class _Share:
 
     def _find_rank(self) -> detrec.Batches:
         share = _distributed_share()
+        if share and _is_called_by_accelerate():
+            self._given_share = _WHOLE | self._given_share
         # A spawned worker has no process group, and was given its rank's share.
         if share or not torch.utils.data.get_worker_info():
             self.batches = self.batches._for_rank(**((share or _WHOLE) | self._given_share))
@@ -77,10 +85,11 @@ class Loader(_Share):
         self._path, self._options = path, options
         self._latest: detrec.Iterator | None = None
         self._is_under_way = False
+        self._open_passes = 0
         self._restored: dict[str, Any] | None = None
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        self._is_under_way = False
+        self._is_under_way &= self._open_passes > 0
         return self._read()
 
     def _read(self) -> Iterator[dict[str, Any]]:
@@ -89,7 +98,11 @@ class Loader(_Share):
             if self._restored is not None:
                 iterator.load_state_dict(self._restored)
             self._latest, self._restored, self._is_under_way = iterator, None, True
-            yield from iterator
+            self._open_passes += 1
+            try:
+                yield from iterator
+            finally:
+                self._open_passes -= 1
         if iterator is self._latest:
             self._is_under_way = False
 
@@ -97,8 +110,8 @@ class Loader(_Share):
     def dataset(self) -> MapDataset:
         """The single frames of all ranks, so that `len(loader.dataset)` is what it is with a DataLoader."""
         options = {key: value for key, value in self._options.items() if key not in _OF_SAMPLERS}
-        with self.batches._recipe.in_its_folder():
-            return MapDataset(self._path, **options)
+        find = self.batches._recipe.find
+        return MapDataset(find(self._path), **options | {"label_map": find(options.get("label_map"))})
 
     @property
     def sampler(self) -> Self:
@@ -134,7 +147,7 @@ class Loader(_Share):
 
     def __getstate__(self) -> dict[str, Any]:
         restored = self.state_dict() if self._is_under_way else self._restored
-        return vars(self) | {"_latest": None, "_is_under_way": False, "_restored": restored}
+        return vars(self) | {"_latest": None, "_is_under_way": False, "_open_passes": 0, "_restored": restored}
 
 
 class _SharedEpoch(_Share):
@@ -171,14 +184,6 @@ class IterableDataset(_SharedEpoch, torch.utils.data.IterableDataset[dict[str, A
         super().__init__(path, batch_size, options)
         self._worker_threads = options.get("threads") or 1
 
-    def set_epoch(self, epoch: int) -> None:
-        super().set_epoch(epoch)
-        # A DataLoader that Accelerate has prepared calls this before each pass, and deals the batches out itself. It
-        # shows in no other way, and dealing them out twice would lose most of them.
-        frame = inspect.currentframe()
-        if frame and frame.f_back and frame.f_back.f_globals.get("__name__") == "accelerate.data_loader":
-            self._given_share = _WHOLE | self._given_share
-
     def __getstate__(self) -> dict[str, Any]:
         self._find_rank()
         return vars(self)
@@ -208,7 +213,9 @@ class MapDataset(_SharedEpoch, torch.utils.data.Dataset[dict[str, Any]]):  # typ
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         self.batches.set_epoch(int(self._epoch))
-        # A sampler may pad its share, and a script may look at a few frames first.
-        if self._varies and self._uses.add_(1) == len(self.batches) * 3 // 2 + 1:
-            self._warn_of_repeat()
+        if self._varies:
+            # A sampler may pad its share, and a script may look at a few frames first.
+            share = math.ceil(len(self.batches) / (_distributed_share() or _WHOLE)["world_size"])
+            if self._uses.add_(1) == share * 3 // 2 + 1:
+                self._warn_of_repeat()
         return {key: rows[0] for key, rows in to_tensors(self.batches[index]).items()}

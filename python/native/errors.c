@@ -2,8 +2,10 @@
 
 static _Thread_local signal_watch thread_watch;
 
+bool raise_thread_signal(void) { return raise_signal(&thread_watch); }
+
 PyObject *raise_error(dr_status status, const dr_error *err) {
-    if (raise_signal(&thread_watch)) return NULL;
+    if (raise_thread_signal()) return NULL;
     PyObject *exception = PyObject_CallFunction(imports.make_error, "iy", (int)status, err->message);
     if (!exception) return NULL;
     /* Restored rather than set, so that an exception from a callable keeps its own context and traceback. */

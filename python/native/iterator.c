@@ -33,12 +33,14 @@ static bool stop_and_free(dr_iterator *iterator) {
     return has_ended;
 }
 
+/* Leaves an exception if a signal ended the wait. */
 static void free_or_adopt(dr_iterator *iterator) {
     /* This may run while an exception is on its way, and callbacks must not find that. */
     signal_watch raised;
     bool is_freed;
     PyErr_Fetch(&raised.type, &raised.value, &raised.traceback);
     WITHOUT_GIL(is_freed = stop_and_free(iterator));
+    raise_thread_signal();
     raise_signal(&raised);
     if (!is_freed) adopt(iterator);
 }
@@ -50,7 +52,7 @@ static int free_orphans(void *Py_UNUSED(unused)) {
         next = orphan->next;
         free_or_adopt(orphan->iterator);
     }
-    return 0;
+    return PyErr_Occurred() ? -1 : 0;
 }
 
 static void close_handle(handle *h) {
@@ -74,7 +76,9 @@ static void close_handle(handle *h) {
 static void destroy(PyObject *self) {
     handle *h = (handle *)self;
     PyTypeObject *type = Py_TYPE(self);
+    bool was_raising = PyErr_Occurred();
     close_handle(h);
+    if (!was_raising && PyErr_Occurred()) PyErr_WriteUnraisable(NULL);
     dr_free(h->last_counts);
     dr_free(h->last_state);
     Py_XDECREF(h->convert);
@@ -184,12 +188,11 @@ static PyObject *restore_state(PyObject *self, PyObject *args) {
 
 static PyObject *close_pass(PyObject *self, PyObject *Py_UNUSED(unused)) {
     close_handle((handle *)self);
-    return Py_NewRef(Py_None);
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *close_orphans(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
-    free_orphans(NULL);
-    return Py_NewRef(Py_None);
+    return free_orphans(NULL) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 PyObject *new_iterator_type(void) {

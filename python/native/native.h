@@ -57,6 +57,7 @@ bool signal_arrived(void *watch);
 bool raise_signal(signal_watch *watch);
 /* The same with a watch of the thread's own, which raise_error() looks at. */
 bool thread_signal_arrived(void *unused);
+bool raise_thread_signal(void);
 
 /* ---- to_python.c */
 

@@ -88,9 +88,7 @@ static dr_status build_whole(const dr_plan *plan, const dr_folder_plan *folder, 
     bool untidy = dr_path_exists(space->lock_path.text) || dr_path_exists(space->work.text) ||
                   dr_path_exists(space->replaced.text);
     if (space->lock < 0 && untidy) dr_workspace_claim(space, NULL, NULL);
-    if (space->lock < 0) return DR_OK;
-    DR_TRY(dr_remove(dr_path_join(space->final.text, DR_UNFINISHED_MARK).text, err));
-    return dr_remove(space->replaced.text, err);
+    return space->lock < 0 ? DR_OK : dr_remove(space->replaced.text, err);
 }
 
 dr_status dr_folder_build(const dr_plan *plan, const dr_folder_plan *folder, dr_folder_result *result, dr_error *err) {

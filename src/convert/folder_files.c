@@ -70,7 +70,7 @@ static dr_status check_all(const dr_plan *plan, const dr_folder_plan *folder, co
     for (size_t i = 0; i < manifest->shard_count; i++)
         DR_TRY(check_index(&manifest->shards[i], manifest->compression == DR_COMPRESSION_NONE, path, &texts[0], err));
 
-    const char *name = dr_second_sidecar_write(plan, folder, counts->totals[DR_FRAMES_WRITTEN], &texts[1]);
+    const char *name = dr_layout_sidecar_write(plan, folder, counts->totals[DR_FRAMES_WRITTEN], &texts[1]);
     dr_path sidecar = dr_path_join(path, name);
     DR_TRY(dr_buf_status(&texts[1], err));
     DR_TRY(load(sidecar.text, &texts[0], err));

@@ -39,13 +39,14 @@ static dr_status check_file(search *s, const dr_source *source, const char *name
 static dr_status check_source(search *s, const dr_plan *plan, const dr_source *source, dr_error *err) {
     DR_TRY(refuse_within(source->root, s->folder, source->root, err));
     if (source->entry) DR_TRY(check_file(s, source, source->entry, err));
+    for (size_t i = 0; i < source->record_files.count; i++)
+        DR_TRY(refuse_within(source->record_files.items[i], s->folder, source->record_files.items[i], err));
     for (const dr_source_split *split = source->splits.items; split < source->splits.items + source->splits.count;
          split++) {
         for (size_t i = 0; i < split->frames.count; i++) {
             const dr_source_frame *frame = &split->frames.items[i];
-            const char *image = frame->embedded ? frame->embedded->file : frame->image;
             if (i % 1024 == 0) DR_TRY(dr_poll_check(plan->poll, err));
-            if (image) DR_TRY(check_file(s, source, image, err));
+            if (frame->image && !frame->embedded) DR_TRY(check_file(s, source, frame->image, err));
             if (frame->labels) DR_TRY(check_file(s, source, frame->labels, err));
         }
     }
@@ -56,9 +57,12 @@ dr_status dr_refuse_own_source(const dr_plan *plan, const dr_workspace *space, d
     const char *folders[] = {space->final.text, space->work.text, space->replaced.text};
     dr_status st = DR_OK;
     for (size_t i = 0; st == DR_OK && i < DR_COUNT(folders); i++) {
+        if (!dr_is_folder(folders[i])) continue;
         search s = {.folder = folders[i]};
-        for (size_t k = 0; st == DR_OK && dr_is_folder(s.folder) && k < plan->settings.dataset_count; k++)
-            if (plan->settings.datasets[k].path) st = check_source(&s, plan, plan->datasets[k].source, err);
+        const char *config = plan->settings.file;
+        if (dr_is_file(config)) st = refuse_within(config, s.folder, config, err);
+        for (size_t k = 0; st == DR_OK && k < plan->settings.dataset_count; k++)
+            if (plan->datasets[k].source) st = check_source(&s, plan, plan->datasets[k].source, err);
         dr_names_free(&s.cleared);
     }
     return st;

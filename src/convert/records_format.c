@@ -94,6 +94,11 @@ static dr_status find_splits(dr_source *source, dr_error *err) {
     source->state = set;
     DR_TRY(st);
     DR_TRY(dr_frameset_add_records(set, (dr_listing){.names = &set->path, .count = 1}, err));
+    for (size_t i = 0; i < set->files.count; i++) {
+        const char **file = DR_PUSH(&source->record_files);
+        if (!file) return dr_fail_nomem(err);
+        *file = set->files.items[i].path;
+    }
     for (size_t i = 0; i < set->splits.count; i++) {
         file_choice files = {.end = set->files.count, .split = (ptrdiff_t)i};
         DR_TRY(add_split(source, set->splits.items[i].stem, files, err));

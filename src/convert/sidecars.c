@@ -29,7 +29,7 @@ void dr_note_unmatched(const dr_folder_plan *folder, size_t number, dr_buf *note
     dr_note_write(folder->dataset->source, &note, notes);
 }
 
-const char *dr_second_sidecar_write(const dr_plan *plan, const dr_folder_plan *folder, uint64_t length, dr_buf *out) {
+const char *dr_layout_sidecar_write(const dr_plan *plan, const dr_folder_plan *folder, uint64_t length, dr_buf *out) {
     if (plan->settings.layout == DR_LAYOUT_TENSORS) {
         dr_tfr_config_write(folder->dataset->schema, length, out);
         return DR_TFR_CONFIG_NAME;
@@ -105,7 +105,7 @@ static dr_status write_all(merger *m, dr_error *err) {
         return dr_fail(err, DR_ERR_DATA,
                        "%s is empty: all of its %zu frames were dropped, as %s/" DR_NOTES_NAME " tells",
                        m->folder->name, m->folder->frame_count, m->work);
-    DR_TRY(save_text(m, dr_second_sidecar_write(plan, m->folder, m->counts.totals[DR_FRAMES_WRITTEN], &m->text), err));
+    DR_TRY(save_text(m, dr_layout_sidecar_write(plan, m->folder, m->counts.totals[DR_FRAMES_WRITTEN], &m->text), err));
 
     dr_folder_manifest_write(plan, m->folder, m->shards.items, m->shards.count, &m->counts, &m->text);
     return save_text(m, DR_MANIFEST_NAME, err);

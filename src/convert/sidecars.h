@@ -14,4 +14,4 @@ void dr_folder_manifest_write(const dr_plan *plan, const dr_folder_plan *folder,
 void dr_count_unmatched(const dr_folder_plan *folder, dr_counts *counts);
 void dr_note_unmatched(const dr_folder_plan *folder, size_t number, dr_buf *notes);
 /* Writes the sidecar that other readers use, the label map or tfr_config.txt, and gives its name. */
-const char *dr_second_sidecar_write(const dr_plan *plan, const dr_folder_plan *folder, uint64_t length, dr_buf *out);
+const char *dr_layout_sidecar_write(const dr_plan *plan, const dr_folder_plan *folder, uint64_t length, dr_buf *out);

@@ -57,6 +57,12 @@ uint64_t dr_image_memory(void) {
 
 void dr_set_image_memory(uint64_t bytes) { chosen_bytes = bytes; }
 
+dr_status dr_budget_check(dr_error *err) {
+    dr_image_memory(); /* Starts the pool. */
+    if (!is_variable_bad || chosen_bytes) return DR_OK;
+    return dr_fail(err, DR_ERR_ARGUMENT, VARIABLE " must be a number of bytes, such as 2000000000");
+}
+
 size_t dr_threads_within_budget(size_t threads, uint64_t bytes) {
     uint64_t fitting = dr_image_memory() / 2 / DR_MAX(bytes, 1);
     return DR_MIN(threads, DR_MAX(fitting, 1));
@@ -119,9 +125,7 @@ static dr_loan *lend_locked(const void *borrower, uint64_t bytes) {
 
 dr_status dr_loan_take(const void *borrower, uint64_t bytes, dr_loan **out, dr_error *err) {
     *out = NULL;
-    dr_image_memory(); /* Starts the pool. */
-    if (is_variable_bad)
-        return dr_fail(err, DR_ERR_ARGUMENT, VARIABLE " must be a number of bytes, such as 2000000000");
+    DR_TRY(dr_budget_check(err));
     lock_pool();
     dr_status st = wait_for_room_locked(bytes, err);
     if (st == DR_OK) *out = lend_locked(borrower, bytes);

@@ -12,6 +12,8 @@ typedef struct dr_loan {
     struct dr_loan *next;
 } dr_loan;
 
+/* Fails if the environment sets a budget that is no number, as every loan then would. */
+dr_status dr_budget_check(dr_error *err);
 /* Lends buffers, which may have room left from an earlier picture, for work that takes up to `bytes`. The borrower must
  * hold no other loan. The thread's poll ends the wait. */
 dr_status dr_loan_take(const void *borrower, uint64_t bytes, dr_loan **out, dr_error *err);

@@ -85,6 +85,7 @@ static dr_status index_store(indexer *x, const dr_store *store, dr_error *err) {
     dr_watch_expect(&x->watch, store->files);
     x->bytes_behind = 0;
     for (size_t i = 0; i < store->files.count; i++) DR_TRY(index_next_file(x, listed ? &listed[i] : NULL, err));
+    DR_TRY(dr_watch_advance(&x->watch, x->bytes_behind, err));
     return dr_store_check_length(store, x->total_records - records_before, err);
 }
 

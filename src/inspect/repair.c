@@ -128,6 +128,7 @@ static dr_status run(repairer *r, dr_error *err) {
     if (compression != DR_COMPRESSION_NONE) DR_TRY(dr_deflater_new(compression, &r->deflater, err));
     DR_TRY(dr_result_open(&r->output, r->output_path, input, r->watch.options.force, err));
     DR_TRY(copy_records(r, err));
+    DR_TRY(dr_watch_advance(&r->watch, r->salvage.window.file_size, err));
     if (r->records == 0)
         return dr_fail(err, DR_ERR_CORRUPT, "%s: has no intact record, so nothing was written: %s", r->file,
                        r->losses.count ? r->losses.items[0].cause : "it is empty");

@@ -45,6 +45,7 @@ static dr_status walk_file(walker *w, size_t file, dr_error *err) {
 
 static dr_status walk_files(walker *w, dr_error *err) {
     for (size_t i = 0; i < w->store->files.count; i++) DR_TRY(walk_file(w, i, err));
+    DR_TRY(dr_watch_advance(w->watch, w->bytes_behind, err));
     return dr_store_check_length(w->store, w->records, err);
 }
 

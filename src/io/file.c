@@ -42,7 +42,7 @@ static dr_status wait_for_input(int fd, dr_error *err) {
 static dr_status check_kind(int fd, const char *path, mode_t mode, bool may_be_stream, dr_error *err) {
     if (S_ISREG(mode)) return DR_OK;
     if (S_ISDIR(mode)) return dr_fail(err, DR_ERR_IO, "%s: is a folder, not a file", path);
-    if (!may_be_stream) return dr_fail(err, DR_ERR_IO, "%s: " DR_NOT_REGULAR, path);
+    if (!may_be_stream) return dr_fail(err, DR_ERR_IO, "%s: is a pipe or a device, not a regular file", path);
     /* A named pipe reads as empty until its writer has come. */
     return wait_for_input(fd, err);
 }
@@ -60,20 +60,21 @@ static dr_status open_file(const char *path, bool may_be_stream, int *fd, struct
     return st;
 }
 
+/* Not all of /dev, since datasets lie in /dev/shm. */
+static bool is_named_as_stream(const char *path) {
+    bool is_device = dr_starts_with(path, "/dev/") && !strchr(path + strlen("/dev/"), '/');
+    return is_device || dr_starts_with(path, "/dev/fd/") || dr_starts_with(path, "/proc/");
+}
+
 dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err) {
     struct stat info;
-    DR_TRY(open_file(path, dr_starts_with(path, "/dev/") || dr_starts_with(path, "/proc/"), fd, &info, err));
+    DR_TRY(open_file(path, is_named_as_stream(path), fd, &info, err));
     if (size) *size = S_ISREG(info.st_mode) ? (uint64_t)info.st_size : 0;
     return DR_OK;
 }
 
 dr_status dr_file_open_stream(const char *path, int *fd, struct stat *info, dr_error *err) {
     return open_file(path, true, fd, info, err);
-}
-
-bool dr_is_stream(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
 }
 
 dr_status dr_file_read(int fd, const char *path, void *data, size_t size, size_t *got, dr_error *err) {

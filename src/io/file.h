@@ -11,14 +11,10 @@ bool dr_is_file(const char *path);
 /* Whether both exist and are one file or folder, through links too. */
 bool dr_same_file(const char *first, const char *second);
 bool dr_is_folder(const char *path);
-/* A pipe, a socket or a device. */
-bool dr_is_stream(const char *path);
 /* True for a dangling link too. */
 bool dr_path_exists(const char *path);
 
 dr_status dr_file_size(const char *path, uint64_t *size, dr_error *err);
-
-#define DR_NOT_REGULAR "is a pipe or a device, not a regular file"
 
 /* Opens a regular file, or a stream that is named as one, as /dev/stdin is. `size` may be NULL; a stream's is 0. */
 dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err);

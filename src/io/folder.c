@@ -119,26 +119,33 @@ static dr_status move_one(const char *entry, const char *target, dr_error *err) 
     if (!dr_is_folder(entry)) return rename(entry, target) == 0 ? DR_OK : dr_fail_errno(err, target, "move into place");
     DR_TRY(dr_folder_make(target, err));
     DR_TRY(each_entry(entry, "", move_one, target, err));
-    return dr_folder_sync(target, err);
+    DR_TRY(dr_folder_sync(target, err));
+    return dr_remove(entry, err);
 }
 
-/* Marks a folder as unfinished, and then empties it. */
-static dr_status mark_and_clear(const char *path, const char *sidecar, dr_error *err) {
-    dr_path mark = dr_path_join(path, DR_UNFINISHED_MARK);
-    DR_TRY(dr_folder_make(path, err));
-    int fd = open(mark.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0 || close(fd) != 0) return dr_fail_errno(err, mark.text, "create");
-    DR_TRY(dr_folder_sync(path, err));
-    if (sidecar[0]) DR_TRY(dr_remove(dr_path_join(path, sidecar).text, err));
-    return each_entry(path, "", remove_one, path, err);
+/* The sidecar turns into the mark and back by a rename, so that no folder ever holds both. */
+static dr_status mark(const char *folder, const char *sidecar, dr_error *err) {
+    dr_path mark_path = dr_path_join(folder, DR_UNFINISHED_MARK), sidecar_path = dr_path_join(folder, sidecar);
+    if (dr_is_file(sidecar_path.text)) return move_one(sidecar_path.text, mark_path.text, err);
+    DR_TRY(dr_folder_make(folder, err));
+    int fd = open(mark_path.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    return fd >= 0 && close(fd) == 0 ? DR_OK : dr_fail_errno(err, mark_path.text, "create");
+}
+
+static dr_status unmark(const char *finished, const char *final, const char *sidecar, dr_error *err) {
+    dr_path mark_path = dr_path_join(final, DR_UNFINISHED_MARK);
+    if (!sidecar[0]) return dr_remove(mark_path.text, err);
+    DR_TRY(move_one(dr_path_join(finished, sidecar).text, mark_path.text, err));
+    return move_one(mark_path.text, dr_path_join(final, sidecar).text, err);
 }
 
 static dr_status publish_file_by_file(const char *finished, const char *final, const char *sidecar, dr_error *err) {
-    DR_TRY(mark_and_clear(final, sidecar, err));
+    DR_TRY(mark(final, sidecar, err));
+    DR_TRY(dr_folder_sync(final, err));
+    DR_TRY(each_entry(final, "", remove_one, final, err));
     DR_TRY(each_entry(finished, sidecar, move_one, final, err));
     DR_TRY(dr_folder_sync(final, err));
-    if (sidecar[0]) DR_TRY(move_one(dr_path_join(finished, sidecar).text, dr_path_join(final, sidecar).text, err));
-    DR_TRY(dr_remove(dr_path_join(final, DR_UNFINISHED_MARK).text, err));
+    DR_TRY(unmark(finished, final, sidecar, err));
     DR_TRY(dr_folder_sync(final, err));
     return dr_remove(finished, err);
 }

@@ -37,11 +37,14 @@ dr_pin dr_pin_copy(const dr_pin *pin, dr_arena *arena) {
     return (dr_pin){.name = name, .path = path, .stamp = pin->stamp};
 }
 
-static dr_status compare(const dr_pin *pin, dr_stamp now, dr_error *err) {
-    const dr_stamp *then = &pin->stamp;
+bool dr_stamps_agree(dr_stamp then, dr_stamp now) {
     /* Neither tells alone: mounts of buckets number their files anew, and chmod or a new link changes the status. */
-    bool is_replaced = now.inode != then->inode && now.status_changed != then->status_changed;
-    if (then->size == 0 || (now.size == then->size && now.modified == then->modified && !is_replaced)) return DR_OK;
+    bool is_replaced = now.inode != then.inode && now.status_changed != then.status_changed;
+    return now.size == then.size && now.modified == then.modified && !is_replaced;
+}
+
+static dr_status compare(const dr_pin *pin, dr_stamp now, dr_error *err) {
+    if (pin->stamp.size == 0 || dr_stamps_agree(pin->stamp, now)) return DR_OK;
     return dr_fail(err, DR_ERR_CHANGED, "%s: " DR_FILE_CHANGED "; open it again", pin->name);
 }
 

@@ -19,6 +19,7 @@ typedef struct dr_pin {
 #define DR_FILE_CHANGED "the file has changed since it was opened"
 
 dr_stamp dr_stamp_of(const struct stat *info);
+bool dr_stamps_agree(dr_stamp then, dr_stamp now);
 
 /* Pins for the files as they are now, with copies of the paths, in `arena`. */
 dr_status dr_pins_make(const char *const *paths, size_t count, dr_arena *arena, dr_pin **out, dr_error *err);

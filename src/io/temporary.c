@@ -11,6 +11,9 @@
 #include "io/folder.h"
 #include "io/lock.h"
 
+/* Whatever gaps lie between them. */
+enum { SLOTS_CLEARED = 8 };
+
 static uint64_t slot_number(const char *final, unsigned slot) {
     const char *name = dr_path_name(final);
     return XXH3_64bits_withSeed(name, strlen(name), slot);
@@ -61,7 +64,7 @@ dr_status dr_temporary_claim(dr_temporary *temporary, const char *final, dr_path
             close(fd);
             continue;
         }
-        for (unsigned later = slot + 1; clear_if_abandoned(final, later);) later++;
+        for (unsigned later = slot + 1; clear_if_abandoned(final, later) || later + 1 < SLOTS_CLEARED;) later++;
         if (folder) *folder = slot_folder(final, slot);
         return adopt(temporary, path.text, fd, err);
     }

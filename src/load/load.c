@@ -1,5 +1,6 @@
 /* The public calls that make a load, and ask about one. */
 #include "load/load.h"
+#include "image/budget.h"
 
 #include "convert/open.h"
 #include "pipeline/ops/batch.h"
@@ -134,6 +135,7 @@ static dr_status plan_rows(dr_load *load, const dr_load_options *options, dr_err
 
 static dr_status open_load(dr_listing paths, const dr_load_options *options, dr_dataset **out, dr_error *err) {
     dr_error unwanted;
+    DR_TRY(dr_budget_check(err));
     dr_load *load = malloc(sizeof *load);
     if (!load) return dr_fail_nomem(err);
     *load = (dr_load){

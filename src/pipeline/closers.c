@@ -1,7 +1,8 @@
 /* Starts a thread for each closing, and keeps a list of the late ones. */
 #include "pipeline/closers.h"
 
-enum { PATIENCE_MILLISECONDS = 500 };
+/* For all the closings of one call together. */
+enum { PATIENCE_MILLISECONDS = 2000, INTERRUPTED_PATIENCE_MILLISECONDS = 300 };
 
 typedef struct dr_closer {
     dr_stage *stage;
@@ -23,13 +24,18 @@ static void *run_closer(void *argument) {
     return NULL;
 }
 
-static bool is_done_within(dr_closer *closer, int milliseconds) {
+static bool is_done(dr_closer *closer, bool waits_a_while) {
     pthread_mutex_lock(&closer->lock);
-    for (int waited = 0; !closer->is_done && waited < milliseconds; waited += DR_POLL_MILLISECONDS)
-        dr_cond_wait_a_while(&closer->done, &closer->lock);
-    bool is_done = closer->is_done;
+    if (waits_a_while && !closer->is_done) dr_cond_wait_a_while(&closer->done, &closer->lock);
+    bool done = closer->is_done;
     pthread_mutex_unlock(&closer->lock);
-    return is_done;
+    return done;
+}
+
+static bool has_patience(dr_pass *pass) {
+    if (!pass->is_interrupted && dr_thread_poll_check(NULL) != DR_OK) pass->is_interrupted = true;
+    return pass->closing_milliseconds <
+           (pass->is_interrupted ? INTERRUPTED_PATIENCE_MILLISECONDS : PATIENCE_MILLISECONDS);
 }
 
 void dr_close_patiently(dr_stage *stage, void (*close)(dr_stage *stage)) {
@@ -47,14 +53,14 @@ void dr_close_patiently(dr_stage *stage, void (*close)(dr_stage *stage)) {
         return;
     }
     pass->closers = closer;
-    is_done_within(closer, PATIENCE_MILLISECONDS);
+    while (!is_done(closer, true) && has_patience(pass)) pass->closing_milliseconds += DR_POLL_MILLISECONDS;
     dr_closers_reap(pass, false);
 }
 
 bool dr_closers_reap(dr_pass *pass, bool waits) {
     for (dr_closer **link = &pass->closers; *link;) {
         dr_closer *closer = *link;
-        if (!waits && !is_done_within(closer, 0)) {
+        if (!waits && !is_done(closer, false)) {
             link = &closer->next;
             continue;
         }

@@ -4,7 +4,8 @@
 
 #include "pipeline/operation.h"
 
-/* Calls `close` with the stage, and returns when that is done or after half a second. For the reader's thread. */
+/* Calls `close` with the stage, and returns when that is done. It gives up after two seconds, or soon after an
+ * interruption. For the reader's thread. */
 void dr_close_patiently(dr_stage *stage, void (*close)(dr_stage *stage));
 /* Forgets the closers that are done, after waiting for all if it `waits`. True if none is left. */
 bool dr_closers_reap(dr_pass *pass, bool waits);

@@ -132,6 +132,7 @@ static dr_status read_next(dr_iterator *it, bool keeps_digest, dr_element **out,
     *out = NULL;
     if (lost_its_threads(it)) DR_TRY(resume_after_fork(it, err));
     if (!it->process) it->process = getpid();
+    it->pass.closing_milliseconds = 0;
     dr_poll earlier = dr_thread_poll_set(dr_scope_poll(&it->scope));
     dr_status st = dr_stage_next(it->stage, out, err);
     dr_thread_poll_set(earlier);
@@ -235,6 +236,7 @@ static dr_status restore_by_replay(dr_iterator *it, const dr_value *state, dr_er
 }
 
 static dr_status restore(dr_iterator *it, const dr_value *state, dr_error *err) {
+    if (it->scope.stopped) return dr_fail(err, DR_ERR_CANCELLED, "the iterator was cancelled; restore into a new one");
     if (lost_its_threads(it)) DR_TRY(resume_after_fork(it, err));
     /* detrec 0.2 saved a replay for every pipeline that is more than its source. */
     bool is_old_replay = it->dataset->input_count && dr_streq(dr_value_text_of(state, "kind"), DR_REPLAY_KIND);
@@ -315,6 +317,20 @@ void dr_iterator_free(dr_iterator *iterator) {
     free(iterator);
 }
 
+static void *free_late(void *iterator) {
+    dr_iterator_free(iterator);
+    return NULL;
+}
+
+void dr_iterator_end(dr_iterator *iterator) {
+    pthread_t thread;
+    bool is_late = iterator->pass.is_interrupted && !dr_iterator_stop(iterator);
+    if (is_late && dr_thread_start(&thread, free_late, iterator, NULL) == DR_OK)
+        pthread_detach(thread);
+    else
+        dr_iterator_free(iterator);
+}
+
 static bool poll_cancels(void *poll) { return dr_poll_check(*(const dr_poll *)poll, NULL) != DR_OK; }
 
 dr_status dr_probe(dr_dataset *dataset, dr_stage_seek seek, uint64_t index, dr_element **out, dr_error *err) {
@@ -326,6 +342,6 @@ dr_status dr_probe(dr_dataset *dataset, dr_stage_seek seek, uint64_t index, dr_e
     DR_TRY(open_iterator(dataset, &options, true, &iterator, err));
     if (seek) seek(iterator->stage, index);
     dr_status st = dr_stage_next(iterator->stage, out, err);
-    dr_iterator_free(iterator);
+    dr_iterator_end(iterator);
     return st;
 }

@@ -92,6 +92,8 @@ dr_status dr_passes_get(const dr_dataset *dataset, dr_passes *out, dr_error *err
 /* Sets them, and gives the address after the last that it took. */
 const int64_t *dr_passes_set(dr_dataset *dataset, const int64_t *counts);
 
+/* Frees an iterator of the library's own. After an interruption that does not wait for a callback that is stuck. */
+void dr_iterator_end(dr_iterator *iterator);
 /* One element from a pass that is a probe: the first, unless `seek` moves the stage to `index`. */
 typedef void (*dr_stage_seek)(dr_stage *stage, uint64_t index);
 dr_status dr_probe(dr_dataset *dataset, dr_stage_seek seek, uint64_t index, dr_element **out, dr_error *err);

@@ -10,7 +10,8 @@ static bool caller_cancels(dr_pass *pass) {
     int64_t now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
     if (now - pass->last_poll < DR_POLL_MILLISECONDS) return false;
     pass->last_poll = now;
-    return pass->options.should_cancel(pass->options.data);
+    pass->is_interrupted |= pass->options.should_cancel(pass->options.data);
+    return pass->is_interrupted;
 }
 
 dr_status dr_scope_check(dr_scope *scope, dr_error *err) {

@@ -28,7 +28,11 @@ typedef struct dr_pass {
     atomic_size_t sharing_cores; /* The number of running stages whose dr_work has `shares_cores`. */
     atomic_bool cores_taken;     /* By a stage that starts threads for a moment. */
     int64_t last_poll;
-    struct dr_closer *closers; /* For the reader's thread only. */
+    /* For the reader's thread only. */
+    struct dr_closer *closers;
+    int closing_milliseconds; /* How long the present call has waited for those. */
+    bool is_interrupted;      /* By the caller's should_cancel. */
+
     atomic_size_t warnings_given, warnings_taken;
     pthread_mutex_t lock; /* Guards all below. */
     dr_names files, warnings;

@@ -54,7 +54,8 @@ static dr_status inflated_size(const dr_pin *file, uint64_t size, uint64_t *out,
 }
 
 dr_status dr_gzip_cuts_tensorflow(const dr_pin *file, bool *is_cut, dr_error *err) {
-    uint64_t boundary = file->stamp.size / PIECE_BYTES * PIECE_BYTES, start = 0, before = 0, with_member = 0;
+    uint64_t last = DR_MAX(file->stamp.size, 1) - 1, boundary = last - last % PIECE_BYTES;
+    uint64_t start = 0, before = 0, with_member = 0;
     bool is_whole = false;
     *is_cut = false;
     if (boundary) DR_TRY(find_member(file, boundary, &start, err));

@@ -58,10 +58,17 @@ static dr_path absolute_path(const dr_source *source, const char *name) {
     return dr_path_join(source->directory, dr_source_path(source, name).text);
 }
 
-/* Never 0. */
-static uint32_t version_of(const struct stat *info) {
+static dr_image_version version_of(const struct stat *info) {
     dr_stamp stamp = dr_stamp_of(info);
-    return (uint32_t)XXH3_64bits_withSeed(&stamp.size, sizeof stamp.size, stamp.modified) | 1;
+    return (dr_image_version){
+        .written = (uint32_t)XXH3_64bits_withSeed(&stamp.size, sizeof stamp.size, stamp.modified) | 1,
+        .inode = (uint16_t)XXH3_64bits(&stamp.inode, sizeof stamp.inode),
+        .status_changed = (uint16_t)XXH3_64bits(&stamp.status_changed, sizeof stamp.status_changed)};
+}
+
+/* For the rule of pins. */
+static dr_stamp as_stamp(dr_image_version version) {
+    return (dr_stamp){.modified = version.written, .inode = version.inode, .status_changed = version.status_changed};
 }
 
 dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *frame, dr_image_stamp *out,
@@ -120,14 +127,15 @@ static dr_status read_own_file(const dr_source *source, int fd, const char *path
 }
 
 /* Comes after the read, so that it also covers a file that was rewritten during it. */
-static dr_status check_version(int fd, const char *path, uint32_t version, dr_error *err) {
+static dr_status check_version(int fd, const char *path, dr_image_version version, dr_error *err) {
     struct stat info;
     if (fstat(fd, &info) != 0) return dr_fail_errno(err, path, "read");
-    return version_of(&info) == version ? DR_OK : fail_changed(path, version ? "changed" : "appeared", err);
+    if (dr_stamps_agree(as_stamp(version), as_stamp(version_of(&info)))) return DR_OK;
+    return fail_changed(path, version.written ? "changed" : "appeared", err);
 }
 
-dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, uint32_t version, size_t most,
-                               dr_buf *out, dr_error *err) {
+dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, dr_image_version version,
+                               size_t most, dr_buf *out, dr_error *err) {
     const dr_embedded_image *embedded = frame->embedded;
     if (embedded && !embedded->file)
         return read_range(source->spool->fd, source->spool->name.text, embedded->offset, DR_MIN(embedded->size, most),
@@ -137,8 +145,8 @@ dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *f
     uint64_t size = 0;
     dr_status st = dr_file_open(path.text, &fd, &size, err);
     if (st == DR_ERR_NOT_FOUND)
-        return embedded || version ? fail_changed(path.text, "gone missing", err)
-                                   : dr_fail(err, DR_ERR_DATA, "the image is missing");
+        return embedded || version.written ? fail_changed(path.text, "gone missing", err)
+                                           : dr_fail(err, DR_ERR_DATA, "the image is missing");
     DR_TRY(st);
     st = embedded ? read_embedded(embedded, fd, path.text, most, out, err)
                   : read_own_file(source, fd, path.text, size, most, out, err);

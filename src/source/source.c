@@ -43,6 +43,7 @@ void dr_source_free(dr_source *source) {
     free(source->splits.items);
     free(source->class_details.items);
     free((void *)source->warnings.items);
+    free((void *)source->record_files.items);
     dr_names_free(&source->classes);
     dr_spool_free(source->spool);
     dr_arena_free(&source->arena);

@@ -74,7 +74,8 @@ typedef struct dr_source {
         bool has_other_ids;
     })
     class_details;
-    DR_LIST(const char *) warnings; /* Choices made on the user's behalf, to be told. */
+    DR_LIST(const char *) warnings;     /* Choices made on the user's behalf, to be told. */
+    DR_LIST(const char *) record_files; /* The paths of those that hold its frames, which need not name them. */
     struct dr_spool *spool;
     void *state; /* For the format's own use. */
     dr_arena arena;
@@ -104,16 +105,22 @@ uint32_t *dr_source_class_order(dr_source *source);
 /* A fault as a message, with the path as the user would type it. Gives DR_ERR_DATA. */
 dr_status dr_source_fail(const dr_source *source, const dr_fault *fault, dr_error *err);
 
+/* Hashes of a file's dr_stamp, since a plan keeps one for each frame. */
+typedef struct dr_image_version {
+    uint32_t written; /* Of the size and the time of modification. 0 only for a missing file. */
+    uint16_t inode, status_changed;
+} dr_image_version;
+
 /* What planning finds of an image. All zero for a missing one. */
 typedef struct dr_image_stamp {
     uint64_t size;
     uint64_t content; /* Changes when the image does, as far as can be told cheaply, and not when it is copied. */
-    uint32_t version; /* Of a file of its own: also changes when that is written again. */
+    dr_image_version version; /* Of a file of its own. */
 } dr_image_stamp;
 
 dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *frame, dr_image_stamp *out,
                                 dr_error *err);
 /* Reads the image's first `most` bytes. Any thread may call it. DR_ERR_CHANGED unless the file has the `version` that
  * was planned with. An image that was missing then too is DR_ERR_DATA, with the cause only. */
-dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, uint32_t version, size_t most,
-                               dr_buf *out, dr_error *err);
+dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, dr_image_version version,
+                               size_t most, dr_buf *out, dr_error *err);

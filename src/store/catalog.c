@@ -23,9 +23,7 @@ static dr_status scan_shard(dr_poll poll, dr_reader *reader, dr_shard *shard, dr
 static dr_status count_records(const dr_catalog *c, dr_poll poll, const dr_shard_entry *listed, dr_shard *shard,
                                dr_error *err) {
     dr_reader *reader;
-    uint64_t size;
-    DR_TRY(dr_file_size(shard->file->name, &size, err));
-    if (!dr_is_file(shard->file->name))
+    if (dr_path_exists(shard->file->path) && !dr_is_file(shard->file->path))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: only a regular file can be indexed; read it as a stream",
                        shard->file->name);
     DR_TRY(dr_reader_open_pinned(shard->file, &c->options, &reader, err));

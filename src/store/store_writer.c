@@ -34,6 +34,7 @@ static dr_status start_folder(dr_store_writer *w, const char *path, dr_error *er
     DR_TRY(dr_path_absolute(dr_folder_path(path).text, &w->path, err));
     DR_TRY(dr_folder_make(dr_path_parent(w->path.text).text, err));
     DR_TRY(dr_temporary_claim(&w->claim, w->path.text, &w->unfinished, err));
+    DR_TRY(dr_remove(w->unfinished.text, err)); /* A killed writer's may have outlived its hidden claim. */
     return dr_folder_make(dr_path_join(w->unfinished.text, DR_INDEX_FOLDER).text, err);
 }
 

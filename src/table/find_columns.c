@@ -91,7 +91,7 @@ static dr_status map_file(dr_table *table, size_t index, const dr_table_options 
 
 dr_status dr_table_find_columns(dr_table *table, const dr_table_options *options, dr_error *err) {
     dr_status st = DR_OK;
-    for (size_t i = 0; st == DR_OK && i < table->base.path_count; i++) {
+    for (size_t i = 0; st == DR_OK && i < table->base.pin_count; i++) {
         dr_csv_reader reader = {0};
         dr_arena scratch = {0};
         st = map_file(table, i, options, &reader, &scratch, err);

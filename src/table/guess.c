@@ -175,7 +175,7 @@ static dr_status choose_types(dr_table *table, const column_stats *stats, dr_err
 }
 
 dr_status dr_table_guess(dr_table *table, dr_error *err) {
-    size_t files = table->base.path_count, columns = table->base.columns.count,
+    size_t files = table->base.pin_count, columns = table->base.columns.count,
            cores = files > 1 ? dr_default_threads() : 1;
     size_t threads = DR_MIN(DR_MIN(cores, files), MOST_THREADS);
     guess_job s = {.table = table,

@@ -12,7 +12,7 @@ dr_status dr_row_source_new(size_t size, const char *const *paths, size_t count,
     *out = source;
     if (!source) return dr_fail_nomem(err);
     atomic_init(&source->references, 1);
-    source->path_count = count;
+    source->pin_count = count;
     source->cycle_length = 1;
     return dr_pins_make(paths, count, &source->arena, &source->pins, err);
 }

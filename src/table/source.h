@@ -23,7 +23,7 @@ struct dr_row_source {
     dr_status (*read)(const dr_row_source *source, dr_row_cursor *cursor, dr_cell *cells, dr_error *err);
     dr_columns columns;
     dr_pin *pins;
-    size_t path_count, cycle_length;
+    size_t pin_count, cycle_length;
     dr_arena arena;
     atomic_size_t references;
 };

@@ -124,7 +124,7 @@ static dr_status take_notation(const dr_table_options *options, dr_notation *out
 static dr_status plan_plain_rows(dr_table *table, dr_error *err) {
     const dr_columns *columns = &table->base.columns;
     double number;
-    for (dr_table_file *file = table->files; file < table->files + table->base.path_count; file++) {
+    for (dr_table_file *file = table->files; file < table->files + table->base.pin_count; file++) {
         bool missing_may_be_number = false;
         for (size_t i = 0; table->missing.words && i < table->missing.count; i++)
             missing_may_be_number |=

@@ -19,7 +19,7 @@ struct dr_element {
     size_t part_count;
     dr_element **parts;
     const char **keys;               /* NULL unless it is a dict. */
-    _Atomic(dr_names *) key_numbers; /* Of a large dict, once a key has been looked up. */
+    _Atomic(dr_names *) key_numbers; /* Of a large dict. Whoever first needs it makes it. */
     dr_array array;
 };
 

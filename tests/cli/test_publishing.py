@@ -55,13 +55,28 @@ def one_linked_label(source, built):
     return source
 
 
-@pytest.mark.parametrize("arrange", [itself, a_link_to_it, a_dataset_in_it, linked_images, one_linked_label])
-def test_a_build_never_replaces_its_source(tmp_path, source, arrange):
-    built = build(source, tmp_path / "out")
+def a_linked_shard(source, built):
+    (links := source.with_name("links")).mkdir()
+    (links / "training.tfrecord").symlink_to(next(built.glob("*.tfrecord")))
+    return links
+
+
+@pytest.mark.parametrize("compression", ["none", "gzip"])
+@pytest.mark.parametrize(
+    "arrange", [itself, a_link_to_it, a_dataset_in_it, linked_images, one_linked_label, a_linked_shard]
+)
+def test_a_build_never_replaces_its_source(tmp_path, source, arrange, compression):
+    built = build(source, tmp_path / "out", compression=compression)
     path = arrange(source, built)
     before = tree(built)
     assert "its own source" in build_from(path, tmp_path / "out")
     assert tree(built) == before
+
+
+def test_a_build_never_replaces_its_config(tmp_path, source):
+    config = {"output": str(tmp_path / "out"), "datasets": {"kitti": {"path": str(source)}}}
+    path = write(build(source, tmp_path / "out") / "a.yaml", json.dumps(config))
+    assert "its own source" in run("build", path, "--force", status=2).stderr and path.exists()
 
 
 DAMAGE = {
@@ -149,6 +164,7 @@ def test_a_build_that_is_killed_there_leaves_no_folder_that_passes_for_whole(tmp
         if subprocess.run([COMMAND, "build", source, "-o", out], env=killing, capture_output=True).returncode == 0:
             break
         if (out / NAME).exists():
+            assert not (out / NAME / "detrec.json").exists()
             assert "unfinished" in run("info", out / NAME, status=1).stderr
             unfinished += 1
         run("build", source, "-o", out, env=BUCKET)

@@ -136,7 +136,8 @@ def test_ctrl_c_keeps_finished_shards_only(source, clean, tmp_path, number):
     process.send_signal(number)
     assert process.wait() == -number and b"finished shards are kept" in process.stderr.read()
     shards = len(list(work.glob("*.tfrecord")))
-    assert 0 < shards < 20 and sum(path.is_file() for path in work.rglob("*")) == 3 * shards
+    # Each has its index, its receipt and its notes.
+    assert 0 < shards < 20 and sum(path.is_file() for path in work.rglob("*")) == 4 * shards
     assert not (tmp_path / NAME).exists()
     assert "unfinished build" in run("info", work, status=1).stderr
     assert rebuild(source, tmp_path, **VALUES)["kept_shards"] == 0  # Those were made with other settings.

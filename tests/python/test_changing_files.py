@@ -3,6 +3,7 @@
 import os
 import pickle
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -164,7 +165,9 @@ def test_indexing_notices_too(opened):
         dataset[-1]
 
 
-@pytest.mark.parametrize("opened", ["open", "load", "load a dataset", "CsvDataset"], indirect=True)
+@pytest.mark.parametrize(
+    "opened", ["open", "load", "load a dataset", "CsvDataset", "csv", "parallel reads"], indirect=True
+)
 def test_a_pickle_keeps_its_folder(opened, monkeypatch):
     dataset, newer = opened
     shutil.copytree(newer, "elsewhere/data")
@@ -179,3 +182,41 @@ def test_a_pickled_load_refuses_other_labels(opened):
     write(Path("data/labels/train/3.txt"), "")
     with pytest.raises(detrec.FileChangedError, match="load it again"):
         pickle.loads(pickled)
+
+
+def test_pickled_records_refuse_another_number_of_them(tmp_path):
+    write_records(path := tmp_path / "a.tfrecord", 1)
+    pickled = pickle.dumps(detrec.open(path))
+    path.write_bytes(path.read_bytes() * 2)
+    with pytest.raises(detrec.FileChangedError, match="open it again"):
+        pickle.loads(pickled)
+
+
+def test_files_that_a_dataset_names_are_kept_from_their_first_reading(versions, tmp_path, monkeypatch):
+    shutil.copytree(versions / "file1", tmp_path / "data")
+    shutil.copytree(versions / "file2", tmp_path / "elsewhere/data")
+    monkeypatch.chdir(tmp_path)
+    dataset = detrec.TFRecordDataset(detrec.Dataset.list_files("data/*")).parse(VALUE)
+    monkeypatch.chdir("elsewhere")
+    assert set(map(value_of, dataset)) == set(map(value_of, pickle.loads(pickle.dumps(dataset)))) == {1}
+    monkeypatch.chdir(tmp_path)
+    replace(versions / "file2")
+    with pytest.raises(detrec.FileChangedError):
+        next(iter(dataset))
+
+
+@pytest.mark.parametrize("opened", ["open"], indirect=True)
+def test_a_change_met_in_a_function_is_not_ignored(opened):
+    records, newer = opened
+    replace(newer)
+    with pytest.raises(detrec.FileChangedError):
+        list(detrec.Dataset.range(5).map(records.__getitem__).ignore_errors())
+
+
+@pytest.mark.parametrize("opened", ["load a dataset"], indirect=True)
+def test_an_image_of_the_same_size_and_time_is_noticed(opened):
+    images = Path("data/images/train")
+    time.sleep(0.02)  # The clock of the files' status is coarse.
+    (images / "1.bmp").replace(images / "0.bmp")
+    with pytest.raises(detrec.FileChangedError, match=r"0\.bmp"):
+        next(iter(opened[0]))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from support import make_kitti, tree
@@ -65,3 +66,15 @@ def test_a_file_of_records_is_never_skipped_over(tmp_path, source, change):
     with pytest.raises(detrec.FileError, match=shard.name):
         build(shard.parent, tmp_path / "out", lambda: CHANGES[change](shard), on_error="skip")
     assert not (tmp_path / "out/set_rest").exists()
+
+
+def test_a_build_never_replaces_the_images_of_supplied_frames(tmp_path, source):
+    def build_with(image):
+        frames = [{"image": image, "boxes": [[1, 1, 9, 9]], "classes": ["a"]}]
+        return Path(detrec.build(frames=frames, output=tmp_path / "out", force=True)["folders"][0]["path"])
+
+    image = source / "training/image_2/000000.png"
+    inside = image.rename(build_with(image) / "image.png")
+    with pytest.raises(detrec.InvalidArgumentError, match="its own source"):
+        build_with(inside)
+    assert inside.exists()

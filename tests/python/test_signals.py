@@ -150,6 +150,45 @@ time.sleep(0.1)
     assert run_python(code, tmp_path) == ("0\n", "", 0)
 
 
+def test_a_slow_generator_is_waited_for(tmp_path):
+    code = """
+def numbers():
+    try:
+        yield from range(100)
+    finally:
+        time.sleep(0.7)
+        print("flushed")
+for _ in Dataset.from_generator(numbers).prefetch(2):
+    break
+print("after")
+"""
+    assert run_python(code, tmp_path) == ("flushed\nafter\n", "", 0)
+
+
+@pytest.mark.parametrize("call", ["encode.IntegerLookup().adapt(numbers)", "list(numbers)"])
+def test_ctrl_c_ends_the_wait_for_stuck_generators(tmp_path, call):
+    code = f"""
+stuck = lambda _: Dataset.from_generator(lambda: iter(queue.Queue().get, None))
+numbers = Dataset.range(6).interleave(stuck, 6, 1, 6)
+threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    {call}
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert run_python(code, tmp_path) == ("interrupted\n", "", 0)
+
+
+def test_an_interrupted_iterator_takes_no_state(alarm):
+    iterator = iter(Dataset.range(2**62).skip(2**61))
+    state = iterator.state_dict()
+    with pytest.raises(KeyboardInterrupt):
+        alarm(signal.default_int_handler, 0.01)
+        next(iterator)
+    with pytest.raises(detrec.CancelledError, match="a new one"):
+        iterator.load_state_dict(state)
+
+
 def test_closing_ends_a_read_on_another_thread():
     iterator = iter(Dataset.range(2**62).skip(2**61))
     threading.Timer(0.05, iterator.close).start()

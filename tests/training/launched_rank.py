@@ -63,13 +63,29 @@ def as_tensors(batch):
     return {"image": batch["image"], "valid": batch["valid"], "id": ids}
 
 
+class Wrapper(torch.utils.data.IterableDataset):
+    def __init__(self, dataset):
+        self.dataset = dataset
+
+    def set_epoch(self, epoch):
+        self.dataset.set_epoch(epoch)
+
+    def __len__(self):
+        return len(self.dataset)
+
+    def __iter__(self):
+        yield from self.dataset
+
+
 def with_accelerate(folder, out):
     import accelerate
 
     loader = Loader(folder, 3, **OPTIONS)
     dealt = DataLoader(IterableDataset(folder, 3, **OPTIONS), batch_size=None, collate_fn=as_tensors)
     accelerator = accelerate.Accelerator(cpu=True)
-    model, loader, dealt = accelerator.prepare(torch.nn.Conv2d(3, 1, 1), loader, dealt)
+    wrapped = DataLoader(Wrapper(IterableDataset(folder, 3, **OPTIONS)), batch_size=None, collate_fn=as_tensors)
+    model, loader, dealt, wrapped = accelerator.prepare(torch.nn.Conv2d(3, 1, 1), loader, dealt, wrapped)
+    steps = len(dealt)
     for epoch in range(EPOCHS):
         for batch in loader:
             accelerator.backward(loss_of(model, batch))
@@ -77,6 +93,8 @@ def with_accelerate(folder, out):
         for batch in dealt:
             accelerator.backward(loss_of(model, batch))
             seen["DataLoader"][epoch] += batch["id"].tolist()
+        seen["wrapped"][epoch] = [number for batch in wrapped for number in batch["id"].tolist()]
+    assert steps == len(dealt), "a schedule made from the length would be wrong"
     accelerator.end_training()
 
 

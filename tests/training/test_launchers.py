@@ -18,7 +18,9 @@ def free_port():
         return server.getsockname()[1]
 
 
-@pytest.mark.parametrize(("launcher", "ways"), [("lightning", ["Loader"]), ("accelerate", ["Loader", "DataLoader"])])
+@pytest.mark.parametrize(
+    ("launcher", "ways"), [("lightning", ["Loader"]), ("accelerate", ["Loader", "DataLoader", "wrapped"])]
+)
 def test_each_record_comes_once_an_epoch_in_a_new_order(tmp_path, launcher, ways):
     folder = rectangles.make(tmp_path / "frames", FRAMES)
     command = [sys.executable, Path(__file__).with_name("launched_rank.py"), launcher, folder, tmp_path]

@@ -122,6 +122,12 @@ def test_an_iterator_that_is_never_read_uses_no_epoch_and_no_state(folder):
     iter(resumed)
     rectangles.assert_same(resumed, second[1:])
 
+    running = iter(loader)
+    next(running)
+    state = loader.state_dict()
+    iter(loader)
+    assert loader.state_dict() == state
+
 
 @pytest.mark.parametrize(
     "make",

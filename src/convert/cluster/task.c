@@ -95,7 +95,8 @@ static dr_status pack_frames(dr_serializer *serializer, const dr_folder_plan *fo
     dr_status st = DR_OK;
     for (size_t position = shard->first; st == DR_OK && position < shard->first + shard->count; position++) {
         dr_source_frame frame = *dr_planned_frame(folder, position);
-        if (is_spooled(&frame)) st = dr_source_read_image(folder->dataset->source, &frame, 0, SIZE_MAX, &spooled, err);
+        if (is_spooled(&frame))
+            st = dr_source_read_image(folder->dataset->source, &frame, (dr_image_version){0}, SIZE_MAX, &spooled, err);
         dr_bytes image = dr_buf_bytes(&spooled);
         pass_frame(serializer, &frame, &(uint64_t){dr_planned_source_id(folder, position)}, &image);
     }
@@ -145,7 +146,7 @@ static dr_status open_serializer(dr_serializer *serializer, dr_error *err) {
 
 static dr_status make_source(const dr_plan *plan, const task_head *head, dr_source **out, dr_error *err) {
     dr_source_options options = {.limits = plan->settings.limits, .threads = plan->options.threads};
-    DR_TRY(dr_source_new(".", &options, out, err));
+    DR_TRY(dr_source_new("/", &options, out, err));
     dr_source *source = *out;
     source->root = head->root;
     dr_source_format format = {.name = head->format, .signs = "", .place_word = head->place_word};

@@ -177,6 +177,7 @@ dr_status dr_settings_read(const dr_config *config, bool frames_supplied, dr_are
     reader r = {.config = config, .arena = arena, .settings = out, .frames_unclaimed = frames_supplied, .err = err};
     DR_TRY(dr_config_merge(config, arena, &top, err));
     DR_TRY(dr_as_bad_argument(read_top(&r, top), err));
+    out->file = top->file;
     return dr_arena_status(arena, err);
 }
 

@@ -37,6 +37,7 @@ typedef struct dr_dataset_settings {
 } dr_dataset_settings;
 
 typedef struct dr_settings {
+    const char *file; /* The config's name in messages, which is its path if it came from a file. */
     const char *output;
     dr_layout layout;
     const char **classes; /* NULL: all that the sources name. */

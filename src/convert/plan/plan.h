@@ -36,8 +36,8 @@ typedef struct dr_folder_plan {
     dr_source_split *split;
     uint32_t *order; /* Indices into the split's frames. */
     size_t frame_count;
-    uint32_t *image_versions; /* One for each place in the order. */
-    uint64_t record_bytes;    /* An estimate of the mean, or the mean size of an image file if that is more. */
+    dr_image_version *image_versions; /* One for each place in the order. */
+    uint64_t record_bytes;            /* An estimate of the mean, or the mean size of an image file if that is more. */
     DR_LIST(dr_unmatched) unmatched;
     bool own_ids;               /* The source's ids can serve as image/source_id. */
     const uint64_t *source_ids; /* NULL, but in a task: there the frames have lost their places in the split. */

@@ -35,6 +35,7 @@ static dr_status verify_part(dr_verification *run, dr_error *err) {
     DR_TRY(dr_watch_advance(watch, 0, err));
     DR_TRY(dr_verify_sidecars(run, err));
     DR_TRY(check_records(run, err));
+    DR_TRY(dr_watch_advance(watch, watch->done, err));
     if (run->part->maker) return DR_OK;
     run->bytes = watch->done;
     return dr_verify_accounts(run, err);

@@ -35,9 +35,9 @@ static dr_status csv_open(dr_stage *stage, dr_error *err) {
 static dr_status csv_next_record(dr_stage *stage, dr_record *out, dr_error *err) {
     csv_stage *s = (csv_stage *)stage;
     const dr_row_source *source = ((const csv_dataset *)stage->dataset)->source;
-    while (s->open_feeds > 0 || s->files_opened < source->path_count) {
+    while (s->open_feeds > 0 || s->files_opened < source->pin_count) {
         dr_row_feed *feed = &s->feeds[s->current];
-        if (!dr_feed_is_open(feed) && s->files_opened < source->path_count) {
+        if (!dr_feed_is_open(feed) && s->files_opened < source->pin_count) {
             DR_TRY(dr_feed_open(feed, s->files_opened++, err));
             s->open_feeds++;
         }

@@ -1,5 +1,6 @@
 /* Adapts an encoder to a dataset, and maps a dataset through an encoder. */
 #include "encode/encoder.h"
+#include "pipeline/operation.h"
 
 static dr_status learn(dr_encoder_fit *fit, dr_iterator *iterator, dr_element **settings, dr_error *err) {
     dr_element *element;
@@ -26,7 +27,7 @@ dr_status dr_encoder_adapt(const dr_encoder *encoder, dr_dataset *data, const dr
     dr_element *settings = NULL;
     DR_TRY(dr_iterator_open(data, options, &iterator, err));
     dr_status st = learn(&fit, iterator, &settings, err);
-    dr_iterator_free(iterator);
+    dr_iterator_end(iterator);
     dr_encoder_fit_free(&fit);
     if (st == DR_OK) st = dr_encoder_new(settings, out, err);
     dr_element_free(settings);
