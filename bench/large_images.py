@@ -8,7 +8,7 @@ from pathlib import Path
 import harness
 from PIL import Image
 
-SIZE, THREADS, FRAMES, MOST_MB = (8000, 6000), 64, harness.scaled(130), 1500
+SIZE, THREADS, FRAMES, MOST_MB = (8000, 6000), 64, harness.scaled(80), 1500
 FORMATS = {"JPEG": (".jpg", {"quality": 92}), "Progressive JPEG": (".jpg", {"progressive": True}), "PNG": (".png", {})}
 LOAD = f"""
 import re, sys, detrec

@@ -101,7 +101,7 @@ const cli_command cli_build = {
             {"--set", "KEY.PATH=YAML", "override one setting; may be repeated"},
             {"--split", "NAME", "build only this split; may be repeated"},
             {"--format", "NAME", "DIR's format, where it fits several"},
-            {"--threads", "N", "default: all cores"},
+            {"--threads", "N", "default: this process's share of the cores"},
             {"--force", NULL, "build afresh, and replace a finished folder"},
             {"--dry-run", NULL, "read labels and image headers only, and print the accounts"},
             {"--part", "I/N", "make only this share of the shards; I counts from 0"},

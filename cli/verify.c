@@ -27,7 +27,7 @@ const cli_command cli_verify = {
         {
             {"--no-decode", NULL, "read only the headers of images, which is much faster"},
 
-            {"--threads", "N", "default: all cores"},
+            {"--threads", "N", "default: this process's share of the cores"},
             CLI_FRAMES_FLAGS,
             CLI_PIXEL_LIMIT_FLAG,
         },

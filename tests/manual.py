@@ -46,6 +46,9 @@ def run_page(page, demo, folder):
     shutil.copytree(demo, folder, dirs_exist_ok=True)
     environment = os.environ | {"PYTHONPATH": str(BUILD / "python")}
     subprocess.run([sys.executable, __file__, page], check=True, cwd=folder, env=environment)
+    # A user may have a file of any such name. `init` never overwrites, and the rest are this script's own.
+    written = {path.name for path in folder.iterdir() if path.is_file()}
+    assert written <= {"detrec.yaml", "streets.yaml", "example", "example.c", "example.yaml"}
     shutil.rmtree(folder)
 
 

@@ -70,7 +70,7 @@ DR_API size_t dr_dtype_size(dr_dtype dtype);
 DR_API const char *dr_version(void);
 
 /* The bytes that the decoded pictures of all threads may take together. Threads wait for their turn, and one picture is
- * always admitted. The default is DETREC_IMAGE_MEMORY from the environment, or else 1/32 of the memory that the process
+ * always admitted. The default is DETREC_IMAGE_MEMORY from the environment, or else 1/40 of the memory that the process
  * may use. Setting 0 brings it back. Any thread may call these at any time. */
 DR_API uint64_t dr_image_memory(void);
 DR_API void dr_set_image_memory(uint64_t bytes);

@@ -34,7 +34,7 @@ typedef struct dr_load_options {
     uint64_t struct_size; /* Set to sizeof(dr_load_options). In later fields, 0 picks the default. */
     int64_t batch_size;   /* Default: 1. */
     int64_t epochs;       /* Default: 1. Negative is endless. */
-    int64_t threads;      /* Default: one for each core. */
+    int64_t threads;      /* Default: the process's share of the cores. */
     uint64_t seed;
     uint32_t shuffle;        /* 1 permutes all records, in an order that follows from the seed and the epoch. */
     uint32_t drop_remainder; /* 1 leaves out each epoch's last batch if it is short. */

@@ -9,7 +9,7 @@ typedef struct dr_records_options {
     uint64_t struct_size;      /* Set to sizeof(dr_records_options). In later fields, 0 picks the default. */
     uint64_t max_record_bytes; /* All: a longer record counts as damage. Default: 1 GiB. */
     uint64_t max_image_pixels; /* Verify and explore.h: a larger image is a fault. Default: 2^28. */
-    uint64_t threads;          /* Verify. The report does not depend on it. Default: all cores. */
+    uint64_t threads;          /* Verify. The report does not depend on it. Default: the process's cores. */
     const char *label_map;     /* All but index and repair. Default: the one beside the records. */
     uint32_t skip_decoding;    /* Verify: 1 reads only the headers of images. */
     uint32_t force;            /* Repair: 1 replaces an output that exists. */
@@ -30,7 +30,7 @@ typedef struct dr_records_options {
 /* In all of these `options` may be NULL, and no argument is retained. Unless `report` is NULL, the caller frees *report
  * with dr_free(); it is NULL after a failure. `path` is what dr_store_open() takes, or a folder whose subfolders are
  * splits. Describe and verify also take a dataset or a config, and read the records that a build of it would write.
- * A file that shrinks while it is read is DR_ERR_CORRUPT. */
+ * A file that changes while it is read is DR_ERR_CHANGED. */
 
 /* As dr_store_describe(), with options. */
 DR_API dr_status dr_records_describe(const char *path, const dr_records_options *options, dr_style style, char **report,

@@ -12,7 +12,7 @@ def image_memory() -> int:
 def set_image_memory(size: int | None) -> None:
     """Sets that budget for this process, before loads are made and builds start.
 
-    None brings back the default: DETREC_IMAGE_MEMORY from the environment, or else 1/32 of the memory that the process
+    None brings back the default: DETREC_IMAGE_MEMORY from the environment, or else 1/40 of the memory that the process
     may use.
     """
     _native.set_image_memory(positive_or_default("the image memory", size))

@@ -10,7 +10,7 @@
 
 #define VARIABLE "DETREC_IMAGE_MEMORY"
 
-enum { SHARE_OF_MEMORY = 32 };
+enum { SHARE_OF_MEMORY = 40 };
 
 typedef struct waiter {
     struct waiter *next;
