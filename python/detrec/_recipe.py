@@ -34,8 +34,8 @@ class Recipe(NamedTuple):
         if not self.directory or self.directory == _working_folder() or not os.path.isdir(self.directory):
             return paths
         if isinstance(paths, str | bytes | os.PathLike):
-            return os.path.join(self.directory, os.fsdecode(paths))
-        return [self.find(path) for path in to_paths(paths)] if isinstance(paths, Collection) else paths
+            return os.path.join(os.fsencode(self.directory), os.fsencode(paths))
+        return tuple(map(self.find, to_paths(paths))) if isinstance(paths, Collection) else paths
 
     def follow(self) -> Any:
         call = inspect.signature(self.function).bind(*self.args, **self.kwargs)
