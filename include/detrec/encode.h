@@ -16,7 +16,8 @@ DR_API dr_status dr_encoder_new(const dr_element *settings, dr_encoder **out, dr
 /* A copy of the settings, with what was learnt. dr_encoder_new() makes the same encoder from it. */
 DR_API dr_status dr_encoder_settings(const dr_encoder *encoder, dr_element **out, dr_error *err);
 
-/* The encoder with its statistics or vocabulary learnt afresh from one pass over `data`. `options` may be NULL. */
+/* The encoder with its statistics or vocabulary learnt afresh from one pass over `data`. `options` may be NULL. If
+ * it is cancelled, a callback of `data` that is stuck may outlast the call; its closure is released afterwards. */
 DR_API dr_status dr_encoder_adapt(const dr_encoder *encoder, dr_dataset *data, const dr_iterator_options *options,
                                   dr_encoder **out, dr_error *err);
 DR_API dr_status dr_encoder_apply(const dr_encoder *encoder, const dr_element *input, dr_element **out, dr_error *err);

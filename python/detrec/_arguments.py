@@ -10,15 +10,6 @@ import numpy as np
 from detrec._errors import InvalidArgumentError
 from detrec._values import TensorSpec
 
-Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
-Paths = Path | Iterable[Path]
-
-
-def to_paths(paths: Paths) -> tuple[bytes, ...]:
-    if isinstance(paths, np.ndarray):
-        paths = paths.ravel().tolist()
-    return tuple(os.fsencode(path) for path in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths))
-
 
 def one_of(name: str, value: object, known: Sequence[str]) -> int:
     if not isinstance(value, str) or value not in known:

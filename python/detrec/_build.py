@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from detrec import _native
-from detrec._arguments import Path, at_least, positive_or_default, to_plain
+from detrec._arguments import at_least, positive_or_default, to_plain
 from detrec._errors import InvalidArgumentError
+from detrec._paths import Path
 
 Progress = Callable[[str, int, int], object]
 

@@ -9,8 +9,9 @@ import os
 from typing import Any
 
 from detrec import _native
-from detrec._arguments import Path, Paths, positive_or_default
+from detrec._arguments import positive_or_default
 from detrec._errors import InvalidArgumentError
+from detrec._paths import Path, Paths
 from detrec._reading import Exif, Progress, Reading, to_reading, to_result
 
 _INFO, _VERIFY, _INDEX, _REPAIR = range(4)

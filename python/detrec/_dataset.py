@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from detrec import _native
-from detrec._arguments import Paths, to_padded_shapes, to_paths
+from detrec._arguments import to_padded_shapes
 from detrec._csv_arguments import to_csv_options, to_defaults
 from detrec._errors import InvalidArgumentError, UnknownLengthError, make_error
 from detrec._features import Feature, to_requests
 from detrec._generator import Passes, signature_from
 from detrec._iterator import Iterator
+from detrec._paths import Paths, to_paths
 from detrec._recipe import Recipe, records_its_methods
 from detrec._seed import seeds_for
 from detrec._values import to_dtype

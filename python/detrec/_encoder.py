@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from detrec import _native
-from detrec._arguments import Path
 from detrec._dataset import Dataset
 from detrec._errors import DataError, InvalidArgumentError
+from detrec._paths import Path
 from detrec._values import Ragged, to_array
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from detrec import _native
-from detrec._arguments import Path, Paths, at_least, positive_or_default, to_paths
+from detrec._arguments import at_least, positive_or_default
 from detrec._errors import InvalidArgumentError
+from detrec._paths import Path, Paths, to_paths
 from detrec._reading import Exif, Progress, to_reading, to_result
 
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from detrec import _native
-from detrec._arguments import Paths, positive_or_default, to_compression, to_paths
+from detrec import _native, _paths
+from detrec._arguments import positive_or_default, to_compression
 from detrec._dataset import Dataset
-from detrec._recipe import Recipe
+from detrec._paths import Paths, to_paths
 
 if TYPE_CHECKING:
     from detrec._native import DatasetHandle
+
+_MOST_KEPT_FILES = 10_000  # Each takes 3 KB.
 
 
 def _read(
@@ -21,13 +22,16 @@ def _read(
 ) -> Dataset:
     cycle = 1 if num_parallel_reads is None else num_parallel_reads
     if isinstance(filenames, Dataset):
-        made_here = Recipe.of(_read, (), {})
+        start = _paths.start()
+        kept: dict[tuple[bytes, ...], Dataset] = {}  # So that later passes get the file that the first one found.
 
-        @functools.cache  # So that later passes get the file that the first one found.
-        def read(paths: tuple[bytes, ...]) -> Dataset:
-            return Dataset(reader(to_paths(made_here.find(paths))), "read()")
+        def read(path: Paths) -> Dataset:
+            names = to_paths(path)
+            with _paths.starting_in(start):
+                records = kept[names] if names in kept else Dataset(reader(to_paths(names)), "read()")
+            return kept.setdefault(names, records) if len(kept) < _MOST_KEPT_FILES else records
 
-        return filenames.interleave(lambda path: read(to_paths(path)), cycle, 1, num_parallel_reads, name="read()")
+        return filenames.interleave(read, cycle, 1, num_parallel_reads, name="read()")
     paths = to_paths(filenames)
     described = repr(os.fsdecode(paths[0])) if len(paths) == 1 else f"{len(paths)} files"
     if num_parallel_reads is None or not paths:

@@ -1,8 +1,10 @@
 from __future__ import annotations
 
+import _thread
 import atexit
 import contextlib
 import json
+import threading
 import weakref
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
@@ -73,7 +75,11 @@ class Iterator(_native.Iterator):
         # Now, while the dataset still holds the callables that closing may need.
         if _live and id(self) in _live:
             del _live[id(self)]
-            self.close()
+            try:
+                self.close()
+            except KeyboardInterrupt:
+                # Python would drop it here, so it comes again a moment later.
+                threading.Timer(0.01, _thread.interrupt_main).start()
             if not _live:
                 _errors.forget_all()
 

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from detrec import _native
-from detrec._arguments import Path, Paths, at_least, one_of, positive_or_default, to_paths, to_plain
+from detrec._arguments import at_least, one_of, positive_or_default, to_plain
 from detrec._dataset import AUTOTUNE, Dataset
 from detrec._errors import FileChangedError, OutOfRangeError
+from detrec._paths import Path, Paths, to_path, to_paths
 from detrec._recipe import recorded
 from detrec._values import TensorSpec, make_spec
 
@@ -136,7 +137,7 @@ def open(path: Path, *, check_crc: bool = True, max_record_bytes: int | None = N
     Types and shapes come from detrec.json, else from tfr_config.txt. Without either, each feature is a 1-D array.
     """
     limit = positive_or_default("max_record_bytes", max_record_bytes)
-    catalog = _native.open_catalog(os.fsencode(path), limit, check_crc)
+    catalog = _native.open_catalog(to_path(path), limit, check_crc)
     return Records(catalog, _native.catalog_records(catalog), f"open({os.fsdecode(path)!r})")
 
 
@@ -212,7 +213,7 @@ def load(
         min_visible=min_visible,
         targets=targets,
         exif=exif,
-        label_map=label_map,
+        label_map=None if label_map is None else os.fsdecode(to_path(label_map)),
         limits=limits,
     )
     paths = to_paths(path)

@@ -6,8 +6,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Literal
 
-from detrec._arguments import Path, Paths, one_of, positive_or_default, to_paths
+from detrec._arguments import one_of, positive_or_default
 from detrec._errors import InvalidArgumentError
+from detrec._paths import Path, Paths, to_paths
 
 Exif = Literal["apply", "ignore"] | None
 Progress = Callable[[int, int], object] | None

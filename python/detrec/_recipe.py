@@ -1,18 +1,14 @@
 """Pickling. A dataset lives in the library, so what is pickled is the call that made it."""
 
-import contextlib
 import functools
 import inspect
-import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
-from detrec import _seed
-from detrec._arguments import to_paths
+from detrec import _paths, _seed
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_PATH_PARAMETERS = {"path", "paths", "path_or_glob", "filenames", "file_pattern", "label_map"}
 
 
 class Recipe(NamedTuple):
@@ -26,29 +22,11 @@ class Recipe(NamedTuple):
 
     @classmethod
     def of(cls, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Self:
-        return cls(function, args, kwargs, _seed.snapshot(), _working_folder())
-
-    def find(self, paths: Any) -> Any:
-        """Paths that were given to the call, for use in the present working folder."""
-        # Another machine may have the files in another folder.
-        if not self.directory or self.directory == _working_folder() or not os.path.isdir(self.directory):
-            return paths
-        if isinstance(paths, str | bytes | os.PathLike):
-            return os.path.join(os.fsencode(self.directory), os.fsencode(paths))
-        return tuple(map(self.find, to_paths(paths))) if isinstance(paths, Collection) else paths
+        return cls(function, args, kwargs, _seed.snapshot(), _paths.start())
 
     def follow(self) -> Any:
-        call = inspect.signature(self.function).bind(*self.args, **self.kwargs)
-        for name in _PATH_PARAMETERS & call.arguments.keys():
-            call.arguments[name] = self.find(call.arguments[name])
-        with _seed.replaced(self.seeds):
-            return self.function(*call.args, **call.kwargs)
-
-
-def _working_folder() -> str | None:
-    with contextlib.suppress(FileNotFoundError):
-        return os.getcwd()
-    return None
+        with _seed.replaced(self.seeds), _paths.starting_in(self.directory):
+            return self.function(*self.args, **self.kwargs)
 
 
 def recorded(function: Callable[P, T]) -> Callable[P, T]:

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from detrec import _native
-from detrec._arguments import Path, Paths, at_least, positive_or_default, to_paths
+from detrec._arguments import at_least, positive_or_default
 from detrec._csv_arguments import to_byte, to_csv_options, to_defaults, to_table_format, to_texts
 from detrec._dataset import Dataset
 from detrec._errors import InvalidArgumentError, NotFoundError
 from detrec._files import _read
+from detrec._paths import Path, Paths, to_paths
 from detrec._values import TensorSpec
 
 _TABLE_ENDINGS = (b".csv", b".tsv", b".csv.gz", b".tsv.gz")
@@ -64,7 +65,7 @@ class Table(Dataset):
 
     def __init__(self, paths: tuple[bytes, ...], *options: Any) -> None:
         described = repr(os.fsdecode(paths[0])) if len(paths) == 1 else f"{len(paths)} files"
-        super().__init__(_native.table(paths, *options), f"csv({described})")
+        super().__init__(_native.table(to_paths(paths), *options), f"csv({described})")
 
     @property
     def dtypes(self) -> dict[str, np.dtype[Any]]:

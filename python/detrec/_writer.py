@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detrec import _native
-from detrec._arguments import Path, positive_or_default, to_compression
+from detrec._arguments import positive_or_default, to_compression
 from detrec._errors import InvalidArgumentError
+from detrec._paths import Path
 from detrec._values import to_array
 
 if TYPE_CHECKING:

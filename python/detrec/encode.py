@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from detrec import _native
-from detrec._arguments import Path
 from detrec._encoder import Encoder, from_handle
 from detrec._errors import InvalidArgumentError
 from detrec._files import TextLineDataset
+from detrec._paths import Path
 from detrec._values import to_array
 
 if TYPE_CHECKING:

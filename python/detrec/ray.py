@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from detrec import _load, _native
-from detrec._arguments import Path, at_least
+from detrec._arguments import at_least
 from detrec._build import Progress, event_handler, native_config, native_splits
 from detrec._errors import Error
+from detrec._paths import Path
 from detrec._progress import ProgressBar
 from detrec._values import Ragged, TensorSpec
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import functools
 import itertools
-import math
 import traceback
 import warnings
 from collections.abc import Iterator, Mapping
@@ -20,7 +19,8 @@ import torch.distributed
 import torch.utils.data
 
 import detrec
-from detrec._arguments import Paths, at_least
+from detrec._arguments import at_least
+from detrec._paths import Paths, starting_in
 
 __all__ = ["IterableDataset", "Loader", "MapDataset", "to_tensors"]
 
@@ -110,8 +110,8 @@ class Loader(_Share):
     def dataset(self) -> MapDataset:
         """The single frames of all ranks, so that `len(loader.dataset)` is what it is with a DataLoader."""
         options = {key: value for key, value in self._options.items() if key not in _OF_SAMPLERS}
-        find = self.batches._recipe.find
-        return MapDataset(find(self._path), **options | {"label_map": find(options.get("label_map"))})
+        with starting_in(self.batches._recipe.directory):
+            return MapDataset(self._path, **options)
 
     @property
     def sampler(self) -> Self:
@@ -186,7 +186,7 @@ class IterableDataset(_SharedEpoch, torch.utils.data.IterableDataset[dict[str, A
 
     def __getstate__(self) -> dict[str, Any]:
         self._find_rank()
-        return vars(self)
+        return self.__dict__
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         batches = self._find_rank()
@@ -213,9 +213,7 @@ class MapDataset(_SharedEpoch, torch.utils.data.Dataset[dict[str, Any]]):  # typ
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         self.batches.set_epoch(int(self._epoch))
-        if self._varies:
-            # A sampler may pad its share, and a script may look at a few frames first.
-            share = math.ceil(len(self.batches) / (_distributed_share() or _WHOLE)["world_size"])
-            if self._uses.add_(1) == share * 3 // 2 + 1:
-                self._warn_of_repeat()
+        # A sampler may pad its share, and a script may look at a few frames first.
+        if self._varies and self._uses.add_(1) == len(self.batches) * 3 // 2 + 1:
+            self._warn_of_repeat()
         return {key: rows[0] for key, rows in to_tensors(self.batches[index]).items()}

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "io/folder.h"
+
 static uint64_t nanoseconds(struct timespec time) {
     return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
 }
@@ -20,12 +22,23 @@ static dr_stamp stamp_at(const char *path) {
     return stat(path, &info) == 0 ? dr_stamp_of(&info) : (dr_stamp){0};
 }
 
+/* A split's tables lie a level below its mark. */
+static dr_status check_finished(const char *file, dr_path *cleared, dr_error *err) {
+    dr_path folder = dr_path_parent(file);
+    if (dr_streq(folder.text, cleared->text)) return DR_OK;
+    *cleared = folder;
+    if (!dr_folder_is_marked(folder.text) && !dr_folder_is_marked(dr_path_parent(folder.text).text)) return DR_OK;
+    return dr_fail(err, DR_ERR_DATA, "%s: the folder is unfinished; run again what was writing it", folder.text);
+}
+
 dr_status dr_pins_make(const char *const *paths, size_t count, dr_arena *arena, dr_pin **out, dr_error *err) {
     dr_pin *pins = dr_arena_alloc(arena, count, sizeof *pins);
+    dr_path cleared = {.text = ""};
     *out = pins;
     for (size_t i = 0; pins && i < count; i++) {
         dr_path absolute;
         DR_TRY(dr_path_absolute(paths[i], &absolute, err));
+        DR_TRY(check_finished(absolute.text, &cleared, err));
         pins[i] = dr_pin_copy(&(dr_pin){.name = paths[i], .path = absolute.text, .stamp = stamp_at(paths[i])}, arena);
     }
     return dr_arena_status(arena, err);

@@ -21,7 +21,8 @@ typedef struct dr_pin {
 dr_stamp dr_stamp_of(const struct stat *info);
 bool dr_stamps_agree(dr_stamp then, dr_stamp now);
 
-/* Pins for the files as they are now, with copies of the paths, in `arena`. */
+/* Pins for the files as they are now, with copies of the paths, in `arena`. Refuses those in a folder whose files are
+ * still being moved in. */
 dr_status dr_pins_make(const char *const *paths, size_t count, dr_arena *arena, dr_pin **out, dr_error *err);
 /* Copies in `arena`. */
 dr_pin dr_pin_copy(const dr_pin *pin, dr_arena *arena);

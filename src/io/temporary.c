@@ -11,7 +11,7 @@
 #include "io/folder.h"
 #include "io/lock.h"
 
-/* Whatever gaps lie between them. */
+/* This many slots are always searched for litter, and later ones up to the first that is free. */
 enum { SLOTS_CLEARED = 8 };
 
 static uint64_t slot_number(const char *final, unsigned slot) {

@@ -24,7 +24,7 @@ static void *run_closer(void *argument) {
     return NULL;
 }
 
-static bool is_done(dr_closer *closer, bool waits_a_while) {
+static bool has_ended(dr_closer *closer, bool waits_a_while) {
     pthread_mutex_lock(&closer->lock);
     if (waits_a_while && !closer->is_done) dr_cond_wait_a_while(&closer->done, &closer->lock);
     bool done = closer->is_done;
@@ -53,14 +53,14 @@ void dr_close_patiently(dr_stage *stage, void (*close)(dr_stage *stage)) {
         return;
     }
     pass->closers = closer;
-    while (!is_done(closer, true) && has_patience(pass)) pass->closing_milliseconds += DR_POLL_MILLISECONDS;
+    while (!has_ended(closer, true) && has_patience(pass)) pass->closing_milliseconds += DR_POLL_MILLISECONDS;
     dr_closers_reap(pass, false);
 }
 
 bool dr_closers_reap(dr_pass *pass, bool waits) {
     for (dr_closer **link = &pass->closers; *link;) {
         dr_closer *closer = *link;
-        if (!waits && !is_done(closer, false)) {
+        if (!waits && !has_ended(closer, false)) {
             link = &closer->next;
             continue;
         }

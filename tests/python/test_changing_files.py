@@ -220,3 +220,29 @@ def test_an_image_of_the_same_size_and_time_is_noticed(opened):
     (images / "1.bmp").replace(images / "0.bmp")
     with pytest.raises(detrec.FileChangedError, match=r"0\.bmp"):
         next(iter(opened[0]))
+
+
+class Shards(detrec.TFRecordDataset):
+    def __init__(self, root):
+        super().__init__(f"{root}/a.tfrecord")
+
+
+@pytest.mark.parametrize("read", [lambda: detrec.open("data/*.tfrecord"), lambda: Shards("data").parse(VALUE)])
+def test_a_pickle_keeps_a_folder_whose_name_looks_like_a_pattern(versions, tmp_path, monkeypatch, read):
+    shutil.copytree(versions / "file1", tmp_path / "run[1]/data")
+    shutil.copytree(versions / "file2", tmp_path / "run1/data")
+    monkeypatch.chdir(tmp_path / "run[1]")
+    pickled = pickle.dumps(read())
+    monkeypatch.chdir(tmp_path / "run1")
+    assert set(map(value_of, pickle.loads(pickled))) == {1}
+
+
+@pytest.mark.parametrize("mark", ["data/unfinished__", "unfinished__"])
+@pytest.mark.parametrize("name", ["open", "open a file", "TFRecordDataset", "csv"])
+def test_files_that_are_still_being_moved_in_are_refused(versions, tmp_path, monkeypatch, name, mark):
+    kind, read = READERS[name]
+    shutil.copytree(versions / f"{kind}1", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    Path(mark).touch()
+    with pytest.raises(detrec.DataError, match="unfinished"):
+        read()

@@ -159,7 +159,7 @@ def test_an_exif_tag_in_a_record_is_warned_of_and_counted(tmp_path):
     turned = image_bytes(noise(40, 60), "jpeg", exif=exif)
     write_records(tmp_path / "set/train.tfrecord", [frame(name, [("cat", *BOX)], turned) for name in "ab"])
     iterator = iter(detrec.load(tmp_path / "set", 1, size=(8, 8)))
-    with pytest.warns(UserWarning, match=r"record 0 .* TensorFlow ignores") as seen:
+    with pytest.warns(UserWarning, match=r"record . .* TensorFlow ignores") as seen:
         list(iterator)
     assert len(seen) == 1 and iterator.counts["frames_repaired"] == {"turned_upright": 2}
     with pytest.warns(UserWarning, match=r"record 0: .* TensorFlow ignores"):

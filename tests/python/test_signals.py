@@ -179,6 +179,22 @@ except KeyboardInterrupt:
     assert run_python(code, tmp_path) == ("interrupted\n", "", 0)
 
 
+def test_ctrl_c_is_not_lost_while_a_dropped_iterator_waits(tmp_path):
+    code = """
+(items := queue.Queue()).put(0)
+try:
+    for _ in Dataset.from_generator(lambda: iter(items.get, None)).prefetch(2):
+        time.sleep(0.1)
+        threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        break
+    for _ in range(3000):
+        time.sleep(0.01)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert run_python(code, tmp_path) == ("interrupted\n", "", 0)
+
+
 def test_an_interrupted_iterator_takes_no_state(alarm):
     iterator = iter(Dataset.range(2**62).skip(2**61))
     state = iterator.state_dict()

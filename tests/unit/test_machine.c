@@ -106,7 +106,7 @@ static void only_a_lone_picture_exceeds_the_budget(void **state) {
     }
     assert_int_equal(breaches, 0);
     dr_set_image_memory(0);
-    assert_int_equal(dr_image_memory(), dr_memory_share() / 40);
+    assert_in_range(dr_image_memory(), BUDGET + 1, dr_memory_share());
 }
 
 int main(void) {

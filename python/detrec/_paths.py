@@ -1,0 +1,47 @@
+"""Where relative paths start: in the working folder, unless a dataset that was made in another is being made again."""
+
+import contextlib
+import contextvars
+import glob
+import os
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Paths = Path | Iterable[Path]
+
+_start: contextvars.ContextVar[str | None] = contextvars.ContextVar("start", default=None)
+
+
+def _working_folder() -> str | None:
+    with contextlib.suppress(FileNotFoundError):
+        return os.getcwd()
+    return None
+
+
+def start() -> str | None:
+    return _start.get() or _working_folder()
+
+
+@contextlib.contextmanager
+def starting_in(folder: str | None) -> Iterator[None]:
+    # Another machine may have the files in another folder.
+    token = _start.set(folder if folder and folder != _working_folder() and os.path.isdir(folder) else None)
+    try:
+        yield
+    finally:
+        _start.reset(token)
+
+
+def to_path(path: Path) -> bytes:
+    """The path or pattern of something to read."""
+    name, folder = os.fsencode(path), os.fsencode(_start.get() or "")
+    is_pattern = glob.escape(name) != name and not os.path.lexists(os.path.join(folder, name))
+    return os.path.join(glob.escape(folder) if is_pattern else folder, name)
+
+
+def to_paths(paths: Paths) -> tuple[bytes, ...]:
+    if isinstance(paths, np.ndarray):
+        paths = paths.ravel().tolist()
+    return tuple(map(to_path, [paths] if isinstance(paths, str | bytes | os.PathLike) else paths))
