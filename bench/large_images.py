@@ -4,12 +4,17 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import harness
 from PIL import Image
 
 SIZE, THREADS, FRAMES, MOST_MB = (8000, 6000), 64, harness.scaled(80), 1500
-FORMATS = {"JPEG": (".jpg", {"quality": 92}), "Progressive JPEG": (".jpg", {"progressive": True}), "PNG": (".png", {})}
+FORMATS: dict[str, tuple[str, dict[str, Any]]] = {
+    "JPEG": (".jpg", {"quality": 92}),
+    "Progressive JPEG": (".jpg", {"progressive": True}),
+    "PNG": (".png", {}),
+}
 LOAD = f"""
 import re, sys, detrec
 batches = detrec.load(sys.argv[1], 2, shuffle=True, size=(640, 640), image="uint8", threads={THREADS})

@@ -36,8 +36,9 @@ static bool read_records(const char *path, dr_buf *out, dr_compression *compress
 
 static void fetch_records(const char *path, const dr_offsets *offsets, dr_buf *out) {
     dr_fetcher fetcher = {0};
+    dr_pin file = dr_unpinned(path);
     for (size_t i = 0; i < offsets->ends.count; i++) {
-        dr_record record = dr_offsets_record(offsets, path, i);
+        dr_record record = dr_offsets_record(offsets, &file, i);
         dr_bytes payload;
         record.check_crc = true;
         if (fuzz_ok(dr_fetch(&fetcher, &record, &payload, &fuzz_error))) fuzz_append_record(out, payload);

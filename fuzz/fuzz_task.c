@@ -29,11 +29,12 @@ static void pack_true_task(dr_buf *task) {
     dr_config_free(config);
 }
 
-static void convert_frames(const dr_plan *plan) {
+static void convert_frames(dr_plan *plan) {
     dr_converter converter = dr_converter_make(plan, plan->folders.items);
     dr_converted converted = {0};
     fuzz_confine(true);
-    for (size_t i = 0; i < plan->folders.items->frame_count; i++)
+    bool is_planned = fuzz_ok(dr_plan_shards(plan, plan->folders.items, &fuzz_error));
+    for (size_t i = 0; is_planned && i < plan->folders.items->frame_count; i++)
         fuzz_ok(dr_convert(&converter, i, &converted, &fuzz_error));
     fuzz_confine(false);
     dr_converted_free(&converted);

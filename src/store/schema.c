@@ -23,16 +23,16 @@ static int compare_fields(const void *first, const void *second) {
 }
 
 void dr_schema_sort(dr_schema *schema, dr_arena *arena) {
-    schema->by_name = dr_arena_alloc(arena, schema->count, sizeof *schema->by_name);
+    schema->by_name = dr_arena_alloc(arena, schema->count, sizeof(dr_field *));
     if (!schema->by_name) return;
     for (size_t i = 0; i < schema->count; i++) schema->by_name[i] = &schema->fields[i];
-    qsort((void *)schema->by_name, schema->count, sizeof *schema->by_name, compare_fields);
+    qsort((void *)schema->by_name, schema->count, sizeof(dr_field *), compare_fields);
 }
 
 const dr_field *dr_schema_find(dr_schema schema, dr_bytes name) {
     if (schema.by_name) {
         const dr_field **found =
-            bsearch(&name, (const void *)schema.by_name, schema.count, sizeof *found, compare_name);
+            bsearch(&name, (const void *)schema.by_name, schema.count, sizeof(dr_field *), compare_name);
         return found ? *found : NULL;
     }
     for (size_t i = 0; i < schema.count; i++)

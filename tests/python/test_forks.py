@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from support import SANITIZED
 
 ROWS = 30_000
 PRELUDE = f"""
@@ -59,7 +60,10 @@ def files(tmp_path_factory):
         "csv('a.csv', header=False)",
         "detrec.open('folder')",
         "detrec.open('gzip.tfrecord')",
-        "load('folder', 1, shuffle=True)",
+        pytest.param(
+            "load('folder', 1, shuffle=True)",
+            marks=pytest.mark.skipif(SANITIZED, reason="a sanitizer cannot start threads in the child of threads"),
+        ),
     ],
 )
 def test_a_child_that_reads_on_takes_nothing_from_the_parent(files, dataset):
