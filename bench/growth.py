@@ -95,29 +95,30 @@ def class_jobs(root: Path, count: int) -> Jobs:
     }
 
 
-def cpu_seconds(job: Callable[[], object]) -> float:
-    def once() -> float:
+def cpu_seconds(*jobs: Callable[[], object]) -> list[float]:
+    """The least for each. They take turns, since the machine's speed drifts."""
+
+    def once(job: Callable[[], object]) -> float:
         start = time.process_time()
         job()
         return time.process_time() - start
 
-    return min(once() for _ in range(harness.ROUNDS))
+    rounds = [[once(job) for job in jobs] for _ in range(2 * harness.ROUNDS)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
     for what, make_jobs, least in (("columns", column_jobs, COLUMNS), ("classes", class_jobs, CLASSES)):
-        times = []
-        for count in (least, 10 * least):
-            with harness.scratch_folder() as root:
-                times.append({name: cpu_seconds(job) for name, job in make_jobs(root, count).items()})
-        few, many = times
+        with harness.scratch_folder() as small, harness.scratch_folder() as large:
+            few_jobs, many_jobs = make_jobs(small, least), make_jobs(large, 10 * least)
+            times = {name: cpu_seconds(job, many_jobs[name]) for name, job in few_jobs.items()}
         rows = [
-            (name, f"{few[name] * 1e3:.1f}", f"{many[name] * 1e3:.1f}", f"{many[name] / few[name]:.1f}") for name in few
+            (name, f"{few * 1e3:.1f}", f"{many * 1e3:.1f}", f"{many / few:.1f}") for name, (few, many) in times.items()
         ]
         harness.table(["Job", f"CPU ms, {least:,} {what}", f"{10 * least:,}", "Ratio"], rows)
         harness.verdict(
-            f"ten times the {what}, at worst", max(many[name] / few[name] for name in few), 15, at_most=True
+            f"ten times the {what}, at worst", max(many / few for few, many in times.values()), 15, at_most=True
         )
 
 
