@@ -16,7 +16,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     options.class_count = cli_values(arguments, "--class", names + options.id_count);
     options.shuffle = cli_value(arguments, "--shuffle") || cli_value(arguments, "--seed");
     options.targets = cli_value(arguments, "--targets") != NULL;
+    options.augment = cli_value(arguments, "--augment");
     dr_status st = cli_reading_start(&reading, arguments, err);
+    if (st == DR_OK) st = cli_size(arguments, options.size, err);
     if (st == DR_OK) st = cli_number(arguments, "--count", 1, &options.count, err);
     if (st == DR_OK) st = cli_number(arguments, "--skip", 0, &options.skip, err);
     if (st == DR_OK) st = cli_number(arguments, "--seed", 0, &options.seed, err);
@@ -38,6 +40,9 @@ const cli_command cli_show = {
         {
             {"--output", "FILE.png", "the sheet", "-o"},
             {"--targets", NULL, "also draw the cells and anchors of the stored target maps"},
+            {"--augment", "RECIPE",
+             "draw the frames as training sees them: yolo, ssd, rtdetr, lsj, true, or a JSON map"},
+            {"--size", "HxW", "of those frames (default: 640x640)"},
             {"--count", "N", "how many frames (default: 12)", "-n"},
             {"--skip", "N", "pass over this many frames first"},
             {"--shuffle", NULL, "pick frames at random, not the first ones"},

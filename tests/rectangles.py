@@ -41,4 +41,6 @@ def assert_same(found, wanted):
     for first, second in zip(found, wanted, strict=True):
         assert list(first) == list(second)
         for key in first:
-            np.testing.assert_array_equal(first[key], second[key], err_msg=key)
+            for part in ["values", "row_splits"] if hasattr(first[key], "row_splits") else [None]:
+                pair = [getattr(batch[key], part) if part else batch[key] for batch in (first, second)]
+                np.testing.assert_array_equal(*pair, err_msg=key)

@@ -74,6 +74,9 @@ DR_API const char *dr_version(void);
  * may use. Setting 0 brings it back. Any thread may call these at any time. */
 DR_API uint64_t dr_image_memory(void);
 DR_API void dr_set_image_memory(uint64_t bytes);
+/* The bytes that this process may use, by the machine, its cgroup and the ranks of its host. It helps to size a cache.
+ */
+DR_API uint64_t dr_memory_share(void);
 
 /* Lets the calls of this thread be cancelled where they have no `should_cancel` of their own to ask: while they read a
  * file from start to end, make an element, or wait for a pipe or for memory. It is asked often. NULL ends that. */

@@ -9,6 +9,7 @@
 #ifndef DETREC_EXPLORE_H
 #define DETREC_EXPLORE_H
 
+#include <detrec/element.h>
 #include <detrec/verify.h>
 
 typedef struct dr_show_options {
@@ -25,11 +26,31 @@ typedef struct dr_show_options {
     uint32_t targets; /* 1 draws the cells and anchors of the stored target maps. */
     uint64_t columns;
     uint64_t width; /* Of the sheet, in pixels. Default: up to 1,600. */
+    /* Unless NULL, the frames are drawn as a load gives them with this `augment`: a recipe's name, or JSON. It takes
+     * none of `skip`, `ids`, `classes` and `targets`. */
+    const char *augment;
+    uint64_t size[2]; /* For that load. Default: 640 by 640. */
 } dr_show_options;
 
 /* Draws frames with their boxes into a file whose name ends in .png. *report lists the frames and the legend. */
 DR_API dr_status dr_records_show(const char *path, const char *output, const dr_show_options *options, dr_style style,
                                  char **report, dr_error *err);
+
+typedef struct dr_batch_show_options {
+    uint64_t struct_size; /* Set to sizeof(dr_batch_show_options). In later fields, 0 picks the default. */
+    const char *boxes;    /* The form of the batch's boxes. Default: "xyxy". */
+    const char *const *classes;
+    uint64_t class_count;
+    /* A dict of ragged `boxes` in that form, int64 `labels` and float32 `scores`, with a row for each of the batch's.
+     */
+    const dr_element *predictions;
+    uint64_t columns, width; /* As above. */
+} dr_batch_show_options;
+
+/* The same for the valid rows of a batch from a load with `boxes`, whose images are uint8 RGB with the channels last.
+ */
+DR_API dr_status dr_batch_show(const dr_element *batch, const char *output, const dr_batch_show_options *options,
+                               dr_style style, char **report, dr_error *err);
 
 typedef struct dr_report_options {
     uint64_t struct_size;              /* Set to sizeof(dr_report_options). In later fields, 0 picks the default. */

@@ -6,11 +6,24 @@
 
 typedef struct dr_iterator dr_iterator;
 
+/* Supplies the memory of large arrays, such as memory that is pinned for a GPU. Any thread may call its functions, also
+ * after the iterator has ended, since elements may outlive it. */
+typedef struct dr_allocator {
+    /* Gives `bytes` bytes on a boundary of 16, and a handle for them, or NULL. An array lies somewhere within them. */
+    void *(*allocate)(void *data, size_t bytes, void **handle);
+    void (*release)(void *data, void *handle); /* May be NULL. */
+    dr_closure closure;
+} dr_allocator;
+
+/* The handle of the memory that an array lies in, or NULL if that did not come from an allocator. */
+DR_API void *dr_element_allocation(const dr_element *element);
+
 typedef struct dr_iterator_options {
     uint64_t struct_size; /* Set to sizeof(dr_iterator_options). */
     /* Asked about every 20 ms while dr_iterator_next() works or waits, on its caller's thread. True cancels. */
     bool (*should_cancel)(void *data);
     void *data;
+    const dr_allocator *allocator; /* May be NULL. It is copied, and serves the batches' arrays from 64 KiB on. */
 } dr_iterator_options;
 
 /* Retains the dataset. `options` may be NULL. The caller ends *out with dr_iterator_free(). One thread per iterator at

@@ -28,6 +28,7 @@ typedef enum dr_image_values {
     DR_IMAGE_SIGNED = 0, /* float32 in -1..1 */
     DR_IMAGE_UNIT = 1,   /* float32 in 0..1 */
     DR_IMAGE_UINT8 = 2,
+    DR_IMAGE_NONE = 3, /* Frames come without it, and no picture is decoded. */
 } dr_image_values;
 
 typedef struct dr_load_options {
@@ -47,7 +48,8 @@ typedef struct dr_load_options {
     /* For processes that share one rank: this one makes every `worker_count`th (default: 1) batch of each epoch. */
     int64_t worker, worker_count;
     /* NULL, or a JSON map with any of the config's size, fit, crop, interpolation, channels, max_boxes, overflow,
-     * min_visible, empty_frames, targets, exif and limits, and with augment and label_map. It is not retained. */
+     * min_visible, empty_frames, targets, exif and limits, and with augment, label_map, boxes, crowds, normalize, fill,
+     * rect and cache. docs/batches.md has their values. It is not retained. */
     const char *frames;
 
     /* The rest is for dr_load_open(). */
@@ -84,10 +86,20 @@ DR_API const dr_field *dr_load_schema(const dr_dataset *dataset, size_t *count);
 DR_API const char *dr_load_take_warning(dr_dataset *dataset);
 /* Names the epoch at which the next iterator starts; otherwise epochs count on. */
 DR_API dr_status dr_dataset_set_epoch(dr_dataset *dataset, uint64_t epoch, dr_error *err);
+/* Changes `augment` from the next pass on, which starts at an iterator's first read. `json` is not retained. */
+DR_API dr_status dr_load_set_augment(dr_dataset *dataset, const char *json, dr_error *err);
 /* Batch `index` of the next iterator, made on the caller's thread, for the caller to free. No epoch is used up. */
 DR_API dr_status dr_load_get(dr_dataset *dataset, uint64_t index, dr_element **out, dr_error *err);
 /* A JSON map for dr_free(): next_epoch and, where they are known, the batches' classes, size, channels, strides and
- * anchors, as detrec.json has them. */
+ * anchors, as detrec.json has them. Beside those: class_ids, with class_ids_doubt if they may not be the source's own,
+ * own_sizes, the form of the boxes, and the step and shift of each channel, such that a float is the byte * step -
+ * shift. */
 DR_API dr_status dr_load_describe(const dr_dataset *dataset, char **json, dr_error *err);
+
+/* Takes `count` boxes of one picture back to its source, as (x0, y0, x1, y1) in `out`, which may be `boxes`, and cuts
+ * them to it. `form` is a value of `boxes`, `size` the (height, width) that relative boxes are fractions of, and the
+ * next two are the picture's rows of the batch. DR_ERR_ARGUMENT for a picture that was made of several. */
+DR_API dr_status dr_boxes_to_source(const float *boxes, size_t count, const char *form, const int32_t size[2],
+                                    const float transform[9], const int32_t source_size[2], float *out, dr_error *err);
 
 #endif

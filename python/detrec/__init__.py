@@ -1,6 +1,7 @@
 """TFRecords and tf.data-style pipelines, without TensorFlow."""
 
 from detrec import _native, encode
+from detrec._batch import Batch
 from detrec._build import build
 from detrec._checks import index, info, repair, verify
 from detrec._dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
@@ -24,6 +25,7 @@ from detrec._files import TextLineDataset, TFRecordDataset
 from detrec._iterator import Iterator
 from detrec._load import Batches, Records, load, open
 from detrec._memory import image_memory, set_image_memory
+from detrec._results import coco_results
 from detrec._seed import set_seed
 from detrec._tables import CsvDataset, Table, csv, split
 from detrec._values import Ragged, TensorSpec
@@ -35,6 +37,7 @@ __all__ = [
     "AUTOTUNE",
     "INFINITE_CARDINALITY",
     "UNKNOWN_CARDINALITY",
+    "Batch",
     "Batches",
     "CancelledError",
     "ConflictError",
@@ -64,6 +67,7 @@ __all__ = [
     "VarLenFeature",
     "anchors",
     "build",
+    "coco_results",
     "csv",
     "encode",
     "image_memory",

@@ -303,7 +303,13 @@ class Dataset:
 
     def as_numpy_iterator(self) -> Iterator:
         """The same as iter(): elements are NumPy values already."""
-        return Iterator(self)
+        return self.__iter__()
+
+    def to_tf(self) -> Any:
+        """The same elements as a tf.data.Dataset, with their spec and their number. It needs TensorFlow."""
+        from detrec._tensorflow import to_tf
+
+        return to_tf(self)
 
     def __len__(self) -> int:
         length = self.cardinality()

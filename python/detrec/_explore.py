@@ -4,19 +4,21 @@
 `exif="ignore"` takes images as they are stored. `progress` is called with the bytes that are done, and their total.
 """
 
+import json
 import os
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 from detrec import _native
-from detrec._arguments import at_least, positive_or_default
+from detrec._arguments import at_least, positive_or_default, to_plain
 from detrec._errors import InvalidArgumentError
 from detrec._paths import Path, Paths, to_paths
 from detrec._reading import Exif, Progress, to_reading, to_result
+from detrec._show_batch import show_batch
 
 
 def show(
-    path: Paths,
+    path: Paths | Mapping[str, Any] | list[Any],
     output: Path,
     *,
     targets: bool = False,
@@ -28,6 +30,11 @@ def show(
     classes: str | Iterable[str] = (),
     columns: int | None = None,
     width: int | None = None,
+    augment: bool | str | Mapping[str, Any] | None = None,
+    size: Sequence[int] | None = None,
+    predictions: Iterable[Mapping[str, Any]] | None = None,
+    relative_to: Literal["batch", "picture"] = "batch",
+    dataset: Any = None,
     split: str | None = None,
     label_map: Path | None = None,
     exif: Exif = None,
@@ -38,8 +45,21 @@ def show(
     """Draws frames with their boxes into a PNG file, and returns what `detrec show --json` prints.
 
     It takes the first `count` frames (12 by default) after `skip`, or random ones with `shuffle` or a `seed`. `ids` and
-    `classes` narrow the choice. `targets` also draws the cells and anchors of the stored target maps.
+    `classes` narrow the choice. `targets` also draws the cells and anchors of the stored target maps. With `augment`
+    they are drawn as `load` gives them at `size`.
+
+    In place of a path it takes a batch, in any style. `predictions` then has a dict of `boxes`, `scores` and `labels`
+    for each picture, in the batch's form, with `relative_to` as in `coco_results`. `dataset` is the load that made it,
+    for a batch of a load without `boxes`.
     """
+    layout = positive_or_default("columns", columns), positive_or_default("width", width)
+    if isinstance(path, Mapping) or hasattr(path, "_origin"):
+        if targets or count or skip or shuffle or seed is not None or ids or classes or augment or size:
+            raise InvalidArgumentError("a batch is drawn whole and as it is, so it takes only `columns` and `width`")
+        return show_batch(path, output, predictions, relative_to, dataset, *layout)
+    if predictions is not None or dataset is not None:
+        raise InvalidArgumentError("`predictions` and `dataset` are for a batch, not a path")
+    recipe = None if not augment else augment if isinstance(augment, str) else json.dumps(augment, default=to_plain)
     text = _native.show(
         os.fsencode(output),
         to_reading(
@@ -57,9 +77,10 @@ def show(
         at_least(0, "seed", seed or 0),
         to_paths(ids),
         to_paths(classes),
-        positive_or_default("columns", columns),
-        positive_or_default("width", width),
+        *layout,
         targets,
+        recipe,
+        _to_size(size),
     )
     return to_result(text)
 

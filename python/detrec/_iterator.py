@@ -6,7 +6,7 @@ import contextlib
 import json
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from detrec import _errors, _native
@@ -19,11 +19,15 @@ _live: dict[int, weakref.ref[Iterator]] = {}
 
 
 class Iterator(_native.Iterator):
-    """One pass over a dataset. After an error it goes on with the next element. Its threads end when it does."""
+    """One pass over a dataset. After an error it goes on with the next element. Its threads end when it does.
 
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        self._open(dataset._handle)
+    `allocate` supplies the memory of batches' arrays from 64 KiB on. Any thread calls it with a number of bytes, and it
+    gives a writable buffer, such as an array of uint8, which is kept for as long as the batch's array is.
+    """
+
+    def __init__(self, dataset: Dataset, allocate: Callable[[int], Any] | None = None) -> None:
+        self._dataset, self._allocate = dataset, allocate
+        self._open(dataset._handle, allocate)
         _live[id(self)] = weakref.ref(self)
 
     next = _native.Iterator.__next__
@@ -56,7 +60,8 @@ class Iterator(_native.Iterator):
             text = json.dumps(dict(state))
         except (TypeError, ValueError):
             raise _errors.InvalidArgumentError(f"expected what state_dict() gave, not {state!r:.80}") from None
-        self._restore(self._dataset._handle, text)
+        self._open(self._dataset._handle, self._allocate)
+        self._restore(text)
 
     def close(self) -> None:
         """Ends the pass early, as dropping the iterator does.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import operator
 import os
@@ -13,8 +14,10 @@ import numpy as np
 
 from detrec import _native
 from detrec._arguments import at_least, one_of, positive_or_default, to_plain
+from detrec._batch import Batch
 from detrec._dataset import AUTOTUNE, Dataset
 from detrec._errors import FileChangedError, OutOfRangeError
+from detrec._iterator import Iterator
 from detrec._paths import Path, Paths, to_path, to_paths
 from detrec._recipe import recorded
 from detrec._values import TensorSpec, make_spec
@@ -23,6 +26,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from detrec._native import CatalogHandle, DatasetHandle
+
+_IMAGE_VALUES = ["signed", "unit", "uint8"]
+Augment = bool | str | Mapping[str, Any] | None
 
 
 class _Stored(Dataset):
@@ -67,7 +73,9 @@ class Batches(_Stored):
     """What `load` gives: a Dataset of batches, whose len() is their number."""
 
     size: tuple[int, int] | None
-    """The images' height and width, where they are frames."""
+    """The images' height and width, where they are frames and all batches have the same."""
+    class_ids: list[int]
+    """For each class, the number that the source gives it, such as COCO's."""
     strides: list[int]
     """One for each target map, from the finest. Empty without maps, or where no sidecar tells."""
     anchors: NDArray[np.float32]
@@ -78,7 +86,9 @@ class Batches(_Stored):
         handle = _native.load(**options) if catalog is None else _native.load(opened=catalog, **options)
         super().__init__(handle, description, _native.load_schema(handle))
         self._options = options
-        described = self._describe()
+        self._augment: str | None = None  # Once it has been set anew.
+        described = self._facts = self._describe() | {"channels_first": bool(options["channels_first"])}
+        self.class_ids = described.get("class_ids", [])
         self.classes = described.get("classes", [])
         self.size = tuple(described["size"]) if "size" in described else None
         self.strides = described.get("strides", [])
@@ -90,7 +100,9 @@ class Batches(_Stored):
 
     def _with(self, **changes: int) -> Batches:
         """The same records under other options, without opening them again."""
-        return Batches(self._handle, self._options | changes, self._description)
+        other = Batches(self._handle, self._options | changes, self._description)
+        other._augment = self._augment
+        return other
 
     def _for_rank(self, rank: int, world_size: int) -> Batches:
         """That share of the same records, which goes on with the same epoch."""
@@ -110,24 +122,38 @@ class Batches(_Stored):
         """Names the epoch at which the next pass starts. Otherwise passes count on."""
         _native.set_epoch(self._handle, at_least(0, "the epoch", epoch))
 
+    def set_augment(self, augment: Augment) -> None:
+        """Changes `augment` from the next pass on, as in closing the mosaic for the last epochs."""
+        self._set_augment(json.dumps(augment, default=to_plain))
+
+    def _set_augment(self, text: str) -> None:
+        _native.set_augment(self._handle, text)
+        self._augment = text
+
+    def __iter__(self) -> Iterator:
+        iterator = Iterator(self)
+        return iterator._convert_with(functools.partial(Batch._of, self._facts)) if "boxes" in self._facts else iterator
+
     def __getitem__(self, index: int) -> dict[str, Any]:
         """That batch of the next pass, made on this thread. No epoch is used up."""
         batch = _native.load_get(self._handle, self._number(index, "batch"))
         self._warn(stacklevel=2)
-        return batch
+        return Batch._of(self._facts, batch) if "boxes" in self._facts else batch
 
     def _fingerprint(self) -> str:
         with iter(self) as iterator:
             return str(iterator.state_dict()["data"])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"next_epoch": self._describe()["next_epoch"], "data": self._fingerprint()}
+        return {"next_epoch": self._describe()["next_epoch"], "data": self._fingerprint(), "augment": self._augment}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The files were opened again, perhaps in a DataLoader's worker, and must be those that were pickled."""
         if "data" in state and state["data"] != self._fingerprint():
             raise FileChangedError(f"{self._description}: the data has changed since it was loaded; load it again")
         self.set_epoch(state["next_epoch"])
+        if state.get("augment"):
+            self._set_augment(state["augment"])
 
 
 @recorded
@@ -156,19 +182,25 @@ def load(
     seed: int = 0,
     epochs: int | None = 1,
     drop_remainder: bool = False,
-    image: Literal["signed", "unit", "uint8"] = "signed",
+    image: Literal["signed", "unit", "uint8"] | None = "signed",
     channels_first: bool = False,
-    augment: bool | Mapping[str, Any] | None = None,
+    augment: Augment = None,
+    boxes: str | None = None,
+    crowds: Literal["drop", "keep"] | None = None,
+    normalize: Literal["imagenet", False] | Sequence[Sequence[float]] | None = None,
+    fill: int | Sequence[int] | None = None,
+    rect: bool | Mapping[str, float] = False,
+    cache: int | None = None,
     rank: int = 0,
     world_size: int = 1,
     threads: int | None = None,
     on_error: Literal["fail", "skip"] = "fail",
     check_crc: bool = True,
     max_record_bytes: int | None = None,
-    size: Sequence[int] | None = None,
-    fit: Literal["letterbox", "crop", "stretch"] | None = None,
+    size: Sequence[int] | Literal["source"] | Mapping[str, Any] | None = None,
+    fit: Literal["letterbox", "crop", "stretch", "pad"] | None = None,
     crop: Sequence[int] | None = None,
-    interpolation: Literal["linear", "area"] | None = None,
+    interpolation: Literal["linear", "area", "antialias"] | None = None,
     channels: Literal["rgb", "bgr"] | None = None,
     max_boxes: int | None = None,
     overflow: Literal["largest", "skip", "fail"] | None = None,
@@ -191,10 +223,21 @@ def load(
         split: Which split to read, where a path has several.
         shuffle: Permutes all records, in an order that follows from `seed` and the epoch.
         epochs: How many each pass covers; None is endless. No batch spans two.
-        image: The values of the uint8 feature "image": float32 in -1..1, float32 in 0..1, or as stored.
+        image: The values of the uint8 feature "image": float32 in -1..1, float32 in 0..1, or as stored. With
+            None, frames come without it, and no picture is decoded.
         channels_first: Gives that feature as (C, H, W).
-        augment: True, or a dict with any of `flip` and `mosaic` (probabilities), `scale` (low, high) and `hsv` (three
-            gains). The draws follow from `seed`, the epoch and the record.
+        augment: A recipe ("yolo", "ssd", "rtdetr", "lsj"), or a dict with that as `recipe` and its parameters. Or True,
+            or a dict with any of `flip` and `mosaic` (probabilities), `scale` (low, high) and `hsv` (three gains). The
+            draws follow from `seed`, the epoch and the record.
+        boxes: "xyxy", "xywh", "cxcywh" or "yxyx" in pixels, or with "rel_" in front in fractions. It gives `boxes`,
+            `labels` and more as lists of any length, in place of `bboxes`.
+        crowds: With "keep", crowds stay among those, and are marked in `crowd`.
+        normalize: "imagenet" or (mean, deviation), on values in 0..1.
+        fill: The grey or the colour of padding. Defaults to 114, or with `normalize` to 0 afterwards.
+        rect: Batches for validation as Ultralytics makes them: sorted by aspect ratio, and as small as `size` allows.
+        cache: Keeps decoded pictures, up to this many bytes. It changes no result.
+        size: (height, width); or "source", or a dict of `shortest`, `longest` and `multiple`, to give each picture its
+            own size at the top left of its batch.
         rank: Which of `world_size` shares of the records to read. All shares have the same number of batches.
         threads: Defaults to one for each core, shared among the ranks of a host. The results do not depend on it.
         on_error: With "skip", a damaged record becomes a row of zeros whose `valid` is false, and is counted in
@@ -203,6 +246,12 @@ def load(
     """
     frames = _frame_settings(
         augment=None if augment is False else augment,
+        boxes=boxes,
+        crowds=crowds,
+        normalize=None if normalize is False else normalize,
+        fill=fill,
+        rect=None if rect is False else rect,
+        cache=cache or None,
         size=size,
         fit=fit,
         crop=crop,
@@ -225,7 +274,7 @@ def load(
         "seed": operator.index(seed),
         "shuffle": shuffle,
         "drop_remainder": drop_remainder,
-        "image": one_of("image", image, ["signed", "unit", "uint8"]),
+        "image": len(_IMAGE_VALUES) if image is None else one_of("image", image, _IMAGE_VALUES),
         "channels_first": channels_first,
         "skip_damaged": one_of("on_error", on_error, ["fail", "skip"]) == 1,
         "rank": rank,

@@ -2,6 +2,9 @@
 
 All three classes take `load`'s arguments. `channels_first` defaults to true, and `rank` and `world_size` to those of
 torch.distributed at the time when a pass starts.
+
+Loader and IterableDataset also take a `style`: "torchvision", "huggingface" or "ultralytics". It sets the defaults that
+the framework needs, and gives its batches. With `labels="source"` those have the source's own class numbers.
 """
 
 from __future__ import annotations
@@ -10,7 +13,7 @@ import functools
 import itertools
 import traceback
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -19,8 +22,12 @@ import torch.distributed
 import torch.utils.data
 
 import detrec
-from detrec._arguments import at_least
+from detrec import _native
+from detrec._arguments import at_least, one_of
+from detrec._batch import Batch, Origin, own_class_ids
+from detrec._load import Augment
 from detrec._paths import Paths, starting_in
+from detrec._styles import STYLES
 
 __all__ = ["IterableDataset", "Loader", "MapDataset", "to_tensors"]
 
@@ -31,14 +38,63 @@ _BATCHES_OF_A_PEEK = 8
 
 
 def to_tensors(batch: Mapping[str, Any]) -> dict[str, Any]:
-    """A batch's arrays as tensors, without a copy. Strings become lists, and a Ragged stays as it is."""
-    return {key: _to_tensor(value) for key, value in batch.items()}
+    """A batch's arrays as tensors, without a copy. Strings become lists.
+
+    The objects of a load with `boxes` become a tensor for each picture. Any other Ragged stays as it is.
+    """
+    tensors = {key: _to_tensor(value) for key, value in batch.items()}
+    if not isinstance(batch, Batch):
+        return tensors
+    lists = {key: list(map(_to_tensor, rows)) for key, rows in batch.items() if isinstance(rows, detrec.Ragged)}
+    return Batch._of(batch._description, tensors | lists)
 
 
 def _to_tensor(value: Any) -> Any:
     if not isinstance(value, np.ndarray):
         return value
-    return value.tolist() if value.dtype.hasobject else torch.from_numpy(value)
+    if value.dtype.hasobject:
+        return value.tolist()
+    tensor = torch.from_numpy(value)
+    memory = _native.allocation_of(value)
+    if not isinstance(getattr(memory, "base", None), torch.Tensor):
+        return tensor
+    # Only through its own storage does PyTorch know to keep pinned memory until a copy to the GPU has ended.
+    start = value.ctypes.data - memory.ctypes.data
+    return memory.base[start : start + value.nbytes].view(tensor.dtype).view(tensor.shape)
+
+
+def _pinned_bytes(count: int) -> torch.Tensor:
+    return torch.empty(count, dtype=torch.uint8, pin_memory=True)
+
+
+def _can_pin() -> bool:
+    try:
+        _pinned_bytes(1)
+    except RuntimeError:
+        return False
+    return True
+
+
+def _convert(description: Mapping[str, Any], style: str | None, source_labels: Any, batch: Mapping[str, Any]) -> Any:
+    if style is None:
+        return to_tensors(Batch._of(description, batch) if "boxes" in description else batch)
+    # Each rank must take its step, so a batch keeps one row even if none is valid.
+    rows = np.flatnonzero(batch["valid"]).tolist() or [0]
+    origin = Origin(to_tensors(dict(batch)), description, rows, STYLES[style].first_label, source_labels)
+    styled = STYLES[style].convert(origin)
+    styled._origin = origin
+    return styled
+
+
+def _with_style(options: dict[str, Any], style: str) -> dict[str, Any]:
+    one_of("style", style, list(STYLES))
+    fixed = {"boxes": STYLES[style].boxes, "channels_first": True}
+    for key, value in fixed.items():
+        if options.get(key, value) != value:
+            raise detrec.InvalidArgumentError(f"the style {style!r} needs {key}={value!r}")
+    if options.get("image", "") is None:
+        raise detrec.InvalidArgumentError("a style needs the images")
+    return {"channels": "rgb", "targets": False} | STYLES[style].defaults(options) | options | fixed
 
 
 def _distributed_share() -> dict[str, int] | None:
@@ -59,8 +115,14 @@ class _Share:
     """What `load` gave, with the classes, strides and anchors."""
 
     def __init__(self, path: Paths, batch_size: int, options: dict[str, Any]) -> None:
+        style, labels = options.pop("style", None), options.pop("labels", None)
+        if labels is not None and (one_of("labels", labels, ["source"]) or style is None):
+            raise detrec.InvalidArgumentError("`labels` needs a `style`; without one, see `batches.class_ids`")
+        self._options = options if style is None else _with_style(options, style)
         defaults: dict[str, Any] = {"channels_first": True, **(_distributed_share() or {})}
-        self.batches = detrec.load(path, batch_size, **(defaults | options))
+        self.batches = detrec.load(path, batch_size, **(defaults | self._options))
+        source_labels = own_class_ids(self.batches._facts, stacklevel=4) if labels else None
+        self._convert: Callable[[Any], Any] = functools.partial(_convert, self.batches._facts, style, source_labels)
         self._given_share = {key: options[key] for key in _WHOLE if key in options}
 
     def _find_rank(self) -> detrec.Batches:
@@ -77,24 +139,31 @@ class _Share:
 
 
 class Loader(_Share):
-    """Stands in for a DataLoader, and runs in this process on detrec's threads. Each pass is a new epoch."""
+    """Stands in for a DataLoader, and runs in this process on detrec's threads. Each pass is a new epoch.
 
-    def __init__(self, path: Paths, batch_size: int, **options: Any) -> None:
+    With `pin_memory`, the threads write the images and other large arrays straight into pinned memory.
+    """
+
+    def __init__(self, path: Paths, batch_size: int, *, pin_memory: bool = False, **options: Any) -> None:
         super().__init__(path, batch_size, options)
         self.batch_size = batch_size
-        self._path, self._options = path, options
+        self.pin_memory = pin_memory and _can_pin()
+        if pin_memory and not self.pin_memory:
+            warnings.warn("pin_memory is set, but there is no accelerator, so nothing is pinned", stacklevel=2)
+        self._path = path
         self._latest: detrec.Iterator | None = None
         self._is_under_way = False
         self._open_passes = 0
         self._restored: dict[str, Any] | None = None
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[Any]:
         self._is_under_way &= self._open_passes > 0
         return self._read()
 
-    def _read(self) -> Iterator[dict[str, Any]]:
+    def _read(self) -> Iterator[Any]:
         """Nothing happens before the first batch is asked for, since trainers make iterators that they never read."""
-        with iter(self._find_rank())._convert_with(to_tensors) as iterator:
+        allocate = (lambda count: _pinned_bytes(count).numpy()) if self.pin_memory else None
+        with detrec.Iterator(self._find_rank(), allocate)._convert_with(self._convert) as iterator:
             if self._restored is not None:
                 iterator.load_state_dict(self._restored)
             self._latest, self._restored, self._is_under_way = iterator, None, True
@@ -124,6 +193,12 @@ class Loader(_Share):
         self._is_under_way = False
         if self._restored is not None and self._restored["first_epoch"] != epoch:
             self._restored = None
+
+    def set_augment(self, augment: Augment) -> None:
+        """Changes `augment` from the next pass on."""
+        self.batches.set_augment(augment)
+        self._options = self._options | {"augment": augment}
+        vars(self).pop("dataset", None)
 
     @property
     def counts(self) -> dict[str, Any]:
@@ -173,7 +248,7 @@ class _SharedEpoch(_Share):
         )
 
 
-class IterableDataset(_SharedEpoch, torch.utils.data.IterableDataset[dict[str, Any]]):  # type: ignore[misc, unused-ignore]
+class IterableDataset(_SharedEpoch, torch.utils.data.IterableDataset[Any]):  # type: ignore[misc, unused-ignore]
     """Whole batches, for `DataLoader(dataset, batch_size=None, num_workers=...)`.
 
     They are those of a Loader, in the same order, at any number of workers. A worker has one thread unless `threads`
@@ -188,7 +263,7 @@ class IterableDataset(_SharedEpoch, torch.utils.data.IterableDataset[dict[str, A
         self._find_rank()
         return self.__dict__
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[Any]:
         batches = self._find_rank()
         if worker := torch.utils.data.get_worker_info():
             batches = batches._with(worker=worker.id, worker_count=worker.num_workers, threads=self._worker_threads)
@@ -196,7 +271,7 @@ class IterableDataset(_SharedEpoch, torch.utils.data.IterableDataset[dict[str, A
         counts_uses = self._varies and not (worker and worker.id)
         if counts_uses and self._uses:
             self._warn_of_repeat()
-        with iter(batches)._convert_with(to_tensors) as iterator:
+        with iter(batches)._convert_with(self._convert) as iterator:
             yield from itertools.islice(iterator, _BATCHES_OF_A_PEEK)
             if counts_uses:
                 self._uses.fill_(1)
@@ -209,6 +284,8 @@ class MapDataset(_SharedEpoch, torch.utils.data.Dataset[dict[str, Any]]):  # typ
     def __init__(self, path: Paths, **options: Any) -> None:
         if refused := sorted(options.keys() & _OF_SAMPLERS):
             raise detrec.InvalidArgumentError(f"a MapDataset leaves `{refused[0]}` to the DataLoader and its sampler")
+        if options.get("style"):
+            raise detrec.InvalidArgumentError("a style makes whole batches, so it needs a Loader or an IterableDataset")
         super().__init__(path, 1, options | _WHOLE)
 
     def __getitem__(self, index: int) -> dict[str, Any]:

@@ -102,6 +102,33 @@ void call_notice(void *function, const dr_error *error) {
     PyGILState_Release(gil);
 }
 
+/* The handle is the object that the function gave. */
+static void *allocate_bytes(void *function, size_t bytes, void **handle) {
+    PyGILState_STATE gil = enter_python();
+    PyObject *result = PyObject_CallFunction(function, "n", (Py_ssize_t)bytes);
+    Py_buffer view = {0};
+    void *memory = NULL;
+    if (result && PyObject_GetBuffer(result, &view, PyBUF_WRITABLE) == 0) {
+        if ((size_t)view.len >= bytes && (uintptr_t)view.buf % 16 == 0) memory = view.buf;
+        PyBuffer_Release(&view);
+        if (!memory) PyErr_Format(PyExc_ValueError, "expected %zu bytes on a boundary of 16", bytes);
+    }
+    if (!memory) {
+        PyErr_WriteUnraisable(function);
+        Py_CLEAR(result);
+    }
+    *handle = result;
+    PyGILState_Release(gil);
+    return memory;
+}
+
+static void release_bytes(void *Py_UNUSED(function), void *handle) { release_object(handle); }
+
+dr_allocator python_allocator(PyObject *function) {
+    return (dr_allocator){
+        .allocate = allocate_bytes, .release = release_bytes, .closure = {Py_NewRef(function), release_object}};
+}
+
 /* A generator is one function of an action and a key for the pass. "next" gives (element,), or () at the end. */
 
 static dr_status open_generator(void *function, void **pass, dr_error *err) {

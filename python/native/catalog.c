@@ -187,8 +187,36 @@ static PyObject *set_epoch(PyObject *Py_UNUSED(module), PyObject *args) {
     return none_or_raise(dr_dataset_set_epoch(dataset, epoch, &err), &err);
 }
 
+static PyObject *set_augment(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_dataset *dataset;
+    const char *json;
+    dr_error err;
+    if (!PyArg_ParseTuple(args, "O&s", dataset_arg, &dataset, &json)) return NULL;
+    return none_or_raise(dr_load_set_augment(dataset, json, &err), &err);
+}
+
+/* The boxes are float32, and are changed in place. */
+static PyObject *boxes_to_source(PyObject *Py_UNUSED(module), PyObject *args) {
+    Py_buffer boxes;
+    const char *form;
+    int32_t size[2], source[2];
+    float t[9];
+    dr_error err;
+    if (!PyArg_ParseTuple(args, "w*s(ii)(fffffffff)(ii)", &boxes, &form, size, size + 1, t, t + 1, t + 2, t + 3, t + 4,
+                          t + 5, t + 6, t + 7, t + 8, source, source + 1))
+        return NULL;
+    dr_status st =
+        dr_boxes_to_source(boxes.buf, (size_t)boxes.len / (4 * sizeof(float)), form, size, t, source, boxes.buf, &err);
+    PyBuffer_Release(&boxes);
+    return none_or_raise(st, &err);
+}
+
 static PyObject *image_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
     return PyLong_FromUnsignedLongLong(dr_image_memory());
+}
+
+static PyObject *memory_share(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused)) {
+    return PyLong_FromUnsignedLongLong(dr_memory_share());
 }
 
 static PyObject *set_image_memory(PyObject *Py_UNUSED(module), PyObject *value) {
@@ -200,6 +228,7 @@ static PyObject *set_image_memory(PyObject *Py_UNUSED(module), PyObject *value) 
 
 PyMethodDef catalog_functions[] = {
     {"image_memory", image_memory, METH_NOARGS},
+    {"memory_share", memory_share, METH_NOARGS},
     {"set_image_memory", set_image_memory, METH_O},
     {"list_store", list_store, METH_VARARGS},
     {"open_catalog", open_catalog, METH_VARARGS},
@@ -213,5 +242,7 @@ PyMethodDef catalog_functions[] = {
     {"load_get", load_get, METH_VARARGS},
     {"describe_load", describe_load, METH_O},
     {"set_epoch", set_epoch, METH_VARARGS},
+    {"set_augment", set_augment, METH_VARARGS},
+    {"boxes_to_source", boxes_to_source, METH_VARARGS},
     {0},
 };

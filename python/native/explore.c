@@ -4,13 +4,14 @@
 static const char *or_null(const char *text) { return text[0] ? text : NULL; }
 
 static PyObject *show(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *output;
-    unsigned long long count, skip, seed, columns, width;
+    const char *output, *augment;
+    unsigned long long count, skip, seed, columns, width, size[2];
     int shuffle, targets;
     string_list ids, classes;
     reading_call call;
-    if (!PyArg_ParseTuple(args, "yO&KKpKO&O&KKp", &output, reading_arg, &call, &count, &skip, &shuffle, &seed,
-                          strings_arg, &ids, strings_arg, &classes, &columns, &width, &targets))
+    if (!PyArg_ParseTuple(args, "yO&KKpKO&O&KKpz(KK)", &output, reading_arg, &call, &count, &skip, &shuffle, &seed,
+                          strings_arg, &ids, strings_arg, &classes, &columns, &width, &targets, &augment, &size[0],
+                          &size[1]))
         return NULL;
     dr_show_options options = {.struct_size = sizeof options,
                                .reading = &call.options,
@@ -24,12 +25,39 @@ static PyObject *show(PyObject *Py_UNUSED(module), PyObject *args) {
                                .shuffle = (uint32_t)shuffle,
                                .targets = (uint32_t)targets,
                                .columns = columns,
-                               .width = width};
+                               .width = width,
+                               .augment = augment,
+                               .size = {size[0], size[1]}};
     dr_status st;
     WITHOUT_GIL(st = dr_records_show(call.paths.items[0], output, &options, DR_STYLE_JSON, &call.report, &call.err));
     free((void *)ids.items);
     free((void *)classes.items);
     return reading_result(&call, st);
+}
+
+static PyObject *show_batch(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *output, *form;
+    unsigned long long columns, width;
+    dr_element *batch, *predictions;
+    string_list classes;
+    if (!PyArg_ParseTuple(args, "yO&O&sO&KK", &output, element_arg, &batch, element_arg, &predictions, &form,
+                          strings_arg, &classes, &columns, &width))
+        return NULL;
+    dr_batch_show_options options = {.struct_size = sizeof options,
+                                     .boxes = form,
+                                     .classes = classes.items,
+                                     .class_count = classes.count,
+                                     .predictions = predictions,
+                                     .columns = columns,
+                                     .width = width};
+    char *text;
+    dr_error err;
+    dr_status st;
+    WITHOUT_GIL(st = dr_batch_show(batch, output, &options, DR_STYLE_JSON, &text, &err));
+    dr_element_free(batch);
+    dr_element_free(predictions);
+    free((void *)classes.items);
+    return text_or_raise(st, text, &err);
 }
 
 static PyObject *report(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -74,5 +102,8 @@ static PyObject *anchors(PyObject *Py_UNUSED(module), PyObject *args) {
     return reading_result(&call, st);
 }
 
-PyMethodDef explore_functions[] = {
-    {"show", show, METH_VARARGS}, {"report", report, METH_VARARGS}, {"anchors", anchors, METH_VARARGS}, {0}};
+PyMethodDef explore_functions[] = {{"show", show, METH_VARARGS},
+                                   {"show_batch", show_batch, METH_VARARGS},
+                                   {"report", report, METH_VARARGS},
+                                   {"anchors", anchors, METH_VARARGS},
+                                   {0}};

@@ -93,13 +93,17 @@ static bool is_idle(const handle *h) {
 }
 
 /* Starts a pass, unless one is open. */
-static PyObject *open_pass(PyObject *self, PyObject *dataset_handle) {
+static PyObject *open_pass(PyObject *self, PyObject *args) {
     handle *h = (handle *)self;
     dr_dataset *dataset;
+    PyObject *allocate;
     dr_error err;
-    if (!dataset_arg(dataset_handle, &dataset)) return NULL;
-    dr_iterator_options options = {.struct_size = sizeof options, .should_cancel = signal_arrived, .data = &h->watch};
-    return none_or_raise(h->iterator ? DR_OK : dr_iterator_open(dataset, &options, &h->iterator, &err), &err);
+    if (!PyArg_ParseTuple(args, "O&O", dataset_arg, &dataset, &allocate)) return NULL;
+    if (h->iterator) return Py_NewRef(Py_None);
+    dr_allocator allocator = allocate == Py_None ? (dr_allocator){0} : python_allocator(allocate);
+    dr_iterator_options options = {
+        .struct_size = sizeof options, .should_cancel = signal_arrived, .data = &h->watch, .allocator = &allocator};
+    return none_or_raise(dr_iterator_open(dataset, &options, &h->iterator, &err), &err);
 }
 
 static PyObject *convert_with(PyObject *self, PyObject *function) {
@@ -171,14 +175,11 @@ static PyObject *save_state(PyObject *self, PyObject *Py_UNUSED(unused)) {
 
 static PyObject *restore_state(PyObject *self, PyObject *args) {
     handle *h = (handle *)self;
-    PyObject *dataset_handle;
     const char *state;
     dr_error err;
     dr_status st;
-    if (!PyArg_ParseTuple(args, "Os", &dataset_handle, &state) || !is_idle(h)) return NULL;
-    PyObject *opened = open_pass(self, dataset_handle);
-    if (!opened) return NULL;
-    Py_DECREF(opened);
+    if (!PyArg_ParseTuple(args, "s", &state) || !is_idle(h)) return NULL;
+    if (!h->iterator) return raise_error(DR_ERR_ARGUMENT, &(dr_error){.message = "the iterator has been closed"});
     h->busy = true;
     WITHOUT_GIL(st = dr_iterator_restore(h->iterator, state, &err));
     bool has_raised = raise_signal(&h->watch) || (st == DR_OK && !issue_warnings(h->iterator));
@@ -195,9 +196,15 @@ static PyObject *close_orphans(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(
     return free_orphans(NULL) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
+static PyObject *allocation_of(PyObject *Py_UNUSED(module), PyObject *array) {
+    const dr_element *element = element_behind(array);
+    PyObject *memory = element ? dr_element_allocation(element) : NULL;
+    return Py_NewRef(memory ? memory : Py_None);
+}
+
 PyObject *new_iterator_type(void) {
     static PyMethodDef methods[] = {
-        {"_open", open_pass, METH_O},
+        {"_open", open_pass, METH_VARARGS},
         {"_convert_with", convert_with, METH_O},
         {"_counts", counts, METH_NOARGS},
         {"_save", save_state, METH_NOARGS},
@@ -219,5 +226,6 @@ PyObject *new_iterator_type(void) {
 
 PyMethodDef iterator_functions[] = {
     {"close_orphans", close_orphans, METH_NOARGS},
+    {"allocation_of", allocation_of, METH_O},
     {0},
 };

@@ -102,6 +102,8 @@ dr_status call_filter(void *function, dr_element *element, bool *keep, dr_error 
 dr_status call_expand(void *function, dr_element *element, dr_dataset **out, dr_error *err);
 void call_notice(void *function, const dr_error *error);
 extern const dr_generator python_generator;
+/* For a function that gives a writable buffer of so many bytes, which it holds strongly. */
+dr_allocator python_allocator(PyObject *function);
 /* Whether this thread is one that a pipeline started. */
 bool on_pipeline_thread(void);
 

@@ -9,5 +9,3 @@
 size_t dr_cpu_count(void);
 /* Its share of those, where a launcher says that the host runs several ranks. */
 size_t dr_default_threads(void);
-/* Its share of the memory, in bytes. */
-uint64_t dr_memory_share(void);

@@ -76,7 +76,9 @@ static dr_status make_encoded(dr_converter *c, conversion *item, dr_buf *record)
     const dr_settings *settings = &c->plan->settings;
     const dr_codec *codec = item->header.codec;
     dr_bytes image = dr_buf_bytes(&c->file);
-    if (item->tagged || dr_frame_moved(&c->frame) || !codec->encode) {
+    if (c->omits_image) {
+        image.size = 0;
+    } else if (item->tagged || dr_frame_moved(&c->frame) || !codec->encode) {
         bool jpeg = settings->image_format == DR_IMAGE_JPEG ||
                     (settings->image_format == DR_IMAGE_SAME && codec == &dr_jpeg_codec);
         /* A record that is read at once needs no compression. */
@@ -109,12 +111,10 @@ static dr_status make_encoded(dr_converter *c, conversion *item, dr_buf *record)
 
 static dr_status make_tensors(dr_converter *c, conversion *item, dr_buf *record) {
     dr_schema schema = c->folder->dataset->schema;
-    dr_tensors_row row;
     float to_source[4];
     DR_TRY(make_pixels(c, item));
     dr_frame_to_source(&c->frame, item->input->to_source, to_source);
-    dr_tensors_row_fill(&row, &c->frame, schema.count, to_source, dr_bytes_of(item->input->id));
-    return dr_tensors_record(&row, schema, record, &item->cause);
+    return dr_tensors_record(&c->frame, to_source, dr_bytes_of(item->input->id), schema, record, &item->cause);
 }
 
 static dr_status make_record(dr_converter *c, conversion *item, dr_buf *record) {
@@ -122,7 +122,7 @@ static dr_status make_record(dr_converter *c, conversion *item, dr_buf *record) 
     const dr_dataset_plan *dataset = c->folder->dataset;
     bool dry_run = c->plan->options.dry_run, tensors = c->plan->settings.layout == DR_LAYOUT_TENSORS;
     size_t size[2];
-    DR_TRY(read_image(c, item, dry_run ? HEADER_BYTES : SIZE_MAX));
+    DR_TRY(read_image(c, item, dry_run || c->omits_image ? HEADER_BYTES : SIZE_MAX));
     dr_image_upright_size(&item->header, size);
     DR_TRY(reconcile_size(c, item, size));
     if (item->input->labels) item->blamed = item->input->labels;

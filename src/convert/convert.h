@@ -10,6 +10,7 @@
 typedef struct dr_converter {
     const dr_plan *plan;
     const dr_folder_plan *folder;
+    bool omits_image; /* From a record of the encoded layout, whose labels alone are wanted. */
     dr_frame frame;
     dr_decoder decoder;
     dr_deflater *deflater;

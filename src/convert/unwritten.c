@@ -29,8 +29,8 @@ void dr_shared_plan_release(dr_shared_plan *shared) {
     free(shared);
 }
 
-static dr_status make_record(const dr_record_maker *base, uint64_t number, void **memory_address, dr_made_record *out,
-                             dr_error *err) {
+static dr_status make_record(const dr_record_maker *base, uint64_t number, bool labels_only, void **memory_address,
+                             dr_made_record *out, dr_error *err) {
     const folder_maker *maker = (const folder_maker *)base;
     maker_memory *memory = *memory_address;
     if (!memory) {
@@ -40,6 +40,7 @@ static dr_status make_record(const dr_record_maker *base, uint64_t number, void 
     }
     memory->converter.plan = &maker->shared->plan;
     memory->converter.folder = maker->folder;
+    memory->converter.omits_image = labels_only && maker->shared->plan.settings.layout == DR_LAYOUT_ENCODED;
     size_t position = maker->positions ? maker->positions[number] : number;
     const dr_converted *made = &memory->converted;
     dr_status st = dr_convert(&memory->converter, position, &memory->converted, err);
@@ -201,6 +202,21 @@ static dr_status fill_store(const folder_maker *maker, const char *path, dr_stor
     return st == DR_OK ? dr_arena_status(&store->arena, err) : st;
 }
 
+/* A class that several of the source's were merged into takes the number of the first. */
+static dr_status find_class_ids(folder_maker *maker, dr_error *err) {
+    dr_plan *plan = &maker->shared->plan;
+    const dr_dataset_plan *dataset = maker->folder->dataset;
+    int64_t *ids = dr_arena_alloc(&plan->arena, plan->class_count, sizeof *ids);
+    if (!ids) return dr_fail_nomem(err);
+    for (size_t i = 0; i < plan->class_count; i++) ids[i] = -1;
+    for (size_t i = 0; i < dataset->source->classes.list.count; i++) {
+        int32_t number = dataset->frame.class_map[i];
+        if (number != DR_CLASS_LEFT_OUT && ids[number] < 0) ids[number] = dataset->source->class_details.items[i].id;
+    }
+    maker->base.class_ids = ids;
+    return DR_OK;
+}
+
 static dr_status add_part(dr_shared_plan *shared, const dr_folder_plan *folder, const char *path, dr_error *err) {
     folder_maker *maker = malloc(sizeof *maker);
     if (!maker) return dr_fail_nomem(err);
@@ -214,6 +230,7 @@ static dr_status add_part(dr_shared_plan *shared, const dr_folder_plan *folder, 
     shared->references++;
     dr_store *store = calloc(1, sizeof *store);
     dr_status st = store ? find_records(maker, err) : dr_fail_nomem(err);
+    if (st == DR_OK) st = find_class_ids(maker, err);
     if (st == DR_OK) st = fill_store(maker, path, store, err);
     if (st != DR_OK) {
         dr_store_free(store);

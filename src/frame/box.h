@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/common.h"
+#include "image/matrix.h"
 
 /* Why a box or a frame was dropped. */
 typedef enum dr_drop {
@@ -18,6 +19,7 @@ typedef enum dr_drop {
     DR_DROP_OVERFLOW,
     DR_DROP_BAD_FRAME,
     DR_DROP_EMPTY_FRAME,
+    DR_DROP_TOO_SMALL,
     DR_DROP_COUNT
 } dr_drop;
 
@@ -31,11 +33,12 @@ enum {
     DR_BOX_COLLIDED = 8, /* Lost its slot in the target maps to another box. */
 };
 
-/* One label. Edges are in source pixels until the scale step makes them fractions of the output. A dropped box stays
+/* One label. Edges are in source pixels until a layer makes them fractions of the output. A dropped box stays
  * in its frame with the reason, so the accounts are drawn up from the boxes themselves. */
 typedef struct dr_box {
     double top, left, bottom, right;
     float area;            /* The source's own figure, in square pixels; 0 if it has none. */
+    float coverage;        /* Set by a load: the share of the box that this figure is, or 1. */
     uint32_t source_class; /* The source's number for the class. */
     int32_t class_id;      /* Set by the remap step. */
     uint32_t place;        /* Its line, or the like, in the label file. */
@@ -50,3 +53,14 @@ static inline double dr_box_area(const dr_box *box) { return (box->bottom - box-
 static inline bool dr_box_left_out(const dr_box *box) {
     return box->drop == DR_DROP_REGION || box->drop == DR_DROP_CLASS_LEFT_OUT;
 }
+
+/* Gives a box these edges, as fractions of a picture of `size`: (height, width). */
+static inline void dr_box_set_fractions(dr_box *box, dr_area edges, const size_t size[2]) {
+    box->top = edges.top / (double)size[0];
+    box->left = edges.left / (double)size[1];
+    box->bottom = edges.bottom / (double)size[0];
+    box->right = edges.right / (double)size[1];
+}
+
+/* Cuts a box in pixels to `bounds`, noting `repair` unless the cut is too small to matter. False if nothing is left. */
+bool dr_box_clip(dr_box *box, dr_area bounds, dr_repair repair);

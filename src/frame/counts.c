@@ -11,8 +11,8 @@ static const char *const group_names[DR_GROUP_COUNT] = {"dropped",  "repaired", 
 
 const char *dr_drop_name(dr_drop drop) {
     static const char *const names[DR_DROP_COUNT] = {
-        "kept",          "region",    "class_left_out", "crowd",    "difficult", "reversed",   "no_area",
-        "outside_image", "duplicate", "cropped_out",    "overflow", "bad_frame", "empty_frame"};
+        "kept",          "region",    "class_left_out", "crowd",    "difficult", "reversed",    "no_area",
+        "outside_image", "duplicate", "cropped_out",    "overflow", "bad_frame", "empty_frame", "too_small"};
     return names[drop];
 }
 
@@ -60,14 +60,16 @@ void dr_counts_add_frame(dr_counts *counts, const dr_frame *frame, dr_class_name
     }
 }
 
-void dr_counts_merge(dr_counts *counts, const dr_counts *more) {
+void dr_counts_merge_group(dr_counts *counts, const dr_counts *more, dr_group group) {
+    const dr_tally *tally = &more->groups[group];
     counts->failed |= more->failed;
+    for (size_t i = 0; i < tally->amounts.count; i++)
+        dr_counts_add(counts, group, tally->names.list.items[i], tally->amounts.items[i]);
+}
+
+void dr_counts_merge(dr_counts *counts, const dr_counts *more) {
     for (size_t i = 0; i < DR_TOTAL_COUNT; i++) counts->totals[i] += more->totals[i];
-    for (dr_group group = 0; group < DR_GROUP_COUNT; group++) {
-        const dr_tally *tally = &more->groups[group];
-        for (size_t i = 0; i < tally->amounts.count; i++)
-            dr_counts_add(counts, group, tally->names.list.items[i], tally->amounts.items[i]);
-    }
+    for (dr_group group = 0; group < DR_GROUP_COUNT; group++) dr_counts_merge_group(counts, more, group);
 }
 
 static void free_tally(dr_tally *tally) {

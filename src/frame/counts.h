@@ -52,6 +52,7 @@ uint64_t dr_group_total(const dr_counts *counts, dr_group group);
 /* Counts a frame that has been through its steps. */
 void dr_counts_add_frame(dr_counts *counts, const dr_frame *frame, dr_class_names names);
 void dr_counts_merge(dr_counts *counts, const dr_counts *more);
+void dr_counts_merge_group(dr_counts *counts, const dr_counts *more, dr_group group);
 /* Sets every count to 0 and keeps the memory. */
 void dr_counts_clear(dr_counts *counts);
 static inline dr_status dr_counts_status(const dr_counts *counts, dr_error *err) {

@@ -1,19 +1,17 @@
 /* An image with its boxes, on its way through the steps. */
 #pragma once
 
-#include "base/cpu.h"
-#include "frame/box.h"
-#include "frame/options.h"
-#include "image/image.h"
+#include "frame/layer.h"
 
 enum { DR_BOX_ROW = 5, DR_TARGET_ROW = 6 };
 
 /* A change to the fitted geometry, for augmentation. Pairs are (down, across). */
 typedef struct dr_jitter {
-    double scale;     /* Of the fitted picture. 0 leaves the geometry alone. */
-    size_t size[2];   /* The output that it then lands on. */
+    double scale;     /* Of the fitted picture. 0 leaves its size and its place alone. */
+    dr_rect tile;     /* The part of the output that it then lands on. */
     double cut[2];    /* Of an overhang, the share that is cut from the near end. */
     double margin[2]; /* Of spare room, the share that is left at the near end. */
+    bool mirrors;     /* The whole output, from left to right. */
 } dr_jitter;
 
 /* One thread reuses a frame, with its memory, for image after image. Start from dr_frame_make(). */
@@ -43,11 +41,15 @@ typedef struct dr_frame {
 dr_frame dr_frame_make(void);
 /* Starts on another image, with a copy of its boxes. */
 dr_status dr_frame_start(dr_frame *frame, const dr_box *boxes, size_t box_count, dr_error *err);
+/* Adds a copy of these boxes. */
+dr_status dr_frame_add_boxes(dr_frame *frame, const dr_box *boxes, size_t box_count, dr_error *err);
 void dr_frame_free(dr_frame *frame);
 
 /* The steps come in three stages, so that a caller pays only for what it needs. The first needs no pixels: it settles
  * the geometry and the fate of every box, and may drop the frame. Bad content is DR_ERR_DATA. */
 dr_status dr_frame_settle(dr_frame *frame, const size_t source_size[2], const dr_frame_options *options, dr_error *err);
+/* Only the part of that which comes before any geometry. */
+dr_status dr_frame_check(dr_frame *frame, const size_t source_size[2], const dr_frame_options *options, dr_error *err);
 dr_status dr_frame_make_pixels(dr_frame *frame, const dr_frame_options *options, dr_error *err);
 dr_status dr_frame_make_arrays(dr_frame *frame, const dr_frame_options *options, dr_error *err);
 
@@ -59,8 +61,9 @@ dr_box **dr_frame_sort_kept(dr_frame *frame, int (*compare)(const void *, const 
 
 /* Whether the output is anything but the source as it is. */
 bool dr_frame_moved(const dr_frame *frame);
-/* (sy, sx, ty, tx), such that source y = output fraction y * sy + ty. Where the frame's source was itself made from
- * another picture, `further` is its own way back, and the result leads to that picture. Else it is NULL. */
+/* The geometry of a frame that is settled. */
+dr_layer dr_frame_layer(const dr_frame *frame);
+/* See dr_layer_to_source(). `further` is the source's own way back, or NULL. */
 void dr_frame_to_source(const dr_frame *frame, const float *further, float to_source[4]);
 /* Centre y, centre x, height, width and class, as the records hold them. */
 void dr_box_row(const dr_box *box, float row[DR_BOX_ROW]);

@@ -6,16 +6,13 @@
 
 /* In the order of the enums, with the default first. */
 const char *const dr_fit_names[] = {"letterbox", "crop", "stretch", NULL};
-static const char *const interpolations[] = {"linear", "area", NULL};
+static const char *const interpolations[] = {"linear", "area", "antialias", NULL};
 static const char *const channel_orders[] = {"rgb", "bgr", NULL};
 static const char *const overflows[] = {"largest", "skip", "fail", NULL};
 static const char *const empty_rules[] = {"keep", "skip", NULL};
 
 void dr_frame_options_read(dr_keys *keys, dr_frame_options *options) {
     options->min_visible = DR_USUAL_MIN_VISIBLE;
-    dr_key_ints(keys, "size", 2, 1, DR_MAX_SIDE, options->size);
-    dr_fit fit = dr_key_choice(keys, "fit", dr_fit_names);
-    if (dr_value_get(keys->map, "fit")) options->fit = fit;
     options->interpolation = dr_key_choice(keys, "interpolation", interpolations);
     options->bgr = dr_key_choice(keys, "channels", channel_orders);
     dr_key_int(keys, "max_boxes", 1, INT32_MAX, &options->max_boxes);

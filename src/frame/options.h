@@ -6,7 +6,11 @@
 enum { DR_MAX_STRIDES = 8, DR_MAX_ANCHORS = 64, DR_MAX_SIDE = 1 << 16 };
 
 typedef enum dr_fit { DR_FIT_LETTERBOX, DR_FIT_CROP, DR_FIT_STRETCH } dr_fit;
-typedef enum dr_interpolation { DR_INTERPOLATION_LINEAR, DR_INTERPOLATION_AREA } dr_interpolation;
+typedef enum dr_interpolation {
+    DR_INTERPOLATION_LINEAR,
+    DR_INTERPOLATION_AREA,
+    DR_INTERPOLATION_ANTIALIAS
+} dr_interpolation;
 typedef enum dr_overflow { DR_OVERFLOW_LARGEST, DR_OVERFLOW_SKIP, DR_OVERFLOW_FAIL } dr_overflow;
 
 /* The anchors are shared out evenly among the strides, in order. */

@@ -31,9 +31,10 @@ typedef struct dr_made_record {
 /* Makes the records of a folder that was never built. Any thread may use it, each with a `memory` of its own, which
  * starts as NULL and serves every maker. */
 typedef struct dr_record_maker {
-    /* DR_ERR_DATA names the label file or the picture that is at fault. *out then counts the frame as dropped. */
-    dr_status (*make)(const struct dr_record_maker *maker, uint64_t number, void **memory, dr_made_record *out,
-                      dr_error *err);
+    /* DR_ERR_DATA names the label file or the picture that is at fault. *out then counts the frame as dropped. With
+     * `labels_only` the record's image may be empty. */
+    dr_status (*make)(const struct dr_record_maker *maker, uint64_t number, bool labels_only, void **memory,
+                      dr_made_record *out, dr_error *err);
     /* Whether an image of the dataset, or a label file that is one, lies directly in that folder. */
     bool (*reads_from)(const struct dr_record_maker *maker, const char *folder);
     void (*free_memory)(void *memory);
@@ -41,9 +42,10 @@ typedef struct dr_record_maker {
     /* The accounts and notes of what has no record: frames that the config drops, and labels without a frame. */
     dr_counts counts;
     dr_buf notes;
-    uint64_t more_notes;     /* Those that are not kept. */
-    uint64_t record_bytes;   /* An estimate of the mean. */
-    const char *first_fault; /* Of a frame whose labels are known to be bad, or NULL. */
+    uint64_t more_notes;      /* Those that are not kept. */
+    uint64_t record_bytes;    /* An estimate of the mean. */
+    const int64_t *class_ids; /* The source's own number for each of the part's classes, or -1. */
+    const char *first_fault;  /* Of a frame whose labels are known to be bad, or NULL. */
 } dr_record_maker;
 
 /* One store of a set: a folder, some files of one, or the folder that a build would write. */
@@ -124,6 +126,10 @@ dr_status dr_frameset_add_records(dr_frameset *set, dr_listing paths, dr_error *
 dr_status dr_frameset_index(dr_frameset *set, dr_error *err);
 /* Of an indexed set. Where only the records name the classes, this reads them all to give each name its number. */
 dr_status dr_frameset_number_classes(dr_frameset *set, dr_error *err);
+/* For each class of the set, the number that the data gives it: the source's own where that is known, else its label.
+ * `warning` gets the reason why a tool that knows the source could not use them, or NULL. Both lie in the set's arena.
+ */
+dr_status dr_frameset_class_ids(dr_frameset *set, const int64_t **ids, const char **warning, dr_error *err);
 /* The part of a record of the catalog, and its number in the whole set. */
 const dr_frameset_part *dr_frameset_locate(const dr_frameset *set, const dr_record *record, uint64_t *index);
 dr_status dr_frameset_fingerprint(const dr_frameset *set, uint64_t *out, dr_error *err);

@@ -211,9 +211,10 @@ dr_status dr_stored_frame_read_step(dr_stored_frame *frame, size_t step, dr_erro
 
     frame->size[0] = record->size[0];
     frame->size[1] = record->size[1];
+    bool is_left_unread = frame->wants_labels_only && frame->part->maker;
     if (!frame->keys)
         frame->has_pixels = record->image.size > 0;
-    else if (st == DR_OK || record->image.size)
+    else if (!is_left_unread && (st == DR_OK || record->image.size))
         DR_TRY(check_image_file(frame, err));
     for (size_t i = 0; i < record->boxes.count; i++) check_edges(frame, i);
     DR_TRY(dr_stored_frame_find_classes(frame, err));
@@ -257,7 +258,8 @@ dr_status dr_stored_frame_fetch(dr_stored_frame *frame, const dr_frameset_part *
     frame->payload = (dr_bytes){0};
     if (!part->maker) return dr_fetch(&frame->fetcher, record, &frame->payload, err);
     frame->free_maker_memory = part->maker->free_memory;
-    DR_TRY(part->maker->make(part->maker, record->number, &frame->maker_memory, &frame->made, err));
+    DR_TRY(part->maker->make(part->maker, record->number, frame->wants_labels_only, &frame->maker_memory, &frame->made,
+                             err));
     frame->payload = frame->made.payload;
     return DR_OK;
 }
@@ -274,12 +276,15 @@ dr_status dr_stored_frame_read(dr_stored_frame *frame, const dr_frameset_part *p
     return frame->frame_count ? dr_stored_frame_read_step(frame, 0, err) : name_frame(frame, err);
 }
 
-void dr_stored_frame_blame(const dr_stored_frame *frame, dr_error *err) {
-    if (frame->part->maker)
-        dr_error_prefix(err, "%s: frame %.*s", frame->place.file->name, (int)frame->id.size,
-                        (const char *)frame->id.data);
+void dr_frame_blame(const dr_frameset_part *part, const dr_record *record, dr_bytes id, dr_error *err) {
+    if (part->maker)
+        dr_error_prefix(err, "%s: frame %.*s", record->file->name, (int)id.size, (const char *)id.data);
     else
-        dr_record_blame(&frame->place, err);
+        dr_record_blame(record, err);
+}
+
+void dr_stored_frame_blame(const dr_stored_frame *frame, dr_error *err) {
+    dr_frame_blame(frame->part, &frame->place, frame->id, err);
 }
 
 dr_status dr_stored_frame_refuse(const dr_stored_frame *frame, dr_error *err) {

@@ -12,6 +12,8 @@
 /* One thread reuses it for record after record. Start from dr_stored_frame_make(). The results last until the next
  * reading, or the end of the record's own payload. */
 typedef struct dr_stored_frame {
+    bool wants_labels_only; /* The caller's to set. A dataset's image is then left unread past its header. */
+
     /* Of the record. */
     const dr_frameset_part *part;
     dr_record place;
@@ -62,6 +64,7 @@ dr_status dr_stored_frame_check_whole(dr_stored_frame *frame, dr_error *err);
 dr_status dr_stored_frame_refuse(const dr_stored_frame *frame, dr_error *err);
 /* Puts the record's place before the message of a failure. */
 void dr_stored_frame_blame(const dr_stored_frame *frame, dr_error *err);
+void dr_frame_blame(const dr_frameset_part *part, const dr_record *record, dr_bytes id, dr_error *err);
 /* A box in the pixels of a picture of that size. */
 dr_box dr_stored_frame_box(const dr_stored_frame *frame, size_t index, const size_t size[2]);
 void dr_stored_frame_free(dr_stored_frame *frame);

@@ -10,6 +10,7 @@ typedef struct dr_image_header {
     size_t height, width;   /* As stored, before any orientation. */
     int orientation;        /* EXIF's, 1 to 8. */
     unsigned working_bytes; /* For each pixel: what the codec's library needs beside the result. */
+    unsigned halvings;      /* The caller's to set: how often a codec that can may halve each side, rounding up. */
 } dr_image_header;
 
 /* One thread's means of decoding. Start from dr_decoder_make(), and do not move it afterwards. */

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "image/rgb_avx2.h"
+
 /* The hue offsets of red, green and blue in the closed formula from HSV to RGB. */
 static const float phases[3] = {5, 3, 1};
 
@@ -25,15 +27,7 @@ static void change_portable(uint8_t *pixel, size_t count, dr_hsv_change change) 
 }
 
 #if DR_ARCH_X86_64
-#include <immintrin.h>
-
 #define ALL _mm256_set1_ps
-
-/* Each half of `bytes` starts with four pixels. */
-DR_TARGET_AVX2 static inline __m256 channel_of(__m256i bytes, int channel) {
-    __m256i places = _mm256_add_epi32(_mm256_setr_epi32(0, 3, 6, 9, 0, 3, 6, 9), _mm256_set1_epi32(channel - 256));
-    return _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, places));
-}
 
 DR_TARGET_AVX2 static inline __m256i to_channel(__m256 k, __m256 value, __m256 new_chroma) {
     k = _mm256_sub_ps(k, _mm256_mul_ps(_mm256_floor_ps(_mm256_mul_ps(k, ALL(1.0f / 6))), ALL(6)));
@@ -42,11 +36,9 @@ DR_TARGET_AVX2 static inline __m256i to_channel(__m256 k, __m256 value, __m256 n
 }
 
 DR_TARGET_AVX2 static void change_avx2(uint8_t *pixel, size_t count, dr_hsv_change change) {
-    const __m256i drop_fourth =
-        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
     for (; count >= 8; count -= 8, pixel += 24) {
-        __m256i bytes = _mm256_loadu2_m128i((const __m128i *)(pixel + 12), (const __m128i *)pixel);
-        __m256 red = channel_of(bytes, 0), green = channel_of(bytes, 1), blue = channel_of(bytes, 2);
+        __m256i bytes = dr_load_rgb(pixel);
+        __m256 red = dr_channel_of(bytes, 0), green = dr_channel_of(bytes, 1), blue = dr_channel_of(bytes, 2);
         __m256 high = _mm256_max_ps(_mm256_max_ps(red, green), blue);
         __m256 chroma = _mm256_sub_ps(high, _mm256_min_ps(_mm256_min_ps(red, green), blue));
         __m256 is_red = _mm256_cmp_ps(high, red, _CMP_EQ_OQ), is_green = _mm256_cmp_ps(high, green, _CMP_EQ_OQ);
@@ -62,10 +54,7 @@ DR_TARGET_AVX2 static void change_avx2(uint8_t *pixel, size_t count, dr_hsv_chan
         for (size_t c = 3; c-- > 0;)
             bytes = _mm256_or_si256(_mm256_slli_epi32(bytes, 8),
                                     to_channel(_mm256_add_ps(hue, ALL(change.hue * 6 + phases[c])), value, new_chroma));
-        bytes = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(bytes, drop_fourth),
-                                            _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 7, 7));
-        _mm_storeu_si128((__m128i *)pixel, _mm256_castsi256_si128(bytes));
-        _mm_storel_epi64((__m128i *)(pixel + 16), _mm256_extracti128_si256(bytes, 1));
+        dr_store_rgb(pixel, bytes);
     }
     change_portable(pixel, count, change);
 }

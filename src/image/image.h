@@ -21,6 +21,10 @@ static inline dr_image dr_image_part(dr_image image, dr_rect part) {
     return (dr_image){.pixels = corner, .height = part.height, .width = part.width, .stride = image.stride};
 }
 
+static inline void dr_image_copy(dr_image from, dr_image to) {
+    for (size_t y = 0; y < to.height; y++) memcpy(dr_image_row(to, y), dr_image_row(from, y), to.width * 3);
+}
+
 /* Lays an image with no gaps between its rows over `memory`, whose contents are dropped. */
 static inline dr_status dr_image_make(dr_buf *memory, size_t height, size_t width, dr_image *out, dr_error *err) {
     uint8_t *pixels = dr_buf_reset(memory, height * width * 3);

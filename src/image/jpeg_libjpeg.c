@@ -9,7 +9,7 @@
 #include <jerror.h>
 
 /* Real files have about ten scans. Thousands of tiny ones would each cost a pass over the whole image. */
-enum { MAX_SCANS = 500, OUTPUT_PIECE_BYTES = 64 << 10 };
+enum { MAX_SCANS = 500, MOST_HALVINGS = 3, OUTPUT_PIECE_BYTES = 64 << 10 };
 
 typedef struct {
     struct jpeg_error_mgr errors; /* First, so that libjpeg's pointer to it is also ours. */
@@ -59,7 +59,10 @@ static void cmyk_to_rgb(const uint8_t *cmyk, uint8_t *rgb, size_t width, bool ad
         for (int c = 0; c < 3; c++) *rgb++ = (uint8_t)(((cmyk[c] ^ flip) * (cmyk[3] ^ flip) + 127) / 255);
 }
 
-static void read_rows(struct jpeg_decompress_struct *jpeg, dr_bytes file, dr_image out, uint8_t *cmyk_row) {
+static unsigned divisor_of(const dr_image_header *header) { return 1u << DR_MIN(header->halvings, MOST_HALVINGS); }
+
+static void read_rows(struct jpeg_decompress_struct *jpeg, dr_bytes file, const dr_image_header *header, dr_image out,
+                      uint8_t *cmyk_row) {
     struct jpeg_progress_mgr progress = {.progress_monitor = on_progress};
     if (setjmp(((jpeg_session *)jpeg->err)->escape)) return;
     jpeg_create_decompress(jpeg);
@@ -68,8 +71,10 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, dr_bytes file, dr_ima
     jpeg_read_header(jpeg, TRUE);
     bool cmyk = jpeg->num_components == 4;
     jpeg->out_color_space = cmyk ? JCS_CMYK : JCS_RGB;
-    if (jpeg->image_height != out.height || jpeg->image_width != out.width)
+    if (jpeg->image_height != header->height || jpeg->image_width != header->width)
         fail_and_jump((j_common_ptr)jpeg, "it states two sizes");
+    jpeg->scale_num = 1;
+    jpeg->scale_denom = divisor_of(header);
     jpeg_start_decompress(jpeg);
     while (jpeg->output_scanline < out.height) {
         uint8_t *row = dr_image_row(out, jpeg->output_scanline);
@@ -81,11 +86,13 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, dr_bytes file, dr_ima
 
 dr_status dr_libjpeg_decode(dr_decoder *decoder, dr_bytes file, const dr_image_header *header, dr_image *out,
                             dr_error *err) {
-    DR_TRY(dr_image_make(&decoder->memory->pixels, header->height, header->width, out, err));
+    size_t divisor = divisor_of(header);
+    DR_TRY(dr_image_make(&decoder->memory->pixels, (header->height - 1) / divisor + 1,
+                         (header->width - 1) / divisor + 1, out, err));
     if (!dr_buf_reset(&decoder->memory->scratch, header->width * 4)) return dr_fail_nomem(err);
     jpeg_session session;
     struct jpeg_decompress_struct jpeg = {.err = start_session(&session, err)};
-    read_rows(&jpeg, file, *out, decoder->memory->scratch.data);
+    read_rows(&jpeg, file, header, *out, decoder->memory->scratch.data);
     jpeg_destroy_decompress(&jpeg);
     return session.status;
 }

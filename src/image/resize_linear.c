@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "image/rgb_avx2.h"
+
 /* Rows are first resized across, into four 16-bit lanes a pixel (one unused), then blended down. */
 enum { ONE = 2048, LANES = 4, GROUP = 8 };
 
@@ -34,27 +36,13 @@ static void down_portable(const int16_t *upper, const int16_t *lower, const int1
 }
 
 #if DR_ARCH_X86_64
-#include <immintrin.h>
-
-DR_TARGET_AVX2 static inline __m128i load_two(const uint8_t *row, const uint32_t *offsets) {
-    return _mm_set_epi64x((int64_t)dr_load_le64(row + offsets[1]), (int64_t)dr_load_le64(row + offsets[0]));
-}
-
 DR_TARGET_AVX2 static void across_avx2(const uint8_t *row, const column_taps *taps, int16_t *out) {
-    /* Each half holds the taps of two pixels. These pair a channel's left and right tap as 16-bit numbers. */
-    const __m256i first =
-        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, -1, 3, -1, 1, -1, 4, -1, 2, -1, 5, -1, -1, -1, -1, -1));
-    const __m256i second =
-        _mm256_broadcastsi128_si256(_mm_setr_epi8(8, -1, 11, -1, 9, -1, 12, -1, 10, -1, 13, -1, -1, -1, -1, -1));
-    const __m256i even = _mm256_setr_epi32(0, 0, 0, 0, 2, 2, 2, 2), odd = _mm256_setr_epi32(1, 1, 1, 1, 3, 3, 3, 3);
     const column_taps t = *taps;
+    __m256i sums[2];
     for (size_t x = 0; x < t.count; x += 4) {
-        __m256i bytes = _mm256_set_m128i(load_two(row, t.offsets + x + 2), load_two(row, t.offsets + x));
-        __m256i weights = _mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)(t.weights + 2 * x)));
-        __m256i a = _mm256_madd_epi16(_mm256_shuffle_epi8(bytes, first), _mm256_permutevar8x32_epi32(weights, even));
-        __m256i b = _mm256_madd_epi16(_mm256_shuffle_epi8(bytes, second), _mm256_permutevar8x32_epi32(weights, odd));
+        dr_weigh_pairs(dr_load_pairs(row, t.offsets + x), t.weights + 2 * x, sums);
         _mm256_storeu_si256((__m256i *)(out + x * LANES),
-                            _mm256_packs_epi32(_mm256_srai_epi32(a, 4), _mm256_srai_epi32(b, 4)));
+                            _mm256_packs_epi32(_mm256_srai_epi32(sums[0], 4), _mm256_srai_epi32(sums[1], 4)));
     }
 }
 
@@ -67,33 +55,26 @@ DR_TARGET_AVX2 static inline __m256i blend(const int16_t *upper, const int16_t *
 DR_TARGET_AVX2 static void down_avx2(const int16_t *upper, const int16_t *lower, const int16_t weights[2], uint8_t *out,
                                      size_t width) {
     const __m256i above = _mm256_set1_epi16(weights[0]), below = _mm256_set1_epi16(weights[1]);
-    const __m256i drop_fourth =
-        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
-    const __m256i join_halves = _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 7, 7);
-    for (; width >= GROUP; width -= GROUP, upper += GROUP * LANES, lower += GROUP * LANES, out += GROUP * 3) {
-        __m256i bytes =
-            _mm256_packus_epi16(blend(upper, lower, above, below), blend(upper + 16, lower + 16, above, below));
-        bytes = _mm256_permute4x64_epi64(bytes, 0xd8); /* Packing interleaves the halves. */
-        bytes = _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(bytes, drop_fourth), join_halves);
-        _mm_storeu_si128((__m128i *)out, _mm256_castsi256_si128(bytes));
-        _mm_storel_epi64((__m128i *)(out + 16), _mm256_extracti128_si256(bytes, 1));
-    }
+    for (; width >= GROUP; width -= GROUP, upper += GROUP * LANES, lower += GROUP * LANES, out += GROUP * 3)
+        dr_store_wide_rgb(out, blend(upper, lower, above, below), blend(upper + 16, lower + 16, above, below));
     down_portable(upper, lower, weights, out, width);
 }
 #endif
 
-/* Gives the first of the two source pixels for output pixel `at`, and the share of the second. */
-typedef int64_t (*tap_fn)(size_t at, size_t from, size_t to, float *share);
+/* Gives the first of the two source pixels for output pixel `at`, and the share of the second. `growth` is the output's
+ * length over the source's. */
+typedef int64_t (*tap_fn)(size_t at, dr_axis axis, double growth, float *share);
 
-static int64_t tap_by_centre(size_t at, size_t from, size_t to, float *share) {
-    float position = (float)(((double)at + 0.5) * dr_resize_scale(from, to) - 0.5);
+static int64_t tap_by_centre(size_t at, dr_axis axis, double growth, float *share) {
+    (void)growth;
+    float position = (float)(axis.start + ((double)at + 0.5) * axis.step - 0.5);
     *share = position - floorf(position);
     return (int64_t)floorf(position);
 }
 
-static int64_t tap_by_overlap(size_t at, size_t from, size_t to, float *share) {
-    double first = floor((double)at * dr_resize_scale(from, to));
-    float overlap = (float)((double)(at + 1) - (first + 1) * ((double)to / (double)from));
+static int64_t tap_by_overlap(size_t at, dr_axis axis, double growth, float *share) {
+    double first = floor((double)at * axis.step);
+    float overlap = (float)((double)(at + 1) - (first + 1) * growth);
     *share = overlap <= 0 ? 0 : overlap - floorf(overlap);
     return (int64_t)first;
 }
@@ -105,14 +86,15 @@ static void set_weights(float share, int16_t weights[2]) {
 
 static size_t clamp_index(int64_t index, size_t count) { return index < 0 ? 0 : DR_MIN((size_t)index, count - 1); }
 
-static dr_status resize(dr_image from, dr_image to, tap_fn tap, dr_cpu_features cpu, dr_buf *scratch, dr_error *err) {
+static dr_status resize(dr_image from, dr_image to, dr_axes axes, tap_fn tap, dr_cpu_features cpu, dr_buf *scratch,
+                        dr_error *err) {
     size_t count = (to.width + GROUP - 1) / GROUP * GROUP;
     uint32_t *memory = dr_buf_reset(scratch, count * (sizeof(uint32_t) + (2 + 2 * LANES) * sizeof(int16_t)));
     if (!memory) return dr_fail_nomem(err);
     column_taps taps = {.offsets = memory, .weights = (int16_t *)(memory + count), .count = count};
     float share;
     for (size_t x = 0; x < count; x++) {
-        int64_t left = tap(x, from.width, to.width, &share);
+        int64_t left = tap(x, axes.across, (double)to.width / (double)from.width, &share);
         taps.offsets[x] = (uint32_t)clamp_index(left, from.width) * 3;
         set_weights(left < 0 || (size_t)left >= from.width - 1 ? 0 : share, taps.weights + 2 * x);
     }
@@ -122,7 +104,7 @@ static dr_status resize(dr_image from, dr_image to, tap_fn tap, dr_cpu_features 
     kernels run = {.across = DR_IF_AVX2(cpu, across_avx2, across_portable),
                    .down = DR_IF_AVX2(cpu, down_avx2, down_portable)};
     for (size_t y = 0; y < to.height; y++) {
-        int64_t top = tap(y, from.height, to.height, &share);
+        int64_t top = tap(y, axes.down, (double)to.height / (double)from.height, &share);
         size_t needed[2] = {clamp_index(top, from.height), clamp_index(top + 1, from.height)};
         for (size_t i = 0; i < 2; i++) {
             if (held[needed[i] % 2] != needed[i]) run.across(dr_image_row(from, needed[i]), &taps, rows[needed[i] % 2]);
@@ -135,10 +117,11 @@ static dr_status resize(dr_image from, dr_image to, tap_fn tap, dr_cpu_features 
     return DR_OK;
 }
 
-dr_status dr_resize_linear(dr_image from, dr_image to, dr_cpu_features cpu, dr_buf *scratch, dr_error *err) {
-    return resize(from, to, tap_by_centre, cpu, scratch, err);
+dr_status dr_resample_linear(dr_image from, dr_image to, dr_axes axes, dr_cpu_features cpu, dr_buf *scratch,
+                             dr_error *err) {
+    return resize(from, to, axes, tap_by_centre, cpu, scratch, err);
 }
 
 dr_status dr_resize_area_growing(dr_image from, dr_image to, dr_cpu_features cpu, dr_buf *scratch, dr_error *err) {
-    return resize(from, to, tap_by_overlap, cpu, scratch, err);
+    return resize(from, to, dr_whole_axes(from, to), tap_by_overlap, cpu, scratch, err);
 }

@@ -4,10 +4,14 @@
 #include "base/common.h"
 #include "base/cpu.h"
 
-/* out = in * (1 / 255), and where `is_signed`, that * 2 - 1: each step rounded to float, as detlec's reader has it. */
-typedef void (*dr_to_float_fn)(const uint8_t *in, size_t count, bool is_signed, float *out);
+/* out = in * step - shift, each rounded to float. Samples take the three entries in turn. */
+typedef struct dr_sample_scale {
+    float step[3], shift[3];
+} dr_sample_scale;
+
+/* To 0..1, or where it `is_signed` to -1..1, with the values of detlec's reader. */
+dr_sample_scale dr_plain_scale(bool is_signed);
+
+typedef void (*dr_to_float_fn)(const uint8_t *in, size_t count, const dr_sample_scale *scale, float *out);
 /* `past_cache` is for output that would not stay in the cache anyway, and saves reading its old contents. */
 dr_to_float_fn dr_to_float_select(dr_cpu_features features, bool past_cache);
-
-/* (H, W, C) to (C, H, W), for `pixels` = H * W. */
-void dr_to_planes(const uint8_t *in, size_t pixels, size_t channels, uint8_t *out);

@@ -59,8 +59,7 @@ dr_status dr_collection_warn_of_exif(dr_collection *c, dr_error *err) {
 dr_status dr_collection_open_output(dr_collection *c, const char *path, const char *ending, dr_output *output,
                                     dr_error *err) {
     /* This also keeps every sidecar safe. */
-    if (!dr_ends_with_nocase(path, ending))
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: the output's name must end in %s", path, ending);
+    DR_TRY(dr_result_check_ending(path, ending, err));
     const dr_frameset *set = c->set;
     for (size_t i = 0; dr_is_image_name(path) && i < set->parts.count; i++) {
         const dr_record_maker *maker = set->parts.items[i]->maker;

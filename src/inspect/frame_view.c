@@ -149,11 +149,6 @@ dr_status dr_view_draw(dr_frame_view *view, dr_image to, dr_error *err) {
     return DR_OK;
 }
 
-void dr_view_fit(const dr_frame_view *view, const size_t room[2], size_t size[2]) {
-    double scale = fmin((double)room[0] / (double)view->size[0], (double)room[1] / (double)view->size[1]);
-    for (size_t axis = 0; axis < 2; axis++) size[axis] = (size_t)fmax(round((double)view->size[axis] * scale), 1);
-}
-
 void dr_view_free(dr_frame_view *view) {
     free(view->boxes.items);
     free(view->box_issues.items);

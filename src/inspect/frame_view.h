@@ -54,6 +54,4 @@ static inline void dr_view_flag_box(dr_frame_view *view, size_t box, dr_issue is
 dr_status dr_view_read(dr_frame_view *view, dr_collection *collection, const dr_record *record, dr_error *err);
 /* Fills `to` with the picture in RGB, or with grey if there is none. A failure to decode becomes an issue. */
 dr_status dr_view_draw(dr_frame_view *view, dr_image to, dr_error *err);
-/* The size of the frame when it just fits into `room`. */
-void dr_view_fit(const dr_frame_view *view, const size_t room[2], size_t size[2]);
 void dr_view_free(dr_frame_view *view);

@@ -1,6 +1,8 @@
 /* Opens a command's output file without overwriting an input, and returns its report to the caller. */
 #include "inspect/results.h"
 
+#include "base/words.h"
+
 #include <unistd.h>
 
 static dr_status check_path(const char *path, dr_listing inputs, bool may_replace, dr_error *err) {
@@ -14,6 +16,12 @@ static dr_status check_path(const char *path, dr_listing inputs, bool may_replac
     if (dr_path_exists(path) && !may_replace)
         return dr_fail(err, DR_ERR_CONFLICT, "%s: exists; choose another name, or replace it with --force", path);
     return DR_OK;
+}
+
+dr_status dr_result_check_ending(const char *path, const char *ending, dr_error *err) {
+    return dr_ends_with_nocase(path, ending)
+               ? DR_OK
+               : dr_fail(err, DR_ERR_ARGUMENT, "%s: the output's name must end in %s", path, ending);
 }
 
 dr_status dr_result_open(dr_output *output, const char *path, dr_listing inputs, bool may_replace, dr_error *err) {

@@ -15,6 +15,7 @@ void dr_epoch_close(dr_epoch_reader *reader) {
                                 .seed = reader->seed,
                                 .shuffle = reader->shuffle,
                                 .skip_damaged = reader->skip_damaged,
+                                .fixed_order = reader->fixed_order,
                                 .spare = reader->spare};
 }
 
@@ -49,11 +50,16 @@ static dr_status open_epoch(dr_epoch_reader *r, uint64_t epoch, dr_scope *scope,
     return DR_OK;
 }
 
+dr_record dr_epoch_record(const dr_epoch_reader *reader, uint64_t position) {
+    const size_t *order = reader->order ? reader->order->items : reader->fixed_order;
+    return dr_catalog_record(reader->catalog, order ? order[position] : position);
+}
+
 static dr_status read_indexed(const dr_epoch_reader *r, const dr_schedule *schedule, dr_span span, dr_block *block,
                               dr_error *err) {
     for (uint64_t at = span.start + schedule->rank; at < span.end; at += schedule->world_size) {
         dr_record record = {0};
-        if (at < r->catalog->length) record = dr_catalog_record(r->catalog, r->order ? r->order->items[at] : at);
+        if (at < r->catalog->length) record = dr_epoch_record(r, at);
         DR_TRY(dr_block_add(block, &record, err));
     }
     return DR_OK;

@@ -15,11 +15,12 @@ typedef struct dr_epoch_order {
     size_t items[];
 } dr_epoch_order;
 
-/* Start from the first five fields. The catalog must outlive it. */
+/* Start from the first six fields. The catalog must outlive it. */
 typedef struct dr_epoch_reader {
     const dr_catalog *catalog;
     uint64_t seed;
     bool shuffle, skip_damaged;
+    const size_t *fixed_order; /* Unless NULL, the order of every epoch. */
     /* Unless NULL, readers leave their order here for the next, so that one batch need not cost a whole shuffle. */
     _Atomic(dr_epoch_order *) *spare;
 
@@ -40,5 +41,7 @@ static inline uint64_t dr_epoch_length(const dr_catalog *catalog) { return catal
 /* Refills the block with this rank's rows of the step. Steps must come in order, but may leave gaps. */
 dr_status dr_epoch_read(dr_epoch_reader *reader, const dr_schedule *schedule, dr_span span, dr_scope *scope,
                         dr_block *block, dr_error *err);
+/* The record at a position of the epoch that was read last. It must be below the length of a catalog of plain files. */
+dr_record dr_epoch_record(const dr_epoch_reader *reader, uint64_t position);
 /* Leaves it ready for another epoch. */
 void dr_epoch_close(dr_epoch_reader *reader);

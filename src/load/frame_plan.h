@@ -2,16 +2,24 @@
 #pragma once
 
 #include "frame/augment/augment.h"
+#include "frame/box_form.h"
 #include "frameset/frameset.h"
+#include "load/image_form.h"
 
-/* It never changes once it is finished, so threads share it. Start from {0}. */
+/* It never changes once it is finished, so threads share it. Start from `image`. */
 typedef struct dr_frame_plan {
     const dr_value *settings; /* The caller's map, or NULL. */
     bool has_steps;           /* Otherwise the records are batched as they are stored, and the rest is unset. */
     bool is_usual_cap;        /* Nobody chose `max_boxes`. */
-    dr_frame_options frame;
-    dr_augment_options augment;
-    dr_schema schema; /* Of an output row. */
+    dr_frame_options frame;   /* Its size is that of the batches, or zeros where that varies. */
+    dr_sizing sizing;
+    dr_sizing recipe_sizing;    /* The same, but a recipe stretches unless the caller chose a `fit`. */
+    dr_augment_options augment; /* The first. Each dataset of the load has its own. */
+    dr_image_form image;
+    bool lists_boxes; /* In `box_form`, in place of the rows of `bboxes`. */
+    dr_box_form box_form;
+    int64_t cache_bytes;
+    dr_schema schema; /* Of the tensors layout, which has the target maps' names and shapes. */
     dr_arena arena;
 } dr_frame_plan;
 
@@ -19,5 +27,11 @@ typedef struct dr_frame_plan {
 dr_status dr_frame_plan_start(dr_frame_plan *plan, const char *settings, dr_frameset_options *options, dr_error *err);
 /* The set must be indexed. */
 dr_status dr_frame_plan_finish(dr_frame_plan *plan, dr_frameset *set, dr_error *err);
+/* Reads another value of `augment`, for a plan that is finished. */
+dr_status dr_frame_plan_read_augment(const dr_frame_plan *plan, const dr_frameset *set, const char *json,
+                                     dr_augment_options *out, dr_error *err);
+static inline bool dr_frame_plan_has(const dr_frame_plan *plan, const char *key) {
+    return dr_value_get(plan->settings, key) != NULL;
+}
 /* Classes, size, channels and targets as a manifest has them. */
 dr_manifest dr_frame_plan_describe(const dr_frame_plan *plan, const dr_frameset *set);

@@ -1,8 +1,10 @@
 /* The public calls that make a load, and ask about one. */
 #include "load/load.h"
-#include "image/budget.h"
 
 #include "convert/open.h"
+#include "image/budget.h"
+#include "load/aspect_order.h"
+#include "load/batch_arrays.h"
 #include "pipeline/ops/batch.h"
 #include "pipeline/parse/batcher.h"
 
@@ -12,6 +14,7 @@
 void dr_load_free(dr_load *load) {
     if (!load || atomic_fetch_sub(&load->references, 1) != 1) return;
     dr_parser_free(load->parser);
+    dr_picture_cache_close(&load->cache);
     dr_arena_free(&load->frames.arena);
     dr_frameset_free(load->set);
     dr_warnings_free(&load->warnings);
@@ -37,7 +40,7 @@ static dr_status read_options(const dr_load_options *given, dr_load_options *own
         return dr_fail(err, DR_ERR_ARGUMENT, "load: the batch size must be at least 1, not %" PRId64, own->batch_size);
     if (own->threads < DR_AUTOTUNE)
         return dr_fail(err, DR_ERR_ARGUMENT, "load: cannot run on %" PRId64 " threads", own->threads);
-    if (own->image > DR_IMAGE_UINT8)
+    if (own->image > DR_IMAGE_NONE)
         return dr_fail(err, DR_ERR_ARGUMENT, "load: unknown image values %" PRIu32, own->image);
     if (!own->batch_size) own->batch_size = 1;
     if (!own->epochs) own->epochs = 1;
@@ -57,8 +60,25 @@ static int64_t count_batches(const dr_schedule *schedule) {
     return __builtin_mul_overflow(each, schedule->epochs, &total) ? DR_CARDINALITY_UNKNOWN : total;
 }
 
+static size_t count_threads(const dr_load *load, const dr_load_options *options) {
+    size_t threads;
+    dr_thread_count(options->threads, &threads);
+    for (size_t i = 0; load->frames.has_steps && i < load->set->parts.count; i++)
+        threads = dr_part_threads(load->set->parts.items[i], threads);
+    return threads;
+}
+
+static dr_status choose_augment(dr_load_dataset *dataset, const dr_augment_options *augment, dr_error *err) {
+    dr_augment_choice *choice = malloc(sizeof *choice);
+    if (!choice) return dr_fail_nomem(err);
+    choice->options = *augment;
+    choice->earlier = atomic_exchange(&dataset->augment, choice);
+    return DR_OK;
+}
+
 /* `options` have been read. Only those that share out and schedule the batches count. */
-static dr_status make_dataset(dr_load *load, const dr_load_options *options, dr_dataset **out, dr_error *err) {
+static dr_status make_dataset(dr_load *load, const dr_load_options *options, const dr_augment_options *augment,
+                              dr_dataset **out, dr_error *err) {
     dr_load_dataset draft = {.base.operation = &dr_load_operation,
                              .load = load,
                              .schedule = {.length = dr_epoch_length(load->set->catalog),
@@ -70,14 +90,16 @@ static dr_status make_dataset(dr_load *load, const dr_load_options *options, dr_
                                           .epochs = options->epochs,
                                           .drop_remainder = options->drop_remainder}};
     draft.base.cardinality = count_batches(&draft.schedule);
-    dr_thread_count(options->threads, &draft.threads);
-    for (size_t i = 0; load->frames.has_steps && i < load->set->parts.count; i++)
-        draft.threads = dr_part_threads(load->set->parts.items[i], draft.threads);
-    dr_batching batching = {.size = options->batch_size, .drop_remainder = options->drop_remainder};
-    DR_TRY(dr_batcher_spec((dr_batcher_options){.parser = load->parser, .marks_valid = true}, dr_batch_rows(batching),
-                           &draft.base.spec, err));
+    draft.threads = count_threads(load, options);
+    int64_t rows = dr_batch_rows((dr_batching){.size = options->batch_size, .drop_remainder = options->drop_remainder});
+    DR_TRY(load->frames.has_steps ? dr_batch_arrays_spec(&load->frames, rows, &draft.base.spec, err)
+                                  : dr_batcher_spec((dr_batcher_options){.parser = load->parser, .marks_valid = true},
+                                                    rows, &draft.base.spec, err));
     load->references++;
-    return dr_dataset_make(&draft.base, NULL, 0, out, err);
+    dr_status st = choose_augment(&draft, augment, err);
+    if (st == DR_OK) return dr_dataset_make(&draft.base, NULL, 0, out, err);
+    dr_draft_discard(&draft.base);
+    return st;
 }
 
 /* No build's summary has told the user of what a dataset loses. */
@@ -97,13 +119,14 @@ static dr_status check_dataset(dr_load *load, const dr_frameset_part *part, dr_e
     return dr_frameset_warn(load->set, text.text, err);
 }
 
-static dr_status open_set(dr_load *load, dr_listing paths, const dr_load_options *options, dr_error *err) {
-    dr_canceller canceller = {.should_cancel = options->should_cancel, .data = options->context};
+static dr_status open_set(dr_load *load, dr_listing paths, const dr_load_options *options, dr_poll poll,
+                          dr_error *err) {
     dr_frameset_options opening = {.split = options->split,
                                    .wants_one_split = true,
                                    .reader.skip_payload_crc = options->skip_payload_crc != 0,
-                                   .poll = dr_poll_of(&canceller)};
+                                   .poll = poll};
     dr_thread_count(options->threads, &opening.threads);
+    load->frames.image = (dr_image_form){.values = options->image, .channels_first = options->channels_first};
     DR_TRY(dr_frame_plan_start(&load->frames, options->frames, &opening, err));
     if (options->max_record_bytes) opening.limits.record_bytes = (int64_t)DR_MIN(options->max_record_bytes, INT64_MAX);
     opening.reader.max_record_bytes = (uint64_t)opening.limits.record_bytes;
@@ -120,16 +143,24 @@ static dr_status open_set(dr_load *load, dr_listing paths, const dr_load_options
     return dr_frame_plan_finish(&load->frames, set, err);
 }
 
-static dr_status plan_rows(dr_load *load, const dr_load_options *options, dr_error *err) {
+static dr_status plan_stored_rows(dr_load *load, const dr_load_options *options, dr_error *err) {
     const dr_catalog *catalog = load->set->catalog;
-    bool has_steps = load->frames.has_steps;
-    dr_schema schema = has_steps ? load->frames.schema : catalog->schema;
-    if (dr_schema_find(schema, dr_bytes_of(DR_VALID_KEY)))
+    if (dr_schema_find(catalog->schema, dr_bytes_of(DR_VALID_KEY)))
         return dr_fail(err, DR_ERR_ARGUMENT,
                        "%s: load needs the key '" DR_VALID_KEY "', which the records use; open them", load->set->path);
-    DR_TRY(dr_parser_of_schema(schema, !has_steps && catalog->schema_is_guess, &load->parser, err));
+    DR_TRY(dr_parser_of_schema(catalog->schema, catalog->schema_is_guess, &load->parser, err));
     dr_parser_convert_image(load->parser, options->image, options->channels_first);
     load->parser->keys[load->parser->count] = DR_VALID_KEY;
+    return DR_OK;
+}
+
+static dr_status plan_rows(dr_load *load, const dr_load_options *options, dr_error *err) {
+    const dr_frame_plan *plan = &load->frames;
+    if (!plan->has_steps) DR_TRY(plan_stored_rows(load, options, err));
+    if (plan->sizing.rule == DR_SIZE_RECT)
+        DR_TRY(dr_aspect_order(load, DR_MAX(count_threads(load, options), 1), &load->aspect_order, err));
+    DR_TRY(dr_picture_cache_open(&load->cache, load->set->catalog->length, plan->cache_bytes, err));
+    DR_TRY(dr_frameset_class_ids(load->set, &load->class_ids, &load->class_ids_warning, err));
     return dr_frameset_fingerprint(load->set, &load->fingerprint, err);
 }
 
@@ -140,9 +171,11 @@ static dr_status open_load(dr_listing paths, const dr_load_options *options, dr_
     if (!load) return dr_fail_nomem(err);
     *load = (dr_load){
         .references = 1, .seed = options->seed, .shuffle = options->shuffle, .skip_damaged = options->skip_damaged};
-    dr_status st = open_set(load, paths, options, err ? err : &unwanted);
+    dr_canceller canceller = {.should_cancel = options->should_cancel, .data = options->context};
+    if (!err) err = &unwanted;
+    dr_status st = open_set(load, paths, options, dr_poll_of(&canceller), err);
     if (st == DR_OK) st = plan_rows(load, options, err);
-    if (st == DR_OK) st = make_dataset(load, options, out, err);
+    if (st == DR_OK) st = make_dataset(load, options, &load->frames.augment, out, err);
     dr_load_free(load);
     return st;
 }
@@ -182,7 +215,7 @@ dr_status dr_load_share(const dr_dataset *dataset, const dr_load_options *option
     *out = NULL;
     DR_TRY(expect_load(dataset, err));
     DR_TRY(read_options(options, &own, err));
-    return make_dataset(load_of(dataset), &own, out, err);
+    return make_dataset(load_of(dataset), &own, &((const dr_load_dataset *)dataset)->augment->options, out, err);
 }
 
 const dr_field *dr_load_schema(const dr_dataset *dataset, size_t *count) {
@@ -200,6 +233,14 @@ dr_status dr_dataset_set_epoch(dr_dataset *dataset, uint64_t epoch, dr_error *er
     return DR_OK;
 }
 
+dr_status dr_load_set_augment(dr_dataset *dataset, const char *json, dr_error *err) {
+    dr_augment_options augment;
+    DR_TRY(expect_load(dataset, err));
+    const dr_load *load = load_of(dataset);
+    DR_TRY(dr_frame_plan_read_augment(&load->frames, load->set, json, &augment, err ? err : &(dr_error){0}));
+    return choose_augment((dr_load_dataset *)dataset, &augment, err);
+}
+
 dr_status dr_load_get(dr_dataset *dataset, uint64_t index, dr_element **out, dr_error *err) {
     *out = NULL;
     DR_TRY(expect_load(dataset, err));
@@ -213,10 +254,17 @@ dr_status dr_load_describe(const dr_dataset *dataset, char **json, dr_error *err
     dr_json writer = {.out = &text};
     *json = NULL;
     DR_TRY(expect_load(dataset, err));
-    dr_manifest described = dr_frame_plan_describe(&load_of(dataset)->frames, load_of(dataset)->set);
+    const dr_load *load = load_of(dataset);
+    dr_manifest described = dr_frame_plan_describe(&load->frames, load->set);
     dr_json_map(&writer, NULL);
     dr_json_count(&writer, "next_epoch", dataset->passes);
     dr_manifest_write_frames(&described, &writer);
+    if (described.classes) dr_json_ints(&writer, "class_ids", load->class_ids, described.class_count);
+    if (load->class_ids_warning) dr_json_text(&writer, "class_ids_warning", load->class_ids_warning);
+    if (load->frames.has_steps) dr_image_form_describe(&load->frames.image, &writer);
+    dr_json_bool(&writer, "own_sizes", load->frames.sizing.rule == DR_SIZE_BY_SIDES);
+    dr_json_bool(&writer, "centres", load->frames.sizing.centres);
+    if (load->frames.lists_boxes) dr_json_text(&writer, "boxes", dr_box_form_name(load->frames.box_form));
     dr_json_close(&writer);
     return dr_buf_take_text(&text, json, err);
 }

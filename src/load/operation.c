@@ -1,14 +1,16 @@
 /* A load as a source of the pipeline: one pass over its batches, and the place that a saved state holds. */
-#include "load/load.h"
-#include "load/rows.h"
+#include "load/frame_batches.h"
+#include "load/made_rows.h"
 #include "pipeline/state.h"
 
 #define STATE_KIND "load"
 
 typedef struct {
     dr_stage base;
-    dr_frame_rows rows;
+    /* Frames go through the first, and records that are batched as they are stored through the other two. */
+    dr_frame_batches frames;
     dr_batcher batcher;
+    dr_made_rows rows;
     dr_epoch_reader reader;
     /* The threads gather ahead of what was delivered. Neither is set until the pass has its epoch. */
     dr_cursor gathered, delivered;
@@ -30,61 +32,78 @@ void dr_load_seek(dr_stage *stage, uint64_t batch) {
     move_to((load_stage *)stage, dr_schedule_seek(&dataset_of(stage)->schedule, stage->dataset->passes, batch));
 }
 
-static dr_status gather(void *context, dr_block *block, dr_error *err) {
+static dr_status gather_step(void *context, dr_block *block, dr_span *span, dr_error *err) {
     load_stage *s = context;
     const dr_schedule *schedule = &dataset_of(&s->base)->schedule;
-    dr_span span;
-    if (!dr_schedule_next(schedule, &s->gathered, &span)) return DR_END;
-    if (s->rows.workers) DR_TRY(dr_frame_rows_start_batch(block, span.epoch, err));
-    return dr_epoch_read(&s->reader, schedule, span, s->batcher.workers.scope, block, err);
+    if (!dr_schedule_next(schedule, &s->gathered, span)) return DR_END;
+    return dr_epoch_read(&s->reader, schedule, *span, s->base.workers->scope, block, err);
+}
+
+static dr_status gather_stored(void *context, dr_block *block, dr_error *err) {
+    if (((load_stage *)context)->rows.readers) DR_TRY(dr_made_rows_start_batch(block, err));
+    return gather_step(context, block, &(dr_span){0}, err);
 }
 
 static dr_status start_row(void *context, dr_batch_row *row, dr_error *err) {
-    return dr_frame_rows_start_row(&((load_stage *)context)->rows, row, err);
+    return dr_made_rows_start_row(&((load_stage *)context)->rows, row, err);
 }
 
 static dr_status deliver(void *context, const dr_block *block, dr_error *err) {
-    return dr_frame_rows_deliver(block, ((dr_stage *)context)->scope->pass, err);
+    return dr_made_rows_deliver(block, ((dr_stage *)context)->scope->pass, err);
 }
 
-static dr_status load_open(dr_stage *stage, dr_error *err) {
-    load_stage *s = (load_stage *)stage;
-    dr_load_dataset *d = dataset_of(stage);
+static dr_status open_stored(load_stage *s, dr_error *err) {
+    dr_load_dataset *d = dataset_of(&s->base);
     dr_load *load = d->load;
-    bool is_probe = stage->scope->pass->is_probe;
+    bool is_probe = s->base.scope->pass->is_probe;
     dr_batcher_options options = {.parser = load->parser,
                                   .threads = is_probe ? 0 : d->threads,
                                   .usual_rows = (int64_t)d->schedule.batch_size,
                                   .pads = true,
                                   .marks_valid = true,
                                   .skip_damaged = load->skip_damaged,
-                                  .context = stage,
-                                  .gather = gather};
-    s->reader = (dr_epoch_reader){.catalog = load->set->catalog,
-                                  .seed = load->seed,
-                                  .shuffle = load->shuffle,
-                                  .skip_damaged = load->skip_damaged,
-                                  .spare = is_probe ? &d->spare_order : NULL};
-    if (load->frames.has_steps || load->any_unwritten) {
+                                  .context = s,
+                                  .gather = gather_stored};
+    if (load->any_unwritten) {
         options.has_slow_rows = true;
         options.start_row = start_row;
         options.deliver = deliver;
-        options.free_block_context = dr_frame_rows_free_batch;
-        DR_TRY(dr_frame_rows_open(&s->rows, load, options.threads, err));
+        options.free_block_context = dr_made_rows_free_batch;
+        DR_TRY(dr_made_rows_open(&s->rows, load, options.threads, err));
     } else if (load->shuffle && !is_probe) {
         options.files = dr_open_files_new(load->set->catalog->shard_count);
     }
-    return dr_batcher_open(&s->batcher, options, stage, err);
+    return dr_batcher_open(&s->batcher, options, &s->base, err);
+}
+
+static dr_status open_frames(load_stage *s, dr_error *err) {
+    dr_load_dataset *d = dataset_of(&s->base);
+    s->frames = (dr_frame_batches){
+        .dataset = d, .augment = &d->augment->options, .epoch = &s->reader, .context = s, .gather = gather_step};
+    return dr_frame_batches_open(&s->frames, &s->base, err);
+}
+
+static dr_status load_open(dr_stage *stage, dr_error *err) {
+    load_stage *s = (load_stage *)stage;
+    dr_load_dataset *d = dataset_of(stage);
+    s->reader = (dr_epoch_reader){.catalog = d->load->set->catalog,
+                                  .seed = d->load->seed,
+                                  .shuffle = d->load->shuffle,
+                                  .skip_damaged = d->load->skip_damaged,
+                                  .fixed_order = d->load->aspect_order,
+                                  .spare = stage->scope->pass->is_probe ? &d->spare_order : NULL};
+    return d->load->frames.has_steps ? DR_OK : open_stored(s, err);
 }
 
 static dr_status load_next(dr_stage *stage, dr_element **out, dr_error *err) {
     load_stage *s = (load_stage *)stage;
     dr_load_dataset *d = dataset_of(stage);
     dr_pass *pass = stage->scope->pass;
-    /* Only now, so that a pass that is opened and never read uses up no epochs. */
+    /* Only now, so that a pass that is opened and never read takes no augmentation and uses up no epochs. */
+    if (!stage->workers) DR_TRY(open_frames(s, err));
     if (!s->has_epoch)
         move_to(s, start_of(atomic_fetch_add(&d->base.passes, pass->is_probe ? 0 : epochs_in_a_pass(d))));
-    dr_status st = dr_workers_next(&s->batcher.workers, out, err);
+    dr_status st = dr_workers_next(stage->workers, out, err);
     if (st != DR_END && st != DR_ERR_CANCELLED) dr_schedule_next(&d->schedule, &s->delivered, &(dr_span){0});
     while (st == DR_OK && !pass->is_probe) {
         const char *warning = dr_load_next_warning(d->load);
@@ -102,6 +121,7 @@ static void load_save(const dr_stage *stage, dr_json *state) {
     dr_state_write_hex(state, "data", load->fingerprint);
     dr_state_write_hex(state, "seed", load->seed);
     dr_json_bool(state, "shuffle", load->shuffle);
+    if (load->aspect_order) dr_json_bool(state, "rect", true);
     dr_json_count(state, "first_epoch", cursor.first_epoch);
     dr_json_count(state, "epoch", cursor.epoch);
     dr_json_count(state, "position", cursor.position);
@@ -117,6 +137,9 @@ static dr_status check_order(const dr_load *load, const dr_value *state, dr_erro
     if (seed != load->seed)
         return dr_fail(err, DR_ERR_ARGUMENT, "the state is from seed %" PRId64 ", not %" PRId64, (int64_t)seed,
                        (int64_t)load->seed);
+    if (!dr_value_get(state, "rect") != !load->aspect_order)
+        return dr_fail(err, DR_ERR_ARGUMENT, "the state is from a load %s rect",
+                       load->aspect_order ? "without" : "with");
     if (dr_streq(dr_value_text_of(state, "shuffle"), load->shuffle ? "true" : "false")) return DR_OK;
     return dr_fail(err, DR_ERR_ARGUMENT, "the state is from a load %s shuffle", load->shuffle ? "without" : "with");
 }
@@ -139,7 +162,8 @@ static dr_status load_restore(dr_stage *stage, const dr_value *state, dr_error *
 static void load_close(dr_stage *stage) {
     load_stage *s = (load_stage *)stage;
     dr_batcher_close(&s->batcher);
-    dr_frame_rows_close(&s->rows);
+    dr_frame_batches_close(&s->frames);
+    dr_made_rows_close(&s->rows);
     dr_epoch_close(&s->reader);
     dr_open_files_free(s->batcher.options.files);
 }
@@ -148,6 +172,10 @@ static void load_destroy(dr_dataset *dataset) {
     dr_load_dataset *d = (dr_load_dataset *)dataset;
     dr_load_free(d->load);
     free(d->spare_order);
+    for (dr_augment_choice *choice = d->augment, *earlier; choice; choice = earlier) {
+        earlier = choice->earlier;
+        free(choice);
+    }
 }
 
 const dr_operation dr_load_operation = {.dataset_size = sizeof(dr_load_dataset),

@@ -30,15 +30,20 @@ struct dr_iterator {
 static dr_status open_iterator(dr_dataset *dataset, const dr_iterator_options *options, bool is_probe,
                                dr_iterator **out, dr_error *err) {
     *out = NULL;
-    dr_iterator *it = malloc(sizeof *it);
-    if (!it) return dr_fail_nomem(err);
-    *it = (dr_iterator){.pass = {.is_probe = is_probe, .pool = dr_pool_new(), .lock = PTHREAD_MUTEX_INITIALIZER},
+    dr_iterator_options own;
+    DR_TRY(dr_copy_options(&own, sizeof own, options, err));
+    dr_pool *pool = dr_pool_new(own.allocator);
+    own.allocator = NULL; /* It is the caller's, and the pool has a copy. */
+    dr_iterator *it = pool ? malloc(sizeof *it) : NULL;
+    if (!it) {
+        dr_pool_close(pool);
+        return dr_fail_nomem(err);
+    }
+    *it = (dr_iterator){.pass = {.options = own, .is_probe = is_probe, .pool = pool, .lock = PTHREAD_MUTEX_INITIALIZER},
                         .scope = {.pass = &it->pass},
                         .dataset = dr_dataset_retain(dataset),
                         .place_lock = PTHREAD_MUTEX_INITIALIZER};
-    dr_status st = dr_copy_options(&it->pass.options, sizeof it->pass.options, options, err);
-    if (st == DR_OK && !it->pass.pool) st = dr_fail_nomem(err);
-    if (st == DR_OK) st = dr_passes_get(dataset, &it->replay.passes, err);
+    dr_status st = dr_passes_get(dataset, &it->replay.passes, err);
     if (st == DR_OK) st = dr_stage_open(dataset, &it->scope, false, &it->stage, err);
     if (st == DR_OK)
         *out = it;

@@ -55,6 +55,9 @@ typedef struct dr_workers {
  * first read; with 0 of them, the reader does the work. The struct must stay where it is. */
 void dr_workers_init(dr_workers *workers, const dr_work *work, void *context, dr_stage *stage, size_t threads,
                      size_t depth);
+/* The depth for batches whose rows are each a slow task: enough rows for every thread, and a batch more, so that none
+ * idles at the end of one. */
+static inline size_t dr_depth_for_rows(size_t threads, size_t rows) { return threads ? threads / rows + 2 : 1; }
 /* For a stage whose jobs each take one element of its input: opens that input, and keeps the stage's saved state
  * from running ahead with it. */
 dr_status dr_workers_open_input(dr_workers *workers, dr_stage *stage, bool wants_records, dr_error *err);

@@ -130,28 +130,24 @@ uint64_t dr_tensors_bytes(dr_schema schema) {
     return total;
 }
 
-void dr_tensors_row_fill(dr_tensors_row *row, const dr_frame *frame, size_t field_count, const float to_source[4],
-                         dr_bytes id) {
-    row->box_count = (int32_t)dr_frame_kept_count(frame);
-    memcpy(row->to_source, to_source, sizeof row->to_source);
+dr_status dr_tensors_record(const dr_frame *frame, const float to_source[4], dr_bytes id, dr_schema schema, dr_buf *out,
+                            dr_error *err) {
+    int32_t box_count = (int32_t)dr_frame_kept_count(frame);
     const dr_bytes values[FIELD_COUNT] = {
         [IMAGE] = {frame->image.pixels, frame->image.height * frame->image.stride},
         [BOXES] = dr_buf_bytes(&frame->rows),
-        [BOX_COUNT] = {(const uint8_t *)&row->box_count, sizeof row->box_count},
-        [TO_SOURCE] = {(const uint8_t *)row->to_source, sizeof row->to_source},
+        [BOX_COUNT] = {(const uint8_t *)&box_count, sizeof box_count},
+        [TO_SOURCE] = {(const uint8_t *)to_source, 4 * sizeof *to_source},
         [FRAME_ID] = id,
     };
-    size_t map_count = field_count - FIELD_COUNT;
-    for (size_t i = 0; i < FIELD_COUNT; i++) row->values[position(i, map_count)] = values[i];
-    for (size_t i = 0; i < map_count; i++) row->values[DR_TENSORS_FIRST_MAP + i] = dr_buf_bytes(&frame->maps[i]);
-}
+    dr_bytes in_order[DR_TENSORS_MOST_FIELDS];
+    size_t map_count = schema.count - FIELD_COUNT;
+    for (size_t i = 0; i < FIELD_COUNT; i++) in_order[position(i, map_count)] = values[i];
+    for (size_t i = 0; i < map_count; i++) in_order[DR_TENSORS_FIRST_MAP + i] = dr_buf_bytes(&frame->maps[i]);
 
-dr_status dr_tensors_record(const dr_tensors_row *row, dr_schema schema, dr_buf *out, dr_error *err) {
     dr_feature features[DR_TENSORS_MOST_FIELDS];
     for (size_t i = 0; i < schema.count; i++)
-        features[i] = (dr_feature){.name = dr_bytes_of(schema.fields[i].name),
-                                   .kind = DR_FEATURE_BYTES,
-                                   .count = 1,
-                                   .values = &row->values[i]};
+        features[i] = (dr_feature){
+            .name = dr_bytes_of(schema.fields[i].name), .kind = DR_FEATURE_BYTES, .count = 1, .values = &in_order[i]};
     return dr_record_of_example(features, schema.count, out, err);
 }

@@ -28,14 +28,6 @@ dr_status dr_tensors_schema(const dr_frame_options *options, dr_arena *arena, dr
 /* The bytes of a record's arrays. */
 uint64_t dr_tensors_bytes(dr_schema schema);
 
-/* The bytes of each field of a frame that has been through all steps. They point into the frame and into this. */
-typedef struct dr_tensors_row {
-    dr_bytes values[DR_TENSORS_MOST_FIELDS];
-    int32_t box_count;
-    float to_source[4];
-} dr_tensors_row;
-
-void dr_tensors_row_fill(dr_tensors_row *row, const dr_frame *frame, size_t field_count, const float to_source[4],
-                         dr_bytes id);
-/* Makes the whole record of such a row. `schema` must come from the frame's options. */
-dr_status dr_tensors_record(const dr_tensors_row *row, dr_schema schema, dr_buf *out, dr_error *err);
+/* Makes the record of a frame that has been through all steps. `schema` must come from the frame's options. */
+dr_status dr_tensors_record(const dr_frame *frame, const float to_source[4], dr_bytes id, dr_schema schema, dr_buf *out,
+                            dr_error *err);

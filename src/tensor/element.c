@@ -236,6 +236,8 @@ void dr_element_free(dr_element *element) {
         free(element);
 }
 
+void *dr_element_allocation(const dr_element *element) { return element->pooled ? dr_pool_handle(element) : NULL; }
+
 void dr_elements_free(dr_element **elements, size_t count) {
     free_parts(elements, count);
     for (size_t i = 0; i < count; i++) elements[i] = NULL;

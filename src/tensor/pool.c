@@ -7,19 +7,30 @@
 enum { SLOTS = 32, HUGE_PAGE = 2 << 20 };
 
 typedef struct {
-    dr_pool *pool;
+    _Alignas(16) dr_pool *pool;
     size_t capacity;
+    void *handle;
 } block;
 
 struct dr_pool {
     atomic_size_t references; /* The owner, and each block that is in use. */
     atomic_bool closed;
+    dr_allocator allocator;
     _Atomic(block *) idle[SLOTS];
 };
 
-dr_pool *dr_pool_new(void) {
+static void release_closure(const dr_allocator *allocator) {
+    if (allocator && allocator->closure.release) allocator->closure.release(allocator->closure.data);
+}
+
+dr_pool *dr_pool_new(const dr_allocator *allocator) {
     dr_pool *pool = calloc(1, sizeof *pool);
-    if (pool) atomic_init(&pool->references, 1);
+    if (!pool) {
+        release_closure(allocator);
+        return NULL;
+    }
+    atomic_init(&pool->references, 1);
+    if (allocator) pool->allocator = *allocator;
     return pool;
 }
 
@@ -38,6 +49,15 @@ static block *new_block(dr_pool *pool, size_t size) {
     return b;
 }
 
+static block *allocate_block(dr_pool *pool, size_t size) {
+    void *handle = NULL;
+    block *b = pool->allocator.allocate(pool->allocator.closure.data, sizeof *b + size, &handle);
+    if (b) *b = (block){.pool = pool, .capacity = size, .handle = handle};
+    return b;
+}
+
+void *dr_pool_handle(const void *memory) { return ((const block *)memory - 1)->handle; }
+
 static void keep_idle(dr_pool *pool, block *b) {
     for (size_t i = 0; i < SLOTS; i++)
         if (atomic_compare_exchange_strong(&pool->idle[i], &(block *){NULL}, b)) return;
@@ -54,7 +74,7 @@ void *dr_pool_take(dr_pool *pool, size_t size) {
         else if (b && !atomic_compare_exchange_strong(&pool->idle[i], &(block *){NULL}, b))
             keep_idle(pool, b);
     }
-    if (!found) found = new_block(pool, size);
+    if (!found) found = pool->allocator.allocate ? allocate_block(pool, size) : new_block(pool, size);
     if (!found) return NULL;
     atomic_fetch_add(&pool->references, 1);
     return found + 1;
@@ -67,16 +87,20 @@ static void free_idle(dr_pool *pool) {
 static void release(dr_pool *pool) {
     if (atomic_fetch_sub(&pool->references, 1) != 1) return;
     free_idle(pool);
+    release_closure(&pool->allocator);
     free(pool);
 }
 
 void dr_pool_give(void *memory) {
     block *b = (block *)memory - 1;
     dr_pool *pool = b->pool;
-    if (atomic_load(&pool->closed))
+    if (pool->allocator.allocate) {
+        if (pool->allocator.release) pool->allocator.release(pool->allocator.closure.data, b->handle);
+    } else if (atomic_load(&pool->closed)) {
         free_block(b);
-    else
+    } else {
         keep_idle(pool, b);
+    }
     release(pool);
 }
 

@@ -37,6 +37,18 @@ void dr_key_real(dr_keys *keys, const char *key, double lowest, double highest, 
     if (value) keys->status = dr_value_real(value, lowest, highest, out, keys->err);
 }
 
+void dr_key_reals(dr_keys *keys, const char *key, size_t count, double lowest, double highest, double *out) {
+    const dr_value *value = dr_key(keys, key);
+    if (value) keys->status = dr_value_reals(value, count, lowest, highest, out, keys->err);
+}
+
+void dr_key_range(dr_keys *keys, const char *key, double lowest, double highest, double out[2]) {
+    dr_key_reals(keys, key, 2, lowest, highest, out);
+    if (keys->status == DR_OK && out[0] > out[1])
+        keys->status =
+            dr_value_fail(dr_value_get(keys->map, key), keys->err, DR_ERR_DATA, "the lower factor comes first");
+}
+
 void dr_key_names(dr_keys *keys, const char *key, dr_arena *arena, const char ***out, size_t *count) {
     const dr_value *list = dr_key(keys, key);
     if (!list) return;
@@ -55,15 +67,9 @@ void dr_key_names(dr_keys *keys, const char *key, dr_arena *arena, const char **
 
 int dr_key_choice(dr_keys *keys, const char *key, const char *const *words) {
     const dr_value *value = dr_key(keys, key);
-    if (value) keys->status = dr_value_expect(value, DR_VALUE_SCALAR, keys->err);
-    if (!value || keys->status != DR_OK) return 0;
-    size_t count = 0;
-    while (words[count]) count++;
-    ptrdiff_t match = dr_match_word(value->text, words, count);
-    if (match >= 0) return (int)match;
-    keys->status = dr_value_fail(value, keys->err, DR_ERR_DATA, "unknown value '%s'; %s", value->text,
-                                 dr_hint_for(value->text, words, count).text);
-    return 0;
+    int chosen = 0;
+    if (value) keys->status = dr_value_choice(value, words, &chosen, keys->err);
+    return chosen;
 }
 
 dr_status dr_keys_finish(dr_keys *keys) {

@@ -22,6 +22,9 @@ void dr_key_text(dr_keys *keys, const char *key, const char **out);
 void dr_key_int(dr_keys *keys, const char *key, int64_t lowest, int64_t highest, int64_t *out);
 void dr_key_ints(dr_keys *keys, const char *key, size_t count, int64_t lowest, int64_t highest, int64_t *out);
 void dr_key_real(dr_keys *keys, const char *key, double lowest, double highest, double *out);
+void dr_key_reals(dr_keys *keys, const char *key, size_t count, double lowest, double highest, double *out);
+/* Two numbers, the lower first. */
+void dr_key_range(dr_keys *keys, const char *key, double lowest, double highest, double out[2]);
 /* A list of distinct names. */
 void dr_key_names(dr_keys *keys, const char *key, dr_arena *arena, const char ***out, size_t *count);
 /* The index of the value among `words`, which ends with NULL. An absent key gives 0. */

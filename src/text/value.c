@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/words.h"
 #include "text/number.h"
 
 dr_value *dr_value_add(dr_arena *arena, dr_value *parent, const char *key, dr_value_kind kind) {
@@ -128,6 +129,18 @@ dr_status dr_value_real(const dr_value *value, double lowest, double highest, do
     return fail_expected(value, expected, err);
 }
 
+dr_status dr_value_choice(const dr_value *value, const char *const *words, int *out, dr_error *err) {
+    DR_TRY(dr_value_expect(value, DR_VALUE_SCALAR, err));
+    size_t count = 0;
+    while (words[count]) count++;
+    ptrdiff_t match = dr_match_word(value->text, words, count);
+    if (match < 0)
+        return dr_value_fail(value, err, DR_ERR_DATA, "unknown value '%s'; %s", value->text,
+                             dr_hint_for(value->text, words, count).text);
+    *out = (int)match;
+    return DR_OK;
+}
+
 dr_status dr_value_ints(const dr_value *value, size_t count, int64_t lowest, int64_t highest, int64_t *out,
                         dr_error *err) {
     char expected[64];
@@ -136,6 +149,14 @@ dr_status dr_value_ints(const dr_value *value, size_t count, int64_t lowest, int
     if (value->count != count)
         return dr_value_fail(value, err, DR_ERR_DATA, "expected %s, found %zu", expected, value->count);
     DR_EACH(item, value) { DR_TRY(dr_value_int(item, lowest, highest, out++, err)); }
+    return DR_OK;
+}
+
+dr_status dr_value_reals(const dr_value *value, size_t count, double lowest, double highest, double *out,
+                         dr_error *err) {
+    if (value->kind != DR_VALUE_LIST || value->count != count)
+        return dr_value_fail(value, err, DR_ERR_DATA, "expected a list of %zu numbers", count);
+    DR_EACH(item, value) { DR_TRY(dr_value_real(item, lowest, highest, out++, err)); }
     return DR_OK;
 }
 

@@ -48,9 +48,13 @@ dr_status dr_value_expect(const dr_value *value, dr_value_kind kind, dr_error *e
 dr_status dr_value_text(const dr_value *value, const char **out, dr_error *err);
 dr_status dr_value_int(const dr_value *value, int64_t lowest, int64_t highest, int64_t *out, dr_error *err);
 dr_status dr_value_real(const dr_value *value, double lowest, double highest, double *out, dr_error *err);
-/* A list of exactly `count` whole numbers. */
+/* The index of the value among `words`, which ends with NULL. */
+dr_status dr_value_choice(const dr_value *value, const char *const *words, int *out, dr_error *err);
+/* A list of exactly `count` numbers. */
 dr_status dr_value_ints(const dr_value *value, size_t count, int64_t lowest, int64_t highest, int64_t *out,
                         dr_error *err);
+dr_status dr_value_reals(const dr_value *value, size_t count, double lowest, double highest, double *out,
+                         dr_error *err);
 /* A list of scalars, as an array in `arena`. */
 dr_status dr_value_texts(const dr_value *value, dr_arena *arena, const char ***out, size_t *count, dr_error *err);
 

@@ -36,7 +36,8 @@ static void floats_are_detlecs_on_every_path(void **state) {
             for (size_t count = 0; count < LONGEST; count += count < 80 ? 1 : 4999) {
                 float *out = got + count % 17;
                 out[count] = 7;
-                paths[path](in, count, is_signed, out);
+                dr_sample_scale scale = dr_plain_scale(is_signed);
+                paths[path](in, count, &scale, out);
                 assert_memory_equal(out, wanted, count * sizeof *out);
                 assert_true(out[count] == 7);
             }
@@ -114,7 +115,7 @@ static void philox_gives_tensorflows_words(void **state) {
 
 static void a_pool_reuses_only_what_came_back(void **state) {
     (void)state;
-    dr_pool *pool = dr_pool_new();
+    dr_pool *pool = dr_pool_new(NULL);
     char *first = dr_pool_take(pool, 100000), *second = dr_pool_take(pool, 100000);
     assert_ptr_not_equal(first, second);
     first[0] = 'x';

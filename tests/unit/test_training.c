@@ -1,6 +1,8 @@
 /* Loading frames and resuming through the C API, where a leak shows under the sanitizers. */
 #include "support.h"
 
+#include <stdatomic.h>
+
 #include <detrec/detrec.h>
 
 #include "image/codec.h"
@@ -95,8 +97,58 @@ static void bad_settings_leave_nothing_behind(void **unused) {
     dr_catalog_free(catalog);
 }
 
+static void *allocate(void *live, size_t bytes, void **handle) {
+    ++*(atomic_int *)live;
+    return *handle = malloc(bytes);
+}
+
+static void release(void *live, void *handle) {
+    --*(atomic_int *)live;
+    free(handle);
+}
+
+static void end_allocator(void *live) { *(atomic_int *)live -= 100; }
+
+static void a_recipe_fills_an_allocators_memory_and_leads_back_to_the_source(void **state) {
+    (void)state;
+    atomic_int live = 0;
+    dr_allocator allocator = {allocate, release, {&live, end_allocator}};
+    dr_iterator_options reading = {sizeof reading, .allocator = &allocator};
+    dr_load_options options = {
+        sizeof options, .batch_size = BATCH, .epochs = -1,
+        .frames = "{\"size\": [64, 96], \"boxes\": \"cxcywh\", \"cache\": 12000, \"augment\": \"yolo\"}"};
+    dr_catalog *catalog = open_frames("recipe.tfrecord");
+    dr_dataset *dataset;
+    dr_iterator *iterator;
+    dr_element *batch = NULL;
+    assert_ok(dr_dataset_load(catalog, &options, &dataset, &err));
+    for (int pass = 0; pass < 2; pass++) {
+        if (pass) assert_ok(dr_load_set_augment(dataset, "{\"recipe\": \"lsj\", \"scale_range\": [0.5, 1]}", &err));
+        assert_ok(dr_iterator_open(dataset, pass ? &reading : NULL, &iterator, &err));
+        for (int step = 0; step <= 2 * STEPS; step++) {
+            dr_element_free(batch);
+            assert_ok(dr_iterator_next(iterator, &batch, &err));
+        }
+        dr_iterator_free(iterator);
+    }
+    assert_int_equal(live, 1);
+    assert_non_null(dr_element_allocation(dr_element_find(batch, "image")));
+
+    float corners[4];
+    const float *boxes = dr_element_array(dr_element_part(dr_element_find(batch, "boxes"), 0))->data;
+    assert_ok(dr_boxes_to_source(boxes, 1, "cxcywh", (int32_t[]){64, 96},
+                                 dr_element_array(dr_element_find(batch, "transform"))->data,
+                                 dr_element_array(dr_element_find(batch, "source_size"))->data, corners, &err));
+    for (size_t i = 0; i < 4; i++) assert_float_equal(corners[i], ((float[]){5, 4, 45, 14})[i], 1e-3);
+    dr_element_free(batch);
+    assert_int_equal(live, -100);
+    dr_dataset_free(dataset);
+    dr_catalog_free(catalog);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_load_and_a_longer_pipeline_resume),
-                                       cmocka_unit_test(bad_settings_leave_nothing_behind)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_load_and_a_longer_pipeline_resume), cmocka_unit_test(bad_settings_leave_nothing_behind),
+        cmocka_unit_test(a_recipe_fills_an_allocators_memory_and_leads_back_to_the_source)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -147,6 +147,8 @@ static dr_status read_top(reader *r, const dr_value *top) {
     dr_key_int(&keys, "version", 1, DR_CONFIG_VERSION, &(int64_t){0});
     dr_key_text(&keys, "output", &s->output);
     s->layout = dr_key_choice(&keys, "layout", layouts);
+    dr_key_ints(&keys, "size", 2, 1, DR_MAX_SIDE, r->frame.size);
+    r->frame.fit = dr_key_choice(&keys, "fit", dr_fit_names);
     dr_frame_options_read(&keys, &r->frame);
     dr_key_names(&keys, "classes", r->arena, &s->classes, &s->class_count);
     s->skip_bad_frames = dr_key_choice(&keys, "on_error", error_rules);

@@ -27,7 +27,7 @@ dr_status dr_step_check_boxes(dr_frame *frame, const dr_frame_options *options, 
             box->drop = DR_DROP_REVERSED;
         else if (box->bottom == box->top || box->right == box->left)
             box->drop = DR_DROP_NO_AREA;
-        else if (!dr_box_clip(box, frame->window, DR_REPAIR_CLIPPED))
+        else if (!dr_box_clip(box, dr_area_of(frame->window), DR_REPAIR_CLIPPED))
             box->drop = DR_DROP_OUTSIDE;
     }
     return DR_OK;

@@ -5,7 +5,8 @@ dr_status dr_step_crop_boxes(dr_frame *frame, const dr_frame_options *options, d
     (void)err;
     DR_EACH_KEPT(box, frame) {
         double area = dr_box_area(box);
-        if (!dr_box_clip(box, frame->window, DR_REPAIR_CROPPED) || dr_box_area(box) < options->min_visible * area)
+        if (!dr_box_clip(box, dr_area_of(frame->window), DR_REPAIR_CROPPED) ||
+            dr_box_area(box) < options->min_visible * area)
             box->drop = DR_DROP_CROPPED_OUT;
     }
     return DR_OK;

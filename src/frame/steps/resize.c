@@ -1,19 +1,16 @@
-/* Draws the window's pixels at their place on a grey output, whose rows have no gaps. */
-#include "image/resize.h"
-
+/* Draws the source on a grey output, whose rows have no gaps, in the configured order of channels. Decoders give RGB.
+ */
 #include "frame/steps/steps.h"
+#include "image/channels.h"
 
 dr_status dr_step_resize(dr_frame *frame, const dr_frame_options *options, dr_error *err) {
-    dr_image from = dr_image_part(frame->image, frame->window);
+    dr_pixels from = {.image = frame->image};
+    dr_layer layer = dr_frame_layer(frame);
+    dr_painter painter = {.interpolation = options->interpolation, .cpu = frame->cpu, .scratch = &frame->scratch};
     DR_TRY(dr_image_make(&frame->canvas, frame->size[0], frame->size[1], &frame->image, err));
-    dr_image to = dr_image_part(frame->image, frame->place);
-    if (to.height < frame->size[0] || to.width < frame->size[1])
+    if (frame->place.height < frame->size[0] || frame->place.width < frame->size[1])
         memset(frame->canvas.data, DR_MARGIN_GREY, frame->canvas.size);
-    if (to.height == from.height && to.width == from.width) {
-        for (size_t y = 0; y < to.height; y++) memcpy(dr_image_row(to, y), dr_image_row(from, y), to.width * 3);
-        return DR_OK;
-    }
-    if (options->interpolation == DR_INTERPOLATION_AREA)
-        return dr_resize_area(from, to, frame->cpu, &frame->scratch, err);
-    return dr_resize_linear(from, to, frame->cpu, &frame->scratch, err);
+    DR_TRY(dr_layer_draw(&layer, from, frame->image, &painter, err));
+    if (options->bgr) dr_image_swap_red_blue(frame->image, frame->cpu);
+    return DR_OK;
 }

@@ -8,12 +8,8 @@ enum { DR_MARGIN_GREY = 114 };
 typedef dr_status dr_step(dr_frame *frame, const dr_frame_options *options, dr_error *err);
 
 dr_step dr_step_remap, dr_step_check_boxes, dr_step_crop_offsets, dr_step_stretch, dr_step_crop_ratio,
-    dr_step_letterbox, dr_step_jitter, dr_step_crop_boxes, dr_step_limit, dr_step_scale, dr_step_resize,
-    dr_step_channels, dr_step_pad, dr_step_targets;
+    dr_step_letterbox, dr_step_jitter, dr_step_crop_boxes, dr_step_limit, dr_step_scale, dr_step_resize, dr_step_pad,
+    dr_step_targets;
 
-/* Cuts a box to `bounds`, noting `repair` unless the cut is too small to matter. False if nothing is left. */
-bool dr_box_clip(dr_box *box, dr_rect bounds, dr_repair repair);
-/* Turns a box's edges from fractions of `place` into fractions of the output of `size` that holds it. */
-void dr_box_place(dr_box *box, dr_rect place, const size_t size[2]);
 /* The anchor that fits a shape in output pixels best, and their IoU when they share a centre. */
 size_t dr_best_anchor(const dr_target_options *targets, double height, double width, double *best_fit);

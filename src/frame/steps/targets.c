@@ -66,7 +66,10 @@ dr_status dr_step_targets(dr_frame *frame, const dr_frame_options *options, dr_e
     claim *claims = dr_buf_reset(&frame->scratch, frame->box_count * sizeof *claims);
     if (!claims) return dr_fail_nomem(err);
     size_t count = 0;
-    DR_EACH_KEPT(box, frame) { claims[count++] = claim_slot(frame, &options->targets, box); }
+    DR_EACH_KEPT(box, frame) {
+        /* A slot cannot mark a crowd. */
+        if (!(box->flags & DR_BOX_CROWD)) claims[count++] = claim_slot(frame, &options->targets, box);
+    }
     qsort(claims, count, sizeof *claims, best_fit_then_file_order);
     for (size_t i = 0; i < count; i++) {
         float *slot = claims[i].slot;

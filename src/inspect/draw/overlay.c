@@ -12,8 +12,8 @@ static dr_tag_text number_label(uint32_t number) {
     return label;
 }
 
-dr_tag_text dr_class_label(const dr_collection *collection, uint32_t number) {
-    const char *name = collection->classes.list.items[number];
+dr_tag_text dr_class_label(dr_class_list classes, uint32_t number) {
+    const char *name = number < classes.count ? classes.names[number] : "#";
     dr_tag_text label = number_label(number);
     /* A name such as "#2" would pass for another class's number. */
     if (strlen(name) <= LONGEST_LABEL && dr_font_can_write(dr_bytes_of(name)) && name[0] != '#')
@@ -36,6 +36,16 @@ dr_patch dr_patch_of(double top, double left, double bottom, double right, const
 dr_patch dr_box_patch(const dr_frame_view *view, const dr_box *box, const size_t size[2]) {
     double height = (double)view->size[0], width = (double)view->size[1];
     return dr_patch_of(box->top / height, box->left / width, box->bottom / height, box->right / width, size);
+}
+
+dr_mark dr_mark_of(const dr_frame_view *view, size_t box, dr_image picture) {
+    const dr_box *own = &view->boxes.items[box];
+    dr_mark mark = {.class_number = own->source_class,
+                    .is_hidden = own->drop != DR_KEPT,
+                    .is_crowd = own->flags & DR_BOX_CROWD,
+                    .has_no_slot = dr_has_issue(view->box_issues.items[box], DR_ISSUE_COLLISION)};
+    if (!mark.is_hidden) mark.patch = dr_box_patch(view, own, (size_t[]){picture.height, picture.width});
+    return mark;
 }
 
 typedef struct {
@@ -83,31 +93,31 @@ static bool place_tag(tag_layout *layout, dr_patch box, const char *text, uint32
 }
 
 /* In a crowd the number may still find room. Failing that, the box is known by its colour. */
-static void tag_box(tag_layout *layout, const dr_collection *collection, const dr_frame_view *view, size_t index) {
-    const dr_box *box = &view->boxes.items[index];
-    const dr_tag_text labels[] = {dr_class_label(collection, box->source_class), number_label(box->source_class)};
-    dr_patch patch = dr_box_patch(view, box, (size_t[]){layout->picture.height, layout->picture.width});
+static void tag_mark(tag_layout *layout, dr_class_list classes, const dr_mark *mark) {
+    const dr_tag_text labels[] = {dr_class_label(classes, mark->class_number), number_label(mark->class_number)};
+    char score[16] = "";
+    if (mark->is_prediction) snprintf(score, sizeof score, " %.2f", mark->score);
     for (size_t i = 0; i < DR_COUNT(labels); i++) {
         char text[128];
-        snprintf(text, sizeof text, "%s%s%s", labels[i].text, box->flags & DR_BOX_CROWD ? " (crowd)" : "",
-                 dr_has_issue(view->box_issues.items[index], DR_ISSUE_COLLISION) ? " !" : "");
-        if (place_tag(layout, patch, text, dr_class_colour(box->source_class))) return;
+        snprintf(text, sizeof text, "%s%s%s%s", labels[i].text, score, mark->is_crowd ? " (crowd)" : "",
+                 mark->has_no_slot ? " !" : "");
+        if (place_tag(layout, mark->patch, text, dr_class_colour(mark->class_number))) return;
     }
 }
 
-void dr_overlay_boxes(dr_image picture, const dr_collection *collection, const dr_frame_view *view, int scale) {
-    const dr_box *boxes = view->boxes.items;
+void dr_overlay_marks(dr_image picture, dr_class_list classes, const dr_mark *marks, size_t count, int scale) {
     tag_layout layout = {.picture = picture, .scale = scale};
-    for (size_t i = 0; i < view->boxes.count; i++) {
-        if (boxes[i].drop != DR_KEPT) continue;
-        dr_patch patch = dr_box_patch(view, &boxes[i], (size_t[]){picture.height, picture.width});
+    for (size_t i = 0; i < count; i++) {
+        if (marks[i].is_hidden) continue;
+        dr_patch patch = marks[i].patch;
         bool is_small = DR_MIN(patch.bottom - patch.top, patch.right - patch.left) < 16;
-        dr_paint_outline(picture, patch, is_small ? 1 : 2, dr_class_colour(boxes[i].source_class));
+        dr_paint_outline(picture, patch, is_small ? 1 : 2, dr_class_colour(marks[i].class_number));
+        if (marks[i].is_prediction) dr_paint_dashes(picture, patch);
         if (layout.box_count < MOST_TAGS) layout.boxes[layout.box_count++] = patch;
     }
-    /* Boxes without a slot get the first choice. */
-    for (int collided = 1; collided >= 0; collided--)
-        for (size_t i = 0; i < view->boxes.count && layout.tag_count < MOST_TAGS; i++)
-            if (boxes[i].drop == DR_KEPT && dr_has_issue(view->box_issues.items[i], DR_ISSUE_COLLISION) == collided)
-                tag_box(&layout, collection, view, i);
+    /* Predictions, and boxes without a slot, get the first choice. */
+    for (int first = 1; first >= 0; first--)
+        for (size_t i = 0; i < count && layout.tag_count < MOST_TAGS; i++)
+            if (!marks[i].is_hidden && (marks[i].has_no_slot || marks[i].is_prediction) == first)
+                tag_mark(&layout, classes, &marks[i]);
 }

@@ -3,6 +3,7 @@
 
 #include <detrec/explore.h>
 
+#include "inspect/draw/grid.h"
 #include "inspect/frame_scan.h"
 
 typedef struct dr_sheet_cell {
@@ -20,10 +21,7 @@ typedef struct dr_contact_sheet {
     dr_collection collection;
     dr_sheet_cell *cells; /* In reading order. */
     size_t count;
-    size_t class_count;
-    uint64_t *class_boxes; /* On the picked frames, by class. Set by drawing. */
-    dr_image image;
-    dr_buf pixels;
+    dr_grid grid; /* Set by drawing. */
 } dr_contact_sheet;
 
 dr_status dr_contact_sheet_pick(dr_contact_sheet *sheet, dr_error *err);

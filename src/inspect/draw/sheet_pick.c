@@ -3,8 +3,6 @@
 #include "inspect/draw/sheet.h"
 #include "inspect/reservoir.h"
 
-enum { USUAL_FRAMES = 12, MOST_FRAMES = 1000 };
-
 typedef struct {
     dr_contact_sheet *sheet;
     dr_reservoir sample;
@@ -69,9 +67,9 @@ static dr_status check_names(const picker *p, dr_error *err) {
 dr_status dr_contact_sheet_pick(dr_contact_sheet *sheet, dr_error *err) {
     const dr_show_options *options = &sheet->options;
     dr_collection *c = &sheet->collection;
-    if (options->count > MOST_FRAMES)
-        return dr_fail(err, DR_ERR_ARGUMENT, "a sheet holds at most %d frames", MOST_FRAMES);
-    size_t wanted = options->id_count ? MOST_FRAMES : USUAL_FRAMES;
+    if (options->count > DR_MOST_CELLS)
+        return dr_fail(err, DR_ERR_ARGUMENT, "a sheet holds at most %d frames", DR_MOST_CELLS);
+    size_t wanted = options->id_count ? DR_MOST_CELLS : DR_USUAL_CELLS;
     if (options->count) wanted = options->count;
     picker p = {.sheet = sheet, .sample = {.capacity = wanted, .random = dr_random_make(options->seed, 0)}};
     p.id_seen = dr_arena_alloc(&c->arena, options->id_count + 1, sizeof *p.id_seen);

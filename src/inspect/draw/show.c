@@ -1,8 +1,6 @@
 /* dr_records_show(). Its report lists the frames and classes, whose names the font may lack. */
-#include <stdio.h>
-
 #include "base/utf8.h"
-#include "inspect/draw/overlay.h"
+#include "inspect/draw/batch_sheet.h"
 #include "inspect/draw/sheet.h"
 #include "inspect/figures.h"
 
@@ -11,7 +9,7 @@ static void write_json(const dr_contact_sheet *sheet, const char *output, dr_buf
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", sheet->collection.path);
     dr_json_text(&json, "output", output);
-    dr_json_ints(&json, "size", (int64_t[]){(int64_t)sheet->image.height, (int64_t)sheet->image.width}, 2);
+    dr_json_ints(&json, "size", (int64_t[]){(int64_t)sheet->grid.image.height, (int64_t)sheet->grid.image.width}, 2);
     dr_json_list_block(&json, "frames");
     for (const dr_sheet_cell *cell = sheet->cells; cell < sheet->cells + sheet->count; cell++) {
         dr_rect p = cell->place;
@@ -26,19 +24,7 @@ static void write_json(const dr_contact_sheet *sheet, const char *output, dr_buf
         dr_json_close(&json);
     }
     dr_json_close(&json);
-    dr_json_list_block(&json, "legend");
-    for (uint32_t number = 0; number < sheet->class_count; number++) {
-        if (!sheet->class_boxes[number]) continue;
-        char colour[16];
-        snprintf(colour, sizeof colour, "#%06" PRIx32, dr_class_colour(number));
-        dr_json_map(&json, NULL);
-        dr_json_count(&json, "number", number);
-        dr_json_text(&json, "name", sheet->collection.classes.list.items[number]);
-        dr_json_text(&json, "colour", colour);
-        dr_json_count(&json, "boxes", sheet->class_boxes[number]);
-        dr_json_close(&json);
-    }
-    dr_json_close(&json);
+    dr_grid_write_legend(&sheet->grid, &json);
     dr_warnings_write(sheet->collection.set, &json);
     dr_json_close(&json);
 }
@@ -46,7 +32,8 @@ static void write_json(const dr_contact_sheet *sheet, const char *output, dr_buf
 static void write_text(const dr_contact_sheet *sheet, const char *output, dr_buf *out) {
     const dr_collection *c = &sheet->collection;
     dr_buf_printable(out, dr_bytes_of(output));
-    dr_buf_printf(out, ": %s, %zux%zu pixels\n", DR_FRAMES(sheet->count), sheet->image.height, sheet->image.width);
+    dr_buf_printf(out, ": %s, %zux%zu pixels\n", DR_FRAMES(sheet->count), sheet->grid.image.height,
+                  sheet->grid.image.width);
     for (size_t i = 0; i < sheet->count; i++) {
         const dr_sheet_cell *cell = &sheet->cells[i];
         const dr_frameset_file *file = &c->set->files.items[cell->ref.file];
@@ -60,14 +47,7 @@ static void write_text(const dr_contact_sheet *sheet, const char *output, dr_buf
         if (cell->problem) dr_buf_printable(out, dr_bytes_of(cell->problem));
         dr_buf_puts(out, "\n");
     }
-    const char *title = "legend\n";
-    for (size_t number = 0; number < sheet->class_count; number++) {
-        if (!sheet->class_boxes[number]) continue;
-        dr_buf_printf(out, "%s  #%-3zu ", title, number);
-        dr_buf_printable(out, dr_bytes_of(c->classes.list.items[number]));
-        dr_buf_printf(out, ": %s\n", DR_BOXES(sheet->class_boxes[number]));
-        title = "";
-    }
+    dr_grid_describe_legend(&sheet->grid, out);
 }
 
 static dr_status make_sheet(dr_contact_sheet *sheet, const char *path, dr_output *output, dr_buf *png, dr_error *err) {
@@ -82,7 +62,7 @@ static dr_status make_sheet(dr_contact_sheet *sheet, const char *path, dr_output
     DR_TRY(dr_contact_sheet_pick(sheet, err));
     DR_TRY(dr_collection_warn_of_exif(c, err));
     DR_TRY(dr_contact_sheet_draw(sheet, err));
-    DR_TRY(dr_png_codec.encode(sheet->image, 0, png, err));
+    DR_TRY(dr_png_codec.encode(sheet->grid.image, 0, png, err));
     DR_TRY(dr_output_write(output, png->data, png->size, err));
     return dr_collection_poll(c, err);
 }
@@ -93,6 +73,9 @@ dr_status dr_records_show(const char *path, const char *output, const dr_show_op
     dr_output file = {0};
     dr_buf png = {0}, text = {0};
     dr_status st = dr_copy_options(&sheet.options, sizeof sheet.options, options, err);
+    if (st == DR_OK && sheet.options.augment)
+        return dr_show_augmented(path, output, &sheet.options, style, report, err);
+    if (st == DR_OK && sheet.options.size[0]) st = dr_fail(err, DR_ERR_ARGUMENT, "show: `size` is only for `augment`");
     if (st == DR_OK) st = dr_collection_open(&sheet.collection, path, sheet.options.reading, err);
     if (st == DR_OK) st = make_sheet(&sheet, output, &file, &png, err);
     if (st == DR_OK && style == DR_STYLE_JSON) write_json(&sheet, output, &text);
@@ -101,7 +84,7 @@ dr_status dr_records_show(const char *path, const char *output, const dr_show_op
     if (st == DR_OK) st = dr_output_commit(&file, err);
     dr_output_discard(&file);
     dr_buf_free(&png);
-    dr_buf_free(&sheet.pixels);
+    dr_grid_free(&sheet.grid);
     dr_collection_free(&sheet.collection);
     return dr_result_return(st, &text, report, err);
 }

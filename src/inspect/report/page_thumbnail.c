@@ -1,4 +1,5 @@
 /* A frame in the page: a small JPEG, with its boxes over it as SVG so that they stay sharp. */
+#include "frame/sizing.h"
 #include "inspect/draw/overlay.h"
 #include "inspect/report/page.h"
 
@@ -106,7 +107,7 @@ static dr_status write_picture(const dr_stats *stats, dr_frame_view *view, dr_is
     size_t size[2];
     dr_buf pixels = {0}, jpeg = {0};
     dr_image picture;
-    dr_view_fit(view, room, size);
+    dr_size_inside(view->size, room, size);
     dr_status st = dr_image_make(&pixels, size[0], size[1], &picture, err);
     if (st == DR_OK) st = dr_view_draw(view, picture, err);
     if (st == DR_OK) st = dr_jpeg_codec.encode(picture, QUALITY, &jpeg, err);

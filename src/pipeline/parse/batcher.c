@@ -95,7 +95,6 @@ static dr_status unpack_row(const dr_batcher_options *options, batch_job *job, s
         DR_TRY(options->start_row(options->context, row, err));
     else
         DR_TRY(dr_unpack_start(row->unpacker, parser, row->record, err));
-    if (row->is_left_out) return DR_OK;
     const dr_bytes *unknown = parser->is_guess ? dr_unpack_find_unknown(row->unpacker, parser) : NULL;
     dr_status st = unknown ? dr_fail(err, DR_ERR_ARGUMENT,
                                      "feature '%.*s' is not in the first records; name the features with parse",
@@ -111,14 +110,12 @@ static dr_status unpack_rows(const dr_batcher *batcher, batch_job *job, size_t t
     dr_batch_row row = {.block = &job->block, .worker = worker, .unpacker = &batcher->unpackers[worker].unpacker};
     for (size_t index = task * job->rows_per_task; index < end; index++) {
         row.record = &job->block.records.items[index];
-        row.is_left_out = false;
         bool is_lost = dr_record_is_lost(row.record);
         dr_status st = is_lost ? DR_ERR_CORRUPT : unpack_row(options, job, index, &row, err);
-        bool is_valid = st == DR_OK && !row.is_left_out;
-        if (valid) valid[index] = is_valid;
-        if (is_valid) continue;
-        if (st != DR_OK && !is_lost && !(options->skip_damaged && dr_is_damage(st))) return st;
-        if (st != DR_OK && index < rows - job->block.fillers) job->skipped++;
+        if (valid) valid[index] = st == DR_OK;
+        if (st == DR_OK) continue;
+        if (!is_lost && !(options->skip_damaged && dr_is_damage(st))) return st;
+        if (index < rows - job->block.fillers) job->skipped++;
         DR_TRY(fill_row(options->parser, job, index, NULL, err));
     }
     return DR_OK;
@@ -195,8 +192,7 @@ static double batch_bytes(const dr_batcher_options *options, bool *is_all) {
 /* How many batches may be under way. */
 static size_t choose_depth(const dr_batcher_options *options, double bytes, bool size_is_known) {
     size_t threads = options->threads;
-    /* Enough rows for every thread, and a batch more, so that none idles at the end of one. */
-    if (options->has_slow_rows) return threads ? threads / (size_t)options->usual_rows + 2 : 1;
+    if (options->has_slow_rows) return dr_depth_for_rows(threads, (size_t)options->usual_rows);
     if (size_is_known && bytes < SMALL_BATCH_BYTES) return DR_MAX(SMALL_BATCH_DEPTH, 2 * threads);
     double ahead = (double)DR_MAX(READ_AHEAD_BYTES, threads * BYTES_PER_THREAD);
     return DR_MAX(DR_MIN((size_t)(ahead / bytes), threads), 1);
@@ -222,6 +218,7 @@ dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_st
         dr_unpacker *unpacker = &batcher->unpackers[i].unpacker;
         unpacker->files = options.files;
         unpacker->fetcher.defers_checks = true;
+        unpacker->cpu = cpu;
         unpacker->to_float = dr_to_float_select(cpu, bypasses_cache);
         unpacker->copy = bypasses_cache ? dr_copy_out_select(cpu) : memcpy;
     }

@@ -11,7 +11,6 @@ typedef struct dr_batch_row {
     const dr_record *record;
     size_t worker;         /* At most the number of threads. */
     dr_unpacker *unpacker; /* That thread's. */
-    bool is_left_out;      /* Set this for a row that is to be blank and not valid, without being damage. */
 } dr_batch_row;
 
 typedef struct dr_batcher_options {

@@ -117,7 +117,7 @@ void dr_parser_convert_image(dr_parser *parser, dr_image_values values, bool cha
         dr_column *column = &parser->columns[i];
         if (!dr_streq(column->field.name, "image") || !column->is_direct || column->field.dtype != DR_UINT8) continue;
         column->to_float = values != DR_IMAGE_UINT8;
-        column->is_signed = values == DR_IMAGE_SIGNED;
+        column->scale = dr_plain_scale(values == DR_IMAGE_SIGNED);
         column->to_planes = channels_first && column->field.rank == 3;
         if (column->to_float) {
             column->row.dtype = DR_FLOAT32;

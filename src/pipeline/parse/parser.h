@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/names.h"
+#include "image/to_float.h"
 #include "store/schema.h"
 #include "tensor/element.h"
 
@@ -19,7 +20,8 @@ typedef struct dr_column {
     bool is_direct;
     dr_array row; /* The type and shape that come out. */
     size_t row_bytes;
-    bool to_float, is_signed, to_planes;
+    bool to_float, to_planes;
+    dr_sample_scale scale;
 } dr_column;
 
 /* It counts its references, and does not change once it is shared. */

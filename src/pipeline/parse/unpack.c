@@ -36,15 +36,6 @@ dr_status dr_unpack_start(dr_unpacker *unpacker, const dr_parser *parser, const 
     return st == DR_OK ? st : dr_record_fail(record, st, err);
 }
 
-dr_status dr_unpack_start_with(dr_unpacker *unpacker, const dr_parser *parser, const dr_bytes *values, dr_error *err) {
-    if (!unpacker->picker.features) DR_TRY(prepare_picker(&unpacker->picker, parser, err));
-    for (size_t i = 0; i < parser->feature_count; i++) {
-        dr_feature *feature = &unpacker->picker.features[i];
-        *feature = (dr_feature){.name = feature->name, .kind = DR_FEATURE_BYTES, .count = 1, .values = &values[i]};
-    }
-    return DR_OK;
-}
-
 static dr_status fail_count(const dr_column *column, size_t count, const char *unit, dr_error *err) {
     const dr_field *field = &column->field;
     return dr_fail(err, DR_ERR_DATA, "feature '%s' has %zu %s, which do not make %s", field->name, count, unit,
@@ -96,11 +87,11 @@ dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, s
         if (!planes) return dr_fail_nomem(err);
         enum { CHANNEL_AXIS = 2 };
         size_t channels = (size_t)column->field.shape[CHANNEL_AXIS];
-        dr_to_planes(values, count / channels, channels, planes);
+        dr_to_planes(values, count / channels, channels, planes, count / channels, unpacker->cpu);
         values = planes;
     }
     if (column->to_float)
-        unpacker->to_float(values, count, column->is_signed, row);
+        unpacker->to_float(values, count, &column->scale, row);
     else if (!column->to_planes)
         unpacker->copy(row, values, column->row_bytes);
     return DR_OK;

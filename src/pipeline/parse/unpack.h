@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/copy.h"
-#include "image/to_float.h"
+#include "image/channels.h"
 #include "pipeline/parse/parser.h"
 #include "record/example_pick.h"
 #include "record/open_files.h"
@@ -15,14 +15,13 @@ typedef struct dr_unpacker {
     dr_example *example;
     bool parsed_in_full; /* The last record is in `example`. */
     dr_buf planes;
-    dr_to_float_fn to_float; /* Whoever unpacks direct columns sets these two. */
+    dr_to_float_fn to_float; /* Whoever unpacks direct columns sets these three. */
     dr_copy_fn copy;
+    dr_cpu_features cpu;
 } dr_unpacker;
 
 /* Reads, checks and parses a record, for the calls below. A failure names the record, where theirs do not. */
 dr_status dr_unpack_start(dr_unpacker *unpacker, const dr_parser *parser, const dr_record *record, dr_error *err);
-/* In place of that, for a parser whose columns are each one byte string: takes those strings as the record. */
-dr_status dr_unpack_start_with(dr_unpacker *unpacker, const dr_parser *parser, const dr_bytes *values, dr_error *err);
 /* Writes a direct column to `row`. */
 dr_status dr_unpack_any_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t number, void *row, dr_error *err);
 static inline dr_status dr_unpack_direct(dr_unpacker *unpacker, const dr_parser *parser, size_t column, void *row,

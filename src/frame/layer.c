@@ -1,0 +1,193 @@
+/* Moves points, boxes and pixels through a layer, and back. */
+#include "frame/layer.h"
+
+#include <math.h>
+
+#include "image/channels.h"
+#include "image/resize.h"
+#include "image/warp.h"
+
+static dr_matrix mirror_of(size_t width) { return dr_matrix_of((dr_point){-1, 1}, (dr_point){(double)width, 0}); }
+
+static dr_matrix resize_of(dr_rect from, dr_rect to) {
+    dr_point scale = {(double)to.width / (double)from.width, (double)to.height / (double)from.height};
+    return dr_matrix_of(
+        scale, (dr_point){(double)to.left - (double)from.left * scale.x, (double)to.top - (double)from.top * scale.y});
+}
+
+dr_layer dr_layer_of_resize(dr_rect window, dr_rect place, size_t mirror_width) {
+    dr_matrix resize = resize_of(window, place);
+    return (dr_layer){.matrix = mirror_width ? dr_matrix_then(resize, mirror_of(mirror_width)) : resize,
+                      .clip = dr_area_of(window),
+                      .is_resize = true,
+                      .window = window,
+                      .place = place,
+                      .mirror_width = mirror_width};
+}
+
+dr_layer dr_layer_shifted(const dr_layer *layer, const size_t offset[2]) {
+    dr_layer shifted = *layer;
+    shifted.matrix = dr_matrix_then(layer->matrix, dr_matrix_shift((double)offset[1], (double)offset[0]));
+    shifted.place.top += offset[0];
+    shifted.place.left += offset[1];
+    if (layer->mirror_width) shifted.mirror_width += 2 * offset[1];
+    return shifted;
+}
+
+/* ---- Labels */
+
+/* Gives fractions of the output. */
+static dr_point move_point(const dr_layer *layer, const size_t size[2], dr_point point) {
+    double height = (double)size[0], width = (double)size[1];
+    if (!layer->is_resize) {
+        dr_point moved = dr_matrix_move(&layer->matrix, point);
+        return (dr_point){moved.x / width, moved.y / height};
+    }
+    dr_rect window = layer->window, place = layer->place;
+    double x =
+        ((point.x - (double)window.left) / (double)window.width * (double)place.width + (double)place.left) / width;
+    double y =
+        ((point.y - (double)window.top) / (double)window.height * (double)place.height + (double)place.top) / height;
+    return (dr_point){layer->mirror_width ? (double)layer->mirror_width / width - x : x, y};
+}
+
+/* Negative for a point that a perspective puts behind the horizon, or all but on it. */
+static double depth_of(const dr_layer *layer, dr_point point) {
+    const double *row = layer->matrix.rows[2];
+    return row[0] * point.x + row[1] * point.y + row[2] - 1e-6;
+}
+
+static void widen(dr_area *area, dr_point point) {
+    *area = (dr_area){.top = DR_MIN(area->top, point.y),
+                      .left = DR_MIN(area->left, point.x),
+                      .bottom = DR_MAX(area->bottom, point.y),
+                      .right = DR_MAX(area->right, point.x)};
+}
+
+bool dr_layer_move_area(const dr_layer *layer, const size_t size[2], dr_area area, dr_area *out) {
+    const dr_point corners[4] = {
+        {area.left, area.top}, {area.right, area.top}, {area.right, area.bottom}, {area.left, area.bottom}};
+    if (isnan(area.top + area.left + area.bottom + area.right)) return false;
+    *out = (dr_area){.top = INFINITY, .left = INFINITY, .bottom = -INFINITY, .right = -INFINITY};
+    for (size_t i = 0; i < 4; i++) {
+        dr_point from = corners[i], to = corners[(i + 1) % 4];
+        double here = depth_of(layer, from), there = depth_of(layer, to);
+        if (here >= 0) widen(out, move_point(layer, size, from));
+        if ((here >= 0) == (there >= 0)) continue;
+        double share = here / (here - there);
+        widen(out,
+              move_point(layer, size, (dr_point){from.x + share * (to.x - from.x), from.y + share * (to.y - from.y)}));
+    }
+    return out->top <= out->bottom;
+}
+
+static void set_edges(dr_box *box, dr_area edges, double down, double across) {
+    box->top = edges.top * down;
+    box->left = edges.left * across;
+    box->bottom = edges.bottom * down;
+    box->right = edges.right * across;
+}
+
+static dr_area edges_of(const dr_box *box) {
+    return (dr_area){.top = box->top, .left = box->left, .bottom = box->bottom, .right = box->right};
+}
+
+bool dr_layer_move_box(const dr_layer *layer, const size_t size[2], dr_box *box) {
+    dr_area moved;
+    if (!dr_layer_move_area(layer, size, edges_of(box), &moved)) return false;
+    if (layer->is_resize) { /* Its place lies within the output. */
+        set_edges(box, moved, 1, 1);
+        return true;
+    }
+    set_edges(box, moved, (double)size[0], (double)size[1]);
+    if (!dr_box_clip(box, dr_area_of(dr_rect_of_size(size)), DR_REPAIR_CROPPED)) return false;
+    dr_box_set_fractions(box, edges_of(box), size);
+    return true;
+}
+
+/* ---- Pixels */
+
+static size_t nearest_edge(double fraction, size_t length) {
+    return (size_t)lround(fmin(fmax(fraction, 0), 1) * (double)length);
+}
+
+dr_rect dr_layer_cover(const dr_layer *layer, const size_t size[2]) {
+    dr_area moved;
+    if (!dr_layer_move_area(layer, size, layer->clip, &moved)) return (dr_rect){0};
+    size_t top = nearest_edge(moved.top, size[0]), left = nearest_edge(moved.left, size[1]);
+    return (dr_rect){.top = top,
+                     .left = left,
+                     .height = nearest_edge(moved.bottom, size[0]) - top,
+                     .width = nearest_edge(moved.right, size[1]) - left};
+}
+
+static dr_status resample(dr_image from, dr_image to, dr_axes axes, const dr_painter *painter, dr_error *err) {
+    if (painter->interpolation == DR_INTERPOLATION_ANTIALIAS)
+        return dr_resample_antialias(from, to, axes, painter->cpu, painter->scratch, err);
+    return dr_resample_linear(from, to, axes, painter->cpu, painter->scratch, err);
+}
+
+static dr_status draw_resize(const dr_layer *layer, dr_image from, dr_image to, const dr_painter *painter,
+                             dr_error *err) {
+    if (to.height == from.height && to.width == from.width)
+        dr_image_copy(from, to);
+    else if (painter->interpolation == DR_INTERPOLATION_AREA)
+        DR_TRY(dr_resize_area(from, to, painter->cpu, painter->scratch, err));
+    else
+        DR_TRY(resample(from, to, dr_whole_axes(from, to), painter, err));
+    if (layer->mirror_width) dr_image_mirror(to);
+    return DR_OK;
+}
+
+dr_status dr_layer_draw(const dr_layer *layer, dr_pixels from, dr_image to, const dr_painter *painter, dr_error *err) {
+    dr_rect cover = dr_layer_cover(layer, (size_t[]){to.height, to.width});
+    if (cover.height == 0 || cover.width == 0) return DR_OK;
+    dr_image part = dr_image_part(to, cover);
+    if (layer->is_resize) return draw_resize(layer, dr_image_part(from.image, layer->window), part, painter, err);
+
+    dr_matrix back =
+        dr_matrix_then(dr_matrix_shift((double)cover.left, (double)cover.top), dr_matrix_inverse(layer->matrix));
+    back = dr_matrix_then(back, dr_matrix_scale(from.scale.x, from.scale.y));
+    if (dr_matrix_keeps_axes(&back)) {
+        dr_axes axes = {.down = {.start = back.rows[1][2], .step = back.rows[1][1]},
+                        .across = {.start = back.rows[0][2], .step = back.rows[0][0]}};
+        return resample(from.image, part, axes, painter, err);
+    }
+    dr_area shown = {.top = layer->clip.top * from.scale.y,
+                     .left = layer->clip.left * from.scale.x,
+                     .bottom = layer->clip.bottom * from.scale.y,
+                     .right = layer->clip.right * from.scale.x};
+    if (from.image.height * from.image.stride > INT32_MAX)
+        return dr_fail(err, DR_ERR_DATA, "a picture of %zux%zu pixels is too large to be warped", from.image.width,
+                       from.image.height);
+    dr_image_warp(from.image, shown, &back, part, painter->cpu);
+    return DR_OK;
+}
+
+/* ---- The way back */
+
+dr_matrix dr_layer_way_back(const dr_layer *layer, dr_origin origin) {
+    const float *further = origin.to_source;
+    dr_matrix back = dr_matrix_inverse(layer->matrix);
+    if (!further) return back;
+    dr_point scale = {further[1] / (double)origin.size[1], further[0] / (double)origin.size[0]};
+    return dr_matrix_then(back, dr_matrix_of(scale, (dr_point){further[3], further[2]}));
+}
+
+void dr_layer_to_source(const dr_layer *layer, const size_t size[2], dr_origin origin, float to_source[4]) {
+    /* Records hold these floats, so a resize rounds after each step, as it always has. */
+    dr_matrix back = layer->is_resize ? resize_of(layer->place, layer->window) : dr_matrix_inverse(layer->matrix);
+    for (size_t axis = 0; axis < 2; axis++) {
+        const double *row = back.rows[1 - axis];
+        bool is_known = dr_matrix_keeps_axes(&back);
+        to_source[axis] = is_known ? (float)((double)size[axis] * row[1 - axis]) : NAN;
+        to_source[axis + 2] = is_known ? (float)row[2] : NAN;
+        if (!origin.to_source) continue;
+        double scale = origin.to_source[axis] / (double)origin.size[axis];
+        to_source[axis] = (float)(to_source[axis] * scale);
+        to_source[axis + 2] = (float)(to_source[axis + 2] * scale + origin.to_source[axis + 2]);
+    }
+    if (!layer->mirror_width) return;
+    to_source[3] += to_source[1] * (float)((double)layer->mirror_width / (double)size[1]);
+    to_source[1] = -to_source[1];
+}

@@ -1,0 +1,33 @@
+/* The pictures that a mosaic draws its partners from: the latest frames of the rank's own order or, early in an epoch,
+ * the first. Each is decoded once, by whichever thread needs it first. Which partners a frame gets follows from the
+ * order alone, so a pass can start anywhere. */
+#pragma once
+
+#include "load/epoch.h"
+#include "load/pictures.h"
+
+/* A frame whose picture several rows may share. It counts its references. */
+typedef struct dr_shared_picture dr_shared_picture;
+
+/* Only the thread that gathers a batch uses it. Start from {0}. */
+typedef struct dr_partners {
+    size_t length;
+    dr_shared_picture **ring;
+    dr_pool *pool;
+} dr_partners;
+
+dr_status dr_partners_open(dr_partners *partners, size_t length, dr_error *err);
+void dr_partners_close(dr_partners *partners);
+
+/* The position of a partner for the frame at `position` of an epoch. */
+uint64_t dr_partners_draw(const dr_partners *partners, uint64_t position, uint64_t frame_count, uint64_t world_size,
+                          dr_random *random);
+/* The frame at that position of the reader's epoch, for the caller to release. */
+dr_status dr_partners_take(dr_partners *partners, const dr_epoch_reader *epoch, uint64_t position, uint64_t world_size,
+                           dr_shared_picture **out, dr_error *err);
+
+/* Any thread may call these. The picture lasts until it is released. */
+dr_status dr_shared_picture_get(dr_shared_picture *shared, dr_picture_reader *reader, const dr_recipe *recipe,
+                                const dr_load_picture **out, dr_error *err);
+/* Leaves NULL behind, and accepts that too. */
+void dr_shared_picture_release(dr_shared_picture **shared);
