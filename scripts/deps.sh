@@ -1,5 +1,5 @@
 #!/bin/sh
-# Checks for the system packages that a job needs: `deps.sh build`, `test`, `fuzz`, `browser` or `bench`.
+# Checks for the system packages that a job needs: `deps.sh build`, `test`, `fuzz`, `interop`, `browser` or `bench`.
 # Debian and Ubuntu get the missing ones installed; other systems get their names.
 set -eu
 missing=""
@@ -21,6 +21,10 @@ check() {
     library libwebp libwebp-dev
     library expat libexpat1-dev
     [ "$1" != bench ] || [ -x /usr/bin/time ] || want time
+    if [ "$1" = interop ] || [ "$1" = bench ]; then # Ultralytics' OpenCV links these.
+        /sbin/ldconfig -p | grep -q 'libGL\.so\.1' || want libgl1
+        /sbin/ldconfig -p | grep -q 'libglib-2\.0\.so' || want libglib2.0-0
+    fi
     [ "$1" != ray ] || { program ip iproute2; program unshare util-linux; }
     [ "$1" != browser ] || program chromium chromium
     if [ "$1" = fuzz ]; then

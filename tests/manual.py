@@ -12,7 +12,8 @@ from support import BUILD, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The pages that need a framework, and the folder of tests that has it. tests/python takes the rest.
-ELSEWHERE = {"moving.md": "interop", "training.md": "training", "clusters.md": "cluster"}
+ELSEWHERE = {"moving.md": "interop", "keras.md": "interop", "clusters.md": "cluster"}
+ELSEWHERE |= dict.fromkeys(["training.md", "ultralytics.md", "torchvision.md", "huggingface.md"], "training")
 ENVIRONMENT = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
 
 

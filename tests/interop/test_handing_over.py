@@ -13,10 +13,24 @@ def ds(tmp_path):
 
 
 def test_batches_pass_to_tf_data(ds):
-    signature = {key: tf.TensorSpec(spec.shape, spec.dtype) for key, spec in ds.element_spec.items()}
-    wanted = [ds[index] for index in range(4)]
-    batches = tf.data.Dataset.from_generator(ds.as_numpy_iterator, output_signature=signature)
+    wanted, batches = [ds[index] for index in range(4)], ds.to_tf()
+    assert batches.cardinality() == tf.data.INFINITE_CARDINALITY
     rectangles.assert_same(batches.take(4).as_numpy_iterator(), wanted)
+
+
+def test_lists_of_boxes_are_ragged_and_each_pass_is_an_epoch(tmp_path):
+    folder = rectangles.make(tmp_path, 8)
+    ds, wanted = (detrec.load(folder, 3, size="source", boxes="yxyx", shuffle=True) for _ in range(2))
+    batches = ds.to_tf()
+    assert len(batches) == 3 and batches.element_spec["boxes"].shape.as_list() == [None, None, 4]
+    for _ in range(2):
+        rectangles.assert_same(list(batches), wanted)
+
+
+def test_any_pipeline_passes_to_tf_data():
+    pairs = detrec.Dataset.range(5).enumerate().filter(lambda _, number: number % 2 == 0).to_tf()
+    assert pairs.cardinality() == tf.data.UNKNOWN_CARDINALITY
+    assert list(pairs.as_numpy_iterator()) == [(0, 0), (2, 2), (4, 4)]
 
 
 def test_batches_pass_to_keras(ds):
@@ -24,5 +38,11 @@ def test_batches_pass_to_keras(ds):
     layers = tf.keras.layers
     model = tf.keras.Sequential([tf.keras.Input((32, 32, 3)), layers.GlobalAveragePooling2D(), layers.Dense(1)])
     model.compile(tf.keras.optimizers.SGD(0.05), "mse")
-    done = model.fit(((b["image"], b["num_boxes"]) for b in ds), steps_per_epoch=3, epochs=5, shuffle=False, verbose=0)
+    done = model.fit(
+        ds.to_tf().map(lambda batch: (batch["image"], batch["num_boxes"])),
+        steps_per_epoch=3,
+        epochs=5,
+        shuffle=False,
+        verbose=0,
+    )
     assert done.history["loss"][-1] < done.history["loss"][0]

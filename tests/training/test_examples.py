@@ -16,6 +16,24 @@ def test_a_few_steps_of_the_detector_lower_its_loss(tmp_path):
     assert last < 0.8 * first and float(re.search(r"AP50 ([\d.]+)", said)[1]) > 0
 
 
+def test_a_few_steps_of_fine_tuning_lower_detrs_loss(tmp_path):
+    run("sample", streets := tmp_path / "streets", "--frames", 8)
+    command = [
+        sys.executable,
+        ROOT / "examples/finetune_detr.py",
+        streets,
+        streets,
+        "--steps",
+        "12",
+        "--longest",
+        "320",
+    ]
+    said = subprocess.check_output(command, text=True)
+    first, last = map(float, re.findall(r"loss ([\d.]+)", said))
+    # Twelve steps teach it too little for a score worth checking.
+    assert last < first and "AP50" in said
+
+
 def test_batches_pass_to_jax(tmp_path):
     code = """
 import detrec, jax, sys
