@@ -62,6 +62,7 @@ fuzz: test-tools
 	scripts/fuzz.sh
 
 interop: python
+	@scripts/deps.sh interop
 	@scripts/venv.sh interop
 	.venv/interop/bin/pytest tests/interop
 	@scripts/venv.sh training

@@ -33,7 +33,12 @@ def finish(result: Result) -> NoReturn:
     os._exit(0)
 
 
-def report(make: Callable[[], Iterable[Any]], batch_size: int, check: Callable[[], None] = lambda: None) -> NoReturn:
+def report(
+    make: Callable[[], Iterable[Any]],
+    batch_size: int,
+    check: Callable[[], None] = lambda: None,
+    seconds: float = harness.SECONDS,
+) -> NoReturn:
     """In the child, after its imports: reads an endless dataset, checks, and finishes.
 
     The rate leaves out some warming up, in which buffers fill and functions are compiled.
@@ -42,7 +47,7 @@ def report(make: Callable[[], Iterable[Any]], batch_size: int, check: Callable[[
     batches = iter(make())
     batch = next(batches)
     first = time.perf_counter()
-    for duration in (harness.SECONDS * 2 / 3, harness.SECONDS):
+    for duration in (seconds * 2 / 3, seconds):
         begin, count = time.perf_counter(), 0
         while (elapsed := time.perf_counter() - begin) < duration:
             batch = next(batches)  # Held while the next one is fetched, as a training loop does.

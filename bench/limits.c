@@ -13,6 +13,7 @@
 #include "base/threads.h"
 #include "image/codec.h"
 #include "image/inflate.h"
+#include "image/resize.h"
 #include "image/to_float.h"
 #include "io/file.h"
 #include "record/framing.h"
@@ -30,7 +31,7 @@ typedef struct {
 
 typedef struct {
     dr_decoder decoder;
-    dr_buf buffer;
+    dr_buf buffer, scratch;
     dr_random random;
     pthread_t thread;
 } worker;
@@ -73,7 +74,7 @@ static size_t row_bytes(void) { return (numbers[RECORD_BYTES] + 3 * numbers[IMAG
 static void prepare_rows(input *file, const char *path) {
     open_file(file, path);
     expect(numbers[RECORD_BYTES] && file->size % numbers[RECORD_BYTES] == 0, "load records of differing sizes");
-    if (!rows) rows = dr_pool_take(dr_pool_new(), numbers[ROWS_IN_TURN] * row_bytes());
+    if (!rows) rows = dr_pool_take(dr_pool_new(NULL), numbers[ROWS_IN_TURN] * row_bytes());
     expect(rows, "allocate");
     to_float = dr_to_float_select(dr_cpu_detect(), numbers[PAST_CACHE]);
     copy = numbers[PAST_CACHE] ? dr_copy_out_select(dr_cpu_detect()) : memcpy;
@@ -86,12 +87,13 @@ static void load_record(worker *self, const input *file, size_t index) {
     uint8_t *buffer = dr_buf_reset(&self->buffer, piece), *image = rows + index % numbers[ROWS_IN_TURN] * row_bytes();
     uint8_t *others = image + numbers[IMAGE_BYTES] * sizeof(float);
     uint32_t crc = 0, stated = 0;
+    dr_sample_scale scale = dr_plain_scale(true);
     for (size_t at = DR_RECORD_HEADER, count; at < end; at += count) {
         count = DR_MIN(piece, (at < image_start ? image_start : at < image_end ? image_end : end) - at);
         expect(pread(file->fd, buffer, count + DR_RECORD_FOOTER, (off_t)(offset + at)) > 0, "read");
         crc = dr_crc32c(crc, buffer, count), stated = dr_load_le32(buffer + count);
         if (at >= image_start && at < image_end)
-            to_float(buffer, count, true, (float *)image + (at - image_start));
+            to_float(buffer, count, &scale, (float *)image + (at - image_start));
         else
             others = (uint8_t *)copy(others, buffer, count) + count;
     }
@@ -115,6 +117,15 @@ static dr_image decode_with(dr_decoder *decoder, const input *file) {
 static void decode(worker *self, const input *file, size_t index) {
     (void)index;
     decode_with(&self->decoder, file);
+}
+
+static void decode_and_resize(worker *self, const input *file, size_t index) {
+    (void)index;
+    dr_image to;
+    expect(dr_image_make(&self->buffer, numbers[0], numbers[0], &to, NULL) == DR_OK &&
+               dr_resize_linear(decode_with(&self->decoder, file), to, self->decoder.cpu, &self->scratch, NULL) ==
+                   DR_OK,
+           "resize");
 }
 
 /* The PNG fast path leaves the file's zlib stream in its scratch memory. */
@@ -175,6 +186,7 @@ int main(int count, char **arguments) {
         {"read", 0, open_file, read_file},                 /* A step reads a whole file. */
         {"load", LOAD_NUMBERS, prepare_rows, load_record}, /* It reads, checks and converts a record. */
         {"decode", 0, keep_contents, decode},              /* It decodes an image that is in memory. */
+        {"resize", 1, keep_contents, decode_and_resize},   /* It also resizes that to a square of that side. */
         {"inflate", 0, keep_stream, inflate_literals},     /* It inflates a PNG's stream. */
         {"isal", 0, keep_stream, inflate_by_isal},
     };
