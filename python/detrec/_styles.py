@@ -28,9 +28,10 @@ def _moved(value: Any, move: Callable[[torch.Tensor], torch.Tensor]) -> Any:
 class _Styled:
     _origin: Origin
 
-    def to(self, device: Any, non_blocking: bool = False) -> Any:
+    def to(self, device: str | torch.device | int, *, non_blocking: bool = False) -> Any:
         """The batch on that device. Lightning and Accelerate call this, where they would else make a plain copy."""
-        return _moved(self, lambda tensor: tensor.to(device, non_blocking=non_blocking))
+        place = torch.device(device)  # It refuses a dtype, which would round the labels.
+        return _moved(self, lambda tensor: tensor.to(place, non_blocking=non_blocking))
 
 
 class StyledDict(_Styled, dict[str, Any]):
@@ -64,9 +65,9 @@ def _is_rect(options: Mapping[str, Any]) -> bool:
 
 
 def _is_fitted(options: Mapping[str, Any]) -> bool:
-    """Whether `fit` is what brings a picture to its size."""
+    """Whether `fit` brings a picture to its size, now or once a recipe is switched off."""
     is_pair = not isinstance(options.get("size"), str | Mapping)
-    return is_pair and not _is_rect(options) and not _recipe_of(options)
+    return is_pair and not _is_rect(options)
 
 
 def _objects(origin: Origin, row: int) -> dict[str, torch.Tensor]:
@@ -103,7 +104,9 @@ def _huggingface_defaults(options: Mapping[str, Any]) -> dict[str, Any]:
         raise InvalidArgumentError("Hugging Face's models need the picture at the top left: use fit='pad'")
     defaults: dict[str, Any] = {"image": "unit", "normalize": "imagenet"}
     if not _has_own_geometry(options):
-        defaults |= {"size": {"shortest": 800, "longest": 1333}, "interpolation": "antialias"}
+        defaults["size"] = {"shortest": 800, "longest": 1333}
+    if _recipe_of(options) != "yolo":  # Its warp needs the linear one.
+        defaults["interpolation"] = "antialias"
     return defaults | ({"fit": "stretch"} if _is_fitted(defaults | dict(options)) else {})
 
 

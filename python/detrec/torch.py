@@ -180,7 +180,10 @@ class Loader(_Share):
         """The single frames of all ranks, so that `len(loader.dataset)` is what it is with a DataLoader."""
         options = {key: value for key, value in self._options.items() if key not in _OF_SAMPLERS}
         with starting_in(self.batches._recipe.directory):
-            return MapDataset(self._path, **options)
+            frames = MapDataset(self._path, **options)
+        if self.batches._augment is not None:
+            frames.batches._set_augment(self.batches._augment)
+        return frames
 
     @property
     def sampler(self) -> Self:
@@ -197,7 +200,6 @@ class Loader(_Share):
     def set_augment(self, augment: Augment) -> None:
         """Changes `augment` from the next pass on."""
         self.batches.set_augment(augment)
-        self._options = self._options | {"augment": augment}
         vars(self).pop("dataset", None)
 
     @property

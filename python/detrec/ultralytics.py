@@ -9,7 +9,7 @@ import functools
 import importlib.util
 import itertools
 import json
-import tempfile
+import os
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -67,24 +67,32 @@ def _describe_built(folder: Path) -> dict[str, Any]:
     return data | {"names": detrec.load(data["train"], 1, image=None, size=(32, 32), targets=False).classes}
 
 
+def _write_yaml(path: Path, data: Mapping[str, Any]) -> str:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(data, ensure_ascii=False), encoding="utf-8")  # JSON is YAML too.
+    return str(path)
+
+
 class _Frames:
     """What the trainer asks of a loader's dataset. `place` is a split's value in `data`, as Ultralytics resolved it."""
 
-    def __init__(self, place: Any, data: Mapping[str, Any], args: Any, on_error: str) -> None:
+    def __init__(self, place: Any, split: str, owner: Any) -> None:
+        """`owner` is the trainer or the validator."""
+        data = owner.data
         if data.get("channels", 3) != 3:
             raise detrec.InvalidArgumentError(f"detrec cannot honour channels={data['channels']}; it gives RGB")
-        self.place, self.single_class, self.on_error = place, args.single_cls, on_error
+        self.place, self.single_class, self.on_error = place, owner.args.single_cls, owner.on_error
         self.loader: _Loader | None = None
-        self.path = place
         self.names = [name for _, name in sorted(data["names"].items())]
         if _is_built(place):
+            self.path = place
             return
         # The user's file could resolve to other folders under detrec's rules, and may repeat a name.
         self.names = [str(number) for number in range(_ANY_CLASSES if self.single_class else len(self.names))]
-        described = {"train": place, "names": self.names} | {key: data[key] for key in data.keys() & {"kpt_shape"}}
-        self._folder = tempfile.TemporaryDirectory()
-        self.path = Path(self._folder.name) / "data.yaml"
-        self.path.write_text(json.dumps(described, ensure_ascii=False), encoding="utf-8")
+        described = {split: place, "names": self.names} | {key: data[key] for key in data.keys() & {"kpt_shape"}}
+        self.path = _write_yaml(
+            Path(owner.save_dir) / f"detrec/{split}_{os.environ.get('RANK', 0)}/data.yaml", described
+        )
 
     def check_classes(self, classes: list[str]) -> None:
         for number, (own, named) in enumerate(itertools.zip_longest(classes, self.names)):
@@ -105,9 +113,9 @@ class _Frames:
                 classes = batch["labels"][row].astype(np.float32)[:, None] * (not self.single_class)
                 name, shape = to_file_name(batch["frame_id"][row]), tuple(batch["source_size"][row].tolist())
                 labels.append({"im_file": name, "shape": shape, "cls": classes, "bboxes": batch["boxes"][row]})
-        if dropped := batches.counts["dropped"]:
+        if changed := {key: batches.counts[key] for key in ("dropped", "repaired") if batches.counts[key]}:
             warnings.warn(
-                f"{self.place}: these boxes are left out: {dropped}; `detrec report` lists them", stacklevel=1
+                f"{self.place}: some boxes are not as labelled: {changed}; `detrec report` lists them", stacklevel=1
             )
         return labels
 
@@ -147,7 +155,6 @@ class _Loader:
     num_workers = 0
 
     def __init__(self, dataset: _Frames, batch_size: int, owner: Any, options: dict[str, Any]) -> None:
-        """`owner` is the trainer or the validator."""
         side = owner.args.imgsz
         options |= {"size": (side, side) if isinstance(side, int) else side, "on_error": dataset.on_error}
         options["pin_memory"] = owner.device.type == "cuda"
@@ -191,17 +198,13 @@ class DetectionTrainer(ultralytics.models.yolo.detect.DetectionTrainer):  # type
         if importlib.util.find_spec("albumentations"):
             warnings.warn("detrec's trainer leaves out the blur, grey and CLAHE that Albumentations adds", stacklevel=1)
         if Path(self.args.data).is_dir() and any(Path(self.args.data).glob("*/detrec.json")):
-            # The last validation reads `data` again, as a YAML file. JSON is YAML too.
-            described = Path(self.save_dir) / "data.yaml"
-            text = json.dumps(_describe_built(Path(self.args.data)), ensure_ascii=False)
-            described.parent.mkdir(parents=True, exist_ok=True)
-            described.write_text(text, encoding="utf-8")
-            self.args.data = str(described)
+            # The last validation reads `data` again, as a YAML file.
+            self.args.data = _write_yaml(Path(self.save_dir) / "data.yaml", _describe_built(Path(self.args.data)))
         data: dict[str, Any] = super().get_dataset()
         return data
 
     def build_dataset(self, img_path: Any, mode: str = "train", batch: int | None = None) -> _Frames:
-        return _Frames(img_path, self.data, self.args, self.on_error)
+        return _Frames(img_path, mode, self)
 
     def get_dataloader(self, dataset_path: Any, batch_size: int = 16, rank: int = 0, mode: str = "train") -> _Loader:
         options: dict[str, Any] = {"rank": 0, "world_size": 1} if rank < 0 else {}
@@ -227,7 +230,7 @@ class DetectionValidator(ultralytics.models.yolo.detect.DetectionValidator):  # 
 
     def get_dataloader(self, dataset_path: Any, batch_size: int) -> _Loader:
         _check_honoured(self.args, {name: _REFUSED[name] for name in ("fraction", "classes")})
-        frames = _Frames(dataset_path, self.data or {}, self.args, self.on_error)
+        frames = _Frames(dataset_path, "val", self)
         if len(self.names or ()) < len(frames.names) and not self.args.single_cls:
             raise detrec.InvalidArgumentError(f"the model has fewer classes than the {len(frames.names)} of `data`")
         options: dict[str, Any] = {"rank": 0, "world_size": 1, "rect": self.args.rect and {"stride": self.stride}}

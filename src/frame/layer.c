@@ -36,7 +36,7 @@ dr_layer dr_layer_shifted(const dr_layer *layer, const size_t offset[2]) {
 
 /* ---- Labels */
 
-/* Gives fractions of the output. */
+/* Gives fractions of the output. NaN for a point that a perspective puts behind the horizon. */
 static dr_point move_point(const dr_layer *layer, const size_t size[2], dr_point point) {
     double height = (double)size[0], width = (double)size[1];
     if (!layer->is_resize) {
@@ -51,11 +51,7 @@ static dr_point move_point(const dr_layer *layer, const size_t size[2], dr_point
     return (dr_point){layer->mirror_width ? (double)layer->mirror_width / width - x : x, y};
 }
 
-/* Negative for a point that a perspective puts behind the horizon, or all but on it. */
-static double depth_of(const dr_layer *layer, dr_point point) {
-    const double *row = layer->matrix.rows[2];
-    return row[0] * point.x + row[1] * point.y + row[2] - 1e-6;
-}
+static const dr_area NOWHERE = {.top = INFINITY, .left = INFINITY, .bottom = -INFINITY, .right = -INFINITY};
 
 static void widen(dr_area *area, dr_point point) {
     *area = (dr_area){.top = DR_MIN(area->top, point.y),
@@ -65,20 +61,53 @@ static void widen(dr_area *area, dr_point point) {
 }
 
 bool dr_layer_move_area(const dr_layer *layer, const size_t size[2], dr_area area, dr_area *out) {
-    const dr_point corners[4] = {
-        {area.left, area.top}, {area.right, area.top}, {area.right, area.bottom}, {area.left, area.bottom}};
-    if (isnan(area.top + area.left + area.bottom + area.right)) return false;
-    *out = (dr_area){.top = INFINITY, .left = INFINITY, .bottom = -INFINITY, .right = -INFINITY};
-    for (size_t i = 0; i < 4; i++) {
-        dr_point from = corners[i], to = corners[(i + 1) % 4];
-        double here = depth_of(layer, from), there = depth_of(layer, to);
-        if (here >= 0) widen(out, move_point(layer, size, from));
+    bool is_whole = true;
+    *out = NOWHERE;
+    for (size_t corner = 0; corner < 4; corner++) {
+        dr_point moved = move_point(
+            layer, size, (dr_point){corner % 2 ? area.right : area.left, corner / 2 ? area.bottom : area.top});
+        is_whole &= !isnan(moved.x + moved.y);
+        widen(out, moved);
+    }
+    return is_whole;
+}
+
+/* A cut adds at most one corner to a convex outline, but rounding can make it add half as many again. */
+typedef struct {
+    size_t count;
+    dr_point corners[24];
+} outline;
+
+/* The part where line[0] * x + line[1] * y + line[2] is not negative. */
+static outline cut_outline(const outline *whole, const double line[3]) {
+    outline part = {0};
+    for (size_t i = 0; i < whole->count; i++) {
+        dr_point from = whole->corners[i], to = whole->corners[(i + 1) % whole->count];
+        double here = line[0] * from.x + line[1] * from.y + line[2], there = line[0] * to.x + line[1] * to.y + line[2];
+        if (here >= 0) part.corners[part.count++] = from;
         if ((here >= 0) == (there >= 0)) continue;
         double share = here / (here - there);
-        widen(out,
-              move_point(layer, size, (dr_point){from.x + share * (to.x - from.x), from.y + share * (to.y - from.y)}));
+        part.corners[part.count++] = (dr_point){from.x + share * (to.x - from.x), from.y + share * (to.y - from.y)};
     }
-    return out->top <= out->bottom;
+    return part;
+}
+
+/* For an area that reaches behind the horizon, whose corners bound nothing: the bounds of what shows of it. */
+static bool move_shown_part(const dr_layer *layer, const size_t size[2], dr_area area, dr_area *out) {
+    const double(*rows)[3] = layer->matrix.rows;
+    outline shown = {
+        .count = 4,
+        .corners = {
+            {area.left, area.top}, {area.right, area.top}, {area.right, area.bottom}, {area.left, area.bottom}}};
+    for (size_t axis = 0; axis < 2; axis++) {
+        double far_edge[3];
+        for (size_t i = 0; i < 3; i++) far_edge[i] = (double)size[1 - axis] * rows[2][i] - rows[axis][i];
+        shown = cut_outline(&shown, rows[axis]);
+        shown = cut_outline(&shown, far_edge);
+    }
+    *out = NOWHERE;
+    for (size_t i = 0; i < shown.count; i++) widen(out, move_point(layer, size, shown.corners[i]));
+    return out->top < out->bottom && out->left < out->right;
 }
 
 static void set_edges(dr_box *box, dr_area edges, double down, double across) {
@@ -94,7 +123,8 @@ static dr_area edges_of(const dr_box *box) {
 
 bool dr_layer_move_box(const dr_layer *layer, const size_t size[2], dr_box *box) {
     dr_area moved;
-    if (!dr_layer_move_area(layer, size, edges_of(box), &moved)) return false;
+    if (!dr_layer_move_area(layer, size, edges_of(box), &moved) && !move_shown_part(layer, size, edges_of(box), &moved))
+        return false;
     if (layer->is_resize) { /* Its place lies within the output. */
         set_edges(box, moved, 1, 1);
         return true;
@@ -113,7 +143,7 @@ static size_t nearest_edge(double fraction, size_t length) {
 
 dr_rect dr_layer_cover(const dr_layer *layer, const size_t size[2]) {
     dr_area moved;
-    if (!dr_layer_move_area(layer, size, layer->clip, &moved)) return (dr_rect){0};
+    if (!dr_layer_move_area(layer, size, layer->clip, &moved)) return dr_rect_of_size(size);
     size_t top = nearest_edge(moved.top, size[0]), left = nearest_edge(moved.left, size[1]);
     return (dr_rect){.top = top,
                      .left = left,

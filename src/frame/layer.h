@@ -43,8 +43,8 @@ dr_layer dr_layer_of_resize(dr_rect window, dr_rect place, size_t mirror_width);
 /* The same layer in an output that has this many more rows above, and columns to the left. */
 dr_layer dr_layer_shifted(const dr_layer *layer, const size_t offset[2]);
 
-/* From the source's pixels to fractions of an output of `size`: the bounds of its part before the horizon. False if
- * there is none. */
+/* From the source's pixels to fractions of an output of `size`: the bounds of its corners. False if one has no place.
+ */
 bool dr_layer_move_area(const dr_layer *layer, const size_t size[2], dr_area area, dr_area *out);
 /* The same for a box within the clip, which is then cut to the output. False if none of it shows. */
 bool dr_layer_move_box(const dr_layer *layer, const size_t size[2], dr_box *box);

@@ -176,8 +176,6 @@ static dr_status read_geometry(dr_frame_plan *plan, const dr_frameset *set, dr_e
     frame->fit = sizing->rule == DR_SIZE_FIXED ? (dr_fit)chosen : DR_FIT_STRETCH;
     plan->recipe_sizing = *sizing;
     if (fit && frame->fit == DR_FIT_LETTERBOX) plan->recipe_sizing.rule = DR_SIZE_INSIDE;
-    if (fit && recipe && recipe->fits_itself)
-        return dr_value_fail(fit, err, DR_ERR_DATA, "this recipe places the picture itself, so it takes no `fit`");
     if (!dr_sizing_varies(sizing)) return DR_OK;
     memset(frame->size, 0, sizeof frame->size);
     if (fit) return dr_value_fail(fit, err, DR_ERR_DATA, "it has no use where each picture has its own size");
@@ -284,7 +282,9 @@ dr_status dr_frame_plan_finish(dr_frame_plan *plan, dr_frameset *set, dr_error *
         /* TFDS's records can be batched as they are, like any others. */
         plan->has_steps |= ((*part)->keys && (*part)->keys != &dr_tfds_keys) || !fits_set_as_stored(*part);
     }
-    if (!plan->has_steps) return DR_OK;
+    const dr_value *cache = dr_value_get(plan->settings, "cache");
+    if (!plan->has_steps)
+        return cache ? dr_as_bad_argument(dr_value_int(cache, 0, INT64_MAX, &(int64_t){0}, err), err) : DR_OK;
     if (!any_encoded && !any_tensors)
         return dr_fail(
             err, DR_ERR_ARGUMENT,

@@ -75,6 +75,8 @@ def test_a_cache_alone_leaves_stored_rows_as_they_are(tmp_path):
     built = rectangles.make(tmp_path, 3, layout="tensors", size=[64, 64], targets=True)
     (built / "detrec.json").unlink()
     assert_same(detrec.load(built, 2, cache=10**6), detrec.load(built, 2))
+    with pytest.raises(detrec.InvalidArgumentError, match="cache"):
+        detrec.load(built, 2, cache=-1)
 
 
 def test_difficult_objects_are_marked(tmp_path):
@@ -200,6 +202,7 @@ def test_coco_results_names_what_it_cannot_do(coco, tmp_path):
         (ds, ([[[0, 0, 1, 1]]], [[1, 1]], [[0]]), r"boxes \[N, 4\]"),
         (ds, ([[[0, 0, 1, 1]]], [[1]], [[2]]), "label 2 is none of the 2"),
         (ds, ([[[0, 0, 1, 1]]], [[0]], [[0.5]]), "whole numbers"),
+        (ds, ([[[5, 5, np.inf, 20]]], [[1]], [[0]]), "no place in the source"),
         (mosaic, ([[[0, 0, 1, 1]]], [[1]], [[0]]), "made of several"),
         (detrec.load(coco, 1, size=(32, 32)), ([[]], [[]], [[]]), "a load with `boxes`"),
     ]:

@@ -241,6 +241,23 @@ def test_an_object_that_reaches_behind_the_horizon_keeps_its_box(tmp_path):
         assert len(frame["boxes"]) == 1 and shows[area_of(frame["boxes"][0], 1)].sum() == shows.sum() > 0
 
 
+def test_the_box_of_an_object_across_the_horizon_is_what_shows_of_it(tmp_path):
+    pixels = np.zeros((320, 320, 3), np.uint8)
+    pixels[:60] = 255
+    write(tmp_path / "training/image_2/0.png", image_bytes(pixels))
+    write(tmp_path / "training/label_2/0.txt", kitti_row("Car", 0, 0, 320, 60))
+    checked = 0
+    for frame in frames(load(tmp_path, STILL_YOLO | {"perspective": 0.01}, size=(320, 320), epochs=120)):
+        depths = np.linalg.inv(frame["transform"])[2] @ [[0, 320, 0, 320], [0, 0, 60, 60], [1, 1, 1, 1]]
+        if depths.min() < 0 and len(frame["boxes"]):
+            rows, columns = np.nonzero(frame["image"][..., 0] > 127)
+            np.testing.assert_allclose(
+                frame["boxes"][0], [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], atol=12
+            )
+            checked += 1
+    assert checked > 5
+
+
 @pytest.mark.parametrize("augment", [{"mosaic": 1}, "yolo"], ids=str)
 def test_the_boxes_that_a_dataset_drops_are_counted_for_partners_too(tmp_path, augment):
     source = numbered_set(tmp_path, 2)
@@ -295,7 +312,6 @@ def is_served(ds, index):
         ({"augment": {"recipe": "yolo", "mixup": 2}}, "mixup"),
         ({"augment": {"recipe": "ssd", "side_range": (4, 1)}}, "lower factor comes first"),
         ({"augment": {"recipe": "ssd", "sampler_options": []}}, "sampler_options"),
-        ({"augment": "yolo", "fit": "crop"}, "takes no `fit`"),
         ({"augment": "lsj", "size": "source"}, r"as \(height, width\)"),
         ({"augment": "ssd", "fit": "crop"}, "another `fit`"),
         ({"augment": {"recipe": "ssd", "min_aspect_ratio": 5}}, "above max_aspect_ratio"),

@@ -191,6 +191,24 @@ def test_a_batch_that_a_framework_has_moved_still_leads_to_its_source(folder, st
     assert len(results) == 6 and results == detrec.coco_results(loader, batch, *arguments)
 
 
+@pytest.mark.parametrize("style", ["huggingface", "ultralytics"])
+@pytest.mark.parametrize(("first", "then"), [("rtdetr", None), ("lsj", None), (None, "yolo")])
+def test_after_set_augment_a_style_gives_what_a_new_loader_would(folder, style, first, then):
+    options = {"style": style, "size": (64, 64)} | ({"interpolation": "linear"} if then == "yolo" else {})
+    changed, new = (Loader(folder, 7, augment=augment, **options) for augment in (first, then))
+    changed.set_augment(then)
+    torch.testing.assert_close(
+        *([batch[key] for batch in each for key in batch if key != "im_file"] for each in (changed, new)),
+        equal_nan=True,
+    )
+    assert torch.equal(changed.dataset[3]["image"], new.dataset[3]["image"])
+
+
+def test_a_batch_is_not_moved_to_a_dtype(folder):
+    with pytest.raises(TypeError):
+        next(iter(Loader(folder, 2, style="huggingface", size=(8, 8)))).to(torch.bfloat16)
+
+
 def test_a_picture_without_a_number_has_an_id_of_its_own(tmp_path):
     for name in ("1", "a"):
         write(tmp_path / f"training/image_2/{name}.png", image_bytes(noise(8, 8)))

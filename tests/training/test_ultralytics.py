@@ -143,8 +143,8 @@ def test_what_is_left_out_is_told(data, tmp_path):
 
     root = shutil.copytree(data.parent, tmp_path / "set")
     (root / "data.yaml").write_text(json.dumps(json.loads(data.read_text()) | {"path": str(root)}))
-    (root / "labels/val/0_000000.txt").write_text("0 0.5 0.5 0 0.1\n")
-    with pytest.warns(UserWarning, match="left out: {'no_area': 1}"):
+    (root / "labels/val/0_000000.txt").write_text("0 0.5 0.5 0 0.1\n0 0.9 0.5 0.6 0.2\n")
+    with pytest.warns(UserWarning, match="'dropped': {'no_area': 1}, 'repaired': {'clipped': "):
         assert len(validation_loader(root / "data.yaml", tmp_path).dataset) == VAL
     image = root / "images/val/0_000001.png"
     image.write_bytes(image.read_bytes()[:-100])
@@ -163,6 +163,13 @@ def test_the_validator_sees_in_built_folders_what_the_stock_one_sees_in_their_so
     found = YOLO("yolo11n.yaml").val(DetectionValidator, data=tmp_path / "built.yaml", **options)
     wanted = YOLO("yolo11n.yaml").val(data=data, **options)
     assert found.nt_per_class.tolist() == wanted.nt_per_class.tolist() and found.nt_per_class.sum() > 0
+
+
+def test_the_validator_refuses_classes_that_the_model_lacks(data, tmp_path):
+    described = json.loads(data.read_text()) | {"names": [f"c{number}" for number in range(81)]}
+    (tmp_path / "more.yaml").write_text(json.dumps(described))
+    with pytest.raises(detrec.InvalidArgumentError, match="fewer classes than the 81"):
+        YOLO("yolo11n.yaml").val(DetectionValidator, data=tmp_path / "more.yaml", project=tmp_path, device="cpu")
 
 
 @pytest.mark.parametrize("side", [640, 416])
