@@ -29,7 +29,7 @@ class Result:
 
 def finish(result: Result) -> NoReturn:
     """Ends the child at once, whatever threads it has."""
-    print(json.dumps(astuple(result)), flush=True)
+    print("\n" + json.dumps(astuple(result)), flush=True)
     os._exit(0)
 
 
@@ -65,7 +65,7 @@ def measure(script: str, way: str, *arguments: object) -> Result:
     done = subprocess.run([sys.executable, script, way, *map(str, arguments)], env=environment, capture_output=True)
     if done.returncode:
         sys.exit(done.stderr.decode())
-    result = Result(*json.loads(done.stdout))
+    result = Result(*json.loads(done.stdout.splitlines()[-1]))  # A peer may have shown its progress.
     print(f"  {way}: {result.rate:,.0f}/s", file=sys.stderr)
     return result
 
