@@ -3,7 +3,7 @@
 
 dr_sample_scale dr_plain_scale(bool is_signed) {
     /* Doubling is exact, so it can be folded into the step without changing a bit. */
-    float step = (is_signed ? 2 : 1) * (1.0f / 255), shift = is_signed;
+    float step = (is_signed ? 2.0f : 1.0f) * (1.0f / 255), shift = is_signed;
     return (dr_sample_scale){.step = {step, step, step}, .shift = {shift, shift, shift}};
 }
 

@@ -29,7 +29,7 @@ enum {
     VALID,
     KEY_COUNT
 };
-_Static_assert(KEY_COUNT <= (int)DR_MOST_BATCH_KEYS, "each key needs a part");
+_Static_assert((size_t)KEY_COUNT <= (size_t)DR_MOST_BATCH_KEYS, "each key needs a part");
 
 /* Of one row or, from BOXES to AREA, of one object. */
 static const dr_field fields[KEY_COUNT] = {

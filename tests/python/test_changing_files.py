@@ -130,7 +130,7 @@ def test_a_change_in_mid_pass_gives_all_the_old_data_or_an_error(opened, change)
     change(newer)
     try:
         values.extend(map(value_of, iterator))
-    except detrec.FileChangedError:
+    except (detrec.FileChangedError, detrec.NotFoundError):  # A thread that reads ahead may find the folder away.
         values += [1] * (length - len(values))
     assert values == [1] * length
 
