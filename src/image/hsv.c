@@ -1,4 +1,4 @@
-/* Both paths take the same steps in float, so they give the same bytes. Hue is counted in sixths of a turn. */
+/* All paths take the same steps in float, so they give the same bytes. Hue is counted in sixths of a turn. */
 #include "image/hsv.h"
 
 #include <math.h>
@@ -58,9 +58,64 @@ DR_TARGET_AVX2 static void change_avx2(uint8_t *pixel, size_t count, dr_hsv_chan
     }
     change_portable(pixel, count, change);
 }
+
+#define WIDE _mm512_set1_ps
+
+DR_TARGET_AVX512 static inline __m512i to_wide_channel(__m512 k, __m512 value, __m512 new_chroma) {
+    /* A whole number times six is exact, so fusing changes no bit. */
+    k = _mm512_fnmadd_ps(_mm512_floor_ps(_mm512_mul_ps(k, WIDE(1.0f / 6))), WIDE(6), k);
+    __m512 share = _mm512_max_ps(_mm512_min_ps(_mm512_min_ps(k, _mm512_sub_ps(WIDE(4), k)), WIDE(1)), WIDE(0));
+    return _mm512_cvttps_epi32(_mm512_add_ps(_mm512_sub_ps(value, _mm512_mul_ps(new_chroma, share)), WIDE(0.5f)));
+}
+
+/* Two passes over a piece of the row keep each chain of steps short enough for the CPU to overlap several. */
+DR_TARGET_AVX512 static void change_avx512(uint8_t *pixel, size_t count, dr_hsv_change change) {
+    enum { GROUP = 16, GROUPS = 16 };
+    const __mmask64 low_bytes = 0x1111111111111111;
+    const __m512i reds = _mm512_setr_epi32(0, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 33, 36, 39, 42, 45);
+    uint8_t order[64];
+    for (size_t i = 0; i < sizeof order; i++) order[i] = (uint8_t)(i / 3 * 4 + i % 3);
+    const __m512i drop_fourth = _mm512_loadu_si512(order);
+    __m512 hues[GROUPS], values[GROUPS], chromas[GROUPS];
+    for (size_t piece; count > 0; count -= piece, pixel += 3 * piece) {
+        piece = DR_MIN(count, GROUP * GROUPS);
+        for (size_t i = 0; i * GROUP < piece; i++) {
+            __mmask64 present = _bzhi_u64(UINT64_MAX, 3 * DR_MIN(piece - i * GROUP, GROUP));
+            __m512i bytes = _mm512_maskz_loadu_epi8(present, pixel + 3 * GROUP * i);
+            __m512 rgb[3];
+            for (int c = 0; c < 3; c++)
+                rgb[c] = _mm512_cvtepi32_ps(
+                    _mm512_maskz_permutexvar_epi8(low_bytes, _mm512_add_epi32(reds, _mm512_set1_epi32(c)), bytes));
+            __m512 red = rgb[0], green = rgb[1], blue = rgb[2], high = _mm512_max_ps(_mm512_max_ps(red, green), blue);
+            __m512 chroma = _mm512_sub_ps(high, _mm512_min_ps(_mm512_min_ps(red, green), blue));
+            __mmask16 is_red = _mm512_cmpeq_ps_mask(high, red), is_green = _mm512_cmpeq_ps_mask(high, green);
+            __m512 difference = _mm512_mask_sub_ps(_mm512_sub_ps(red, green), is_green, blue, red);
+            __m512 hue =
+                _mm512_div_ps(_mm512_mask_sub_ps(difference, is_red, green, blue), _mm512_max_ps(chroma, WIDE(1)));
+            hues[i] =
+                _mm512_mask_add_ps(hue, _knot_mask16(is_red), hue, _mm512_mask_blend_ps(is_green, WIDE(4), WIDE(2)));
+            values[i] = _mm512_min_ps(_mm512_mul_ps(high, WIDE(change.value)), WIDE(255));
+            __m512 saturation =
+                _mm512_mul_ps(_mm512_div_ps(chroma, _mm512_max_ps(high, WIDE(1))), WIDE(change.saturation));
+            chromas[i] = _mm512_mul_ps(values[i], _mm512_min_ps(saturation, WIDE(1)));
+        }
+        for (size_t i = 0; i * GROUP < piece; i++) {
+            __m512i bytes = _mm512_setzero_si512();
+            for (size_t c = 3; c-- > 0;) {
+                __m512 k = _mm512_add_ps(hues[i], WIDE(change.hue * 6 + phases[c]));
+                bytes = _mm512_or_si512(_mm512_slli_epi32(bytes, 8), to_wide_channel(k, values[i], chromas[i]));
+            }
+            __mmask64 present = _bzhi_u64(UINT64_MAX, 3 * DR_MIN(piece - i * GROUP, GROUP));
+            _mm512_mask_storeu_epi8(pixel + 3 * GROUP * i, present, _mm512_permutexvar_epi8(drop_fourth, bytes));
+        }
+    }
+}
 #endif
 
 void dr_image_change_hsv(dr_image image, dr_hsv_change change, dr_cpu_features cpu) {
     void (*change_row)(uint8_t *, size_t, dr_hsv_change) = DR_IF_AVX2(cpu, change_avx2, change_portable);
+#if DR_ARCH_X86_64
+    if (cpu.avx512) change_row = change_avx512;
+#endif
     for (size_t y = 0; y < image.height; y++) change_row(dr_image_row(image, y), image.width, change);
 }

@@ -81,17 +81,16 @@ static void write_pixels(const writer *w, const uint8_t *pixels, size_t count, s
     if (!w->form->channels_first && is_float) w->to_float(pixels, 3 * count, &w->form->scale, (float *)w->out + 3 * at);
     if (!w->form->channels_first && !is_float) w->copy((uint8_t *)w->out + 3 * at, pixels, 3 * count);
     if (!w->form->channels_first) return;
+    if (!is_float) {
+        dr_to_planes(pixels, count, 3, (uint8_t *)w->out + at, w->plane, w->cpu);
+        return;
+    }
     uint8_t planes[3][PIECE];
     for (size_t done = 0; done < count; done += PIECE) {
         size_t piece = DR_MIN(count - done, PIECE);
         dr_to_planes(pixels + 3 * done, piece, 3, planes[0], PIECE, w->cpu);
-        for (size_t c = 0; c < 3; c++) {
-            size_t sample = c * w->plane + at + done;
-            if (is_float)
-                w->to_float(planes[c], piece, &w->plane_scales[c], (float *)w->out + sample);
-            else
-                w->copy((uint8_t *)w->out + sample, planes[c], piece);
-        }
+        for (size_t c = 0; c < 3; c++)
+            w->to_float(planes[c], piece, &w->plane_scales[c], (float *)w->out + c * w->plane + at + done);
     }
 }
 

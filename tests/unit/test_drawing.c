@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "image/channels.h"
 #include "image/colour.h"
+#include "image/hsv.h"
 #include "image/resize.h"
 #include "image/to_float.h"
 #include "image/warp.h"
@@ -14,10 +15,10 @@ enum { CASES = 300, LONGEST = 150 };
 
 typedef void (*drawing)(dr_image from, dr_image to, dr_random *random, dr_cpu_features cpu);
 
-static void assert_twins_agree(drawing draw) {
+static void assert_path_agrees(drawing draw, dr_cpu_features cpu) {
     dr_buf source = {0}, outputs[2] = {0};
-    if (!dr_cpu_detect().avx2) {
-        print_message("this CPU has no AVX2, so there is no second path to compare\n");
+    if (cpu.avx512 ? !dr_cpu_detect().avx512 : !dr_cpu_detect().avx2) {
+        print_message("this CPU has no %s, so there is no second path to compare\n", cpu.avx512 ? "AVX-512" : "AVX2");
         skip();
     }
     for (uint64_t seed = 0; seed < CASES; seed++) {
@@ -27,7 +28,8 @@ static void assert_twins_agree(drawing draw) {
             size_t sides[4];
             for (size_t i = 0; i < 4; i++) sides[i] = 1 + dr_random_below(&random, seed % 3 ? LONGEST : 10);
             drawn[path] = noise_image(&outputs[path], sides[2], sides[3], seed + 1);
-            draw(noise_image(&source, sides[0], sides[1], seed), drawn[path], &random, (dr_cpu_features){.avx2 = path});
+            draw(noise_image(&source, sides[0], sides[1], seed), drawn[path], &random,
+                 path ? cpu : (dr_cpu_features){0});
         }
         assert_same_image(drawn[0], drawn[1]);
     }
@@ -35,6 +37,8 @@ static void assert_twins_agree(drawing draw) {
     dr_buf_free(&outputs[0]);
     dr_buf_free(&outputs[1]);
 }
+
+static void assert_twins_agree(drawing draw) { assert_path_agrees(draw, (dr_cpu_features){.avx2 = true}); }
 
 static dr_matrix any_matrix(dr_random *random) {
     dr_matrix matrix = dr_matrix_shift(dr_random_between(random, -20, 60), dr_random_between(random, -20, 60));
@@ -81,6 +85,25 @@ static void split(dr_image from, dr_image to, dr_random *random, dr_cpu_features
                  to.height * to.width, cpu);
 }
 
+static void change_hsv(dr_image from, dr_image to, dr_random *random, dr_cpu_features cpu) {
+    (void)from;
+    dr_hsv_change change = {.hue = (float)dr_random_between(random, -1, 1)};
+    change.saturation = (float)dr_random_between(random, 0, 2);
+    change.value = (float)dr_random_between(random, 0, 2);
+    /* As one long row, and then without each row's first column, which must stay. */
+    dr_image_change_hsv((dr_image){.pixels = to.pixels, .height = 1, .width = to.height * to.width}, change, cpu);
+    dr_image_change_hsv(dr_image_part(to, (dr_rect){.left = 1, .height = to.height, .width = to.width - 1}), change,
+                        cpu);
+}
+
+static void hsv_changes_agree(void **state) {
+    (void)state;
+    assert_twins_agree(change_hsv);
+}
+static void wide_hsv_changes_agree(void **state) {
+    (void)state;
+    assert_path_agrees(change_hsv, (dr_cpu_features){.avx2 = true, .avx512 = true});
+}
 static void warps_agree(void **state) {
     (void)state;
     assert_twins_agree(warp);
@@ -149,6 +172,8 @@ static void each_channel_has_its_own_scale_on_every_path(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(hsv_changes_agree),
+        cmocka_unit_test(wide_hsv_changes_agree),
         cmocka_unit_test(warps_agree),
         cmocka_unit_test(resamplings_agree),
         cmocka_unit_test(mixes_and_blends_agree),
