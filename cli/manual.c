@@ -29,9 +29,11 @@ void cli_print_manual(const cli_command *const *commands, size_t count) {
     printf(".TH DETREC 1 \"\" \"detrec %s\"\n.SH NAME\n", dr_version());
     puts("detrec \\- object-detection datasets to TFRecords, without TensorFlow");
     print_line(".SH SYNOPSIS\n.B detrec\n", "COMMAND [flags]");
-    print_line(".SH DESCRIPTION\n", "Turns KITTI, COCO, Pascal VOC, YOLO and Cityscapes datasets into TFRecords, and "
-                                    "checks, repairs and draws anybody's.\nResults go to standard output, and progress "
-                                    "and warnings to standard error.\nEvery command takes these flags:");
+    print_line(
+        ".SH DESCRIPTION\n",
+        "Turns KITTI, COCO, Pascal VOC, YOLO, Cityscapes, CVAT, LabelMe, DOTA and CSV datasets into TFRecords, and "
+        "checks, repairs and draws anybody's.\nResults go to standard output, and progress "
+        "and warnings to standard error.\nEvery command takes these flags:");
     print_flags(cli_common_flags, CLI_COMMON_FLAG_COUNT);
     puts(".SH COMMANDS");
     for (size_t i = 0; i < count; i++) {

@@ -26,5 +26,6 @@ install(FILES ${PROJECT_BINARY_DIR}/detrecConfig.cmake ${PROJECT_BINARY_DIR}/det
 set(pkgconfig_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
 file(RELATIVE_PATH DETREC_PC_INCLUDEDIR ${pkgconfig_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 list(JOIN DETREC_PACKAGES " " DETREC_PC_REQUIRES)
+string(REPLACE ">=" " >= " DETREC_PC_REQUIRES "${DETREC_PC_REQUIRES}")
 configure_file(cmake/detrec.pc.in detrec.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/detrec.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,4 +1,4 @@
-/* JPEG, BMP and WebP. A picture has the size that its header promised, and owes nothing to the one before it. */
+/* JPEG, BMP, WebP and TIFF. A picture has the size that its header promised, and owes nothing to the one before. */
 #include "support.h"
 
 #include "image/codec.h"

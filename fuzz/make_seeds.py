@@ -128,6 +128,11 @@ def image_seeds():
     for bits, coding in ((8, 1), (4, 2)):
         yield bitmap(bits, coding, bytes(range(16)), b"\2\1\0\0\0\2\1\0\0\3\1\2\3\0\0\1")
     yield bitmap(16, 3, struct.pack("<3I", 0xF800, 0x7E0, 0x1F), bytes(range(16)))
+    for mode, compression in (("RGB", "raw"), ("RGBA", "tiff_lzw"), ("P", "packbits"), ("1", "group4")):
+        yield picture("TIFF", mode, compression=compression)
+    yield picture("TIFF", "CMYK", compression="tiff_adobe_deflate", strip_size=100, exif={0x112: 6})
+    yield picture("TIFF", "YCbCr", compression="jpeg")
+    yield picture("TIFF", "I;16", big_tiff=True)
 
 
 def exif_seeds():
@@ -167,6 +172,7 @@ def csv_strict_seeds():
 def csv_table_seeds():
     yield b'\x00id,price,"the name",code\n1,2.5,"a ""b""",007\n2,NA,c,010\n3,-1e3,\xc3\xa9,1\n\n4,0.125,d,2\n'
     yield b"\x04Report of May\n\nsep=;\na;b;\n1,5;1.234,5;\n2,5;7;\n3;8;\n9007199254740993;x;\n"
+    yield b'\x00state  2019 2020\n"a b"   1.5\t? \r\n c     2.5  3\n'
     yield b"\x00sep=|\na|a|\n1|2|3\n\x1a"
     yield "\x18a\tb\n1 234,5\t\N{MINUS SIGN}2\n7\t3\n".encode()
     yield b"\x20" + "이름,값\n가,1\n".encode("cp949")

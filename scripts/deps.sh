@@ -19,6 +19,7 @@ check() {
     library yajl libyajl-dev
     library libxxhash libxxhash-dev
     library libwebp libwebp-dev
+    library 'libtiff-4 >= 4.5' libtiff-dev
     library expat libexpat1-dev
     [ "$1" != bench ] || [ -x /usr/bin/time ] || want time
     if [ "$1" = interop ] || [ "$1" = bench ]; then # Ultralytics' OpenCV links these.

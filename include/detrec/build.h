@@ -61,7 +61,7 @@ typedef struct dr_input_frame {
     const char *id;    /* Default: the image file's stem, or else the frame's number. */
     const char *split; /* Default: "train". */
     const char *image_path;
-    dr_bytes image_file;   /* The bytes of a PNG, JPEG, BMP or WebP file. */
+    dr_bytes image_file;   /* The bytes of a PNG, JPEG, BMP, WebP or TIFF file. */
     const uint8_t *pixels; /* RGB, `height` rows of `width` with no gaps. */
     size_t height, width;
     const dr_input_box *boxes;

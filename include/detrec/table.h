@@ -59,6 +59,10 @@ typedef struct dr_table_options {
     uint32_t decimal;      /* '.' or ','. */
     uint32_t thousands;    /* '.', ',', '\'' or ' ', which stands for no-break spaces too. */
     uint64_t cycle_length; /* This many files take turns, a row each. Default: 1. */
+    /* Told of each column that a few words among its numbers make text. It runs during the call, on the calling thread,
+     * and may be NULL. */
+    void (*on_warning)(void *context, const char *text);
+    void *context;
 } dr_table_options;
 
 /* A dict of scalars for each row of the files. This call reads the start of every file, so the dataset's spec is known.

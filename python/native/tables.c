@@ -63,6 +63,14 @@ static PyObject *decode_csv(PyObject *Py_UNUSED(module), PyObject *args) {
     return dataset_or_raise(st, &dataset, &err);
 }
 
+/* Warns in the name of whoever called csv(). A filter may turn a warning into an exception. */
+static void warn(void *has_raised, const char *text) {
+    bool *raised = has_raised;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    if (!*raised) *raised = PyErr_WarnFormat(PyExc_UserWarning, 3, "%s", text) < 0;
+    PyGILState_Release(gil);
+}
+
 static PyObject *table(PyObject *Py_UNUSED(module), PyObject *args) {
     string_list paths, names, columns, missing;
     dr_table_format format;
@@ -74,10 +82,22 @@ static PyObject *table(PyObject *Py_UNUSED(module), PyObject *args) {
                           strings_arg, &columns, element_arg, &dtypes, strings_arg, &missing, &has_missing,
                           &sample_rows, &decimal, &thousands, &cycle_length))
         return NULL;
-    dr_table_options options = {sizeof options,        &format,       names.items, names.count,
-                                columns.items,         columns.count, dtypes,      has_missing ? missing.items : NULL,
-                                missing.count,         sample_rows,   decimal,     thousands,
-                                (uint64_t)cycle_length};
+    bool has_raised = false;
+    dr_table_options options = {.struct_size = sizeof options,
+                                .format = &format,
+                                .names = names.items,
+                                .name_count = names.count,
+                                .columns = columns.items,
+                                .column_count = columns.count,
+                                .dtypes = dtypes,
+                                .na_values = has_missing ? missing.items : NULL,
+                                .na_value_count = missing.count,
+                                .sample_rows = sample_rows,
+                                .decimal = decimal,
+                                .thousands = thousands,
+                                .cycle_length = (uint64_t)cycle_length,
+                                .on_warning = warn,
+                                .context = &has_raised};
     dr_dataset *out;
     dr_error err;
     dr_status st;
@@ -87,7 +107,9 @@ static PyObject *table(PyObject *Py_UNUSED(module), PyObject *args) {
     free(columns.items);
     free(missing.items);
     dr_element_free(dtypes);
-    return dataset_or_raise(st, &out, &err);
+    if (!has_raised) return dataset_or_raise(st, &out, &err);
+    if (st == DR_OK) dr_dataset_free(out);
+    return NULL;
 }
 
 typedef struct {

@@ -47,3 +47,6 @@ static inline dr_status dr_buf_status(const dr_buf *buf, dr_error *err) {
 #define DR_PUSH(list)                                                                                                  \
     dr_list_push(&(list)->items, &(list)->count, &(list)->capacity, sizeof(__typeof__((list)->items[0])))
 void *dr_list_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
+/* Points `item` at each in turn. An empty array may be NULL, to which not even 0 may be added. */
+#define DR_EACH_OF(item, items, count)                                                                                 \
+    for (__typeof__ (&*(items))(item) = (items); (item) && (item) < (items) + (count); (item)++)

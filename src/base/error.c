@@ -34,6 +34,10 @@ void dr_error_prefix(dr_error *err, const char *format, ...) {
     dr_error_set(err, err->status, "%s: %s", context, err->message);
 }
 
+void dr_error_advise(dr_error *err, const char *advice) {
+    if (err) dr_error_set(err, err->status, "%s (%s)", err->message, advice);
+}
+
 dr_status dr_copy_options(void *ours, size_t our_size, const void *theirs, dr_error *err) {
     enum { MAX_OPTIONS_BYTES = 4096 };
     memset(ours, 0, our_size);

@@ -20,6 +20,9 @@ static inline dr_status dr_fail_errno(dr_error *err, const char *path, const cha
 void dr_error_prefix(dr_error *err, const char *format, ...) DR_PRINTF(2, 3);
 #define dr_fail_within(err, status, ...) (dr_error_prefix(err, __VA_ARGS__), (status))
 
+/* Puts " (<advice>)" after the message of a failure. */
+void dr_error_advise(dr_error *err, const char *advice);
+
 /* Copies a caller's options, which start with their uint64_t size. Fields that an older caller lacks become 0, and a
  * newer caller's unknown fields must be 0. NULL gives all zeros. */
 dr_status dr_copy_options(void *ours, size_t our_size, const void *theirs, dr_error *err);

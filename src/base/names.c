@@ -70,6 +70,11 @@ bool dr_names_find(const dr_names *names, const char *name, uint32_t *number) {
     return slot != 0;
 }
 
+void *dr_names_value_of(const dr_names *names, dr_bytes name) {
+    uint32_t slot = names->slot_count ? *slot_for(names, BYTE_STRINGS, name) : 0;
+    return slot ? dr_name_value(names->list.items[slot - 1]) : NULL;
+}
+
 int64_t dr_names_find_bytes(const dr_names *names, dr_bytes name) {
     return names->slot_count ? (int64_t)*slot_for(names, BYTE_STRINGS, name) - 1 : -1;
 }

@@ -21,6 +21,8 @@ void dr_names_free(dr_names *names);
 dr_status dr_names_add_bytes(dr_names *names, dr_bytes name, size_t value_size, uint32_t *number, dr_error *err);
 /* The name's number, or -1. */
 int64_t dr_names_find_bytes(const dr_names *names, dr_bytes name);
+/* Its value, or NULL if it is not there. */
+void *dr_names_value_of(const dr_names *names, dr_bytes name);
 
 /* These take an item of such a set's list, whose size is stored in the eight bytes before it. */
 static inline dr_bytes dr_name_bytes(const char *item) {

@@ -57,3 +57,23 @@ ptrdiff_t dr_word_index_match(const dr_word_index *index, const char *word) {
     ptrdiff_t match = alike.count ? dr_match_word(word, alike.words, alike.count) : -1;
     return match < 0 ? match : (ptrdiff_t)alike.numbers[match];
 }
+
+const size_t *dr_first_spellings(const char *const *words, size_t count, dr_arena *arena) {
+    const char **joined = dr_arena_alloc(arena, count, sizeof *joined);
+    size_t *firsts = dr_arena_alloc(arena, count, sizeof *firsts);
+    if (!joined || !firsts) return NULL;
+    for (size_t i = 0; i < count; i++) {
+        char *end = dr_arena_alloc(arena, strlen(words[i]) + 1, 1);
+        if (!end) return NULL;
+        joined[i] = end;
+        for (const char *c = words[i]; *c; c++)
+            if (fold(*c) != '_') *end++ = *c;
+        *end = 0;
+    }
+    dr_alike_words sorted = dr_word_index_make(joined, count, arena).sorted;
+    for (size_t i = 0, first = 0; i < sorted.count; i++) {
+        if (compare_folded(sorted.words[first], sorted.words[i]) != 0) first = i;
+        firsts[sorted.numbers[i]] = sorted.numbers[first];
+    }
+    return arena->failed ? NULL : firsts;
+}

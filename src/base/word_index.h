@@ -20,3 +20,9 @@ dr_word_index dr_word_index_make(const char *const *words, size_t count, dr_aren
 dr_alike_words dr_words_alike(const dr_word_index *index, const char *word);
 /* What dr_match_word() gives for the list. */
 ptrdiff_t dr_word_index_match(const dr_word_index *index, const char *word);
+
+/* For each word, the number of the first that is the same but for case, spaces, hyphens and underscores; mostly its
+ * own. The numbers live in `arena`. NULL without memory. */
+const size_t *dr_first_spellings(const char *const *words, size_t count, dr_arena *arena);
+/* Takes two such words. */
+#define DR_SPELLED_ALIKE "the classes '%s' and '%s' differ only in spacing or case"

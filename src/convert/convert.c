@@ -213,7 +213,10 @@ dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out
     if (gzip && record->size) DR_TRY(compress(converter, out, err));
     DR_TRY(account(converter, &item, st == DR_OK ? NULL : &fault, out, err));
     if (st == DR_OK || converter->plan->settings.skip_bad_frames) return DR_OK;
-    return dr_source_fail(converter->folder->dataset->source, &fault, err);
+    st = dr_source_fail(converter->folder->dataset->source, &fault, err);
+    /* Whoever reads an unwritten folder decides what becomes of a bad frame. */
+    if (!converter->plan->is_unwritten) dr_error_advise(err, DR_SKIP_ADVICE);
+    return st;
 }
 
 void dr_converter_free(dr_converter *converter) {

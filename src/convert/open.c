@@ -9,7 +9,7 @@
 #include "store/record_files.h"
 
 static bool is_dataset_file(const char *path) {
-    static const char *const endings[] = {".yaml", ".yml", ".json", ".data"};
+    static const char *const endings[] = {".yaml", ".yml", ".json", ".data", ".xml", ".csv"};
     bool has_ending = false;
     for (size_t i = 0; i < DR_COUNT(endings); i++) has_ending |= dr_ends_with_nocase(path, endings[i]);
     return has_ending && dr_is_file(path) && !dr_starts_as_records(path);

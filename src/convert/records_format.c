@@ -5,7 +5,9 @@
 #include "frameset/splits.h"
 #include "frameset/stored_frame.h"
 #include "image/channels.h"
+#include "image/codec.h"
 #include "record/framing.h"
+#include "source/claims.h"
 #include "source/label_files.h"
 #include "source/spool.h"
 #include "store/record_files.h"
@@ -64,7 +66,7 @@ static dr_status add_aliases(dr_source *source, const dr_frameset *set, dr_error
 /* Names such as fit.record and holdout.record may mean splits, though they lack the words. */
 static dr_status warn_of_merging(dr_source *source, const dr_frameset *set, dr_error *err) {
     const char *first = NULL;
-    for (const dr_frameset_file *file = set->files.items; file < set->files.items + set->files.count; file++) {
+    DR_EACH_OF(file, set->files.items, set->files.count) {
         if (set->splits.items[file->split].word[0]) continue;
         if (!first) first = file->path;
         if (dr_shards_share_stem(first, file->path)) continue;
@@ -77,11 +79,59 @@ static dr_status warn_of_merging(dr_source *source, const dr_frameset *set, dr_e
     return DR_OK;
 }
 
+static bool has_records_in(dr_source *source, dr_folder folder) {
+    for (size_t i = 0; i < folder.holds->files.count; i++) {
+        const char *name = folder.holds->files.names[i];
+        if (!dr_is_image_name(name) &&
+            dr_is_record_file(dr_source_path(source, dr_path_join(folder.path, name).text).text))
+            return true;
+    }
+    return false;
+}
+
+/* Sets the source's `details` to the folder whose records or subfolders are the splits, or NULL. Gives a folder of
+ * records that is none of those, or NULL. */
+static const char *find_folder(dr_source *source) {
+    dr_tree tree = dr_inventory_tree(source->inventory, "");
+    const char **with_records = (const char **)dr_arena_alloc(&source->inventory->arena, tree.count, sizeof(char *));
+    const char *best = NULL;
+    size_t count = 0, best_rank = SIZE_MAX, pictures = 0;
+    for (const dr_folder *folder = tree.folders; with_records && folder < tree.folders + tree.count; folder++) {
+        pictures += folder->holds->picture_count;
+        if (!has_records_in(source, *folder)) continue;
+        with_records[count++] = folder->path;
+        /* The shallowest counts, but any other before a build's output. */
+        bool is_built = folder->path[0] && dr_is_built_folder(source->inventory, folder->path);
+        size_t rank = dr_path_depth(folder->path) + (is_built ? tree.count : 0);
+        if (rank < best_rank) best = folder->path;
+        best_rank = DR_MIN(best_rank, rank);
+    }
+    if (!best) return NULL;
+    /* A folder that was built from the labels around it must not take their place in the next build. */
+    source->is_usual = dr_path_depth(best) <= 1 && (best_rank == dr_path_depth(best) || pictures == 0);
+    source->details = dr_arena_strdup(&source->arena, dr_folder_of(best).text);
+    for (size_t i = 0; i < count; i++)
+        if (!dr_streq(dr_folder_of(with_records[i]).text, source->details) &&
+            !dr_is_built_folder(source->inventory, with_records[i]))
+            return with_records[i];
+    return NULL;
+}
+
 static dr_status find_splits(dr_source *source, dr_error *err) {
     dr_path path = source->entry ? dr_source_path(source, source->entry) : dr_path_format("%s", source->root);
-    bool has_records = source->entry && dr_is_record_file(path.text);
+    bool has_records = source->is_usual = source->entry && dr_is_record_file(path.text);
+    const char *apart = source->entry ? NULL : find_folder(source);
+    /* This knows an empty or unfinished build too. */
     if (!source->entry) DR_TRY(dr_folder_has_records(path.text, true, &has_records, err));
-    if (!has_records) return DR_OK;
+    if (has_records) source->details = "";
+    if (!source->details) return DR_OK;
+    path = dr_path_join(path.text, source->details);
+    if (apart && !has_records)
+        return dr_fail(
+            err, DR_ERR_DATA,
+            "%s: there are records both below %s and in %s; give the path of one, or make each a dataset of a config",
+            source->root, (const char *)source->details, apart);
+    if (apart) DR_TRY(dr_source_warn(source, dr_path_format("not read: the records in %s/", apart).text, err));
 
     /* A folder with a damaged sidecar is just what a user may want to build again. */
     dr_leniency leniency = {.tell = warn_of_sidecar, .context = source};
@@ -289,8 +339,8 @@ static dr_status read_files(records_reader *r, const dr_frameset *set, const fil
         if (file->part != last_part) DR_TRY(declare_classes(r->source, file->part, err));
         last_part = file->part;
         dr_path folder = dr_path_parent(file->path);
-        const char *name =
-            dr_source_join(r->source, set->is_one_store ? "" : dr_path_name(folder.text), dr_path_name(file->path));
+        folder = dr_path_join(r->source->details, set->is_one_store ? "" : dr_path_name(folder.text));
+        const char *name = dr_source_join(r->source, folder.text, dr_path_name(file->path));
         dr_reader *reader;
         DR_TRY(dr_reader_open_pinned(file->pin, &set->options.reader, &reader, err));
         dr_status st = read_records(r, file, name, reader, err);
@@ -312,8 +362,9 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
 
 const dr_source_format dr_tfrecord_format = {.name = "tfrecord",
                                              .signs = "TFRecord files",
+                                             .has_fixed_pictures = true,
                                              .place_word = "box",
                                              .find_splits = find_splits,
                                              .load_split = load_split,
                                              .free_state = free_set,
-                                             .last_resort = true};
+                                             .precedence = DR_RECORDS};

@@ -31,6 +31,9 @@ enum {
     DR_BOX_CROWD = 2,
     DR_BOX_DIFFICULT = 4,
     DR_BOX_COLLIDED = 8, /* Lost its slot in the target maps to another box. */
+    /* What a format has done to the edges as if they were pixels. These last until dr_split_settle_units(). */
+    DR_BOX_FROM_ONE = 16, /* 1 was taken from the minima. */
+    DR_BOX_TURNED = 32,
 };
 
 /* One label. Edges are in source pixels until a layer makes them fractions of the output. A dropped box stays

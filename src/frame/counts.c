@@ -160,6 +160,25 @@ static void describe_group(const dr_counts *counts, dr_group group, const char *
     free((void *)names);
 }
 
+void dr_describe_unlisted_classes(size_t count, dr_buf *out) {
+    dr_buf_printf(out, "    without boxes  %zu classes\n", count);
+}
+
+static void describe_classes(const dr_counts *counts, const char *const *classes, size_t class_count, dr_buf *out) {
+    const char **used = calloc(class_count + 1, sizeof *used);
+    size_t used_count = 0;
+    out->failed |= !used;
+    for (size_t i = 0; used && i < class_count; i++)
+        if (dr_counts_get(counts, DR_BY_CLASS, classes[i])) used[used_count++] = classes[i];
+    if (class_count - used_count <= DR_MOST_EMPTY_CLASSES_LISTED) {
+        describe_names(counts, DR_BY_CLASS, "  by class", classes, class_count, out);
+    } else {
+        describe_names(counts, DR_BY_CLASS, "  by class", used, used_count, out);
+        dr_describe_unlisted_classes(class_count - used_count, out);
+    }
+    free((void *)used);
+}
+
 void dr_counts_describe(const dr_counts *counts, const char *const *classes, size_t class_count, dr_buf *out) {
     const uint64_t *totals = counts->totals;
     dr_buf_printf(out, "  frames           %" PRIu64 " read, %" PRIu64 " written\n", totals[DR_FRAMES_READ],
@@ -168,7 +187,7 @@ void dr_counts_describe(const dr_counts *counts, const char *const *classes, siz
     describe_group(counts, DR_FRAMES_REPAIRED, "  repaired", out);
     dr_buf_printf(out, "  boxes            %" PRIu64 " read, %" PRIu64 " written\n", totals[DR_BOXES_READ],
                   totals[DR_BOXES_WRITTEN]);
-    describe_names(counts, DR_BY_CLASS, "  by class", classes, class_count, out);
+    describe_classes(counts, classes, class_count, out);
     describe_group(counts, DR_DROPPED, "  dropped", out);
     describe_group(counts, DR_LEFT_OUT, "  left out", out);
     describe_group(counts, DR_REPAIRED, "  repaired", out);

@@ -66,3 +66,7 @@ void dr_counts_write(const dr_counts *counts, dr_json *json);
 dr_status dr_counts_read(const dr_value *map, dr_counts *counts, dr_error *err);
 /* A few indented lines for people. */
 void dr_counts_describe(const dr_counts *counts, const char *const *classes, size_t class_count, dr_buf *out);
+
+/* A few classes without boxes are worth seeing. More would bury the rest, so a summary gives just their number. */
+enum { DR_MOST_EMPTY_CLASSES_LISTED = 10 };
+void dr_describe_unlisted_classes(size_t count, dr_buf *out);

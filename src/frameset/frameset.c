@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/utf8.h"
+#include "base/word_index.h"
 #include "image/budget.h"
 #include "store/sample.h"
 
@@ -66,6 +67,23 @@ static dr_status find_layout(dr_frameset_part *part, dr_error *err) {
     return st;
 }
 
+/* Of classes that a part has added to the `known` ones of earlier parts. */
+static dr_status warn_of_spellings(dr_frameset *set, size_t known, dr_error *err) {
+    const char *const *names = set->classes.list.items;
+    size_t count = set->classes.list.count;
+    if (known == 0 || known == count) return DR_OK;
+    dr_arena arena = {0};
+    const size_t *firsts = dr_first_spellings(names, count, &arena);
+    dr_status st = firsts ? DR_OK : dr_fail_nomem(err);
+    for (size_t i = known; st == DR_OK && i < count; i++) {
+        if (firsts[i] >= known) continue;
+        dr_path text = dr_path_format(DR_SPELLED_ALIKE ", and stay two classes", names[firsts[i]], names[i]);
+        st = dr_frameset_warn(set, text.text, err);
+    }
+    dr_arena_free(&arena);
+    return st;
+}
+
 static dr_status find_classes(dr_frameset *set, dr_frameset_part *part, const char *parent, dr_error *err) {
     dr_class_sources sources = {
         .label_map = set->options.label_map, .store = part->store, .parent = parent, .keys = part->keys};
@@ -77,9 +95,10 @@ static dr_status find_classes(dr_frameset *set, dr_frameset_part *part, const ch
     const dr_names *names = &part->classes.names;
     part->class_numbers = dr_arena_alloc(&set->arena, names->list.count, sizeof *part->class_numbers);
     if (!part->class_numbers) return dr_fail_nomem(err);
+    size_t known = set->classes.list.count;
     for (size_t i = 0; i < names->list.count; i++)
         DR_TRY(dr_names_add(&set->classes, names->list.items[i], &part->class_numbers[i], err));
-    return DR_OK;
+    return warn_of_spellings(set, known, err);
 }
 
 dr_status dr_frameset_add_part(dr_frameset *set, const char *parent, dr_store *store, dr_record_maker *maker,

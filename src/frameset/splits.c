@@ -1,41 +1,12 @@
 /* Splits go by the words in the names of files and folders. */
 #include "frameset/splits.h"
 
-#include <strings.h>
-
 #include "base/words.h"
-
-/* Each word, with the one that stands for all of its meaning. */
-static const struct {
-    const char *word, *meaning;
-} words[] = {{"train", "train"}, {"training", "train"},  {"trainval", "trainval"}, {"val", "val"},
-             {"valid", "val"},   {"validation", "val"},  {"minival", "minival"},   {"dev", "dev"},
-             {"eval", "eval"},   {"testdev", "testdev"}, {"test", "test"},         {"testing", "test"}};
-
-static bool is_letter(char c) { return dr_lower(c) >= 'a' && dr_lower(c) <= 'z'; }
-
-/* The last word of a name that tells a split, such as "val" of "pets_val.record-00001-of-00010"; else "". */
-static const char *split_word(const char *name) {
-    const char *found = "";
-    while (*name) {
-        size_t length = 0;
-        while (is_letter(name[length])) length++;
-        for (size_t i = 0; i < DR_COUNT(words); i++)
-            if (strlen(words[i].word) == length && strncasecmp(name, words[i].word, length) == 0) found = words[i].word;
-        name += DR_MAX(length, 1);
-    }
-    return found;
-}
-
-static const char *meaning_of(const char *word) {
-    for (size_t i = 0; i < DR_COUNT(words); i++)
-        if (dr_equal_nocase(word, words[i].word)) return words[i].meaning;
-    return "";
-}
+#include "source/split_words.h"
 
 const char *dr_split_meaning(dr_frameset_split split) {
-    const char *word = split.word && split.word[0] ? split.word : split_word(split.stem);
-    return meaning_of(word[0] ? word : split_word(split.name));
+    const char *word = split.word && split.word[0] ? split.word : dr_split_word(split.stem);
+    return dr_word_meaning(word[0] ? word : dr_split_word(split.name));
 }
 
 size_t dr_shard_stem_length(const char *name) {
@@ -67,12 +38,12 @@ dr_status dr_splits_of_files(dr_listing files, const char *whole, dr_arena *aren
                              dr_error *err) {
     bool is_one = true;
     for (size_t i = 0; i < files.count; i++) {
-        const char *word = split_word(dr_path_name(files.names[i]));
+        const char *word = dr_split_word(dr_path_name(files.names[i]));
         out[i] = (dr_frameset_split){.name = word[0] ? word : "other", .word = word};
         is_one &= dr_streq(out[i].name, out[0].name);
     }
     if (is_one && !whole && !out[0].word[0]) {
-        const char *folder_word = split_word(dr_path_name(dr_path_parent(files.names[0]).text));
+        const char *folder_word = dr_split_word(dr_path_name(dr_path_parent(files.names[0]).text));
         if (folder_word[0]) whole = folder_word;
     }
     for (size_t first = 0; first < files.count; first++) {
@@ -101,19 +72,12 @@ static dr_status fail_choice(const dr_frameset_split *splits, size_t count, cons
     return DR_ERR_ARGUMENT;
 }
 
-/* Whether no other word follows the split's, as one does in train_extra. */
-static bool ends_in_word(const char *name) {
-    size_t end = strlen(name), length = strlen(split_word(name));
-    while (end > 0 && !is_letter(name[end - 1])) end--;
-    return length > 0 && strncasecmp(name + end - length, split_word(name), length) == 0;
-}
-
 /* How well a split answers to a name, from 0 for not at all. */
 static int rank_of(dr_frameset_split split, const char *wanted) {
     if (dr_equal_nocase(wanted, split.name)) return 3;
     if (wanted[0] && dr_equal_nocase(wanted, split.stem)) return 2;
-    if (!meaning_of(wanted)[0] || !dr_streq(meaning_of(wanted), dr_split_meaning(split))) return 0;
-    return ends_in_word(split.stem) ? 2 : 1;
+    if (!dr_word_meaning(wanted)[0] || !dr_streq(dr_word_meaning(wanted), dr_split_meaning(split))) return 0;
+    return dr_ends_in_split_word(split.stem) ? 2 : 1;
 }
 
 dr_status dr_splits_choose(const dr_frameset_split *splits, size_t count, const char *wanted, bool wants_one,

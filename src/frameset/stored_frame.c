@@ -46,11 +46,9 @@ static dr_status as_problem(dr_stored_frame *frame, dr_problem_kind kind, dr_sta
 /* ---- The picture */
 
 static bool is_other_format(const dr_frame_record *record) {
-    static const char *const magics[] = {"GIF8", "II*", "\x93NUMPY"};
     dr_bytes image = record->image, format = record->format;
-    for (size_t i = 0; i < DR_COUNT(magics); i++)
-        if (dr_bytes_start_with(image, magics[i])) return true;
-    return (image.size >= 4 && memcmp(image.data, "MM\0*", 4) == 0) ||
+    /* Many kinds of TIFF are sound, and not read. */
+    return dr_unread_image_kind(image) || dr_tiff_codec.recognises(image) ||
            (format.size == 3 && strncasecmp((const char *)format.data, "raw", 3) == 0);
 }
 

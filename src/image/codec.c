@@ -5,18 +5,51 @@
 #include "base/words.h"
 #include "image/orientation.h"
 
-static const dr_codec *const codecs[] = {&dr_png_codec, &dr_jpeg_codec, &dr_bmp_codec, &dr_webp_codec};
+static const dr_codec *const codecs[] = {&dr_png_codec, &dr_jpeg_codec, &dr_bmp_codec, &dr_webp_codec, &dr_tiff_codec};
+
+static bool has_mark(dr_bytes file, size_t at, const char *mark) {
+    return file.size > at && dr_bytes_start_with(dr_bytes_after(file, at), mark);
+}
+
+const char *dr_unread_image_kind(dr_bytes file) {
+    static const struct {
+        size_t at;
+        const char *mark, *name;
+    } kinds[] = {{0, "GIF8", "a GIF"},
+                 {4, "ftypavi", "an AVIF"},
+                 {4, "ftyphe", "a HEIF"},
+                 {4, "ftypmif1", "a HEIF"},
+                 {4, "ftypmsf1", "a HEIF"},
+                 {4, "jP  \r\n", "a JPEG 2000"},
+                 {0, "\xff\x4f\xff\x51", "a JPEG 2000"},
+                 {4, "JXL \r\n", "a JPEG XL"},
+                 {0, "\xff\x0a", "a JPEG XL"},
+                 {0, "II\xbc\x01", "a JPEG XR"},
+                 {0, "8BPS", "a Photoshop file"},
+                 {0, "v/1\x01", "an OpenEXR"},
+                 {0, "qoif", "a QOI"},
+                 {0, "\x93NUMPY", "a NumPy array"},
+                 {128, "DICM", "a DICOM file"}};
+    /* An AVIF may give HEIF's general brand first, and its own among the next few. */
+    for (size_t at = 16; has_mark(file, 4, "ftyp") && at < 32; at += 4)
+        if (has_mark(file, at, "avif")) return "an AVIF";
+    for (size_t i = 0; i < DR_COUNT(kinds); i++)
+        if (has_mark(file, kinds[i].at, kinds[i].mark)) return kinds[i].name;
+    bool is_netpbm = file.size > 2 && file.data[0] == 'P' && file.data[1] >= '1' && file.data[1] <= '7' &&
+                     (file.data[2] == '\n' || file.data[2] == '\r' || file.data[2] == ' ');
+    return is_netpbm ? "a Netpbm (PBM, PGM or PPM)" : NULL;
+}
+
+#define NOT_READ "not a PNG, JPEG, BMP, WebP or TIFF image"
 
 static dr_status fail_unknown(dr_bytes file, dr_error *err) {
-    static const char *const known[][2] = {{"version https://git-lfs", "a Git LFS pointer; run `git lfs pull`"},
-                                           {"GIF8", "a GIF"},
-                                           {"II*", "a TIFF"},
-                                           {"<", "an HTML or XML page"}};
+    const char *kind = dr_unread_image_kind(file);
     if (file.size == 0) return dr_fail(err, DR_ERR_DATA, "the image is empty");
-    for (size_t i = 0; i < DR_COUNT(known); i++)
-        if (dr_bytes_start_with(file, known[i][0]))
-            return dr_fail(err, DR_ERR_DATA, "not a PNG, JPEG, BMP or WebP image, but %s", known[i][1]);
-    return dr_fail(err, DR_ERR_DATA, "not a PNG, JPEG, BMP or WebP image");
+    if (kind) return dr_fail(err, DR_ERR_DATA, NOT_READ ", but %s; convert it to one of those", kind);
+    if (has_mark(file, 0, "version https://git-lfs"))
+        return dr_fail(err, DR_ERR_DATA, NOT_READ ", but a Git LFS pointer; run `git lfs pull`");
+    if (has_mark(file, 0, "<")) return dr_fail(err, DR_ERR_DATA, NOT_READ ", but an HTML or XML page");
+    return dr_fail(err, DR_ERR_DATA, NOT_READ);
 }
 
 dr_status dr_image_read_header(dr_bytes file, int64_t max_pixels, dr_image_header *out, dr_error *err) {
@@ -73,9 +106,10 @@ void dr_decoder_free(dr_decoder *decoder) {
 }
 
 bool dr_is_image_name(const char *name) {
-    /* Formats that we cannot decode are here too, so that such a frame is reported rather than overlooked. */
-    static const char *const endings[] = {".png", ".jpg",  ".jpeg", ".jpe", ".jfif", ".bmp",  ".webp",
-                                          ".tif", ".tiff", ".gif",  ".ppm", ".heic", ".avif", ".mpo"};
+    /* Formats that we cannot decode are here too, so that such a frame is reported rather than overlooked. Raw
+     * files and depth maps are not, since they lie beside the pictures. */
+    static const char *const endings[] = {".png",  ".jpg", ".jpeg", ".jpe",  ".jfif", ".bmp", ".webp", ".tif",
+                                          ".tiff", ".gif", ".ppm",  ".heic", ".avif", ".mpo", ".heif"};
     for (size_t i = 0; i < DR_COUNT(endings); i++)
         if (dr_ends_with_nocase(name, endings[i])) return true;
     return false;

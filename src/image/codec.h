@@ -33,7 +33,7 @@ typedef struct dr_codec {
     dr_status (*encode)(dr_image rgb, int quality, dr_buf *out, dr_error *err);
 } dr_codec;
 
-extern const dr_codec dr_png_codec, dr_jpeg_codec, dr_bmp_codec, dr_webp_codec;
+extern const dr_codec dr_png_codec, dr_jpeg_codec, dr_bmp_codec, dr_webp_codec, dr_tiff_codec;
 
 /* Finds the format from the content. An image of more than `max_pixels`, or with a side over DR_MOST_SIDE, is
  * DR_ERR_DATA. */
@@ -53,5 +53,7 @@ void dr_decoder_free(dr_decoder *decoder);
 /* Wraps RGB rows that have no gaps in a plain bitmap file. */
 dr_status dr_bmp_encode(const uint8_t *pixels, size_t height, size_t width, dr_buf *out, dr_error *err);
 
+/* For an image of a kind that has no codec, its name, such as "a GIF"; else NULL. */
+const char *dr_unread_image_kind(dr_bytes file);
 /* Whether a file's name says that it is an image. */
 bool dr_is_image_name(const char *name);

@@ -163,38 +163,50 @@ static bool entry_is_folder(DIR *folder, const struct dirent *entry) {
     return fstatat(dirfd(folder), entry->d_name, &info, 0) == 0 && S_ISDIR(info.st_mode);
 }
 
-dr_status dr_folder_list(const char *path, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err) {
-    *out = (dr_listing){0};
-    DIR *folder = opendir(path);
-    if (!folder) return dr_fail_errno(err, path, "list");
-    DR_LIST(const char *) names = {0};
-    dr_status st = DR_OK;
-    while (st == DR_OK) {
+typedef DR_LIST(const char *) name_list;
+
+static dr_status read_entries(DIR *folder, const char *path, dr_listing *const wanted[2], dr_arena *arena,
+                              name_list names[2], dr_error *err) {
+    for (;;) {
         errno = 0;
         const struct dirent *entry = readdir(folder);
-        if (!entry && errno) st = dr_fail_errno(err, path, "list");
-        if (!entry) break;
-        if (entry->d_name[0] == '.' || entry_is_folder(folder, entry) != (kind == DR_LIST_FOLDERS)) continue;
-        const char **name = DR_PUSH(&names);
-        if (name) *name = dr_arena_strdup(arena, entry->d_name);
-        st = name ? dr_arena_status(arena, err) : dr_fail_nomem(err);
+        if (!entry) return errno ? dr_fail_errno(err, path, "list") : dr_arena_status(arena, err);
+        if (entry->d_name[0] == '.') continue;
+        dr_list_kind kind = entry_is_folder(folder, entry) ? DR_LIST_FOLDERS : DR_LIST_FILES;
+        if (!wanted[kind]) continue;
+        const char **name = DR_PUSH(&names[kind]);
+        if (!name) return dr_fail_nomem(err);
+        *name = dr_arena_strdup(arena, entry->d_name);
     }
-    closedir(folder);
-    if (st == DR_OK) {
-        dr_sort_words(names.items, names.count);
-        out->names = dr_arena_copy(arena, names.items, names.count, sizeof *names.items);
-        out->count = out->names ? names.count : 0;
-        if (!out->names) st = dr_fail_nomem(err);
+}
+
+dr_status dr_folder_read(const char *path, dr_arena *arena, dr_listing *files, dr_listing *folders, dr_error *err) {
+    dr_listing *const wanted[] = {[DR_LIST_FILES] = files, [DR_LIST_FOLDERS] = folders};
+    name_list names[2] = {0};
+    DIR *folder = opendir(path);
+    dr_status st = folder ? read_entries(folder, path, wanted, arena, names, err) : dr_fail_errno(err, path, "list");
+    if (folder) closedir(folder);
+    for (size_t kind = 0; kind < 2; kind++) {
+        if (wanted[kind]) *wanted[kind] = (dr_listing){0};
+        if (wanted[kind] && st == DR_OK) {
+            dr_sort_words(names[kind].items, names[kind].count);
+            wanted[kind]->names = dr_arena_copy(arena, names[kind].items, names[kind].count, sizeof(char *));
+            st = wanted[kind]->names ? DR_OK : dr_fail_nomem(err);
+            if (st == DR_OK) wanted[kind]->count = names[kind].count;
+        }
+        free(names[kind].items);
     }
-    free(names.items);
     return st;
+}
+
+dr_status dr_folder_list(const char *path, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err) {
+    return dr_folder_read(path, arena, kind == DR_LIST_FILES ? out : NULL, kind == DR_LIST_FOLDERS ? out : NULL, err);
 }
 
 dr_status dr_folder_is_empty(const char *path, bool *empty, dr_error *err) {
     dr_arena arena = {0};
     dr_listing files = {0}, folders = {0};
-    dr_status st = dr_folder_list(path, DR_LIST_FILES, &arena, &files, err);
-    if (st == DR_OK) st = dr_folder_list(path, DR_LIST_FOLDERS, &arena, &folders, err);
+    dr_status st = dr_folder_read(path, &arena, &files, &folders, err);
     dr_arena_free(&arena);
     *empty = files.count + folders.count == 0;
     return st;

@@ -42,5 +42,7 @@ typedef struct dr_listing {
 /* A folder's entries, sorted bytewise, without names that start with a dot. A dangling link counts as a file, so that
  * whoever opens it reports it. The listing lives in `arena`. */
 dr_status dr_folder_list(const char *path, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err);
+/* Both kinds at one reading. Either may be NULL. */
+dr_status dr_folder_read(const char *path, dr_arena *arena, dr_listing *files, dr_listing *folders, dr_error *err);
 /* Names that start with a dot do not count. */
 dr_status dr_folder_is_empty(const char *path, bool *empty, dr_error *err);

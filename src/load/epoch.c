@@ -92,7 +92,7 @@ static dr_status take_position(dr_epoch_reader *r, bool may_fail, dr_block *bloc
     dr_element *element = NULL;
     dr_status st = next_streamed(r, &element, err);
     r->streamed++;
-    if (st > DR_END && (!dr_is_damage(st) || may_fail)) return st;
+    if (st > DR_END && (!dr_is_damage(st) || may_fail)) return dr_fail_load(st, err);
     st = block ? dr_block_add(block, element ? element->array.data : &(dr_record){0}, err) : DR_OK;
     dr_element_free(element);
     return st;
@@ -103,7 +103,7 @@ static dr_status expect_end(dr_epoch_reader *r, dr_error *err) {
     dr_element *element = NULL;
     dr_status st;
     while ((st = next_streamed(r, &element, err)) == DR_OK) dr_elements_free(&element, 1);
-    return st == DR_END || (r->skip_damaged && dr_is_damage(st)) ? DR_OK : st;
+    return st == DR_END || (r->skip_damaged && dr_is_damage(st)) ? DR_OK : dr_fail_load(st, err);
 }
 
 static dr_status read_streamed(dr_epoch_reader *r, const dr_schedule *schedule, dr_span span, dr_block *block,

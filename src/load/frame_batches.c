@@ -78,7 +78,7 @@ static dr_status make_row(void *context, dr_work_item *base, size_t number, size
     row->is_valid = false;
     dr_status st = is_lost ? DR_ERR_CORRUPT : dr_frame_maker_run(maker, &work->input, row, err);
     release_pictures(&work->input);
-    if (st != DR_OK && !is_lost && !(load->skip_damaged && dr_is_damage(st))) return st;
+    if (st != DR_OK && !is_lost && !(load->skip_damaged && dr_is_damage(st))) return dr_fail_load(st, err);
     work->is_skipped = st != DR_OK && number < base->tasks - job->block.fillers;
 
     if (dr_sizing_varies(&load->frames.sizing)) {

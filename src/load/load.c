@@ -134,7 +134,8 @@ static dr_status open_set(dr_load *load, dr_listing paths, const dr_load_options
 
     dr_frameset *set = load->set;
     DR_TRY(dr_frameset_index(set, err));
-    if (set->catalog->damage && !load->skip_damaged) return dr_fail(err, DR_ERR_CORRUPT, "%s", set->catalog->damage);
+    if (set->catalog->damage && !load->skip_damaged)
+        return dr_fail_load(dr_fail(err, DR_ERR_CORRUPT, "%s", set->catalog->damage), err);
     for (size_t i = 0; i < set->parts.count; i++)
         if (set->parts.items[i]->maker) DR_TRY(check_dataset(load, set->parts.items[i], err));
     /* Training on the rest would hide that part of the data is missing. */

@@ -52,6 +52,12 @@ typedef struct dr_block {
 static inline bool dr_record_is_lost(const dr_record *record) { return !record->file && !record->payload; }
 static inline bool dr_is_damage(dr_status status) { return status == DR_ERR_CORRUPT || status == DR_ERR_DATA; }
 
+/* Passes on a failure that ends a load. If it is damage, the message gets the way to go on. */
+static inline dr_status dr_fail_load(dr_status status, dr_error *err) {
+    if (dr_is_damage(status)) dr_error_advise(err, "load's `on_error=\"skip\"` passes over bad frames");
+    return status;
+}
+
 /* Refills the block with the stage's next `count` records, or as many as it has left. */
 dr_status dr_block_fill(dr_block *block, dr_stage *stage, size_t count, dr_error *err);
 /* The same piece by piece. Payloads are copied, and can be used after dr_block_finish(). */

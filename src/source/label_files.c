@@ -120,6 +120,13 @@ dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_lab
     return DR_OK;
 }
 
+dr_status dr_warn_of_encoding(dr_source *source, const char *file, dr_error *err) {
+    dr_path text = dr_path_format("%s: it is decoded as its XML declaration says, but is valid UTF-8 too; if names "
+                                  "come out garbled, mend the `encoding` in such files",
+                                  dr_source_path(source, file).text);
+    return dr_source_warn(source, text.text, err);
+}
+
 void dr_sheet_free(dr_label_sheet *sheet) {
     free(sheet->boxes.items);
     dr_buf_free(&sheet->text);
@@ -133,6 +140,7 @@ typedef struct {
     dr_source_frame *frames;
     const dr_label_reader *reader;
     dr_label_sheet *sheets;
+    const char *first_maybe_utf8;
 } label_job;
 
 static dr_status parse_file(void *context, size_t index, size_t worker, size_t slot, dr_error *err) {
@@ -142,6 +150,7 @@ static dr_status parse_file(void *context, size_t index, size_t worker, size_t s
     sheet->source = job->source;
     sheet->frame = &job->frames[index];
     if (!sheet->frame->labels) return DR_OK;
+    sheet->may_be_utf8 = false;
     DR_TRY(dr_sheet_load(sheet, sheet->frame->labels, err));
     dr_status st = sheet->faulty ? DR_OK : job->reader->parse(sheet, job->reader->context, err);
     if (sheet->text.capacity > KEPT_TEXT_BYTES) dr_buf_free(&sheet->text);
@@ -149,10 +158,11 @@ static dr_status parse_file(void *context, size_t index, size_t worker, size_t s
 }
 
 static dr_status enter_file(void *context, size_t index, size_t slot, dr_error *err) {
-    const label_job *job = context;
+    label_job *job = context;
     dr_source_frame *frame = &job->frames[index];
     if (!frame->labels) return DR_OK;
     DR_TRY(dr_sheet_enter(job->source, frame, &job->sheets[slot], err));
+    if (job->sheets[slot].may_be_utf8 && !job->first_maybe_utf8) job->first_maybe_utf8 = frame->labels;
     if (job->reader->finish) job->reader->finish(job->source, frame, &job->sheets[slot], job->reader->finish_context);
     return DR_OK;
 }
@@ -173,6 +183,7 @@ dr_status dr_split_read_labels(dr_source *source, dr_source_split *split, const 
                               .context = &job,
                               .poll = source->options.poll};
     dr_status st = dr_ordered_run(&ordered, err);
+    if (st == DR_OK && job.first_maybe_utf8) st = dr_warn_of_encoding(source, job.first_maybe_utf8, err);
     for (size_t i = 0; i < slots; i++) dr_sheet_free(&job.sheets[i]);
     free(job.sheets);
     return st;

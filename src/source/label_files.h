@@ -17,6 +17,7 @@ typedef struct dr_label_sheet {
     uint32_t declared_size[2];
     dr_buf image_name; /* If the file names its image. */
     dr_buf scratch;
+    bool may_be_utf8; /* As in dr_xml_handler. */
     bool faulty;
     uint32_t fault_place;
     dr_error fault;
@@ -61,4 +62,6 @@ bool dr_parse_side(const char *text, uint32_t *out);
 bool dr_is_set(const char *text);
 /* Gives the frame the sheet's boxes, size and fault. */
 dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_label_sheet *sheet, dr_error *err);
+/* For a file that `may_be_utf8`. */
+dr_status dr_warn_of_encoding(dr_source *source, const char *file, dr_error *err);
 void dr_sheet_free(dr_label_sheet *sheet);

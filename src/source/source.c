@@ -1,7 +1,10 @@
 /* Building up a source, for the formats. */
 #include "source/format.h"
 
+#include "source/locate.h"
+#include "source/pairs.h"
 #include "source/spool.h"
+#include "source/units.h"
 #include "text/text.h"
 
 dr_status dr_source_new(const char *path, const dr_source_options *options, dr_source **out, dr_error *err) {
@@ -17,12 +20,48 @@ dr_status dr_source_new(const char *path, const dr_source_options *options, dr_s
     return dr_arena_status(&source->arena, err);
 }
 
+const char *dr_source_join(dr_source *source, const char *folder, const char *name) {
+    return dr_arena_strdup(&source->arena, dr_path_join(folder, name).text);
+}
+
+const char *dr_source_stem(dr_source *source, const char *name) {
+    return dr_arena_strndup(&source->arena, name, dr_path_stem_length(name));
+}
+
+dr_status dr_source_status(const dr_source *source, dr_error *err) {
+    if (source->inventory) DR_TRY(dr_inventory_status(source->inventory, err));
+    return dr_arena_status(&source->arena, err);
+}
+
+/* A word in a picture's name is more often a class's than a split's, so it parts nothing. */
+static dr_status warn_of_mixed_words(dr_source *source, const dr_source_split *split, dr_error *err) {
+    const char *first = NULL, *first_meaning = "";
+    for (size_t i = 0; split->has_no_word && i < split->frames.count; i++) {
+        const char *image = split->frames.items[i].image, *word = dr_split_word(image);
+        if (!word[0] || dr_streq(dr_word_meaning(word), first_meaning)) continue;
+        if (first) {
+            dr_path text = dr_path_format("%s and %s are both in the split '%s', since their labels are together; a "
+                                          "config can part them, with a `list` for each split",
+                                          first, image, split->name);
+            return dr_source_warn(source, text.text, err);
+        }
+        first = image;
+        first_meaning = dr_word_meaning(word);
+    }
+    return DR_OK;
+}
+
 dr_status dr_source_load(dr_source *source, dr_source_split *split, dr_error *err) {
     if (split->loaded) return DR_OK;
     split->loaded = true;
     if (source->format->load_split) DR_TRY(source->format->load_split(source, split, err));
+    DR_TRY(dr_source_status(source, err));
+    DR_TRY(dr_split_settle_units(source, split, err));
     DR_TRY(dr_split_separate_ids(source, split, err));
-    return dr_arena_status(&source->arena, err);
+    DR_TRY(warn_of_mixed_words(source, split, err));
+    /* dr_source_finish() compares it with the others. */
+    if (split->borrows) DR_TRY(dr_source_load_labelled(source, err));
+    return dr_source_status(source, err);
 }
 
 dr_status dr_source_load_labelled(dr_source *source, dr_error *err) {
@@ -31,14 +70,41 @@ dr_status dr_source_load_labelled(dr_source *source, dr_error *err) {
     return DR_OK;
 }
 
+static void free_inventory(dr_source *source) {
+    if (source->inventory) dr_inventory_free(source->inventory);
+    free(source->inventory);
+    source->inventory = NULL;
+}
+
+dr_status dr_source_finish(dr_source *source, bool has_own_splits, dr_error *err) {
+    if (!source->inventory) return DR_OK;
+    size_t labelled = 0;
+    bool all_loaded = true;
+    for (size_t i = 0; i < source->splits.count; i++) {
+        labelled += source->splits.items[i].labelled;
+        all_loaded &= source->splits.items[i].loaded || !source->splits.items[i].labelled;
+    }
+    DR_TRY(dr_refuse_borrowed_pictures(source, err));
+    DR_TRY(dr_warn_of_unread(source, all_loaded, has_own_splits && all_loaded && labelled == 1, err));
+    if (all_loaded) DR_TRY(dr_warn_of_spare_pictures(source, err));
+    DR_TRY(dr_source_status(source, err));
+    free_inventory(source);
+    return DR_OK;
+}
+
 void dr_source_free(dr_source *source) {
     if (!source) return;
+    free_inventory(source);
+    dr_names_free(&source->used);
+    free((void *)source->indexes.items);
     if (source->state) source->format->free_state(source->state);
     for (size_t i = 0; i < source->splits.count; i++) {
         free(source->splits.items[i].frames.items);
         free((void *)source->splits.items[i].drives.items);
         free(source->splits.items[i].unmatched.items);
-        free(source->splits.items[i].box_block);
+        for (size_t k = 0; k < source->splits.items[i].box_blocks.count; k++)
+            free(source->splits.items[i].box_blocks.items[k]);
+        free((void *)source->splits.items[i].box_blocks.items);
     }
     free(source->splits.items);
     free(source->class_details.items);

@@ -6,7 +6,7 @@
 #include "base/names.h"
 #include "base/ordered.h"
 #include "frame/box.h"
-#include "io/file.h"
+#include "source/inventory.h"
 
 /* What makes a frame bad. */
 typedef struct dr_fault {
@@ -42,20 +42,26 @@ typedef struct dr_source_split {
     const void *location; /* For the format's own use. */
     bool labelled, loaded;
     bool is_alias;       /* Frames of other splits under another name, for a config that asks for it. */
+    bool has_no_word;    /* Its labels tell no split, although its pictures' paths might. */
+    bool was_searched;   /* The user has been told that pictures were searched for. */
+    bool borrows;        /* Some of its pictures were found in a folder that may be another split's. */
+    const char *images;  /* The setting for this split, as a path from the root; or NULL. */
     const char *problem; /* Why it cannot be built, as a message. Its classes count all the same. */
     DR_LIST(dr_source_frame) frames;
     DR_LIST(const char *) drives; /* None: the split is one drive, named after the dataset. */
     DR_LIST(dr_unmatched) unmatched;
-    dr_box *box_block; /* Where the frames' boxes lie if not in the arena, or NULL. */
+    DR_LIST(dr_box *) box_blocks; /* Where the frames' boxes lie if not in the arena. */
 } dr_source_split;
 
 typedef struct dr_source_options {
     dr_limits limits;
-    int64_t origin; /* Where pixel numbers start: 0, 1, or -1 for the format's own rule. */
+    int64_t origin;     /* Where pixel numbers start: 0, 1, or -1 for the format's own rule. */
+    const char *images; /* The folder of the pictures, as a path from the root; or NULL. */
     size_t threads;
     dr_poll poll;
     bool ignore_exif;
-    bool counts_surplus; /* Otherwise a file is given up at the first box beyond the limit. */
+    bool is_cut_by_config; /* Each split of the config chooses its own frames, so loose lists make no splits. */
+    bool counts_surplus;   /* Otherwise a file is given up at the first box beyond the limit. */
 } dr_source_options;
 
 typedef struct dr_source {
@@ -76,27 +82,60 @@ typedef struct dr_source {
     class_details;
     DR_LIST(const char *) warnings;     /* Choices made on the user's behalf, to be told. */
     DR_LIST(const char *) record_files; /* The paths of those that hold its frames, which need not name them. */
+
+    /* These last until dr_source_finish(). */
+    dr_inventory *inventory;
+    const struct dr_claim *claims;
+    size_t claim_count;
+    dr_names used; /* The paths of the claims that are read. */
+    DR_LIST(struct dr_picture_index *) indexes;
+    bool is_named;       /* The caller chose the format. */
+    bool is_usual;       /* Its labels lie where the format's own tools put them. */
+    bool lacks_pictures; /* None of its labels has one. */
+
     struct dr_spool *spool;
-    void *state; /* For the format's own use. */
+    const void *details; /* For the format's own use. */
+    void *state;         /* The same, where it must be freed. */
     dr_arena arena;
 } dr_source;
 
+/* Which format is read where a folder fits several. Labels often lie beside those that were made from them. */
+typedef enum dr_precedence {
+    DR_TRAINERS_OWN, /* In its usual form. */
+    DR_RECORDS,
+    DR_TRAINERS_OWN_ELSEWHERE,
+    DR_TOOLS_OWN,
+    DR_TABLE,
+    DR_RECORDS_ELSEWHERE,
+    DR_LABELS_ALONE,
+    DR_ONLY_BY_NAME
+} dr_precedence;
+
 typedef struct dr_source_format {
     const char *name;
-    const char *signs;      /* What marks a folder as this format, for messages. */
+    const char *signs; /* What marks a folder as this format, for messages. */
+    dr_precedence precedence;
+    const char *ending;      /* Of its label files. */
+    bool has_set_files;      /* Each describes many frames. */
+    bool has_fixed_pictures; /* The setting `images` does not apply. */
+    /* Whether a file that starts so is one. The second judges by name, for one that is broken. Both may be NULL. */
+    bool (*claims)(const char *start);
+    bool (*claims_name)(const char *name);
     const char *place_word; /* What a box's place counts: "line", "annotation". */
     /* Adds the splits, cheaply. Finding none is no error: the folder is then of another format. */
     dr_status (*find_splits)(dr_source *source, dr_error *err);
     /* NULL if the frames come with the splits. */
     dr_status (*load_split)(dr_source *source, dr_source_split *split, dr_error *err);
     void (*free_state)(void *state); /* May be NULL. */
-    bool last_resort;                /* Its files often lie beside the ones they were made from, which then win. */
 } dr_source_format;
 
 /* Reads a split's labels, unless that is done. A bad frame gets a fault, and fails nothing here. */
 dr_status dr_source_load(dr_source *source, dr_source_split *split, dr_error *err);
 /* Loads every split that has labels. */
 dr_status dr_source_load_labelled(dr_source *source, dr_error *err);
+/* Ends the loading: warns of what was not read, and frees the inventory. `has_own_splits` is false if a config makes
+ * them. */
+dr_status dr_source_finish(dr_source *source, bool has_own_splits, dr_error *err);
 void dr_source_free(dr_source *source); /* Accepts NULL. */
 
 /* The classes' numbers: the declared ones by id, then the rest by name. In the source's arena; NULL without memory. */

@@ -1,4 +1,5 @@
 /* Names a table's columns, and finds the field that holds each column in each file. */
+#include "base/names.h"
 #include "base/words.h"
 #include "io/file.h"
 #include "table/table.h"
@@ -10,6 +11,27 @@ typedef struct {
     dr_word_index index;
     bool *is_taken;
 } field_names;
+
+/* As in pandas, the second `count` becomes `count.1`, or the next such name that the header does not have. */
+static dr_status number_repeats(field_names *fields, dr_names *known, dr_arena *arena, dr_error *err) {
+    size_t *uses = dr_arena_alloc(arena, fields->count, sizeof *uses);
+    uint32_t number, other;
+    DR_TRY(dr_arena_status(arena, err));
+    for (size_t i = 0; i < fields->count; i++) DR_TRY(dr_names_add(known, fields->names[i], &number, err));
+    for (size_t i = 0; i < fields->count; i++) {
+        const char *name = fields->names[i];
+        DR_TRY(dr_names_add(known, name, &number, err));
+        if (uses[number] == 0) {
+            uses[number] = 1;
+            continue;
+        }
+        do {
+            fields->names[i] = dr_arena_printf(arena, "%s.%zu", name, uses[number]++);
+            DR_TRY(dr_arena_status(arena, err));
+        } while (dr_names_find(known, fields->names[i], &other));
+    }
+    return DR_OK;
+}
 
 static dr_status name_fields(const dr_csv_reader *reader, const dr_table_options *options, dr_csv_layout *layout,
                              dr_arena *arena, field_names *out, dr_error *err) {
@@ -27,6 +49,10 @@ static dr_status name_fields(const dr_csv_reader *reader, const dr_table_options
                         : *name             ? name
                                             : dr_arena_printf(arena, "column_%zu", i);
     }
+    dr_names known = {0};
+    dr_status st = options->name_count ? DR_OK : number_repeats(out, &known, arena, err);
+    dr_names_free(&known);
+    DR_TRY(st);
     out->index = dr_word_index_make(out->names, out->count, arena);
     out->is_taken = dr_arena_alloc(arena, out->count, sizeof *out->is_taken);
     return dr_arena_status(arena, err);
@@ -47,7 +73,7 @@ static dr_status find_field(const dr_csv_reader *reader, field_names fields, con
     dr_alike_words alike = dr_words_alike(&fields.index, column);
     for (size_t i = 0; i < alike.count; i++)
         if (alike.numbers[i] > *out && dr_streq(alike.words[i], fields.names[found]))
-            return dr_csv_fail(reader, err, "columns %zu and %zu are both called '%s'; set names", *out + 1,
+            return dr_csv_fail(reader, err, "columns %zu and %zu are both called '%s' in names", *out + 1,
                                alike.numbers[i] + 1, column);
     return DR_OK;
 }
@@ -69,8 +95,8 @@ static dr_status map_file(dr_table *table, size_t index, const dr_table_options 
     field_names fields;
     if (dr_path_exists(path) && !dr_is_file(path))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: is not a regular file, and a table is read more than once", path);
-    DR_TRY(dr_csv_layout_find(reader, &table->base.pins[index], &table->format,
-                              options->name_count ? options->names[0] : NULL, &file->layout, err));
+    dr_layout_hints hints = {.names = options->names, .name_count = options->name_count, .missing = table->missing};
+    DR_TRY(dr_csv_layout_find(reader, &table->base.pins[index], &table->format, hints, &file->layout, err));
     reader->line = file->layout.lines_above + 1;
     DR_TRY(name_fields(reader, options, &file->layout, scratch, &fields, err));
     if (index == 0) {

@@ -123,7 +123,7 @@ static const located_cell *choose_type(const column_stats *stats, dr_dtype *out)
     *out = DR_BYTES;
     if (n[DR_CELL_CODE] && !n[DR_CELL_REAL]) return NULL;
     if (texts) {
-        /* A few words among numbers, or one repeated word, are more likely typos or missing values than text. */
+        /* A few words among numbers, or one repeated word, may well be typos or marks for a gap. */
         bool few = texts * 10 <= numbers || (texts <= 2 && texts <= numbers);
         return few || (!stats->texts_differ && numbers * 10 >= texts) ? &stats->first_text : NULL;
     }
@@ -164,17 +164,26 @@ static dr_status add_stats(void *context, size_t index, size_t slot, dr_error *e
     return DR_OK;
 }
 
-static dr_status choose_types(dr_table *table, const column_stats *stats, dr_error *err) {
+static dr_status choose_types(dr_table *table, const column_stats *stats, const dr_table_options *options,
+                              dr_error *err) {
     dr_columns *columns = &table->base.columns;
     for (size_t i = 0; i < columns->count; i++) {
         const located_cell *cell = table->guessed[i] ? choose_type(&stats[i], &columns->dtypes[i]) : NULL;
-        if (cell)
-            return dr_table_fail_number(cell->path, cell->line, columns->names[i], dr_bytes_of(cell->text.text), err);
+        const char *name = columns->names[i];
+        if (!cell) continue;
+        if (cell == &stats[i].first_foreign)
+            return dr_table_fail_number(cell->path, cell->line, name, dr_bytes_of(cell->text.text), err);
+        dr_error warning;
+        dr_error_set(&warning, DR_ERR_DATA,
+                     "%s:%" PRIu64 ": column '%s' is read as text, since '%s' stands among its numbers; add that to "
+                     "na_values if it marks a gap, or set dtypes={'%s': bytes}",
+                     cell->path, cell->line, name, cell->text.text, name);
+        if (options->on_warning) options->on_warning(options->context, warning.message);
     }
     return DR_OK;
 }
 
-dr_status dr_table_guess(dr_table *table, dr_error *err) {
+dr_status dr_table_guess(dr_table *table, const dr_table_options *options, dr_error *err) {
     size_t files = table->base.pin_count, columns = table->base.columns.count,
            cores = files > 1 ? dr_default_threads() : 1;
     size_t threads = DR_MIN(DR_MIN(cores, files), MOST_THREADS);
@@ -184,7 +193,7 @@ dr_status dr_table_guess(dr_table *table, dr_error *err) {
     if (!s.stats) return dr_fail_nomem(err);
     dr_ordered_job job = {.count = files, .threads = threads, .make = sample_file, .take = add_stats, .context = &s};
     dr_status st = dr_ordered_run(&job, err);
-    if (st == DR_OK) st = choose_types(table, s.stats, err);
+    if (st == DR_OK) st = choose_types(table, s.stats, options, err);
     free(s.stats);
     return st;
 }

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "table/cells.h"
-
 enum { HEAD_BYTES = 64 << 10, MAX_HEAD_BYTES = 16 << 20, HEAD_RECORDS = 200, ENOUGH_RECORDS = 20 };
 
 dr_status dr_table_format_copy(dr_table_format *ours, const dr_table_format *theirs, dr_error *err) {
@@ -75,6 +73,72 @@ static dr_status sample_with_best_separator(dr_csv_reader *reader, dr_bytes text
     return sample_records(reader, text, best, out, err);
 }
 
+static bool is_padded(const dr_csv_record *row) {
+    for (size_t i = 1; i < row->fields.count; i++)
+        if (!row->fields.items[i].quoted && row->fields.items[i].text.data[-2] == ' ') return true;
+    return false;
+}
+
+static size_t last_word_start(dr_bytes line) {
+    while (line.size && line.data[line.size - 1] != ' ') line.size--;
+    return line.size;
+}
+
+/* Spaces also stand in addresses, sentences and 1 234, so they make columns only where they set numbers apart. */
+static bool is_aligned_row(const dr_csv_record *row, const head_sample *plain, bool is_in_line, bool matches_header) {
+    size_t numbers = 0, codes = 0;
+    double value;
+    for (size_t i = 0; i < row->fields.count; i++) {
+        numbers += dr_field_any_real(row->fields.items[i].text, &value);
+        codes += dr_has_leading_zero(row->fields.items[i].text);
+    }
+    bool has_word = numbers < row->fields.count;
+    if (plain->usual_fields > 1) return is_padded(row) && numbers > plain->usual_fields;
+    if (is_padded(row)) return numbers > 0 && (is_in_line || !has_word);
+    return matches_header && !has_word && codes == 0 &&
+           !dr_field_real(row->raw, (dr_notation){.decimal = '.', .thousands = ' '}, false, &value) &&
+           !dr_field_real(row->raw, (dr_notation){.decimal = ',', .thousands = ' '}, false, &value);
+}
+
+/* Replaces the sample if runs of spaces cut the text better. */
+static dr_status try_aligned(dr_csv_reader *reader, dr_bytes text, head_sample *head, dr_error *err) {
+    bool is_asked_for = reader->syntax.separator == ' ';
+    bool has_uneven_tabs = head->syntax.separator == '\t' && head->usual_count < head->count;
+    bool may_be_found = !reader->syntax.separator && (head->usual_fields <= 1 || has_uneven_tabs);
+    if (!is_asked_for && !may_be_found) return DR_OK;
+    dr_csv_syntax syntax = reader->syntax;
+    syntax.separator = ' ';
+    syntax.aligned = true;
+    head_sample aligned;
+    DR_TRY(sample_records(reader, text, syntax, &aligned, err));
+    if (is_asked_for) {
+        /* Where single spaces give an even table, two in a row stand around an empty field. */
+        if (aligned.usual_count == aligned.count && head->usual_count < head->count) *head = aligned;
+        return DR_OK;
+    }
+    size_t first = 0, rows = 0;
+    const dr_csv_record *row = &reader->record;
+    dr_bytes top = {0};
+    bool is_top_padded = false, has_one_name = false;
+    while (first + 1 < aligned.count && aligned.records[first].rest.data[0] == '#') first++;
+    for (size_t i = first; aligned.usual_fields > 1 && i < aligned.count; i++) {
+        if (aligned.records[i].fields != aligned.usual_fields) continue;
+        DR_TRY(dr_csv_tokenize(syntax, aligned.records[i].rest, true, &reader->record, err));
+        if (!top.size) {
+            top = row->raw;
+            is_top_padded = is_padded(row);
+            has_one_name = aligned.records[first].fields == 1 && is_aligned_row(row, head, true, false);
+        }
+        /* Under a name such as "address" or "full name", two spaces may be a slip of the hand. */
+        bool is_in_line =
+            is_top_padded || row->raw.size == top.size || last_word_start(row->raw) == last_word_start(top);
+        rows += is_aligned_row(row, head, is_in_line && !has_one_name,
+                               aligned.records[first].fields == aligned.usual_fields);
+    }
+    if (rows > 0 && rows * 2 >= aligned.count - first) *head = aligned;
+    return DR_OK;
+}
+
 /* Excel takes the separator from a first line such as sep=; */
 static dr_status take_separator_line(dr_csv_reader *reader, dr_error *err) {
     dr_bytes text;
@@ -88,7 +152,7 @@ static dr_status take_separator_line(dr_csv_reader *reader, dr_error *err) {
     return dr_csv_skip_lines(reader, 1, err);
 }
 
-static dr_status sample_head(dr_csv_reader *reader, head_sample *out, dr_error *err) {
+static dr_status sample_head(dr_csv_reader *reader, dr_layout_hints hints, head_sample *out, dr_error *err) {
     DR_TRY(take_separator_line(reader, err));
     for (size_t size = HEAD_BYTES;; size *= 4) {
         dr_bytes text;
@@ -98,7 +162,10 @@ static dr_status sample_head(dr_csv_reader *reader, head_sample *out, dr_error *
         if (memchr(text.data, 0, DR_MIN(text.size, 2)))
             return dr_fail(err, DR_ERR_DATA, "%s: starts with a NUL; if it is UTF-16, set encoding", reader->path);
         bool has_no_record = dr_is_one_long_line(text) && (text.size >= size || text.size > reader->max_record_bytes);
-        if (size == HEAD_BYTES || !has_no_record) DR_TRY(sample_with_best_separator(reader, text, out, err));
+        if (size == HEAD_BYTES || !has_no_record) {
+            DR_TRY(sample_with_best_separator(reader, text, out, err));
+            if (hints.name_count != DR_MAX(out->usual_fields, 1)) DR_TRY(try_aligned(reader, text, out, err));
+        }
         if (out->count >= ENOUGH_RECORDS || text.size < size || (size >= MAX_HEAD_BYTES && out->count)) return DR_OK;
         if (size > reader->max_record_bytes) return DR_OK;
     }
@@ -120,39 +187,91 @@ static size_t count_titles(const head_sample *head) {
 
 /* How the first record of the table compares with those below it. */
 typedef struct {
-    bool has_text_over_number, starts_with_name;
+    bool has_text_over_number, has_gap_over_number, starts_with_name;
     size_t numbers;
     bool numbers_may_be_names; /* They are in order, as years or positions are. */
+    bool has_years;            /* After a name come years, which are unlike the values below them. */
 } first_record;
 
-static bool as_number(dr_bytes text, double *out) {
-    return dr_field_real(text, DR_POINT_NOTATION, false, out) ||
-           dr_field_real(text, (dr_notation){.decimal = ','}, false, out);
+/* What stands below one field of the first record. */
+typedef struct {
+    size_t values; /* Gaps are none. */
+    size_t numbers, fractions;
+    bool has_near_year; /* A number within a factor of two of one. */
+    bool starts_with_number, repeats_top;
+} column_sample;
+
+/* Marks such as ? are no missing numbers unless the caller says so, but they are no names either. */
+static bool is_gap(dr_bytes text, dr_missing_words missing) {
+    size_t marks = 0;
+    while (marks < text.size && text.data[marks] && strchr("?-.*", text.data[marks])) marks++;
+    return marks == text.size || dr_is_missing(text, missing) || dr_is_missing(text, (dr_missing_words){0});
 }
 
-static dr_status compare_first(dr_csv_reader *reader, const head_sample *head, size_t first, const char *first_name,
-                               dr_csv_record *top, first_record *out, dr_error *err) {
-    *out = (first_record){0};
-    DR_TRY(dr_csv_tokenize(head->syntax, head->records[first].rest, true, top, err));
-    out->starts_with_name = first_name && dr_bytes_equal(top->fields.items->text, dr_bytes_of(first_name));
-    bool ascending = true, counts_down = true;
-    double value, previous = 0;
-    for (size_t i = 0; i < top->fields.count; i++) {
-        if (!as_number(top->fields.items[i].text, &value)) continue;
-        ascending &= !out->numbers || value > previous;
-        counts_down &= value == floor(value) && (!out->numbers || value == previous - 1);
-        previous = value;
-        out->numbers++;
-    }
-    out->numbers_may_be_names = ascending || counts_down;
-    if (first + 1 == head->count) return DR_OK;
-    dr_csv_record *below = &reader->record;
-    DR_TRY(dr_csv_tokenize(head->syntax, head->records[first + 1].rest, true, below, err));
-    for (size_t i = 0; i < DR_MIN(top->fields.count, below->fields.count); i++) {
-        dr_cell_kind kind = dr_cell_kind_of(top->fields.items[i].text, DR_POINT_NOTATION, (dr_missing_words){0});
-        out->has_text_over_number |= kind == DR_CELL_TEXT && as_number(below->fields.items[i].text, &value);
+static dr_status sample_columns(dr_csv_reader *reader, const head_sample *head, size_t first, dr_missing_words missing,
+                                const dr_csv_record *top, column_sample *columns, dr_error *err) {
+    dr_csv_record *row = &reader->record;
+    for (size_t k = first + 1; k < head->count; k++) {
+        DR_TRY(dr_csv_tokenize(head->syntax, head->records[k].rest, true, row, err));
+        if (dr_bytes_equal(row->raw, top->raw)) continue; /* Joined files repeat their header. */
+        for (size_t i = 0; i < DR_MIN(top->fields.count, row->fields.count); i++) {
+            dr_bytes text = row->fields.items[i].text;
+            column_sample *column = &columns[i];
+            double value;
+            bool is_number = dr_field_any_real(text, &value);
+            if (!is_number && is_gap(text, missing)) continue;
+            column->values++;
+            column->repeats_top |= !is_number && dr_bytes_equal(text, top->fields.items[i].text);
+            if (!is_number) continue;
+            column->starts_with_number |= k == first + 1;
+            column->numbers++;
+            column->fractions += value != floor(value);
+            column->has_near_year |= value >= 900 && value <= 4400;
+        }
     }
     return DR_OK;
+}
+
+static first_record compare_with_columns(const dr_csv_record *top, const column_sample *columns,
+                                         dr_missing_words missing) {
+    first_record out = {0};
+    bool ascending = true, counts_down = true, are_years = true, over_fractions = true;
+    double value, previous = 0;
+    for (size_t i = 0; i < top->fields.count; i++) {
+        dr_bytes text = top->fields.items[i].text;
+        const column_sample *below = &columns[i];
+        if (dr_field_any_real(text, &value)) {
+            ascending &= !out.numbers || value > previous;
+            counts_down &= value == floor(value) && (!out.numbers || value == previous - 1);
+            are_years &= i > 0 && value >= 1800 && value <= 2200 && value == floor(value) && below->numbers &&
+                         !below->has_near_year;
+            over_fractions &= below->fractions * 2 > below->numbers;
+            previous = value;
+            out.numbers++;
+        } else if (text.size && (below->starts_with_number || (below->numbers && below->numbers == below->values))) {
+            /* A word that comes again in its column is one of its values. */
+            if (is_gap(text, missing) || below->repeats_top)
+                out.has_gap_over_number = true;
+            else
+                out.has_text_over_number |= dr_cell_kind_of(text, DR_POINT_NOTATION, missing) == DR_CELL_TEXT;
+        }
+    }
+    out.numbers_may_be_names = ascending || counts_down;
+    /* One alone must differ more from what is below it. */
+    out.has_years = are_years && out.numbers_may_be_names && out.numbers > (over_fractions ? 0 : 1);
+    return out;
+}
+
+static dr_status compare_first(dr_csv_reader *reader, const head_sample *head, size_t first, dr_layout_hints hints,
+                               dr_csv_record *top, first_record *out, dr_error *err) {
+    DR_TRY(dr_csv_tokenize(head->syntax, head->records[first].rest, true, top, err));
+    column_sample *columns = calloc(top->fields.count, sizeof *columns);
+    if (!columns) return dr_fail_nomem(err);
+    dr_status st = sample_columns(reader, head, first, hints.missing, top, columns, err);
+    *out = compare_with_columns(top, columns, hints.missing);
+    out->starts_with_name = hints.name_count && dr_bytes_equal(top->fields.items->text, dr_bytes_of(hints.names[0]));
+    free(columns);
+    return st;
 }
 
 static dr_status decide_layout(dr_csv_reader *reader, const dr_table_format *format, const head_sample *head,
@@ -162,7 +281,9 @@ static dr_status decide_layout(dr_csv_reader *reader, const dr_table_format *for
                            .lines_above = reader->lines_passed + top->lines_above,
                            .has_header = format->header == DR_TABLE_HEADER_PRESENT};
     reader->line = out->lines_above + 1;
-    bool is_header = first.has_text_over_number || (has_names ? first.starts_with_name : first.numbers == 0);
+    bool is_header =
+        first.has_text_over_number ||
+        (has_names ? first.starts_with_name : first.has_years || (first.numbers == 0 && !first.has_gap_over_number));
     if (format->header == DR_TABLE_HEADER_DETECT) out->has_header = is_header;
     /* Without such a sign, what looks like a title may be a short header, or a row. */
     bool is_set_off = top->follows_blank || head->records[0].fields == top->fields || first.has_text_over_number;
@@ -211,11 +332,11 @@ static dr_status go_to_rows(dr_csv_reader *reader, const dr_csv_layout *layout, 
 }
 
 dr_status dr_csv_layout_find(dr_csv_reader *reader, const dr_pin *file, const dr_table_format *format,
-                             const char *first_name, dr_csv_layout *out, dr_error *err) {
+                             dr_layout_hints hints, dr_csv_layout *out, dr_error *err) {
     head_sample head;
     DR_TRY(open_file(reader, file, format, err));
     DR_TRY(dr_csv_skip_lines(reader, format->first_line ? format->first_line - 1 : 0, err));
-    DR_TRY(sample_head(reader, &head, err));
+    DR_TRY(sample_head(reader, hints, &head, err));
     if (head.count == 0) {
         /* Reading on names the damage, if that is the cause. */
         dr_status st;
@@ -226,11 +347,11 @@ dr_status dr_csv_layout_find(dr_csv_reader *reader, const dr_pin *file, const dr
     size_t titles = format->first_line ? 0 : count_titles(&head);
     dr_csv_record top = {0};
     first_record first;
-    dr_status st = compare_first(reader, &head, titles, first_name, &top, &first, err);
+    dr_status st = compare_first(reader, &head, titles, hints, &top, &first, err);
     dr_csv_record_free(&top);
     DR_TRY(st);
     dr_buf_text(&reader->window); /* So that a search for a line end stops. */
-    DR_TRY(decide_layout(reader, format, &head, titles, first, first_name != NULL, out, err));
+    DR_TRY(decide_layout(reader, format, &head, titles, first, hints.name_count > 0, out, err));
     return go_to_rows(reader, out, err);
 }
 

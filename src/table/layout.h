@@ -3,6 +3,7 @@
 
 #include <detrec/table.h>
 
+#include "table/cells.h"
 #include "table/reader.h"
 
 typedef struct dr_csv_layout {
@@ -12,13 +13,20 @@ typedef struct dr_csv_layout {
     size_t width; /* Any field beyond these must be empty. */
 } dr_csv_layout;
 
+/* What the caller has said of the table. Each part may be 0. */
+typedef struct dr_layout_hints {
+    const char *const *names;
+    size_t name_count;
+    dr_missing_words missing;
+} dr_layout_hints;
+
 /* Copies and checks a caller's format, which may be NULL. */
 dr_status dr_table_format_copy(dr_table_format *ours, const dr_table_format *theirs, dr_error *err);
 
-/* Opens a file and finds its layout. `first_name` is the caller's name for the first field, or NULL. The reader is left
- * before the first row, with the header, if there is one, as its record. Close it after a failure too. */
+/* Opens a file and finds its layout. The reader is left before the first row, with the header, if there is one, as its
+ * record. Close it after a failure too. */
 dr_status dr_csv_layout_find(dr_csv_reader *reader, const dr_pin *file, const dr_table_format *format,
-                             const char *first_name, dr_csv_layout *out, dr_error *err);
+                             dr_layout_hints hints, dr_csv_layout *out, dr_error *err);
 /* The same for a layout that is known. */
 dr_status dr_csv_layout_open(dr_csv_reader *reader, const dr_pin *file, const dr_table_format *format,
                              const dr_csv_layout *layout, dr_error *err);

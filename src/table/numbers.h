@@ -15,3 +15,9 @@ typedef struct dr_notation {
 bool dr_field_int(dr_bytes text, dr_notation notation, int64_t *out);
 /* With `single`, the result is the nearest float32. */
 bool dr_field_real(dr_bytes text, dr_notation notation, bool single, double *out);
+
+/* Whether a field is a number with either decimal mark, where the file's notation is not known. */
+static inline bool dr_field_any_real(dr_bytes text, double *out) {
+    return dr_field_real(text, DR_POINT_NOTATION, false, out) ||
+           dr_field_real(text, (dr_notation){.decimal = ','}, false, out);
+}

@@ -6,7 +6,7 @@
 dr_status dr_csv_open(dr_csv_reader *reader, const dr_pin *file, dr_compression compression, const char *encoding,
                       uint64_t max_record_bytes, dr_error *err) {
     uint64_t limit = max_record_bytes ? max_record_bytes : (uint64_t)DR_DEFAULT_LIMITS.line_bytes;
-    *reader = (dr_csv_reader){.path = file->name, .max_record_bytes = limit};
+    *reader = (dr_csv_reader){.path = file->name, .limit_name = "max_record_bytes", .max_record_bytes = limit};
     if (!dr_buf_reserve(&reader->window, 0)) return dr_fail_nomem(err);
     return dr_text_decoder_open(&reader->decoder, file, compression, encoding, err);
 }
@@ -45,8 +45,9 @@ static dr_status read_record(dr_csv_reader *reader, dr_error *err) {
         /* An incomplete record may end in the CR of its line end. */
         size_t least_size = record->incomplete ? DR_MAX(text.size, 1) - 1 : record->raw.size;
         if (least_size > reader->max_record_bytes)
-            return dr_fail(err, DR_ERR_DATA, "the record is longer than the limit of %" PRIu64 " bytes%s",
-                           reader->max_record_bytes, record->line_count > 1 ? "; is a quote left open?" : "");
+            return dr_fail(err, DR_ERR_DATA, "the record is longer than the limit of %" PRIu64 " bytes (%s)%s",
+                           reader->max_record_bytes, reader->limit_name,
+                           record->line_count > 1 ? "; is a quote left open?" : "");
         if (!record->incomplete) return DR_OK;
         /* Doubling keeps a long record from being cut again and again. */
         DR_TRY(fill(reader, DR_MIN(text.size * 2, reader->max_record_bytes) + 2, err));

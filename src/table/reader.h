@@ -9,6 +9,7 @@ typedef struct dr_csv_reader {
     dr_csv_record record; /* The last one read. */
     uint64_t line;        /* Where that starts. */
     const char *path;
+    const char *limit_name; /* The setting that a message names for a record that is too long. */
 
     dr_text_decoder decoder;
     dr_buf window;
@@ -28,6 +29,7 @@ dr_status dr_csv_peek(dr_csv_reader *reader, size_t size, dr_bytes *out, dr_erro
 static inline dr_csv_reader dr_csv_view(const dr_csv_reader *reader, dr_bytes text) {
     return (dr_csv_reader){.syntax = reader->syntax,
                            .path = reader->path,
+                           .limit_name = reader->limit_name,
                            .window = {.data = (uint8_t *)text.data, .size = text.size},
                            .max_record_bytes = reader->max_record_bytes,
                            .file_ended = true};

@@ -71,7 +71,7 @@ static dr_status report_progress(const splitter *s, dr_error *err) {
 static dr_status read_rows(splitter *s, dr_csv_reader *reader, const char *path, dr_error *err) {
     dr_csv_layout layout;
     dr_pin file = dr_unpinned(path);
-    DR_TRY(dr_csv_layout_find(reader, &file, &s->format, NULL, &layout, err));
+    DR_TRY(dr_csv_layout_find(reader, &file, &s->format, (dr_layout_hints){0}, &layout, err));
     if (layout.has_header) {
         dr_buf_append(&s->header, reader->record.raw.data, reader->record.raw.size);
         dr_buf_puts(&s->header, "\n");

@@ -129,7 +129,7 @@ static dr_status plan_plain_rows(dr_table *table, dr_error *err) {
         for (size_t i = 0; table->missing.words && i < table->missing.count; i++)
             missing_may_be_number |=
                 dr_field_real(dr_bytes_of(table->missing.words[i]), file->notation, false, &number);
-        if (missing_may_be_number) continue;
+        if (missing_may_be_number || file->layout.syntax.aligned) continue;
         file->plain = dr_plain_plan_make(file->layout.width, file->notation, &table->base.arena);
         for (size_t i = 0; i < columns->count; i++)
             dr_plain_plan_read(&file->plain, file->fields[i], i, columns->dtypes[i]);
@@ -162,6 +162,6 @@ dr_status dr_table_source(const char *const *paths, size_t count, const dr_table
     for (size_t i = 0; i < count; i++) table->files[i].notation = notation;
     DR_TRY(dr_table_find_columns(table, &given, err));
     DR_TRY(take_types(table, given.dtypes, err));
-    DR_TRY(dr_table_guess(table, err));
+    DR_TRY(dr_table_guess(table, &given, err));
     return plan_plain_rows(table, err);
 }

@@ -32,7 +32,7 @@ dr_status dr_table_source(const char *const *paths, size_t count, const dr_table
 /* Finds each file's layout, the columns, and where each file has them. */
 dr_status dr_table_find_columns(dr_table *table, const dr_table_options *options, dr_error *err);
 /* Finds the notation of each file that has no decimal mark yet, and the types that are marked as guessed. */
-dr_status dr_table_guess(dr_table *table, dr_error *err);
+dr_status dr_table_guess(dr_table *table, const dr_table_options *options, dr_error *err);
 
 /* As dr_match_word(), where a space, a hyphen and an underscore are alike too. */
 ptrdiff_t dr_match_column(const dr_word_index *names, const char *name);

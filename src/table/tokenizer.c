@@ -6,7 +6,12 @@
 enum { MAX_FIELDS = 1 << 20 };
 
 static inline bool is_padding(dr_csv_syntax syntax, uint8_t byte) {
-    return byte <= ' ' && syntax.lenient && (byte == ' ' || byte == '\t') && byte != syntax.separator;
+    return byte <= ' ' && syntax.lenient && (byte == ' ' || byte == '\t') &&
+           (byte != syntax.separator || syntax.aligned);
+}
+
+static inline const uint8_t *find_field_end(dr_csv_syntax syntax, const uint8_t *at, const uint8_t *end) {
+    return dr_find_stop(at, end, syntax.separator, syntax.aligned ? '\t' : '\n');
 }
 
 static void note_fault(dr_csv_record *record, const char *fault) {
@@ -37,18 +42,19 @@ static const uint8_t *scan_quoted(dr_csv_syntax syntax, const uint8_t *at, const
         note_fault(record, "a quote is never closed");
         return at;
     }
-    for (at++; at < end && is_padding(syntax, *at);) at++;
-    const uint8_t *stop = dr_find_stop(at, end, syntax.separator, syntax.separator);
+    for (at++; at < end && !syntax.aligned && is_padding(syntax, *at);) at++;
+    const uint8_t *stop = find_field_end(syntax, at, end);
     if (stop != at) note_fault(record, "text follows the closing quote");
     return stop;
 }
 
 static inline const uint8_t *scan_plain(dr_csv_syntax syntax, const uint8_t *at, const uint8_t *end,
                                         dr_csv_record *record, dr_csv_field *field) {
-    const uint8_t *stop = dr_find_stop(at, end, syntax.separator, syntax.quotes && !syntax.lenient ? '"' : '\n');
+    const uint8_t *stop = syntax.quotes && !syntax.lenient ? dr_find_stop(at, end, syntax.separator, '"')
+                                                           : find_field_end(syntax, at, end);
     if (stop < end && *stop == '"') {
         note_fault(record, "a quote stands inside an unquoted field");
-        stop = dr_find_stop(stop, end, syntax.separator, '\n');
+        stop = find_field_end(syntax, stop, end);
     }
     const uint8_t *text_end = stop;
     while (text_end > at && is_padding(syntax, text_end[-1])) text_end--;
@@ -76,7 +82,7 @@ dr_status dr_csv_tokenize(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_
     record->fields.count = 0;
     record->line_count = 1;
     record->fault = NULL;
-    for (;; at++) {
+    for (;;) {
         if (record->fields.count == MAX_FIELDS) {
             note_fault(record, "the record has more than a million fields");
             record->fields.count--;
@@ -91,7 +97,13 @@ dr_status dr_csv_tokenize(dr_csv_syntax syntax, dr_bytes text, bool is_last, dr_
                                                      : scan_plain(syntax, at, end, record, field);
         has_doubled_quotes |= field->has_doubled_quotes;
         record->fields.count++;
-        if (at == end || *at != syntax.separator) break;
+        if (syntax.aligned) {
+            while (at < end && is_padding(syntax, *at)) at++;
+            if (at == end || *at == '\n' || *at == '\r') break;
+        } else {
+            if (at == end || *at != syntax.separator) break;
+            at++;
+        }
     }
     record->incomplete = !is_last && (at == end || (*at == '\r' && at + 1 == end));
     if (record->incomplete) return DR_OK;

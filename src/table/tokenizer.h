@@ -7,6 +7,7 @@ typedef struct dr_csv_syntax {
     uint8_t separator;
     bool quotes;
     bool lenient; /* Spaces around a field are dropped, and a quote inside an unquoted field is text. */
+    bool aligned; /* Any run of spaces and tabs separates fields. The separator is a space. */
 } dr_csv_syntax;
 
 typedef struct dr_csv_field {

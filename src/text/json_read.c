@@ -24,6 +24,8 @@ typedef struct {
     size_t tokens; /* Met so far. */
     bool too_long;
     size_t line, offset; /* Where the bytes that are being fed start. */
+    size_t string_end;   /* Of the last string or key among those bytes; 0 if there is none. */
+    bool in_string;      /* Whether the bytes before them end inside a string. */
     dr_status status;
     dr_error *err;
     /* When streaming, each item is a tree of its own, and nothing is kept of what lies around the items. */
@@ -107,10 +109,16 @@ static int on_number(void *context, const char *text, size_t length) {
 }
 
 static int on_boolean(void *r, int truth) { return on_number(r, truth ? "true" : "false", truth ? 4 : 5); }
-static int on_string(void *r, const uint8_t *text, size_t length) { return on_number(r, (const char *)text, length); }
+
+static int on_string(void *context, const uint8_t *text, size_t length) {
+    json_reader *r = context;
+    r->string_end = yajl_get_bytes_consumed(r->parser);
+    return on_number(r, (const char *)text, length);
+}
 
 static int on_key(void *context, const uint8_t *text, size_t length) {
     json_reader *r = context;
+    r->string_end = yajl_get_bytes_consumed(r->parser);
     if (!count_token(r, length)) return false;
     if (r->bulk_depth) return true;
     if (outside_items(r)) {
@@ -125,7 +133,9 @@ static int on_key(void *context, const uint8_t *text, size_t length) {
 }
 
 static bool at_bulky_key(const json_reader *r) {
-    return r->items && r->items->bulky_key && r->key && dr_streq(r->key, r->items->bulky_key);
+    const dr_json_items *items = r->items;
+    if (!items || !items->bulky_key || !r->key || !dr_streq(r->key, items->bulky_key)) return false;
+    return !items->wants_bulk || !items->wants_bulk(items->context);
 }
 
 static int open_container(json_reader *r, dr_value_kind kind) {
@@ -176,13 +186,52 @@ static dr_status fail_parse(json_reader *r, dr_bytes near) {
                    r->offset, (int)near.size, (const char *)near.data, (int)strcspn(cause, "\n"), cause);
 }
 
-static dr_status feed(json_reader *r, const uint8_t *data, size_t size) {
+static dr_status feed_strict(json_reader *r, const uint8_t *data, size_t size) {
     enum { SHOWN_BYTES = 16 };
+    r->string_end = 0;
     bool parsed = yajl_parse(r->parser, data, size) == yajl_status_ok;
     size_t used = parsed ? size : DR_MIN(size, yajl_get_bytes_consumed(r->parser));
     size_t first = used - DR_MIN(used, SHOWN_BYTES);
     count_input(r, data, used);
-    return parsed ? DR_OK : fail_parse(r, (dr_bytes){data + first, DR_MIN(size, used + SHOWN_BYTES) - first});
+    if (!parsed) return fail_parse(r, (dr_bytes){data + first, DR_MIN(size, used + SHOWN_BYTES) - first});
+    if (r->string_end) r->in_string = false;
+    if (r->string_end < size && memchr(data + r->string_end, '"', size - r->string_end)) r->in_string = true;
+    return DR_OK;
+}
+
+/* Feeds `stand_in` in place of some of the input. */
+static dr_status feed_instead(json_reader *r, const char *stand_in, dr_bytes input, dr_bytes near) {
+    if (yajl_parse(r->parser, (const uint8_t *)stand_in, strlen(stand_in)) != yajl_status_ok)
+        return fail_parse(r, near);
+    count_input(r, input.data, input.size);
+    return DR_OK;
+}
+
+/* The length of the NaN or infinity that starts a text, or 0. */
+static size_t non_finite_length(dr_bytes text) {
+    const char *word = text.data[0] == 'N' ? "NaN" : text.data[0] == 'I' ? "Infinity" : "-Infinity";
+    return text.data[0] == (uint8_t)word[0] && dr_bytes_start_with(text, word) ? strlen(word) : 0;
+}
+
+/* yajl cannot go on after a word that it does not know, so a stream's NaN and infinities are found before it. */
+static dr_status feed(json_reader *r, const uint8_t *data, size_t size) {
+    bool may_have_words = r->items && size > 0 && (memchr(data, 'N', size) || memchr(data, 'I', size));
+    size_t fed = 0;
+    for (size_t at = 0; may_have_words && at < size; at++) {
+        dr_bytes word = {data + at, non_finite_length((dr_bytes){data + at, size - at})};
+        if (word.size == 0) continue;
+        DR_TRY(feed_strict(r, data + fed, at - fed));
+        fed = at;
+        if (r->in_string) {
+            /* yajl rescans an unfinished string with each feed, so the next one waits for this string's end. */
+            while (at < size && data[at] != '"') at += data[at] == '\\' ? 2 : 1;
+        } else {
+            DR_TRY(feed_instead(r, "null", word, word));
+            fed += word.size;
+            at = fed - 1;
+        }
+    }
+    return feed_strict(r, data + fed, size - fed);
 }
 
 /* yajl does not check its allocations, so a failure must longjmp() out of it. Its memory is an arena's, which leaves
@@ -274,9 +323,7 @@ static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t s
         const uint8_t *after_key = (const uint8_t *)key + strlen(quoted.text);
         DR_TRY(feed(r, data, (size_t)(after_key - data)));
         size_t length = at_bulky_key(r) ? bulky_value_length((const char *)after_key) : 0;
-        if (length && yajl_parse(r->parser, (const uint8_t *)":null", 5) != yajl_status_ok)
-            return fail_parse(r, dr_bytes_of(quoted.text));
-        count_input(r, after_key, length);
+        if (length) DR_TRY(feed_instead(r, ":null", (dr_bytes){after_key, length}, dr_bytes_of(quoted.text)));
         data = after_key + length;
     }
     return feed(r, data, (size_t)(end - data));
@@ -288,12 +335,12 @@ typedef struct {
     bool ended;
 } open_file;
 
-static dr_status read_more(json_reader *r, open_file *file) {
+static dr_status read_more(json_reader *r, open_file *file, size_t size) {
     size_t got;
-    if (!dr_buf_reserve(&file->piece, PIECE_BYTES)) return dr_fail_nomem(r->err);
-    DR_TRY(dr_file_read(file->fd, r->name, file->piece.data + file->piece.size, PIECE_BYTES, &got, r->err));
+    if (!dr_buf_reserve(&file->piece, size)) return dr_fail_nomem(r->err);
+    DR_TRY(dr_file_read(file->fd, r->name, file->piece.data + file->piece.size, size, &got, r->err));
     file->piece.size += got;
-    file->ended = got < PIECE_BYTES;
+    file->ended = got < size;
     return DR_OK;
 }
 
@@ -305,11 +352,21 @@ static dr_status read_long_token(json_reader *r, open_file *file, size_t held) {
         while (at >= piece->size) {
             if (held + at > (size_t)r->limits.line_bytes + 2) return fail_too_long(r);
             if (file->ended) return DR_OK;
-            DR_TRY(read_more(r, file));
+            DR_TRY(read_more(r, file, PIECE_BYTES));
         }
         if (piece->data[at] == '"') return DR_OK;
         if (piece->data[at] == '\\') at++;
     }
+}
+
+/* NaN and the infinities are only found where they lie in one piece. */
+static dr_status read_to_end_of_word(json_reader *r, open_file *file) {
+    const dr_buf *piece = &file->piece;
+    for (size_t i = 0; i < strlen("-Infinity") && !file->ended; i++) {
+        if (!strchr("NaN-Infinity", piece->data[piece->size - 1])) break;
+        DR_TRY(read_more(r, file, 1));
+    }
+    return DR_OK;
 }
 
 static dr_status feed_file(json_reader *r, void *input) {
@@ -317,7 +374,8 @@ static dr_status feed_file(json_reader *r, void *input) {
     dr_buf *piece = &file->piece;
     for (size_t held = 0; !file->ended;) {
         dr_buf_clear(piece);
-        DR_TRY(held ? read_long_token(r, file, held) : read_more(r, file));
+        DR_TRY(held ? read_long_token(r, file, held) : read_more(r, file, PIECE_BYTES));
+        DR_TRY(read_to_end_of_word(r, file));
         dr_bytes first = {piece->data, r->offset == 0 ? piece->size : 0};
         /* Only small files come in UTF-16, so those are converted whole. */
         if (dr_is_utf16(first)) {

@@ -8,7 +8,8 @@
 dr_status dr_json_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err);
 dr_status dr_json_load(const char *path, dr_arena *arena, dr_value **out, dr_error *err);
 
-/* For a file too large for memory, of the form {"section": [item, ...], ...}. */
+/* For a file too large for memory, of the form {"section": [item, ...], ...}. NaN, Infinity and -Infinity,
+ * which Python writes although JSON has no such words, are read as null. */
 typedef struct dr_json_items {
     /* Gets each item of each top-level list, with its number in the list from 1. The item ends with the call.
      * DR_END stops the reading, and is passed on. With NULL the file is only checked. */
@@ -17,6 +18,8 @@ typedef struct dr_json_items {
     dr_limits limits;
     /* May be NULL. Members with this name hold most of the file and are not wanted. Only their brackets are checked. */
     const char *bulky_key;
+    /* May be NULL. Says whether the item that is being read keeps its bulky members after all. */
+    bool (*wants_bulk)(void *context);
     /* May be NULL. Gets each top-level member as it starts, so a list or a map is empty. */
     void (*see_member)(void *context, const dr_value *member);
 } dr_json_items;

@@ -1,24 +1,34 @@
 /* Decodes text to UTF-8, and cuts it into lines and fields. */
 #include "text/text.h"
 
+#include <errno.h>
 #include <iconv.h>
 
 #include "base/utf8.h"
 
-static dr_status convert_utf16(dr_buf *text, dr_error *err) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1) return dr_fail(err, DR_ERR_IO, "this system cannot convert from UTF-16");
+dr_status dr_text_convert(dr_buf *text, const char *encoding, uint32_t *line, dr_error *err) {
+    *line = 1;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1 && errno == ENOMEM) return dr_fail_nomem(err);
+    if ((intptr_t)converter == -1)
+        return dr_fail(err, DR_ERR_DATA, "this system cannot convert from the encoding '%s'", encoding);
     dr_buf utf8 = {0};
-    size_t in_left = text->size, out_left = text->size * 2;
+    size_t in_left = text->size, out_left = text->size * (dr_is_utf16(dr_buf_bytes(text)) ? 2 : 3);
     char *in = (char *)text->data, *out = dr_buf_reset(&utf8, out_left);
     dr_status st = dr_buf_status(&utf8, err);
-    if (st == DR_OK && iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1)
-        st = dr_fail(err, DR_ERR_DATA, "byte %zu is not valid UTF-16", text->size - in_left);
+    if (st == DR_OK && iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1) {
+        *line += (uint32_t)dr_count_newlines((dr_bytes){utf8.data, utf8.size - out_left});
+        st = dr_fail(err, DR_ERR_DATA, "byte %zu is not valid %s", text->size - in_left, encoding);
+    }
     iconv_close(converter);
-    if (st == DR_OK) utf8.size -= out_left;
+    if (st != DR_OK) {
+        dr_buf_free(&utf8);
+        return st;
+    }
+    utf8.size -= out_left;
     dr_buf_free(text);
     *text = utf8;
-    return st;
+    return DR_OK;
 }
 
 static dr_status check_utf8(dr_bytes text, uint32_t *line, dr_error *err) {
@@ -38,7 +48,7 @@ static dr_status check_utf8(dr_bytes text, uint32_t *line, dr_error *err) {
 
 dr_status dr_text_decode(dr_buf *text, uint32_t *line, dr_error *err) {
     *line = 1;
-    if (dr_is_utf16(dr_buf_bytes(text))) DR_TRY(convert_utf16(text, err));
+    if (dr_is_utf16(dr_buf_bytes(text))) DR_TRY(dr_text_convert(text, "UTF-16", line, err));
     if (dr_bytes_start_with(dr_buf_bytes(text), DR_UTF8_BOM)) {
         text->size -= DR_UTF8_BOM_BYTES;
         memmove(text->data, text->data + DR_UTF8_BOM_BYTES, text->size);

@@ -13,6 +13,9 @@ static inline bool dr_is_utf16(dr_bytes text) {
     return dr_bytes_start_with(text, "\xff\xfe") || dr_bytes_start_with(text, "\xfe\xff");
 }
 
+/* Converts bytes to UTF-8 from an encoding that iconv knows. With DR_ERR_DATA they stay as they were; the message has
+ * the cause and `line` the place. */
+dr_status dr_text_convert(dr_buf *text, const char *encoding, uint32_t *line, dr_error *err);
 /* Turns a file's bytes into UTF-8 without a BOM, with a NUL after it. UTF-16 is converted when it has a BOM. Other
  * bytes that are not UTF-8, and NUL, are DR_ERR_DATA; the message has the cause and `line` the place. */
 dr_status dr_text_decode(dr_buf *text, uint32_t *line, dr_error *err);

@@ -141,10 +141,10 @@ def test_source_ids(tmp_path):
         ("[10, 5, 20.5, 10]", "[10, 5, null, 10]", "annotation 1: its `bbox` is not four finite numbers"),
         ('"category_id": 0', '"category_id": 4', "annotation 2: no category has the id '4'"),
         ('"id": 3', '"id": 7', "two images have the id 7"),
-        ("20.5", "NaN", 'near `bbox": [10, 5, NaN, 10]'),
+        ("20.5", "None", 'near `bbox": [10, 5, None, 10]'),
         ('"bus"}]}', '"bus"', "premature EOF"),
         ("b.jpg", "c.jpg", "c.jpg: the image is missing"),
-        (".jpg", ".png", "are in none of: "),
+        (".jpg", "x.jpg", "are in none of: "),
     ],
 )
 def test_faults_are_named(tmp_path, before, after, message):
@@ -157,5 +157,5 @@ def test_a_folder_that_fits_two_formats_or_none(tmp_path):
     assert "a COCO JSON file (coco) and with data.yaml" in refusal(source, tmp_path / "out", status=2)
     assert build(source, tmp_path / "out", "--format", "coco").name == "coco_train"
     message = run("build", source / "train", "-o", tmp_path / "none", status=1).stderr
-    assert "no annotations found. Looked for image_2/" in message and "The folder holds b.jpg" in message
+    assert "no annotations found. Looked for the formats kitti, " in message and "The folder holds b.jpg" in message
     assert not (tmp_path / "none").exists()

@@ -42,6 +42,7 @@ KINDS = {
         for mode in ("RGB", "RGBA", "P", "L", "1")
     },
     "webp": (image_bytes(PICTURE, "webp"), "png", False),
+    "tiff": (image_bytes(PICTURE, "tiff"), "png", False),
     "lossless webp": (image_bytes(PICTURE, "webp", lossless=True), "png", False),
 }
 
@@ -90,7 +91,7 @@ def test_sixteen_bits_keep_their_high_byte(tmp_path):
     np.testing.assert_array_equal(record["image"], np.dstack([samples >> 8] * 3))
 
 
-@pytest.mark.parametrize("kind", ["jpeg", "png", "webp"])
+@pytest.mark.parametrize("kind", ["jpeg", "png", "webp", "tiff"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_box_covers_its_object_in_every_orientation(tmp_path, kind, orientation):
     upright = np.zeros((20, 40, 3), np.uint8)
@@ -109,8 +110,9 @@ def test_a_box_covers_its_object_in_every_orientation(tmp_path, kind, orientatio
     stored = Image.fromarray(upright) if orientation == 1 else Image.fromarray(upright).transpose(undo[orientation - 1])
     exif = Image.Exif()
     exif[0x112] = orientation
+    quality = {} if kind == "tiff" else {"quality": 95}
     source = make(
-        tmp_path / "data", image_bytes(stored, kind, exif=exif, quality=95), label=kitti_row("Car", 0, 0, 16, 8)
+        tmp_path / "data", image_bytes(stored, kind, exif=exif, **quality), label=kitti_row("Car", 0, 0, 16, 8)
     )
     (record,) = records(build(source, tmp_path / "upright"))
     assert objects(record) == [("Car", 0, 0, 16, 8)]
@@ -122,10 +124,38 @@ def test_a_box_covers_its_object_in_every_orientation(tmp_path, kind, orientatio
 
 
 @pytest.mark.parametrize("layout", [{}, TENSORS])
-@pytest.mark.parametrize("kind", ["progressive", "grey jpeg", "png P", "bmp RGB", "webp"])
+@pytest.mark.parametrize("kind", ["progressive", "grey jpeg", "png P", "bmp RGB", "webp", "tiff"])
 def test_half_an_image_is_a_bad_frame(tmp_path, kind, layout):
     file = KINDS[kind][0]
-    assert "a.jpg: broken" in refusal(make(tmp_path / "data", file[: len(file) * 9 // 10]), tmp_path / "out", **layout)
+    said = refusal(make(tmp_path / "data", file[: len(file) * 9 // 10]), tmp_path / "out", **layout)
+    assert "a.jpg: broken" in said and said.count("`on_error: skip`") == 1
+
+
+UNREAD = [
+    ("an AVIF", "avif", b"\0\0\0\x1cftypavif\0\0\0\0avifmif1miaf"),
+    ("an AVIF", "avif", b"\0\0\0\x18ftypmif1\0\0\0\0mif1avif"),
+    ("a HEIF", "heif", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"),
+    ("a GIF", "gif", image_bytes(PICTURE, "gif")),
+    ("a JPEG 2000", "jp2", image_bytes(PICTURE, "jpeg2000")),
+    ("a JPEG 2000", "j2k", image_bytes(PICTURE, "jpeg2000", no_jp2=True)),
+    ("a JPEG XL", "JXL", b"\xff\x0a\x30\x54"),
+    ("a Netpbm", "pgm", image_bytes(PICTURE.convert("L"), "ppm")),
+    ("a DICOM", "dcm", bytes(128) + b"DICM"),
+]
+
+
+@pytest.mark.parametrize("kind, ending, file", UNREAD, ids=[ending for _, ending, _ in UNREAD])
+def test_an_unread_kind_is_named_under_any_name(tmp_path, kind, ending, file):
+    for name in ["a.jpg"] + [f"a.{ending}"] * (ending in ("avif", "heif", "gif")):
+        said = refusal(make(tmp_path / name, file, name), tmp_path / "out")
+        assert f"image_2/{name}: not a PNG" in said and f"but {kind}" in said
+
+
+@pytest.mark.parametrize("name", ["a.DNG", "a.pgm", "a_depth.pgm", "a.dcm"])
+def test_raw_files_and_depth_maps_beside_a_picture_are_no_pictures(tmp_path, name):
+    source = make(tmp_path / "data", JPEG)
+    next(source.rglob("a.jpg")).with_name(name).write_bytes(b"P5\n")
+    assert counts(build(source, tmp_path / "out"))["frames_read"] == 1
 
 
 def test_a_thumbnails_end_is_not_the_images(tmp_path):

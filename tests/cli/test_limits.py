@@ -31,6 +31,17 @@ FORMATS = {
     "yolo": ("images/0.png", "labels/0.txt", "", "0 .5 .5 .2 .2\n", "", ""),
     "voc": ("JPEGImages/0.png", "Annotations/0.xml", "<annotation>", OBJECT, "", "</annotation>"),
     "coco": ("0.png", "instances_a.json", COCO, '{"image_id": 1, "category_id": 1, "bbox": [1, 1, 4, 4]}', ",", "]}"),
+    "cvat": (
+        "images/0.png",
+        "annotations.xml",
+        '<annotations><image name="0.png">',
+        '<box label="a" xtl="1" ytl="1" xbr="5" ybr="5"/>',
+        "\n",
+        "</image></annotations>",
+    ),
+    "csv": ("0.png", "train.csv", "", "0.png,1,1,5,5,a\n", "", ""),
+    "dota": ("images/0.png", "labelTxt/0.txt", "", "1 1 5 1 5 5 1 5 a 0\n", "", ""),
+    "labelme": ("0.png", "0.json", '{"shapes": [', '{"label": "a", "points": [[1, 1], [5, 1], [5, 5]]}', ",\n", "]}"),
     "cityscapes": (
         "leftImg8bit/train/a/0_leftImg8bit.png",
         POLYGONS,
@@ -77,7 +88,7 @@ def test_boxes_over_the_limit_are_counted_when_their_frame_is_skipped(tmp_path, 
     assert (found["boxes_read"], found["dropped"]) == (7, {"bad_frame": 7})
 
 
-@pytest.mark.parametrize("kind, name", [("kitti", "Car"), ("coco", '"a"'), ("voc", ">a<")])
+@pytest.mark.parametrize("kind, name", [("kitti", "Car"), ("coco", '"a"'), ("voc", ">a<"), ("cvat", '"a"')])
 def test_too_long_a_class_name(tmp_path, kind, name):
     path = make(tmp_path, kind) / FORMATS[kind][1]
     write(path, path.read_text().replace(name, name[0] + "x" * 1001 + name[-1]))
@@ -87,7 +98,7 @@ def test_too_long_a_class_name(tmp_path, kind, name):
 @pytest.mark.parametrize(
     "kind, name",
     [
-        *[(kind, FORMATS[kind][1]) for kind in FORMATS if kind != "coco"],
+        *[(kind, FORMATS[kind][1]) for kind in FORMATS if kind not in ("coco", "csv")],
         ("voc", "ImageSets/Main/train.txt"),
         ("voc", "labelmap.txt"),
         ("yolo", "classes.txt"),
@@ -100,7 +111,8 @@ def test_an_endless_line(tmp_path, kind, name):
         write(tmp_path / "data/a.tfrecord", "")
     else:
         make(tmp_path, kind)
-    os.truncate(write(tmp_path / "data" / name, "x"), ENDLESS)
+    start = FORMATS[kind][2] if kind == "cvat" else "x"  # CVAT's file is known by its start.
+    os.truncate(write(tmp_path / "data" / name, start), ENDLESS)
     said = build_refused(tmp_path, kind)
     assert name in said and "(limits.line_bytes)" in said
 
@@ -141,6 +153,9 @@ def test_a_segmentation_of_any_size_takes_no_memory(tmp_path):
     write(path, path.read_text().replace('"bbox"', bulk, 1))
     report = json.loads(run("build", path, "--dry-run", "--json", "--threads", "2", preexec_fn=capped).stdout)
     assert report["folders"][0]["counts"]["dropped"] == {"duplicate": 1}
+    write(path, '"segmentation": [[1, 1, 5, 5]]'.join(path.read_text().rsplit('"bbox": [1, 1, 4, 4]', 1)))
+    report = json.loads(run("build", path, "--dry-run", "--json", "--threads", "2", preexec_fn=capped).stdout)
+    assert report["folders"][0]["counts"]["dropped"] == {"duplicate": 1}
 
 
 def nested(depth):
@@ -151,9 +166,20 @@ def nested(depth):
 DOCUMENTS = {
     "coco": ("instances_a.json", lambda value, depth: COCO + f'], "x": "{value}", "y": {nested(depth - 1)}}}'),
     "cityscapes": (POLYGONS, lambda value, depth: f'{{"objects": [],\n"x": "{value}",\n"y": {nested(depth - 1)}}}'),
+    "labelme": (
+        "0.json",
+        lambda value, depth: f'{{"shapes": [], "imagePath": "0.png", "x": "{value}", "y": {nested(depth - 1)}}}',
+    ),
     "voc": (
         "Annotations/0.xml",
         lambda value, depth: f"<annotation>{'<a>' * (depth - 1)}{value}{'</a>' * (depth - 1)}</annotation>",
+    ),
+    "cvat": (
+        "annotations.xml",
+        lambda value, depth: (
+            f"<annotations><meta>{'<a>' * (depth - 2)}{value}{'</a>' * (depth - 2)}</meta>"
+            '<image name="0.png"/></annotations>'
+        ),
     ),
     "yolo": ("data.yaml", lambda value, depth: f"train: images\nx: '{value}'\ny: {nested(depth - 1)}"),
 }

@@ -95,10 +95,10 @@ def test_unnamed_classes_keep_their_numbers(tmp_path):
         ("1 0.2 0.5 0.2", YAML, "the row has 4 fields"),
         ("1 0.2 0.5 0.2 0.5 0.9 0.9 2", YAML, "key points need `kpt_shape`"),
         ("1 20 20 20 20", YAML, "not pixels"),
-        (ROW, "", "data.yaml: it names no `train`"),
+        ("1,2,3,4,1,4,0,0", "", "data.yaml: it names no `train`"),
         (ROW, YAML.replace("names: ", "names:\u00a0"), "no-break space"),
         (ROW, YAML + "nc: 3", "data.yaml:3: nc: it is 3, but there are 2 names"),
-        (ROW, YAML.replace("images/", "../pictures/"), "tried '../pictures/train', 'pictures/train'"),
+        (ROW, YAML.replace("images/train", "../pictures"), "tried '../pictures', 'pictures'"),
     ],
 )
 def test_faults_are_named(tmp_path, label, yaml, message):

@@ -92,5 +92,5 @@ def test_types_are_guessed_across_many_files(tmp_path):
 
     assert detrec.csv(files({33: 1.5})).dtypes == {"a": np.int64, "b": np.float64}
     assert detrec.csv(files({i: f"w{i}" for i in range(10, 20)})).dtypes["b"] == np.dtype(object)
-    with pytest.raises(detrec.DataError, match=r"10\.csv:2: column 'b' holds numbers, but 'w'"):
+    with pytest.warns(UserWarning, match=r"10\.csv:2: column 'b' is read as text, since 'w'"):
         detrec.csv(files(dict.fromkeys(range(10, 20), "w")))

@@ -4,6 +4,7 @@ import gzip
 import pickle
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -39,6 +40,7 @@ SAVED = {
     "semicolons": CLEAN.replace(",", ";"),
     "decimal commas": GERMAN,
     "pipes": CLEAN.replace(",", "|"),
+    "aligned": 'id    price  city\r\n 1     -2.5  Köln \r\n 2       NA\t"New York"\r\n\r\n 3  1250.75  "Oslo"  ',
     "sep line": "sep=;\r\n" + GERMAN,
     "title": "Prices\n\n" + CLEAN,
     "padded title": "Prices;;\n;;\n" + GERMAN,
@@ -68,8 +70,6 @@ SETTLED = [
     (CLEAN.encode("cp1252"), r"t.csv:2: column 'city' is not UTF-8 text; set encoding", {"encoding": "latin_1"}),
     (CLEAN.encode("utf-16-le"), r"UTF-16, set encoding", {"encoding": "utf-16-le"}),
     (CLEAN.replace("-2.5", '"-2,5"').replace("1250.75", '"1250,75"'), r"t.csv:2: .*decimal=','", {"decimal": ","}),
-    (CLEAN.replace(",,", ",?,"), r"t.csv:3: column 'price'.*'\?'.*na_values", {"na_values": ["?"]}),
-    ("Prices, in euros, today\n" + CLEAN, r"t.csv:2: column 'Prices'", {"skip_rows": 1}),
 ]
 
 
@@ -87,10 +87,17 @@ def test_the_message_names_the_argument_that_settles_it(tmp_path, contents, mess
         (b"PK\x03\x04\x14\x00", "workbook"),
         ("a;b\n1,234;x\n", "t.csv:2: column 'a': '1,234' can be read in two ways; set decimal=',' or thousands=','"),
         ("a;b\n1.234;x\n", "set decimal='.' or thousands='.'"),
-        ("country,2019,2020\nPeru,5,3\n", "is a header or a row; set header"),
+        ("p1,1910,1915\np2,1200,1205\n", "is a header or a row; set header"),
+        ("2000,2005\n310,320\n", "is a header or a row; set header"),
+        ("Ann,2000\nBo,35\nCy,70\n", "is a header or a row; set header"),
+        ("name,0.5\na,1.5\nb,2.5\n", "is a header or a row; set header"),
+        ("game,NA\nWii,41.5\n", "is a header or a row; set header"),
+        ("red,NA\nblue,NA\ngrey,4\n", "is a header or a row; set header"),
+        ("-,total\n1,a\n2,b\n", "is a header or a row; set header"),
+        ("name,score\na,1\nName,score\nc,3\n", "is a header or a row; set header"),
+        ("city  n\nOslo  1\nNew York  2\nRome  3\n", "t.csv:3: the row 'New York  2' has 3 fields"),
         ("text\nyes, sir\nno, sir\n", "set skip_rows, or else separator"),
         ('a,b\n"1,234",x\n', "set thousands=',' or decimal=','"),
-        ("a,a\n1,2\n", "both called 'a'; set names"),
         ("a,b\n1,2\n3\n4,5\n", "t.csv:3: the row '3' has 1 field, but"),
         ("a,b\n1,2\n3,4,5\n4,5\n", "t.csv:3: the row '3,4,5' has 3 fields"),
         ('a,b\n1,"x" y\n2,z\n', "t.csv:2: column 2: text follows the closing quote"),
@@ -132,6 +139,116 @@ def test_what_is_refused(tmp_path, contents, message):
 )
 def test_headers_and_types(tmp_path, contents, arguments, expected):
     assert repr(read(tmp_path, contents, **arguments)) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    ("contents", "message", "column", "arguments"),
+    [
+        (
+            CLEAN.replace(",,", ",?,"),
+            r"t.csv:3: column 'price' .* text.*'\?'.*na_values",
+            "price",
+            {"na_values": ["?"]},
+        ),
+        ("Prices, in euros, today\n" + CLEAN, r"t.csv:2: column '(Prices|in euros)'", "Prices", {"skip_rows": 1}),
+    ],
+)
+def test_a_word_among_numbers_makes_text_and_a_warning(tmp_path, contents, message, column, arguments):
+    path = write(tmp_path / "t.csv", contents)
+    with pytest.warns(UserWarning, match=message) as caught:
+        assert detrec.csv(path).dtypes[column] == np.dtype(object)
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        with pytest.raises(UserWarning, match=message):
+            detrec.csv(path)
+        assert read(tmp_path, contents, **arguments) == CELLS
+        assert detrec.csv(path, dtypes=bytes).dtypes[column] == np.dtype(object)
+
+
+def test_a_text_column_keeps_its_numbers_as_written(tmp_path):
+    with pytest.warns(UserWarning, match="t.csv:42: column 'floor'.*'Roof'"):
+        assert read(tmp_path, "floor\n" + "1.50\n" * 40 + "Roof\n") == {"floor": [b"1.50"] * 40 + [b"Roof"]}
+
+
+def test_repeated_names_are_numbered(tmp_path):
+    contents = "n,x,n,n.1,n\n1,2,3,4,5\n"
+    assert list(read(tmp_path, contents).items()) == [("n", [1]), ("x", [2]), ("n.2", [3]), ("n.1", [4]), ("n.3", [5])]
+    assert read(tmp_path, contents, columns=["n.3", "n"]) == {"n.3": [5], "n": [1]}
+    assert list(read(tmp_path, "n," * 50_000 + "\n" + "1," * 50_000))[-1] == "n.49999"
+    with pytest.raises(detrec.DataError, match="columns 1 and 2 are both called 'a' in names"):
+        read(tmp_path, "1,2\n", names=["a", "a"])
+
+
+@pytest.mark.filterwarnings("ignore:.*is read as text")
+@pytest.mark.parametrize(
+    ("contents", "arguments"),
+    [
+        ("6.5,?,2\n1.5,3,4\n2.5,5,6\n", {"na_values": ["?"]}),
+        ("6.5,?,2\n1.5,3,4\n2.5,5,6\n", {}),
+        ("4,gone,2\n1.5,3,4\n2.5,5,6\n", {"na_values": ["gone"]}),
+        ("6.5,gone,2\n1.5,3,4\n2.5,gone,6\n", {}),
+        ("6.5,?,2\n1.5,3,4\n2.5,5,6\n", {"na_values": ["?"], "names": ["column_0", "b", "c"]}),
+    ],
+)
+def test_a_first_row_stays_a_row(tmp_path, contents, arguments):
+    assert len(read(tmp_path, contents, **arguments)["column_0"]) == 3
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        "region,2021\nEast,-1.5\nWest,20.25\n",
+        "country,2019,2020\nPeru,5,3\nChad,8,1\n",
+        "id,7,3\nNA,5,3\n2,8,1\n",
+        "region,NA,EU\nx,1,2\ny,3,4\n",
+        "#,name\n1,x\n2,y\n",
+    ],
+)
+def test_a_header_with_numbers_or_marks_is_a_header(tmp_path, contents):
+    assert list(read(tmp_path, contents)) == contents.split("\n")[0].split(",")
+
+
+@pytest.mark.parametrize(
+    ("contents", "arguments"),
+    [
+        ("  0.500    7   9.25\n 12.000  -30   1.50\n", {"header": False}),
+        ("0.5 7 9.25\n12 -30 1.5\n", {"header": False}),
+        ("# two runs of the probe\nt n v\n0.5 7 9.25\n12 -30 1.5\n", {}),
+        ("Probe\n\n  t    n    v\n0.5    7 9.25\n 12  -30  1.5\n", {}),
+        ("t n v\n0.5   7 9.25\n12 -30 1.5\n", {"separator": " "}),
+    ],
+)
+def test_spaces_between_numbers_make_columns(tmp_path, contents, arguments):
+    assert list(read(tmp_path, contents, **arguments).values()) == [[0.5, 12], [7, -30], [9.25, 1.5]]
+
+
+@pytest.mark.parametrize(
+    ("contents", "arguments", "expected"),
+    [
+        ("street name\n12 High\n7 Low\n", {}, [[b"12 High", b"7 Low"]]),
+        ("phone\n555 12 34\n555 98 76\n", {}, [[b"555 12 34", b"555 98 76"]]),
+        ("full name\nApollo  11\nApollo  13\n", {}, [[b"Apollo  11", b"Apollo  13"]]),
+        ("address\n12  High\n7  Low\n", {}, [[b"12  High", b"7  Low"]]),
+        ("phone no\n030 123456\n", {}, [[b"030 123456"]]),
+        ("Date of birth\n12 May 1990\n", {}, [[b"12 May 1990"]]),
+        ("id\tbox\n1\t10  20  30\n2\t11  21  31\n", {}, [[1, 2], [b"10  20  30", b"11  21  31"]]),
+        ("net sum\n1 234,5\n2 000,5\n", {"separator": ";"}, [[1234.5, 2000.5]]),
+        ("net sum\n1 234.5\n2 000.5\n", {"thousands": " "}, [[1234.5, 2000.5]]),
+        ("ids\ty\n4 5 6\t1\n7 8 9\t0\n", {}, [[b"4 5 6", b"7 8 9"], [1, 0]]),
+        ("1  2\n3  4\n", {"names": ["line"]}, [[b"1  2", b"3  4"]]),
+        ("a  b\n3  4\n", {"separator": ","}, [[b"3  4"]]),
+        ("a b c\n1  3\n4 5 6\n", {"separator": " "}, [[1, 4], [None, 5], [3, 6]]),
+    ],
+)
+def test_other_spaces_do_not(tmp_path, contents, arguments, expected):
+    assert list(read(tmp_path, contents, **arguments).values()) == expected
+
+
+def test_a_long_aligned_table_is_read_and_split(tmp_path):
+    path = write(tmp_path / "t.txt", "".join(f"{n + 0.5:10} {n:7}\n" for n in range(200_000)))
+    assert cells(detrec.csv(path))["column_1"] == list(range(200_000))
+    detrec.split(path, tmp_path / "parts", fractions={"all": 1})
+    assert sorted(cells(detrec.csv(tmp_path / "parts/all"))["column_1"]) == list(range(200_000))
 
 
 @pytest.mark.parametrize(("late", "cure"), [("1.5", "float"), ("", "float"), ("007", "bytes"), ("x", "bytes")])

@@ -142,7 +142,7 @@ def test_an_endless_line(tmp_path, reader):
 @pytest.mark.parametrize("reader", ["strict", "table"])
 def test_an_endless_quoted_field(tmp_path, reader):
     lines = gzip.compress((b"x" * 1023 + b"\n") * 1024) * 900
-    with refused("longer than the limit of 67108864 bytes; is a quote left open?"):
+    with refused("longer than the limit of 67108864 bytes (max_record_bytes); is a quote left open?"):
         TEXT_READERS[reader](write(tmp_path / "a.csv.gz", gzip.compress(b'a\nb\n"') + lines))
 
 

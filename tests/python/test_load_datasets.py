@@ -206,3 +206,24 @@ def test_a_bad_frame_leaves_the_accounts_as_a_build_that_skips_it_has_them(tmp_p
     write(kitti / "training/image_2/000003.png", b"no picture")
     (folder,) = detrec.build(kitti, output=tmp_path / "out", settings={"on_error": "skip"})["folders"]
     assert detrec.info(kitti)["splits"][0]["counts"] == folder["counts"]
+
+
+@pytest.mark.parametrize("damaged", ["picture", "encoded", "tensors", "gzip"])
+def test_a_refusal_gives_the_way_on(tmp_path, damaged):
+    path = make_kitti(tmp_path / "data", [[("Car", 1, 1, 9, 9)]] * 2)
+    file = path / "training/image_2/000001.png"
+    options = {} if damaged == "tensors" else {"size": (8, 8)}
+    if damaged != "picture":
+        settings = {"tensors": {"layout": "tensors", "size": [40, 100]}, "gzip": {"compression": "gzip"}}.get(
+            damaged, {}
+        )
+        detrec.build(path, output=tmp_path / "out", settings=settings)
+        path = tmp_path / "out/kitti_training"
+        (file,) = path.glob("*.tfrecord*")
+    data = file.read_bytes()
+    write(file, data[:-3000] + bytes(100) + data[-2900:])
+    with pytest.raises(detrec.Error) as refusal:
+        list(detrec.load(path, 2, **options))
+    assert str(refusal.value).count("on_error") == 1
+    (batch,) = detrec.load(path, 2, on_error="skip", **options)
+    assert batch["valid"].tolist() == [True, False]

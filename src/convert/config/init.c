@@ -28,6 +28,7 @@ static dr_status summarize(dataset_summary *summary, dr_error *err) {
             summary->bad_frames += frame->fault != NULL;
         }
     }
+    DR_TRY(dr_source_finish(source, true, err));
     const uint32_t *order = dr_source_class_order(source);
     summary->classes = dr_arena_alloc(&source->arena, source->classes.list.count, sizeof *summary->classes);
     if (!order || !summary->classes) return dr_fail_nomem(err);
@@ -136,6 +137,7 @@ static void report_as_json(const dataset_summary *summary, const char *config_pa
     dr_json_texts(&json, "classes", summary->classes, summary->class_count);
     dr_json_count(&json, "most_boxes", summary->most_boxes);
     dr_json_count(&json, "bad_frames", summary->bad_frames);
+    dr_json_texts(&json, "warnings", summary->source->warnings.items, summary->source->warnings.count);
     dr_json_close(&json);
 }
 
@@ -151,6 +153,11 @@ static void report_as_text(const dataset_summary *summary, const char *config_pa
     write_classes(summary, "  classes  ", "            ", out);
     if (summary->bad_frames)
         dr_buf_printf(out, "  bad      %zu frames; `detrec build --dry-run` names the first\n", summary->bad_frames);
+    for (size_t i = 0; i < summary->source->warnings.count; i++) {
+        dr_buf_puts(out, "  warning  ");
+        dr_buf_printable(out, dr_bytes_of(summary->source->warnings.items[i]));
+        dr_buf_puts(out, "\n");
+    }
 }
 
 dr_status dr_init(const char *dataset_path, const char *config_path, const dr_init_options *options, dr_style style,

@@ -44,7 +44,9 @@ static dr_status read_split(reader *r, const dr_value *map, dr_split_settings *s
     dr_key_text(&keys, "from", &split->from);
     dr_key_text(&keys, "frames", &split->frames);
     dr_key_text(&keys, "list", &split->list);
+    dr_key_text(&keys, "images", &split->images.written);
     DR_TRY(dr_keys_finish(&keys));
+    split->images.from_config = resolve_path(r, split->images.written);
     split->list = resolve_path(r, split->list);
     if (split->frames && !dr_slice_parse(split->frames, &split->slice))
         return dr_value_fail(dr_value_get(map, "frames"), r->err, DR_ERR_DATA,
@@ -94,6 +96,7 @@ static dr_status read_dataset(reader *r, const char *name, const dr_value *map) 
     dr_keys keys = {.map = map, .err = r->err};
     dr_key_text(&keys, "path", &dataset->path);
     int format = dr_key_choice(&keys, "format", dr_source_format_names());
+    dr_key_text(&keys, "images", &dataset->images.written);
     dr_key_names(&keys, "use", r->arena, &dataset->use, &dataset->use_count);
     const dr_value *rename = dr_key(&keys, "rename"), *splits = dr_key(&keys, "splits");
     dr_key_ints(&keys, "size", 2, 1, DR_MAX_SIDE, dataset->frame.size);
@@ -105,6 +108,7 @@ static dr_status read_dataset(reader *r, const char *name, const dr_value *map) 
     dr_key_int(&keys, "split_seed", 0, INT64_MAX, &dataset->split_seed);
     DR_TRY(dr_keys_finish(&keys));
     dataset->path = resolve_path(r, dataset->path);
+    dataset->images.from_config = resolve_path(r, dataset->images.written);
     if (dr_value_get(map, "format")) dataset->format = dr_source_format_names()[format];
     if (rename) DR_TRY(read_rename(r, rename, dataset));
     if (splits) DR_TRY(read_splits(r, splits, dataset));

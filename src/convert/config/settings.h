@@ -14,17 +14,24 @@ typedef enum dr_image_format { DR_IMAGE_SAME, DR_IMAGE_JPEG, DR_IMAGE_PNG } dr_i
 typedef enum dr_size_mismatch { DR_MISMATCH_FAIL, DR_MISMATCH_SCALE, DR_MISMATCH_KEEP } dr_size_mismatch;
 enum { DR_NO_SEED = -1 };
 
+/* The `images` setting. Both are NULL without one. */
+typedef struct dr_images_setting {
+    const char *written, *from_config;
+} dr_images_setting;
+
 typedef struct dr_split_settings {
     const char *name;
     const char *from, *list, *frames; /* Each may be NULL. */
     dr_slice slice;
+    dr_images_setting images;
 } dr_split_settings;
 
 typedef struct dr_dataset_settings {
     const char *name;
     const char *path;   /* NULL: the caller supplies the frames. */
     const char *format; /* NULL: to be found. */
-    const char **use;   /* NULL: all. */
+    dr_images_setting images;
+    const char **use; /* NULL: all. */
     size_t use_count;
     const char **rename_from, **rename_to;
     size_t rename_count;

@@ -44,6 +44,21 @@ dr_schema dr_planned_schema(const dr_plan *plan, const dr_folder_plan *folder) {
     return dr_encoded_schema(states_ids);
 }
 
+/* Gives the setting as a path from the dataset's root. */
+static dr_status find_images(dr_plan *plan, const dr_dataset_settings *dataset, dr_images_setting images,
+                             const char **out, dr_error *err) {
+    if (!images.written || !dataset->path) return DR_OK;
+    dr_path root = dr_is_file(dataset->path) ? dr_path_parent(dataset->path) : dr_path_format("%s", dataset->path);
+    dr_path folder = dr_path_join(root.text, images.written);
+    if (!dr_is_folder(folder.text)) folder = dr_path_format("%s", images.from_config);
+    if (!dr_is_folder(folder.text))
+        return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s: `images` names no folder; tried %s and %s", dataset->name,
+                       dr_path_join(root.text, images.written).text, folder.text);
+    dr_path from_root = dr_path_from(root.text, dr_folder_path(folder.text).text);
+    *out = dr_same_file(root.text, folder.text) ? "" : dr_arena_strdup(&plan->arena, from_root.text);
+    return DR_OK;
+}
+
 static dr_status open_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err) {
     const dr_dataset_settings *settings = dataset->settings;
     dr_source_options options = {.limits = plan->settings.limits,
@@ -52,7 +67,11 @@ static dr_status open_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error 
                                  .poll = plan->poll,
                                  .ignore_exif = settings->ignore_exif,
                                  .counts_surplus = plan->settings.skip_bad_frames};
+    options.is_cut_by_config = settings->split_count > 0;
+    for (size_t i = 0; i < settings->split_count; i++)
+        options.is_cut_by_config &= settings->splits[i].list || settings->splits[i].frames;
     DR_TRY(dr_plan_dataset(plan, dataset, err));
+    DR_TRY(find_images(plan, settings, settings->images, &options.images, err));
     if (!settings->path) return dr_source_from_callback(&plan->options, &options, &dataset->source, err);
     return dr_source_open(settings->path, settings->format, &options, &dataset->source, err);
 }
@@ -96,7 +115,15 @@ static dr_status add_folder(dr_plan *plan, dr_dataset_plan *dataset, dr_split_se
     dr_folder_plan *folder = DR_PUSH(&plan->folders);
     if (!folder) return dr_fail_nomem(err);
     *folder = (dr_folder_plan){.name = name, .dataset = dataset, .settings = settings};
-    return find_origin(plan, folder, err);
+    DR_TRY(find_origin(plan, folder, err));
+    if ((settings.images.written || dataset->settings->images.written) && dataset->source->format->has_fixed_pictures)
+        return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s: the format %s takes no `images`", dataset->settings->name,
+                       dataset->source->format->name);
+    const char *before = folder->split->images;
+    DR_TRY(find_images(plan, dataset->settings, settings.images, &folder->split->images, err));
+    if (!before || dr_streq(before, folder->split->images)) return DR_OK;
+    return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s.splits.%s.images: another split from '%s' names another folder",
+                   dataset->settings->name, settings.name, folder->split->name);
 }
 
 /* Adds the dataset's folders that are wanted, and the names of all its splits to `known`. */
@@ -158,8 +185,8 @@ dr_status dr_refuse_bad_labels(const dr_folder_plan *folder, dr_error *err) {
     if (!first) return DR_OK;
     dr_error cause;
     dr_source_fail(folder->dataset->source, first, &cause);
-    return dr_fail(err, DR_ERR_DATA, "%s (%zu bad %s in %s; `on_error: skip` passes over bad frames)", cause.message,
-                   count, count == 1 ? "frame" : "frames", folder->name);
+    return dr_fail(err, DR_ERR_DATA, "%s (%zu bad %s in %s; " DR_SKIP_ADVICE ")", cause.message, count,
+                   count == 1 ? "frame" : "frames", folder->name);
 }
 
 dr_status dr_plan_fill_folders(dr_plan *plan, dr_error *err) {
@@ -175,7 +202,8 @@ dr_status dr_plan_fill_folders(dr_plan *plan, dr_error *err) {
     DR_TRY(dr_plan_classes(plan, err));
     DR_TRY(dr_plan_warn_of_overlap(plan, err));
     for (size_t i = 0; i < plan->settings.dataset_count; i++) {
-        const dr_source *source = plan->datasets[i].source;
+        dr_source *source = plan->datasets[i].source;
+        DR_TRY(dr_source_finish(source, plan->datasets[i].settings->split_count == 0, err));
         for (size_t k = 0; k < source->warnings.count; k++)
             dr_plan_warn(plan, "%s: %s", plan->datasets[i].settings->name, source->warnings.items[k]);
     }

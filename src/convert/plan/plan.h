@@ -5,6 +5,8 @@
 #include "store/label_map.h"
 #include "store/schema.h"
 
+#define DR_SKIP_ADVICE "`on_error: skip` passes over bad frames"
+
 typedef struct dr_dataset_plan {
     const dr_dataset_settings *settings;
     dr_source *source;

@@ -20,12 +20,11 @@ static dr_status find_wanted_names(dr_plan *plan, dr_dataset_plan *dataset, dr_e
     return dr_arena_status(&plan->arena, err);
 }
 
-/* The first entry of the list that differs from the word at most in case, or -1. */
-static ptrdiff_t first_in_any_case(const dr_word_index *index, const char *word) {
+static bool has_in_any_case(const dr_word_index *index, const char *word) {
     dr_alike_words alike = dr_words_alike(index, word);
     for (size_t i = 0; i < alike.count; i++)
-        if (dr_equal_nocase(alike.words[i], word)) return (ptrdiff_t)alike.numbers[i];
-    return -1;
+        if (dr_equal_nocase(alike.words[i], word)) return true;
+    return false;
 }
 
 static dr_status gather_names(const dr_plan *plan, bool declared, dr_names *names, dr_error *err) {
@@ -56,13 +55,11 @@ static dr_status gather_classes(dr_plan *plan, dr_names *names, dr_error *err) {
     return DR_OK;
 }
 
-static void warn_of_case(const dr_plan *plan, const dr_word_index *classes) {
-    for (size_t i = 0; i < plan->class_count; i++) {
-        size_t first = (size_t)first_in_any_case(classes, plan->classes[i]);
-        if (first < i)
-            dr_plan_warn(plan, "the classes '%s' and '%s' differ only in case; `rename` or `classes` can join them",
-                         plan->classes[first], plan->classes[i]);
-    }
+static void warn_of_spellings(dr_plan *plan) {
+    const size_t *firsts = dr_first_spellings(plan->classes, plan->class_count, &plan->arena);
+    for (size_t i = 0; firsts && i < plan->class_count; i++)
+        if (firsts[i] < i)
+            dr_plan_warn(plan, DR_SPELLED_ALIKE "; `rename` can join them", plan->classes[firsts[i]], plan->classes[i]);
 }
 
 static void warn_of_unknown(dr_plan *plan, const dr_dataset_plan *dataset, const char *key, const char *const *names,
@@ -71,7 +68,7 @@ static void warn_of_unknown(dr_plan *plan, const dr_dataset_plan *dataset, const
     const dr_names *known = &dataset->source->classes;
     dr_word_index index = dr_word_index_make(known->list.items, count ? known->list.count : 0, &plan->arena);
     for (size_t i = 0, unknown = 0; i < count && !plan->arena.failed; i++) {
-        if (first_in_any_case(&index, names[i]) >= 0) continue;
+        if (has_in_any_case(&index, names[i])) continue;
         bool has_hint = ++unknown <= MOST_HINTS;
         dr_plan_warn(plan, "datasets.%s.%s: no label has the class '%s'%s%s", dataset->settings->name, key, names[i],
                      has_hint ? "; " : "",
@@ -140,7 +137,7 @@ dr_status dr_plan_classes(dr_plan *plan, dr_error *err) {
     plan->labels = dr_arena_alloc(&plan->arena, plan->class_count, sizeof *plan->labels);
     dr_word_index classes = dr_word_index_make(plan->classes, plan->class_count, &plan->arena);
     if (!plan->labels || plan->arena.failed) return dr_fail_nomem(err);
-    if (!plan->settings.classes) warn_of_case(plan, &classes);
+    if (!plan->settings.classes) warn_of_spellings(plan);
     for (size_t i = 0; i < plan->class_count; i++)
         plan->labels[i] = (dr_label){.id = plan->settings.source_ids ? 0 : (int64_t)i + 1, .name = plan->classes[i]};
     for (size_t i = 0; i < plan->settings.dataset_count; i++)

@@ -90,10 +90,15 @@ void dr_summary_describe_boxes(const dr_summary *summary, dr_buf *out) {
     if (!summary->boxes.total) return;
     dr_buf_printf(out, "  boxes            %" PRIu64 ", at most %" PRIu64 " in a frame\n", summary->boxes.total,
                   summary->boxes.most);
-    for (size_t i = 0; i < classes->amounts.count; i++) {
-        dr_buf_printf(out, "  %-17s%*" PRIu64 "  ", i ? "" : "  by class",
+    size_t empty = 0;
+    for (size_t i = 0; i < classes->amounts.count; i++) empty += classes->amounts.items[i] == 0;
+    bool lists_all = empty <= DR_MOST_EMPTY_CLASSES_LISTED;
+    for (size_t i = 0, listed = 0; i < classes->amounts.count; i++) {
+        if (!lists_all && classes->amounts.items[i] == 0) continue;
+        dr_buf_printf(out, "  %-17s%*" PRIu64 "  ", listed++ ? "" : "  by class",
                       snprintf(NULL, 0, "%" PRIu64, summary->boxes.total), classes->amounts.items[i]);
         dr_buf_printable(out, dr_bytes_of(classes->names.list.items[i]));
         dr_buf_puts(out, "\n");
     }
+    if (!lists_all) dr_describe_unlisted_classes(empty, out);
 }

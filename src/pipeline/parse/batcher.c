@@ -114,7 +114,8 @@ static dr_status unpack_rows(const dr_batcher *batcher, batch_job *job, size_t t
         dr_status st = is_lost ? DR_ERR_CORRUPT : unpack_row(options, job, index, &row, err);
         if (valid) valid[index] = st == DR_OK;
         if (st == DR_OK) continue;
-        if (!is_lost && !(options->skip_damaged && dr_is_damage(st))) return st;
+        if (!is_lost && !(options->skip_damaged && dr_is_damage(st)))
+            return options->marks_valid ? dr_fail_load(st, err) : st;
         if (index < rows - job->block.fillers) job->skipped++;
         DR_TRY(fill_row(options->parser, job, index, NULL, err));
     }

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "image/png.h"
+#include "source/claims.h"
+#include "source/search.h"
 #include "text/json_read.h"
 #include "text/number.h"
 
@@ -154,34 +156,75 @@ static dr_status parse(dr_label_sheet *sheet, const void *context, dr_error *err
 }
 
 /* The public test split has label files too, but they hold no object. */
-static dr_status has_objects(dr_source *source, const char *labels, bool *found, dr_error *err) {
-    dr_listing files;
-    DR_TRY(dr_source_list_tree(source, labels, POLYGONS_ENDING, &files, err));
-    *found = files.count == 0;
-    for (size_t i = 0; i < files.count && !*found; i++)
-        *found = dr_source_file_has(source, dr_path_join(labels, files.names[i]).text,
-                                    (const char *[]){"\"car", "\"person", "\"road", "\"bicycle", NULL});
+static bool has_objects(dr_source *source, const char *labels) {
+    dr_tree tree = dr_inventory_tree(source->inventory, labels);
+    bool has_files = false;
+    DR_EACH_OF(folder, tree.folders, tree.count) {
+        dr_listing files = dr_inventory_files(source->inventory, *folder, POLYGONS_ENDING);
+        has_files |= files.count > 0;
+        for (size_t i = 0; i < files.count; i++)
+            if (dr_file_has(source, dr_path_join(folder->path, files.names[i]).text,
+                            (const char *[]){"\"car", "\"person", "\"road", "\"bicycle", NULL}))
+                return true;
+    }
+    return !has_files;
+}
+
+/* The split's folder in the gtFine beside `images`, or else in any other, as when each archive has its own folder. */
+static dr_folder labels_of(dr_source *source, dr_tree all, dr_folder images, const char *split) {
+    dr_inventory *inventory = source->inventory;
+    dr_folder found =
+        dr_inventory_subfolder(inventory, dr_folder_of(images.path).text, dr_path_join("gtFine", split).text);
+    for (size_t i = 0; i < all.count && !found.holds->exists; i++)
+        found = dr_inventory_subfolder(inventory, all.folders[i].path, split);
+    return found;
+}
+
+static dr_status warn_unless_used(dr_source *source, const char *path, dr_error *err) {
+    /* An archive that was unpacked into a folder of its own name. */
+    bool is_doubled = dr_equal_nocase(dr_path_name(path), dr_path_name(dr_folder_of(path).text));
+    if (is_doubled || dr_names_find(&source->used, path, &(uint32_t){0})) return DR_OK;
+    return dr_source_warn(source,
+                          dr_path_format("not read: %s/, which has no pictures, or is a second copy", path).text, err);
+}
+
+static bool has_split(const dr_source *source, const char *name) {
+    for (size_t i = 0; i < source->splits.count; i++)
+        if (dr_streq(source->splits.items[i].name, name)) return true;
+    return false;
+}
+
+static dr_status add_splits(dr_source *source, dr_folder images, dr_tree all_labels, dr_error *err) {
+    for (size_t i = 0; i < images.holds->folders.count; i++) {
+        const char *name = dr_arena_strdup(&source->arena, images.holds->folders.names[i]);
+        if (dr_equal_nocase(name, "leftImg8bit") || has_split(source, name)) continue;
+        dr_folder own = labels_of(source, all_labels, images, name);
+        bool labelled = own.holds->exists;
+        cityscapes_folders folders = {.images = dr_source_join(source, images.path, name),
+                                      .labels = labelled ? own.path : NULL};
+        if (labelled) dr_use_file(source, own.path);
+        if (labelled && dr_streq(name, "test")) labelled = has_objects(source, folders.labels);
+        DR_TRY(dr_source_add_split(source, name, dr_arena_copy(&source->arena, &folders, 1, sizeof folders), labelled,
+                                   err));
+    }
     return DR_OK;
 }
 
 static dr_status find_splits(dr_source *source, dr_error *err) {
-    const char *images = dr_source_subfolder(source, "", (const char *[]){"leftImg8bit", NULL});
-    const char *labels = dr_source_subfolder(source, "", (const char *[]){"gtFine", NULL});
-    dr_listing splits;
-    uint32_t number;
-    if (source->entry || !images) return DR_OK;
+    dr_tree images = dr_folders_named(source, "leftImg8bit"), labels = dr_folders_named(source, "gtFine");
+    if (images.count == 0) return DR_OK;
     for (int id = FIRST_ID; id <= LAST_ID; id++)
-        if (is_class(id)) DR_TRY(dr_source_declare_class(source, names[id - FIRST_ID], id, &number, err));
-    DR_TRY(dr_source_list(source, images, DR_LIST_FOLDERS, &splits, err));
-    for (size_t i = 0; i < splits.count; i++) {
-        const char *name = splits.names[i];
-        cityscapes_folders folders = {
-            .images = dr_source_join(source, images, name),
-            .labels = labels ? dr_source_subfolder(source, labels, (const char *[]){name, NULL}) : NULL};
-        bool labelled = folders.labels != NULL;
-        if (labelled && dr_streq(name, "test")) DR_TRY(has_objects(source, folders.labels, &labelled, err));
-        DR_TRY(dr_source_add_split(source, name, dr_arena_copy(&source->arena, &folders, 1, sizeof folders), labelled,
-                                   err));
+        if (is_class(id)) DR_TRY(dr_source_declare_class(source, names[id - FIRST_ID], id, &(uint32_t){0}, err));
+    /* Beside the root's own, others are copies. */
+    dr_folder usual = dr_inventory_subfolder(source->inventory, "", "leftImg8bit");
+    source->is_usual = usual.holds->exists;
+    DR_TRY(add_splits(source, usual, labels, err));
+    bool has_usual = source->splits.count > 0;
+    for (size_t i = 0; i < images.count && !has_usual; i++) DR_TRY(add_splits(source, images.folders[i], labels, err));
+    DR_EACH_OF(folder, labels.folders, labels.count) {
+        dr_use_tree(source, folder->path);
+        for (size_t i = 0; i < folder->holds->folders.count; i++)
+            DR_TRY(warn_unless_used(source, dr_path_join(folder->path, folder->holds->folders.names[i]).text, err));
     }
     return DR_OK;
 }
@@ -190,9 +233,10 @@ static dr_status add_city(dr_source *source, dr_source_split *split, const char 
                           dr_error *err) {
     const cityscapes_folders *folders = split->location;
     const char *folder = dr_source_join(source, folders->images, city);
-    dr_listing images;
-    DR_TRY(dr_source_list_files(source, folder, NULL, &images, err));
-    DR_TRY(dr_split_add_drive(split, city, err));
+    dr_folder pictures = dr_inventory_folder(source->inventory, folder);
+    dr_listing images = dr_inventory_files(source->inventory, pictures, NULL);
+    DR_TRY(dr_inventory_require(source->inventory, pictures, err));
+    DR_TRY(dr_split_add_drive(split, dr_arena_strdup(&source->arena, city), err));
     for (size_t i = 0; i < images.count; i++) {
         const char *id = dr_source_stem(source, images.names[i]), *labels = NULL;
         if (dr_ends_with_nocase(id, IMAGE_ENDING))
@@ -209,10 +253,10 @@ static dr_status add_city(dr_source *source, dr_source_split *split, const char 
 }
 
 static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
-    dr_listing cities;
+    dr_folder images = dr_inventory_folder(source->inventory, ((const cityscapes_folders *)split->location)->images);
+    dr_listing cities = images.holds->folders;
     size_t from_ids = 0;
-    DR_TRY(
-        dr_source_list(source, ((const cityscapes_folders *)split->location)->images, DR_LIST_FOLDERS, &cities, err));
+    DR_TRY(dr_inventory_require(source->inventory, images, err));
     for (size_t i = 0; i < cities.count; i++) DR_TRY(add_city(source, split, cities.names[i], &from_ids, err));
     dr_path warning = dr_path_format(
         "in '%s', boxes are the visible parts in the id images for %zu frames, and the polygons' extents for %zu",
@@ -224,6 +268,7 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
 const dr_source_format dr_cityscapes_format = {
     .name = "cityscapes",
     .signs = "leftImg8bit/ beside gtFine/",
+    .has_fixed_pictures = true,
     .place_word = "object",
     .find_splits = find_splits,
     .load_split = load_split,

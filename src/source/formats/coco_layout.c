@@ -1,125 +1,119 @@
-/* Finds a COCO dataset's JSON files, and the folder that holds each one's images. */
+/* Chooses among a dataset's COCO files, and names their splits. */
 #include "source/formats/coco.h"
+
+#include "source/claims.h"
 
 #define INSTANCES "instances_"
 
-static bool is_coco(dr_source *source, const char *file) {
-    const char *name = dr_path_name(file);
-    return dr_starts_with(name, INSTANCES) || dr_ends_with_nocase(name, ".coco.json") ||
-           dr_source_file_has(source, file,
-                              (const char *[]){"\"images\":[{", "\"annotations\":[{", "\"categories\":[{", NULL});
+bool dr_coco_claims(const char *start) {
+    enum { SURELY_WHOLE = 8 << 10 };
+    if (start[strspn(start, " \t\r\n")] != '{') return false;
+    /* Label Studio's notes.json has only categories. In a long file, the images may come later. */
+    if (strlen(start) < SURELY_WHOLE && !dr_text_has(start, (const char *[]){"\"images\":", NULL})) return false;
+    return dr_text_has(start, (const char *[]){"\"images\":[{", "\"annotations\":[{", "\"categories\":[{", NULL});
 }
 
-static const char *split_name(dr_source *source, const char *file_name, bool alone, const char *name_if_alone) {
-    const char *stem = dr_source_stem(source, file_name);
-    if (dr_starts_with(stem, INSTANCES)) return stem + strlen(INSTANCES);
-    bool names_a_split = strstr(stem, "train") || strstr(stem, "val") || strstr(stem, "test");
-    return alone && !names_a_split ? name_if_alone : stem;
+bool dr_coco_claims_name(const char *name) {
+    return dr_starts_with(name, INSTANCES) || dr_ends_with_nocase(name, ".coco.json");
 }
 
-static dr_status add_folder(dr_source *source, const char *folder, const char *name_if_alone, dr_error *err) {
-    dr_listing files;
-    DR_TRY(dr_source_list_files(source, folder, ".json", &files, err));
-    /* COCO's own folder also has captions and key points for the same images. */
-    bool has_instances = false;
-    size_t count = 0;
-    for (size_t i = 0; i < files.count; i++) has_instances |= dr_starts_with(files.names[i], INSTANCES);
-    for (size_t i = 0; i < files.count; i++)
-        if (has_instances ? dr_starts_with(files.names[i], INSTANCES)
-                          : is_coco(source, dr_path_join(folder, files.names[i]).text))
-            files.names[count++] = files.names[i];
-    for (size_t i = 0; i < count; i++)
-        DR_TRY(dr_source_add_split(source, split_name(source, files.names[i], count == 1, name_if_alone),
-                                   dr_source_join(source, folder, files.names[i]), true, err));
-    return DR_OK;
-}
-
-dr_status dr_coco_find_splits(dr_source *source, dr_error *err) {
-    if (source->entry) {
-        if (!dr_ends_with_nocase(source->entry, ".json") || !is_coco(source, source->entry)) return DR_OK;
-        return dr_source_add_split(source, split_name(source, source->entry, true, "train"), source->entry, true, err);
-    }
-    const char *annotations = dr_source_subfolder(source, "", (const char *[]){"annotations", NULL});
-    if (annotations) DR_TRY(add_folder(source, annotations, "train", err));
-    if (source->splits.count == 0) DR_TRY(add_folder(source, "", "train", err));
-    dr_listing folders = {0};
-    if (source->splits.count == 0) DR_TRY(dr_source_list(source, "", DR_LIST_FOLDERS, &folders, err));
-    for (size_t i = 0; i < folders.count; i++) DR_TRY(add_folder(source, folders.names[i], folders.names[i], err));
-    return DR_OK;
-}
-
-static const char *used_part(const char *file_name, bool name_only) {
-    return name_only ? dr_path_name(file_name) : file_name;
-}
-
-/* Several are tried, so that a few missing images do not hide their folder. */
-static bool holds_images(const dr_source *source, const dr_source_split *split, const char *folder, bool name_only) {
-    enum { TRIES = 20 };
-    for (size_t i = 0; i < split->frames.count; i += split->frames.count / TRIES + 1) {
-        const char *name = used_part(split->frames.items[i].image, name_only);
-        if (name[0] != '/' && dr_is_file(dr_source_path(source, dr_path_join(folder, name).text).text)) return true;
+/* COCO's own folder has these too, for the same images. */
+static bool is_other_task(const char *name) {
+    static const char *const tasks[] = {"captions_", "person_keypoints_", "image_info_", "stuff_", "panoptic_"};
+    for (size_t i = 0; i < DR_COUNT(tasks); i++) {
+        const char *found = strstr(name, tasks[i]);
+        if (found && (found == name || found[-1] == '_')) return true;
     }
     return false;
 }
 
-/* The folders where exports put the images, likeliest first, and then any other folder beside the annotations. */
-static dr_status list_candidates(dr_source *source, const dr_source_split *split, dr_names *candidates, dr_error *err) {
-    dr_path own = dr_path_parent(split->location);
-    bool within_annotations =
-        source->entry &&
-        dr_equal_nocase(dr_path_name(dr_path_from(dr_path_join(source->root, "..").text, source->root).text),
-                        "annotations");
-    const char *top = within_annotations ? ".." : ".";
-    const struct {
-        const char *base, *folder, *subfolder;
-    } likely[] = {{top, split->name, ""}, {top, "images", split->name}, {top, split->name, "images"},
-                  {own.text, "", ""},     {own.text, "images", ""},     {top, "images", ""},
-                  {top, "", ""}};
-    dr_listing others;
-    uint32_t number;
-    for (size_t i = 0; i < DR_COUNT(likely); i++) {
-        dr_path folder = dr_path_join(likely[i].base, likely[i].folder);
-        DR_TRY(dr_names_add(candidates, dr_path_join(folder.text, likely[i].subfolder).text, &number, err));
-    }
-    DR_TRY(dr_source_list(source, top, DR_LIST_FOLDERS, &others, err));
-    for (size_t i = 0; i < others.count; i++) {
-        /* Another split's folder may well use the same file names for other pictures. */
-        bool taken = false;
-        for (size_t k = 0; k < source->splits.count; k++)
-            taken |= dr_streq(others.names[i], source->splits.items[k].name);
-        if (!taken) DR_TRY(dr_names_add(candidates, dr_path_join(top, others.names[i]).text, &number, err));
-    }
-    return DR_OK;
+/* The usual files are those in annotations/, else those in the root, else those one folder down. */
+enum { IN_ANNOTATIONS, IN_ROOT, IN_SUBFOLDER, ELSEWHERE };
+
+static int level_of(const dr_claim *claim) {
+    const char *folder = claim->folder.path;
+    if (dr_equal_nocase(folder, "annotations")) return IN_ANNOTATIONS;
+    return !folder[0] ? IN_ROOT : dr_path_depth(folder) == 1 ? IN_SUBFOLDER : ELSEWHERE;
 }
 
-static dr_status locate(dr_source *source, dr_source_split *split, dr_names *candidates, dr_error *err) {
-    DR_TRY(list_candidates(source, split, candidates, err));
-    size_t count = candidates->list.count, choice = 0;
-    /* On the second round, the folders in a file_name are taken to be those of another machine. */
-    while (choice < 2 * count && !holds_images(source, split, candidates->list.items[choice % count], choice >= count))
-        choice++;
-    for (dr_source_frame *frame = split->frames.items;
-         choice < 2 * count && frame < split->frames.items + split->frames.count; frame++)
-        frame->image =
-            dr_source_join(source, candidates->list.items[choice % count], used_part(frame->image, choice >= count));
-    if (choice < 2 * count) return DR_OK;
-    dr_buf tried = {0};
-    for (size_t i = 0; i < count; i++)
-        dr_buf_printf(&tried, "%s%s", i ? ", " : "", dr_source_path(source, candidates->list.items[i]).text);
-    const char *cause = dr_arena_printf(&source->arena, "its images, such as '%s', are in none of: %s",
-                                        split->frames.items[0].image, dr_buf_text(&tried));
-    dr_buf_free(&tried);
-    split->problem = dr_arena_printf(&source->arena, "%s: %s", dr_source_path(source, split->location).text, cause);
-    return DR_OK;
+static const char *own_name(dr_source *source, const char *file) {
+    const char *stem = dr_source_stem(source, dr_path_name(file));
+    return dr_starts_with(stem, INSTANCES) ? stem + strlen(INSTANCES) : stem;
 }
 
-dr_status dr_coco_locate_images(dr_source *source, dr_source_split *split, dr_error *err) {
-    if (split->frames.count == 0) return DR_OK;
-    for (dr_source_frame *frame = split->frames.items; frame < split->frames.items + split->frames.count; frame++)
-        if (frame->image[0] == '/' && dr_is_file(frame->image))
-            frame->image = dr_arena_strdup(&source->arena, dr_path_from(source->root, frame->image).text);
-    dr_names candidates = {0};
-    dr_status st = locate(source, split, &candidates, err);
-    dr_names_free(&candidates);
+static const char *usual_name(dr_source *source, const dr_claim *claim, bool is_alone) {
+    const char *name = own_name(source, claim->file);
+    bool names_a_split = strstr(name, "train") || strstr(name, "val") || strstr(name, "test");
+    if (!is_alone || names_a_split || dr_starts_with(dr_path_name(claim->file), INSTANCES)) return name;
+    return level_of(claim) == IN_SUBFOLDER ? claim->folder.path : NULL;
+}
+
+static dr_offer other_offer(dr_source *source, const char *file) {
+    dr_offer offer = dr_offer_of_file(source, file);
+    const char *name = own_name(source, file);
+    if (dr_label_split_word(name)[0] || (!offer.name && dr_starts_with(dr_path_name(file), INSTANCES)))
+        offer.name = name;
+    return offer;
+}
+
+/* `claims` are those of one folder. */
+static size_t offer_folder(dr_source *source, const dr_claim *claims, size_t count, bool is_usual, dr_offer *offers) {
+    size_t own = 0, instances = 0, offered = 0;
+    for (size_t i = 0; i < count; i++) {
+        own += claims[i].format == source->format;
+        instances += claims[i].format == source->format && dr_starts_with(dr_path_name(claims[i].file), INSTANCES);
+    }
+    DR_EACH_OF(claim, claims, count) {
+        const char *name = dr_path_name(claim->file);
+        bool is_second = instances && !dr_starts_with(name, INSTANCES);
+        if (claim->format != source->format) continue;
+        if (is_second && is_other_task(name)) {
+            dr_use_file(source, claim->file); /* So that no warning names it. */
+            continue;
+        }
+        dr_offer *offer = &offers[offered++];
+        *offer = other_offer(source, claim->file);
+        offer->depth += is_second;
+        offer->is_usual = is_usual && !is_second;
+        if (offer->is_usual) offer->name = usual_name(source, claim, own == 1);
+    }
+    return offered;
+}
+
+/* Names that files in different folders share, as train/ and val/ may do with instances_default.json, part nothing. */
+static dr_status rename_if_shared(dr_source *source, dr_offer *offers, size_t count, dr_error *err) {
+    dr_names names = {0};
+    size_t usual = 0;
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < count; i++) {
+        if (!offers[i].is_usual || !offers[i].name) continue;
+        usual++;
+        st = dr_names_add(&names, offers[i].name, &(uint32_t){0}, err);
+    }
+    for (size_t i = 0; names.list.count < usual && i < count; i++) {
+        if (!offers[i].is_usual) continue;
+        const char *folder = dr_arena_strdup(&source->arena, dr_folder_of(offers[i].item).text);
+        bool has_own_word = dr_label_split_word(dr_path_name(offers[i].item))[0];
+        offers[i].name = has_own_word                     ? own_name(source, offers[i].item)
+                         : dr_label_split_word(folder)[0] ? folder
+                                                          : NULL;
+    }
+    dr_names_free(&names);
     return st;
+}
+
+dr_status dr_coco_find_splits(dr_source *source, dr_error *err) {
+    const dr_claim *claims = source->claims;
+    dr_offer *offers = dr_arena_alloc(&source->inventory->arena, source->claim_count, sizeof *offers);
+    if (!offers) return dr_fail_nomem(err);
+    int level = IN_SUBFOLDER;
+    for (size_t i = 0; i < source->claim_count; i++)
+        if (claims[i].format == source->format) level = DR_MIN(level, level_of(&claims[i]));
+    size_t count = 0;
+    for (size_t first = 0, end = 0; first < source->claim_count; first = end) {
+        while (end < source->claim_count && claims[end].folder.path == claims[first].folder.path) end++;
+        count += offer_folder(source, claims + first, end - first, level_of(&claims[first]) == level, offers + count);
+    }
+    DR_TRY(rename_if_shared(source, offers, count, err));
+    return dr_add_offered_splits(source, offers, count, err);
 }

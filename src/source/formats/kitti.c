@@ -1,30 +1,11 @@
-/* Finds KITTI's split folders, and parses a label row, for both the object and the tracking set. */
+/* Parses a label row, for both KITTI's object and its tracking set. */
 #include "source/formats/kitti.h"
 
-#include "text/number.h"
+enum { FIELDS = 15, FIELDS_WITH_SCORE };
 
-static dr_status add_split(dr_source *source, const char *name, const char *folder, const char *images,
-                           const char *labels, dr_error *err) {
-    dr_kitti_folders found = {.images = dr_source_subfolder(source, folder, (const char *[]){images, NULL})};
-    if (!found.images) return DR_OK;
-    found.labels = dr_source_subfolder(source, folder, (const char *[]){labels, NULL});
-    return dr_source_add_split(source, name, dr_arena_copy(&source->arena, &found, 1, sizeof found),
-                               found.labels != NULL, err);
-}
-
-dr_status dr_kitti_find_splits(dr_source *source, const char *images, const char *labels, dr_error *err) {
-    dr_listing folders;
-    if (source->entry) return DR_OK;
-    DR_TRY(add_split(source, "train", "", images, labels, err));
-    if (source->splits.count > 0) return DR_OK;
-    DR_TRY(dr_source_list(source, "", DR_LIST_FOLDERS, &folders, err));
-    for (size_t i = 0; i < folders.count; i++)
-        DR_TRY(add_split(source, folders.names[i], folders.names[i], images, labels, err));
-    return DR_OK;
-}
-
-dr_status dr_kitti_list_labels(dr_source *source, const dr_kitti_folders *folders, dr_stems *labels, dr_error *err) {
-    return folders->labels ? dr_stems_add_folder(labels, source, folders->labels, ".txt", false, err) : DR_OK;
+bool dr_kitti_is_row(const char *pattern) {
+    size_t count = strlen(pattern);
+    return (count == FIELDS || count == FIELDS_WITH_SCORE) && pattern[0] == 't' && !strchr(pattern + 1, 't');
 }
 
 static const char *usual_spelling(const char *name) {
@@ -35,7 +16,7 @@ static const char *usual_spelling(const char *name) {
 }
 
 dr_status dr_kitti_add_row(dr_label_sheet *sheet, char *row, uint32_t line, size_t fields_before, dr_error *err) {
-    enum { FIELDS = 15, FIELDS_WITH_SCORE, CLASS = 0, TRUNCATION, LEFT = 4, TOP, RIGHT, BOTTOM };
+    enum { CLASS, TRUNCATION, LEFT = 4, TOP, RIGHT, BOTTOM };
     const char *fields[FIELDS] = {0};
     size_t count = 0;
     for (const char *field; (field = dr_field_next(&row)); count++)

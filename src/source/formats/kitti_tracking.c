@@ -2,6 +2,8 @@
  */
 #include "source/formats/kitti.h"
 
+#include "source/pairs.h"
+#include "source/search.h"
 #include "text/number.h"
 
 typedef struct {
@@ -18,8 +20,33 @@ typedef struct {
     DR_LIST(label_row) rows;
 } sequence_reader;
 
+typedef struct {
+    dr_folder images, labels;
+} split_folders;
+
+/* A frame and a track, and then the row of the object set. */
+static bool claims(const char *start) {
+    dr_path row = dr_first_row_pattern(start);
+    return strspn(row.text, "fi") == 2 && dr_kitti_is_row(row.text + 2);
+}
+
 static dr_status find_splits(dr_source *source, dr_error *err) {
-    return dr_kitti_find_splits(source, "image_02", "label_02", err);
+    dr_arena *arena = &source->inventory->arena;
+    dr_tree named = dr_folders_named(source, "image_02");
+    dr_offer *offers = dr_arena_alloc(arena, named.count, sizeof *offers);
+    split_folders *folders = dr_arena_alloc(arena, named.count, sizeof *folders);
+    if (!offers || !folders) return dr_fail_nomem(err);
+    for (size_t i = 0; i < named.count; i++) {
+        const char *home = dr_arena_strdup(arena, dr_folder_of(named.folders[i].path).text);
+        folders[i] = (split_folders){.images = named.folders[i],
+                                     .labels = dr_fellow_folder(source, named.folders[i], "label_02")};
+        offers[i] = dr_offer_of_folder(source, home, dr_split_mark_of(home));
+        offers[i].labelled = folders[i].labels.holds->exists;
+        offers[i].item = &folders[i];
+        offers[i].is_usual = offers[i].depth <= 1;
+        if (offers[i].depth == 1) offers[i].name = home;
+    }
+    return dr_add_offered_splits(source, offers, named.count, err);
 }
 
 static int by_frame_then_line(const void *first, const void *second) {
@@ -89,12 +116,12 @@ static dr_status label_frame(dr_source *source, dr_source_frame *frame, sequence
     return dr_sheet_enter(source, frame, &reader->frame, err);
 }
 
-static dr_status load_sequence(dr_source *source, dr_source_split *split, const char *name, const char *labels,
+static dr_status load_sequence(dr_source *source, dr_source_split *split, dr_folder sequence, const char *labels,
                                sequence_reader *reader, dr_error *err) {
-    const char *folder = dr_source_join(source, ((const dr_kitti_folders *)split->location)->images, name);
-    dr_listing images;
+    const char *folder = sequence.path, *name = dr_arena_strdup(&source->arena, dr_path_name(folder));
+    dr_listing images = dr_inventory_files(source->inventory, sequence, NULL);
     DR_TRY(dr_poll_check(source->options.poll, err));
-    DR_TRY(dr_source_list_files(source, folder, NULL, &images, err));
+    DR_TRY(dr_inventory_require(source->inventory, sequence, err));
     DR_TRY(dr_split_add_drive(split, name, err));
     reader->rows.count = 0;
     if (labels) DR_TRY(read_rows(reader, labels, err));
@@ -113,27 +140,50 @@ static dr_status load_sequence(dr_source *source, dr_source_split *split, const 
     return dr_split_add_unmatched(split, "labels_without_image", unclaimed, where, err);
 }
 
-static dr_status load_sequences(dr_source *source, dr_source_split *split, dr_stems *labels, sequence_reader *reader,
-                                dr_error *err) {
-    const dr_kitti_folders *folders = split->location;
-    dr_listing sequences;
-    DR_TRY(dr_source_list(source, folders->images, DR_LIST_FOLDERS, &sequences, err));
-    DR_TRY(dr_kitti_list_labels(source, folders, labels, err));
-    for (size_t i = 0; i < sequences.count; i++) {
+static dr_status load_sequences(dr_source *source, dr_source_split *split, const split_folders *folders,
+                                sequence_reader *reader, dr_error *err) {
+    dr_inventory *inventory = source->inventory;
+    dr_folder labels = folders->labels;
+    dr_listing sequences = folders->images.holds->folders;
+    DR_TRY(dr_inventory_require(inventory, folders->images, err));
+    DR_TRY(dr_inventory_require(inventory, labels, err));
+    dr_use_folder(source, labels);
+    inventory->round++;
+    DR_EACH_OF(name, sequences.names, sequences.count) {
+        dr_path usual = dr_path_format("%s.txt", *name);
+        ptrdiff_t found = dr_find_stem(labels, usual.text, ".txt").file;
+        dr_inventory_take(inventory, labels, found);
         const char *file =
-            folders->labels ? dr_arena_printf(&source->arena, "%s/%s.txt", folders->labels, sequences.names[i]) : NULL;
-        const struct dr_stem_file *found = dr_stems_claim(labels, sequences.names[i]);
-        DR_TRY(load_sequence(source, split, sequences.names[i], found ? found->path : file, reader, err));
+            dr_source_join(source, labels.path, found == DR_NO_FILE ? usual.text : labels.holds->files.names[found]);
+        DR_TRY(load_sequence(source, split, dr_inventory_subfolder(inventory, folders->images.path, *name),
+                             split->labelled ? file : NULL, reader, err));
     }
-    return dr_stems_report_unclaimed(labels, split, "label_files_without_image", "no sequence of images has this name",
-                                     err);
+    return dr_report_untaken(source, split, labels, labels.holds->files, ".txt", "no sequence of images has this name",
+                             err);
+}
+
+/* A sequence's name is that of its shards. */
+static dr_status refuse_shared_names(dr_source *source, dr_source_split *split, dr_error *err) {
+    dr_names seen = {0};
+    dr_status st = DR_OK;
+    for (uint32_t i = 0, number; st == DR_OK && !split->problem && i < split->drives.count; i++) {
+        st = dr_names_add(&seen, split->drives.items[i], &number, err);
+        if (st == DR_OK && number != i)
+            split->problem = dr_arena_printf(
+                &source->arena, "%s: two folders of '%s' have a sequence '%s'; make each a dataset of a config",
+                source->root, split->name, split->drives.items[i]);
+    }
+    dr_names_free(&seen);
+    return st;
 }
 
 static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
-    dr_stems labels = {0};
+    const dr_items *folders = split->location;
     sequence_reader reader = {.file = {.source = source}, .frame = {.source = source}};
-    dr_status st = load_sequences(source, split, &labels, &reader, err);
-    dr_stems_free(&labels);
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < folders->count; i++)
+        st = load_sequences(source, split, folders->items[i], &reader, err);
+    if (st == DR_OK && folders->count > 1) st = refuse_shared_names(source, split, err);
     dr_sheet_free(&reader.file);
     dr_sheet_free(&reader.frame);
     free(reader.rows.items);
@@ -143,6 +193,9 @@ static dr_status load_split(dr_source *source, dr_source_split *split, dr_error 
 const dr_source_format dr_kitti_tracking_format = {
     .name = "kitti_tracking",
     .signs = "image_02/ beside label_02/",
+    .ending = ".txt",
+    .claims = claims,
+    .has_fixed_pictures = true,
     .place_word = "line",
     .find_splits = find_splits,
     .load_split = load_split,

@@ -1,201 +1,222 @@
-/* An XML file for each image: in Annotations/ or beside the images, at the root or in a folder for each split. */
+/* An XML file for each image, in a folder of their own or beside the images. Lists in ImageSets/Main are the splits. */
 #include "source/formats/voc.h"
 
 #include "image/codec.h"
+#include "source/pairs.h"
 
-typedef struct {
-    const char *annotations, *images;
-    dr_listing files; /* The XML files. */
-    const char *list; /* From ImageSets/Main, or NULL for all files. */
-} voc_folders;
+static const dr_pair_rules rules = {
+    .label_names = (const char *const[]){"Annotations", "annots", "xmls", "xml", "labels", NULL},
+    .picture_names = (const char *const[]){"JPEGImages", "images", "PNGImages", "imgs", "img", NULL},
+    .beside_depth = 1,
+    .kit = "VOCdevkit",
+    .names_pictures = true,
+};
 
-static dr_status read_list(dr_source *source, const char *list, dr_names *ids, dr_error *err) {
+static bool claims(const char *start) {
+    return dr_text_has(start, (const char *[]){"<annotation>", "<annotationverified", "<bndbox>", NULL});
+}
+
+/* ---- Lists */
+
+/* In a list for one class, each id is followed by 1, -1 or 0. */
+static char *flag_of(char *line) {
+    char *flag = line + strlen(line);
+    while (flag > line && flag[-1] != ' ' && flag[-1] != '\t') flag--;
+    return flag > line && (dr_streq(flag, "1") || dr_streq(flag, "-1") || dr_streq(flag, "0")) ? flag : NULL;
+}
+
+/* With NULL for `ids`, it only tells whether the list is one for a class. */
+static dr_status read_list(dr_source *source, const char *list, dr_names *ids, bool *has_flags, dr_error *err) {
     dr_buf text = {0};
-    uint32_t number;
     dr_status st = dr_text_load_list(dr_source_path(source, list).text, &source->options.limits, &text, err);
     dr_lines lines = {.rest = (char *)dr_buf_text(&text)};
-    for (const char *line; st == DR_OK && (line = dr_lines_next(&lines));) {
+    if (!ids) *has_flags = true;
+    for (char *line; st == DR_OK && (line = dr_lines_next(&lines));) {
+        char *flag = *has_flags ? flag_of(line) : NULL;
+        *has_flags = flag != NULL;
+        if (!ids) continue;
+        if (flag) *flag = 0;
+        line = dr_trim(line);
         bool has_ending = dr_is_image_name(line) || dr_ends_with_nocase(line, ".xml");
-        st = dr_names_add(ids, dr_forward_slashes(has_ending ? dr_path_stem(line).text : line).text, &number, err);
+        st = dr_names_add(ids, dr_forward_slashes(has_ending ? dr_path_stem(line).text : line).text, &(uint32_t){0},
+                          err);
     }
+    if (lines.number == 0) *has_flags = false;
     dr_buf_free(&text);
     return st;
 }
 
+/* The lists that make one split. */
+typedef struct {
+    const char *name;
+    dr_listing files;
+    bool has_flags;
+} split_lists;
+
+static dr_status read_ids(dr_source *source, const split_lists *lists, dr_names *ids, dr_error *err) {
+    for (size_t i = 0; i < lists->files.count; i++)
+        DR_TRY(read_list(source, lists->files.names[i], ids, &(bool){lists->has_flags}, err));
+    return DR_OK;
+}
+
 /* VOC also has a list for each class and split, such as cat_train.txt beside train.txt. */
-static bool is_class_list(const char *name, dr_listing lists) {
+static bool has_whole_list(const char *name, dr_listing lists) {
     for (const char *at = strchr(name, '_'); at; at = strchr(at + 1, '_'))
         if (dr_match_word(at + 1, lists.names, lists.count) >= 0) return true;
     return false;
 }
 
-/* Marks the files that a list names, and says whether there is one. */
-static dr_status mark_listed(dr_source *source, const voc_folders *folders, bool *in_a_list, bool *any, dr_error *err) {
+/* VoTT writes only the lists for each class, which together are the split's. `out` has room for one for each file. */
+static dr_status group_lists(dr_source *source, dr_folder main, dr_listing files, split_lists *out, size_t *count,
+                             dr_error *err) {
+    dr_arena *arena = &source->inventory->arena;
+    DR_EACH_OF(file, files.names, files.count) {
+        if (has_whole_list(*file, files)) continue;
+        const char *path = dr_inventory_join(source->inventory, main.path, *file),
+                   *name = dr_source_stem(source, *file);
+        const char *last_word = strrchr(name, '_');
+        bool has_flags = false;
+        if (last_word && dr_word_meaning(last_word + 1)[0]) DR_TRY(read_list(source, path, NULL, &has_flags, err));
+        if (has_flags) name = last_word + 1;
+        split_lists *lists = out;
+        while (lists < out + *count && !dr_streq(lists->name, name)) lists++;
+        if (lists == out + *count) {
+            *lists = (split_lists){.name = name, .has_flags = has_flags};
+            lists->files.names = (const char **)dr_arena_alloc(arena, has_flags ? files.count : 1, sizeof path);
+            DR_TRY(dr_arena_status(arena, err));
+            ++*count;
+        }
+        if (lists->has_flags || lists->files.count == 0) lists->files.names[lists->files.count++] = path;
+    }
+    return DR_OK;
+}
+
+/* ---- Splits */
+
+typedef DR_LIST(dr_pair) pair_list;
+
+static dr_status push(pair_list *list, dr_pair pair, dr_error *err) {
+    dr_pair *slot = DR_PUSH(list);
+    if (!slot) return dr_fail_nomem(err);
+    *slot = pair;
+    return DR_OK;
+}
+
+/* Marks the files that the lists name, and says whether there is one. */
+static dr_status mark_listed(dr_source *source, dr_pairs set, const split_lists *lists, bool *in_a_list, bool *any,
+                             dr_error *err) {
     dr_names ids = {0};
-    dr_status st = read_list(source, folders->list, &ids, err);
+    dr_status st = read_ids(source, lists, &ids, err);
     uint32_t number;
     *any = false;
-    for (size_t i = 0; i < folders->files.count; i++)
-        if (dr_names_find(&ids, dr_path_stem(folders->files.names[i]).text, &number)) *any = in_a_list[i] = true;
+    DR_EACH_OF(pair, set.items, set.count) {
+        for (size_t i = 0; i < pair->files.count; i++, in_a_list++) {
+            dr_path id = dr_path_stem(dr_path_join(pair->prefix, pair->files.names[i]).text);
+            if (dr_names_find(&ids, id.text, &number) || dr_names_find(&ids, dr_path_name(id.text), &number))
+                *any = *in_a_list = true;
+        }
+    }
     dr_names_free(&ids);
     return st;
 }
 
-static dr_status add_split(dr_source *source, const char *name, voc_folders folders, bool labelled, dr_error *err) {
-    return dr_source_add_split(source, name, dr_arena_copy(&source->arena, &folders, 1, sizeof folders), labelled, err);
-}
+/* `set` is the pairs of one home. Below the root, as in VOC2007, the splits' names start with the home's. */
+static dr_status add_by_lists(dr_source *source, dr_pairs set, pair_list *out, dr_error *err) {
+    dr_inventory *inventory = source->inventory;
+    const char *home = set.items[0].home;
+    dr_folder sets = dr_inventory_subfolder(inventory, home, "ImageSets");
+    dr_folder main = dr_inventory_subfolder(inventory, sets.path, "Main");
+    dr_listing files = dr_inventory_files(inventory, main, ".txt");
+    size_t count = 0, file_count = 0, unlisted = 0;
+    for (size_t i = 0; i < set.count; i++) file_count += set.items[i].files.count;
+    split_lists *lists = dr_arena_alloc(&inventory->arena, files.count, sizeof *lists);
+    bool *in_a_list = dr_arena_alloc(&inventory->arena, files.count ? file_count : 0, sizeof *in_a_list);
+    if (!lists || !in_a_list) return dr_fail_nomem(err);
+    DR_TRY(group_lists(source, main, files, lists, &count, err));
+    for (size_t i = 0; count == 0 && i < set.count; i++) DR_TRY(push(out, set.items[i], err));
+    if (count == 0) return DR_OK;
 
-/* In a folder below the root, such as VOC2007, the splits' names start with the folder's. */
-static dr_status add_listed_splits(dr_source *source, const char *top, const char *sets, voc_folders folders,
-                                   dr_error *err) {
-    dr_listing lists;
-    DR_TRY(dr_source_list_files(source, sets, ".txt", &lists, err));
-    bool *in_a_list = dr_arena_alloc(&source->arena, folders.files.count, sizeof *in_a_list), labelled;
-    if (!in_a_list) return dr_fail_nomem(err);
-    for (size_t i = 0; i < lists.count; i++) {
-        if (is_class_list(lists.names[i], lists)) continue;
-        folders.list = dr_source_join(source, sets, lists.names[i]);
-        DR_TRY(mark_listed(source, &folders, in_a_list, &labelled, err));
-        const char *name = dr_arena_printf(&source->arena, "%s%s%s", dr_path_name(top), top[0] ? "_" : "",
-                                           dr_path_stem(lists.names[i]).text);
-        DR_TRY(add_split(source, name, folders, labelled, err));
+    dr_use_tree(source, sets.path);
+    DR_EACH_OF(split, lists, count) {
+        dr_listed listed = {.lists = split};
+        listed.name = dr_arena_printf(&source->arena, "%s%s%s", dr_path_name(home), home[0] ? "_" : "", split->name);
+        DR_TRY(mark_listed(source, set, split, in_a_list, &listed.labelled, err));
+        for (size_t i = 0; i < set.count; i++) {
+            set.items[i].listed = listed;
+            DR_TRY(push(out, set.items[i], err));
+        }
     }
-    size_t unlisted = 0;
-    for (size_t i = 0; folders.list && i < folders.files.count; i++) unlisted += !in_a_list[i];
-    return unlisted
-               ? dr_source_warn(
-                     source,
-                     dr_path_format("%zu XML files are in no list of %s, and so in no split", unlisted, sets).text, err)
-               : DR_OK;
+    for (size_t i = 0; i < file_count; i++) unlisted += !in_a_list[i];
+    dr_path text = dr_path_format("%zu XML files are in no list of %s, and so in no split", unlisted, main.path);
+    return unlisted ? dr_source_warn(source, text.text, err) : DR_OK;
 }
 
 /* CVAT's labelmap.txt has `name:colour:parts:actions` for each class. */
-static dr_status declare_classes(dr_source *source, const char *top, dr_error *err) {
+static dr_status declare_classes(dr_source *source, const char *home, dr_error *err) {
+    dr_path file = dr_path_join(home, "labelmap.txt");
+    if (!dr_inventory_has_file(source->inventory, file.text)) return DR_OK;
     dr_buf text = {0};
-    uint32_t number;
-    dr_status st = dr_text_load_list(dr_source_path(source, dr_path_join(top, "labelmap.txt").text).text,
-                                     &source->options.limits, &text, err);
+    dr_status st = dr_text_load_list(dr_source_path(source, file.text).text, &source->options.limits, &text, err);
     dr_lines lines = {.rest = (char *)dr_buf_text(&text)};
     for (char *line; st == DR_OK && (line = dr_lines_next(&lines));) {
         line[strcspn(line, ":")] = 0;
         if (line[0] && line[0] != '#' && !dr_streq(line, "background"))
-            st = dr_source_declare_class(source, line, -1, &number, err);
+            st = dr_source_declare_class(source, line, -1, &(uint32_t){0}, err);
     }
     dr_buf_free(&text);
-    return st == DR_ERR_NOT_FOUND ? DR_OK : st;
+    return st;
 }
 
-static dr_status find_files(dr_source *source, const char *top, voc_folders *folders, dr_error *err) {
-    const char *annotations =
-        dr_source_subfolder(source, top, (const char *[]){"Annotations", "annots", "xmls", "xml", "labels", NULL});
-    const char *images =
-        dr_source_subfolder(source, top, (const char *[]){"JPEGImages", "images", "PNGImages", "imgs", "img", NULL});
-    *folders = (voc_folders){.annotations = annotations, .images = images ? images : top};
-    if (annotations) DR_TRY(dr_source_list_tree(source, annotations, ".xml", &folders->files, err));
-    if (folders->files.count == 0) {
-        folders->annotations = top;
-        DR_TRY(dr_source_list_files(source, top, ".xml", &folders->files, err));
+static dr_status add_splits(dr_source *source, pair_list *all, dr_error *err) {
+    dr_pairs pairs;
+    DR_TRY(dr_find_pairs(source, &rules, &pairs, err));
+    for (size_t first = 0, end = 0; first < pairs.count; first = end) {
+        while (end < pairs.count && dr_streq(pairs.items[end].home, pairs.items[first].home)) end++;
+        DR_TRY(add_by_lists(source, (dr_pairs){.items = pairs.items + first, .count = end - first}, all, err));
     }
-    static const char *const marks[] = {"<annotation>", "<annotationverified", "<bndbox>", NULL};
-    if (folders->annotations != top && dr_streq(dr_path_name(folders->annotations), "Annotations") && images &&
-        dr_streq(dr_path_name(images), "JPEGImages"))
-        return DR_OK;
-    for (size_t i = 0; i < DR_MIN(folders->files.count, 8); i++)
-        if (dr_source_file_has(source, dr_path_join(folders->annotations, folders->files.names[i]).text, marks))
-            return DR_OK;
-    folders->files.count = 0;
+    pairs = (dr_pairs){.items = dr_arena_copy(&source->inventory->arena, all->items, all->count, sizeof(dr_pair)),
+                       .count = all->count};
+    DR_TRY(dr_source_status(source, err));
+    DR_TRY(dr_add_pair_splits(source, &rules, pairs, err));
+    for (size_t i = 0; i < source->splits.count; i++) {
+        const dr_pair *pair = ((const dr_items *)source->splits.items[i].location)->items[0];
+        DR_TRY(declare_classes(source, pair->home, err));
+    }
     return DR_OK;
-}
-
-static dr_status add_splits_in(dr_source *source, const char *top, dr_error *err) {
-    voc_folders folders;
-    DR_TRY(find_files(source, top, &folders, err));
-    if (folders.files.count == 0) return DR_OK;
-    DR_TRY(declare_classes(source, top, err));
-    size_t before = source->splits.count;
-    const char *sets = dr_source_subfolder(source, top, (const char *[]){"ImageSets", NULL});
-    if (sets) sets = dr_source_subfolder(source, sets, (const char *[]){"Main", NULL});
-    if (sets) DR_TRY(add_listed_splits(source, top, sets, folders, err));
-    bool names_a_split = top[0] && !dr_equal_nocase(dr_path_name(top), "images");
-    return source->splits.count > before
-               ? DR_OK
-               : add_split(source, names_a_split ? dr_path_name(top) : "train", folders, true, err);
 }
 
 static dr_status find_splits(dr_source *source, dr_error *err) {
-    if (source->entry) return DR_OK;
-    DR_TRY(add_splits_in(source, "", err));
-    if (source->splits.count > 0) return DR_OK;
-    const char *kit = dr_source_subfolder(source, "", (const char *[]){"VOCdevkit", NULL});
-    dr_listing folders;
-    DR_TRY(dr_source_list(source, kit ? kit : "", DR_LIST_FOLDERS, &folders, err));
-    for (size_t i = 0; i < folders.count; i++)
-        DR_TRY(add_splits_in(source, dr_source_join(source, kit ? kit : "", folders.names[i]), err));
-    return DR_OK;
-}
-
-typedef struct {
-    const voc_folders *folders;
-    dr_stems images, files;
-    dr_names ids;
-} pairing;
-
-/* <filename> is often stale, so the XML's own stem comes first. */
-static void pair_with_image(dr_source *source, dr_source_frame *frame, dr_label_sheet *sheet, void *context) {
-    pairing *p = context;
-    const struct dr_stem_file *found = dr_stems_claim(&p->images, frame->id);
-    const char *folder =
-        dr_source_join(source, p->folders->images, strchr(frame->id, '/') ? dr_path_parent(frame->id).text : "");
-    dr_path name = dr_path_format("%s", dr_path_name(dr_forward_slashes(dr_buf_text(&sheet->image_name)).text));
-    if (found && !found->shared) {
-        frame->image = found->path;
-    } else if (name.text[0] && dr_is_file(dr_source_path(source, dr_path_join(folder, name.text).text).text)) {
-        frame->image = dr_source_join(source, folder, name.text);
-        dr_stems_claim(&p->images, dr_path_stem(dr_path_join(dr_path_parent(frame->id).text, name.text).text).text);
-    } else {
-        dr_path cause = dr_path_format("%s image in %s/ has this file's stem, and none is called '%s'",
-                                       found ? "more than one" : "no", folder[0] ? folder : ".", name.text);
-        dr_source_set_fault(source, frame, (dr_fault){.file = frame->labels, .cause = cause.text});
-    }
-}
-
-static dr_status add_frames(dr_source *source, dr_source_split *split, pairing *p, dr_error *err) {
-    const voc_folders *folders = p->folders;
-    bool nested = false;
-    for (size_t i = 0; i < folders->files.count; i++) nested |= strchr(folders->files.names[i], '/') != NULL;
-    DR_TRY(dr_stems_add_folder(&p->images, source, folders->images, NULL, nested, err));
-    DR_TRY(dr_stems_add(&p->files, source, folders->annotations, folders->files, err));
-    if (folders->list) DR_TRY(read_list(source, folders->list, &p->ids, err));
-    const dr_names *ids = folders->list ? &p->ids : &p->files.stems;
-    for (size_t i = 0; i < ids->list.count; i++) {
-        const char *id = dr_arena_strdup(&source->arena, ids->list.items[i]);
-        const struct dr_stem_file *file = dr_stems_claim(&p->files, id), *image = dr_stems_claim(&p->images, id);
-        const char *labels =
-            file              ? file->path
-            : split->labelled ? dr_arena_printf(&source->arena, "%s.xml", dr_path_join(folders->annotations, id).text)
-                              : NULL;
-        DR_TRY(dr_split_add_frame(split, id, image ? image->path : dr_source_join(source, folders->images, id), labels,
-                                  err));
-    }
-    dr_label_reader reader = {.parse = dr_voc_parse, .finish = pair_with_image, .finish_context = p};
-    DR_TRY(dr_split_read_labels(source, split, &reader, err));
-    return folders->list ? DR_OK
-                         : dr_stems_report_unclaimed(&p->images, split, "images_without_labels",
-                                                     "no XML file has this name", err);
+    pair_list all = {0};
+    dr_status st = add_splits(source, &all, err);
+    free(all.items);
+    return st;
 }
 
 static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
-    pairing p = {.folders = split->location};
-    dr_status st = add_frames(source, split, &p, err);
-    dr_stems_free(&p.images);
-    dr_stems_free(&p.files);
-    dr_names_free(&p.ids);
+    const dr_items *offered = split->location;
+    const dr_pair *first = offered->items[0];
+    for (size_t i = 1; i < offered->count; i++) {
+        const dr_pair *other = offered->items[i];
+        if (other->listed.lists == first->listed.lists) continue;
+        return dr_fail(err, DR_ERR_DATA,
+                       "%s: the splits of %s and %s would both be named '%s'; give the path of one of them",
+                       source->root, first->home, other->home, split->name);
+    }
+    if (!first->listed.lists) return dr_load_pairs(source, split, &rules, dr_voc_parse, err);
+    dr_names ids = {0};
+    dr_pairs pairs;
+    dr_status st = dr_pairs_to_load(source, split, &rules, *offered, &pairs, err);
+    if (st == DR_OK) st = read_ids(source, first->listed.lists, &ids, err);
+    if (st == DR_OK) st = dr_load_label_frames(source, split, pairs, &ids, dr_voc_parse, err);
+    dr_names_free(&ids);
     return st;
 }
 
 const dr_source_format dr_voc_format = {
     .name = "voc",
-    .signs = "XML files in Annotations/ or beside the images",
+    .signs = "Pascal VOC's XML files",
+    .ending = ".xml",
+    .claims = claims,
     .place_word = "line",
     .find_splits = find_splits,
     .load_split = load_split,

@@ -1,160 +1,135 @@
-/* Pairs a YOLO split's images with their label files, and parses the rows: boxes, polygons or key points. */
+/* Finds a YOLO set's splits: from its descriptor, from lists such as train.txt, or from the folders alone. */
 #include "source/formats/yolo.h"
 
-#include <math.h>
-
+#include "image/codec.h"
 #include "text/number.h"
 
-enum { MOST_UNNAMED_CLASSES = 10000 };
-enum { X, Y, WIDTH, HEIGHT, BOX_FIELDS }; /* A row's numbers after the class. X and Y are the centre. */
-enum { IN_LABELS, BESIDE, LABEL_PLACES }; /* Where an image's label file may be. */
+const dr_pair_rules dr_yolo_rules = {
+    .label_names = (const char *const[]){"labels", NULL},
+    .picture_names = (const char *const[]){"images", "JPEGImages", NULL},
+    .beside_depth = -1,
+    .has_backgrounds = true,
+    .subfolders_are_splits = true,
+};
 
-static const char *class_name(dr_label_sheet *sheet, const dr_yolo_set *set, const char *field, uint32_t line,
-                              dr_path *digits) {
-    int64_t number;
-    size_t count = set->names ? set->name_count : MOST_UNNAMED_CLASSES;
-    if (!dr_parse_whole(field, &number)) {
-        dr_sheet_fault(sheet, line, "the row starts with '%.80s', not a class number", field);
-    } else if (number < 0 || (uint64_t)number >= count || (set->names && !set->names[number])) {
-        dr_sheet_fault(sheet, line, "class id %" PRId64 " has no name; there are %zu, from 0", number, count);
-    } else {
-        if (!set->names) *digits = dr_path_format("%" PRId64, number);
-        return set->names ? set->names[number] : digits->text;
-    }
-    return NULL;
+/* A class number, and then fractions. */
+static bool claims(const char *start) {
+    dr_path row = dr_first_row_pattern(start);
+    return strspn(row.text, "fi") > 0 && dr_starts_with(row.text + 1, "ffff") && !strchr(row.text, 't');
 }
 
-static void read_geometry(dr_label_sheet *sheet, const dr_yolo_set *set, char *row, dr_box *box) {
-    double first[BOX_FIELDS] = {0}, low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
-    int64_t count = 0;
-    for (const char *field; (field = dr_field_next(&row)) && field[0] != '#'; count++) {
-        double value = 0;
-        if (count < BOX_FIELDS || !set->keypoint_fields)
-            dr_sheet_number(sheet, box->place, "a coordinate", field, &value);
-        if (count < BOX_FIELDS) first[count] = value;
-        low[count % 2] = fmin(low[count % 2], value);
-        high[count % 2] = fmax(high[count % 2], value);
+/* ---- Splits */
+
+/* Whether the list's first picture is one of the pairs'. If not, the list is left over from another set. */
+static bool lists_pictures(dr_source *source, const dr_claim *list, const dr_items *pairs) {
+    if (!dr_is_frame_list(list)) return false;
+    dr_path first = dr_forward_slashes(dr_first_row_of(source, list->file).text);
+    for (size_t i = 0; i < pairs->count && dr_is_image_name(first.text); i++) {
+        const dr_pair *pair = pairs->items[i];
+        if (pair->how != DR_BY_STEM && dr_find_stem(pair->pictures, dr_path_name(first.text), NULL).file != DR_NO_FILE)
+            return true;
     }
-    /* A box may be followed by a score or a track, or by key points. */
-    int64_t extra = count - BOX_FIELDS;
-    if (extra == 0 || extra == 1 || (set->keypoint_fields && extra == set->keypoint_fields)) {
-        for (int axis = X; axis <= Y; axis++) {
-            low[axis] = first[axis] - first[WIDTH + axis] / 2;
-            high[axis] = first[axis] + first[WIDTH + axis] / 2;
+    return false;
+}
+
+/* Darknet's train.txt and test.txt part what would otherwise be one split. Those in the shallowest folder count. */
+static dr_status split_by_lists(dr_source *source, dr_yolo_set *set, dr_error *err) {
+    if (source->splits.count != 1 || !source->splits.items[0].has_no_word || source->options.is_cut_by_config)
+        return DR_OK;
+    const dr_items *pairs = source->splits.items[0].location;
+    const dr_claim *first = NULL, *end = source->claims + source->claim_count;
+    for (const dr_claim *claim = source->claims; claim < end; claim++)
+        if ((!first || dr_path_depth(claim->file) < dr_path_depth(first->file)) && lists_pictures(source, claim, pairs))
+            first = claim;
+    size_t count = 0;
+    for (const dr_claim *claim = first; claim && claim < end && claim->folder.path == first->folder.path; claim++)
+        count += lists_pictures(source, claim, pairs);
+    if (count < 2) return DR_OK;
+    source->splits.count = 0;
+    set->has_places = true;
+    for (const dr_claim *claim = first; claim < end && claim->folder.path == first->folder.path; claim++) {
+        if (!lists_pictures(source, claim, pairs)) continue;
+        const char *file = dr_arena_strdup(&source->arena, claim->file);
+        dr_listing places = {.names = (const char **)dr_arena_copy(&source->arena, (const void *)&file, 1, sizeof file),
+                             .count = 1};
+        DR_TRY(dr_source_add_split(source, dr_source_stem(source, dr_path_name(file)),
+                                   dr_arena_copy(&source->arena, &places, 1, sizeof places), true, err));
+    }
+    return DR_OK;
+}
+
+static dr_status add_plain_splits(dr_source *source, dr_error *err) {
+    static const char *const usual_folders[] = {"", "images", "labels", "train", "labels/train", "train/labels"};
+    dr_pair_rules rules = dr_yolo_rules;
+    /* With a list of classes, text files beside the pictures are labels, as labelImg and darknet keep them. */
+    for (size_t i = 0; !source->entry && i < DR_COUNT(usual_folders); i++)
+        if (dr_yolo_names_file(source, usual_folders[i])) rules.beside_depth = 2;
+    return dr_find_pair_splits(source, &rules, err);
+}
+
+/* A descriptor below the root may be a trainer's example. It counts if all the labels lie below it. */
+static bool describes_the_labels(const dr_source *source, const dr_yolo_set *set) {
+    bool has_own = false, has_other_rows = false;
+    DR_EACH_OF(claim, source->claims, source->claim_count) {
+        has_own |= claim->format == source->format;
+        has_other_rows |= claim->format && dr_streq(claim->ending, source->format->ending);
+    }
+    /* Roboflow puts a data.yaml beside DOTA's labels too. */
+    if (!has_own) return !set->folder[0] && !has_other_rows;
+    /* Only those in a split, since a trainer's results lie elsewhere. */
+    DR_EACH_OF(split, source->splits.items, source->splits.count) {
+        const dr_items *pairs = split->location;
+        for (size_t i = 0; i < pairs->count; i++) {
+            const dr_pair *pair = pairs->items[i];
+            if (pair->claim && !dr_path_within(pair->labels.path, set->folder)) return false;
         }
-    } else if (extra < 0 || set->keypoint_fields || count % 2) {
-        dr_sheet_fault(sheet, box->place, "the row has %" PRId64 " fields, but %s", count + 1,
-                       set->keypoint_fields ? "`kpt_shape` asks for another number"
-                                            : "a box has 5 and a polygon an odd number; key points need `kpt_shape`");
-        return;
     }
-    box->left = low[X];
-    box->top = low[Y];
-    box->right = high[X];
-    box->bottom = high[Y];
-    if (fmax(box->right, box->bottom) > 2)
-        dr_sheet_fault(sheet, box->place,
-                       "the coordinates are far outside 0..1; YOLO takes fractions of the image, not pixels");
+    return true;
 }
 
-static dr_status parse(dr_label_sheet *sheet, const void *set, dr_error *err) {
-    dr_lines lines;
-    dr_path digits;
-    DR_TRY(dr_sheet_lines(sheet, &lines, err));
-    for (char *row; !dr_sheet_is_full(sheet) && (row = dr_lines_next(&lines));) {
-        if (row[0] == '#') continue;
-        dr_box box = {.place = lines.number};
-        const char *name = class_name(sheet, set, dr_field_next(&row), lines.number, &digits);
-        read_geometry(sheet, set, row, &box);
-        DR_TRY(dr_sheet_add(sheet, name, box, err));
+static dr_status read_descriptor(dr_source *source, dr_yolo_set *set, const char *rival, dr_error *err) {
+    bool were_usual = source->is_usual, lacked_pictures = source->lacks_pictures;
+    source->is_usual = !set->folder[0] || were_usual;
+    source->lacks_pictures = false;
+    if (rival)
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: both %s and %s describe a YOLO set; give the path of one of them",
+                       source->root, set->descriptor, rival);
+    DR_TRY(dr_yolo_read_descriptor(source, set, err));
+    if (set->has_places || (source->splits.count && !lacked_pictures)) return DR_OK;
+    return dr_fail(err, DR_ERR_DATA, "%s: it names no `train`, `val` or `test` images",
+                   dr_source_path(source, set->descriptor).text);
+}
+
+static dr_status find_splits(dr_source *source, dr_error *err) {
+    dr_yolo_set *set = dr_arena_alloc(&source->arena, 1, sizeof *set);
+    const char *rival = NULL;
+    if (!set) return dr_fail_nomem(err);
+    source->details = set;
+    dr_yolo_find_descriptor(source, set, &rival);
+    DR_TRY(add_plain_splits(source, err));
+    if (set->descriptor && !describes_the_labels(source, set)) {
+        if (source->splits.count)
+            DR_TRY(dr_source_warn(
+                source,
+                dr_path_format(
+                    "not read: %s (a YOLO descriptor, apart from these labels; a dataset's `path` can name it)",
+                    set->descriptor)
+                    .text,
+                err));
+        *set = (dr_yolo_set){.folder = ""};
     }
-    return DR_OK;
+    if (set->descriptor) DR_TRY(read_descriptor(source, set, rival, err));
+    if (!set->has_places && !set->classes.names) DR_TRY(dr_yolo_find_names(source, set, err));
+    if (!set->has_places) DR_TRY(split_by_lists(source, set, err));
+    if (set->classes.names && !set->names_are_numbers) return DR_OK;
+    if (set->descriptor && (set->has_places || set->names_are_numbers))
+        return dr_source_warn(
+            source, dr_path_format("%s has no `names`, so the numbers are the names", set->descriptor).text, err);
+    return dr_source_warn(source, "no class names were found (`names`, or classes.txt), so the numbers are the names",
+                          err);
 }
 
-static dr_status add_frame(dr_source_split *split, const char *id, const char *image, const char *labels,
-                           dr_error *err) {
-    DR_TRY(dr_split_add_frame(split, id, image, labels, err));
-    split->frames.items[split->frames.count - 1].in_fractions = true;
-    return DR_OK;
-}
-
-/* An image with no label file in either place is background. */
-static dr_status add_folder_frames(dr_source *source, dr_source_split *split, const char *folder,
-                                   dr_stems stems[LABEL_PLACES], dr_source *temporary, dr_error *err) {
-    const char *in_labels = dr_arena_strdup(&source->arena, dr_yolo_label_path(folder).text);
-    const char *places[LABEL_PLACES] = {[IN_LABELS] = in_labels, [BESIDE] = folder};
-    dr_listing images;
-    DR_TRY(dr_source_list_tree(temporary, folder, NULL, &images, err));
-    for (size_t i = in_labels[0] ? IN_LABELS : BESIDE; i < LABEL_PLACES; i++)
-        DR_TRY(dr_stems_add_folder(&stems[i], source, places[i], ".txt", true, err));
-    for (size_t i = 0; i < images.count; i++) {
-        const char *id = dr_source_stem(source, images.names[i]);
-        const struct dr_stem_file *found = dr_stems_claim(&stems[IN_LABELS], id);
-        const struct dr_stem_file *beside = dr_stems_claim(&stems[BESIDE], id);
-        if (!found) found = beside;
-        DR_TRY(add_frame(split, id, dr_source_join(source, folder, images.names[i]), found ? found->path : NULL, err));
-    }
-    for (size_t i = 0; i < LABEL_PLACES; i++) {
-        dr_stems_claim(&stems[i], "classes");
-        DR_TRY(dr_stems_report_unclaimed(&stems[i], split, "label_files_without_image", "no image has this name", err));
-    }
-    return DR_OK;
-}
-
-static const char *label_file_of(dr_source *source, const char *image) {
-    dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text);
-    dr_path in_labels = dr_yolo_label_path(beside.text);
-    const char *found = in_labels.text[0] && dr_path_exists(dr_source_path(source, in_labels.text).text)
-                            ? in_labels.text
-                        : dr_path_exists(dr_source_path(source, beside.text).text) ? beside.text
-                                                                                   : NULL;
-    return found ? dr_arena_strdup(&source->arena, found) : NULL;
-}
-
-static dr_status add_listed_frames(dr_source *source, dr_source_split *split, const char *list, dr_buf *text,
-                                   dr_buf *tried, dr_error *err) {
-    const dr_yolo_set *set = ((const dr_yolo_location *)split->location)->set;
-    dr_path folder = dr_path_parent(list);
-    DR_TRY(dr_text_load_list(dr_source_path(source, list).text, &source->options.limits, text, err));
-    dr_lines lines = {.rest = (char *)text->data};
-    for (const char *line; (line = dr_lines_next(&lines));) {
-        DR_TRY(dr_poll_check(source->options.poll, err));
-        dr_buf_clear(tried);
-        const char *found = dr_yolo_resolve(source, set, folder.text, line, tried);
-        const char *image =
-            found ? found : dr_arena_strdup(&source->arena, dr_path_name(dr_forward_slashes(line).text));
-        DR_TRY(add_frame(split, dr_source_stem(source, dr_path_name(image)), image,
-                         found ? label_file_of(source, image) : NULL, err));
-        if (found) continue;
-        dr_path cause = dr_path_format("the image is missing; tried %s", dr_buf_text(tried));
-        dr_source_set_fault(source, &split->frames.items[split->frames.count - 1],
-                            (dr_fault){.file = list, .place = lines.number, .cause = cause.text});
-    }
-    return DR_OK;
-}
-
-static dr_status add_place(dr_source *source, dr_source_split *split, const char *written, dr_error *err) {
-    const dr_yolo_set *set = ((const dr_yolo_location *)split->location)->set;
-    dr_buf text = {0}, tried = {0};
-    dr_stems stems[LABEL_PLACES] = {0};
-    dr_source temporary = {.root = source->root}; /* For a listing, which is not kept. */
-    dr_status st = DR_OK;
-    const char *place = dr_yolo_resolve(source, set, "", written, &tried);
-    if (!place)
-        split->problem = dr_arena_printf(&source->arena, "%s: %s: '%s' is not found; tried %s",
-                                         dr_source_path(source, set->descriptor ? set->descriptor : "").text,
-                                         split->name, written, dr_buf_text(&tried));
-    else if (dr_is_folder(dr_source_path(source, place).text))
-        st = add_folder_frames(source, split, place, stems, &temporary, err);
-    else
-        st = add_listed_frames(source, split, place, &text, &tried, err);
-    dr_stems_free(&stems[IN_LABELS]);
-    dr_stems_free(&stems[BESIDE]);
-    dr_arena_free(&temporary.arena);
-    dr_buf_free(&text);
-    dr_buf_free(&tried);
-    return st;
-}
+/* ---- Frames */
 
 /* Every number up to the largest becomes a class, so that class numbers stay the same in the records. */
 static dr_status declare_numbers(dr_source *source, dr_error *err) {
@@ -167,30 +142,41 @@ static dr_status declare_numbers(dr_source *source, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
-    const dr_yolo_location *location = split->location;
-    for (size_t i = 0; i < location->place_count; i++) DR_TRY(add_place(source, split, location->places[i], err));
-    bool any_found = false;
+/* A missing label file means background, so misplaced labels would otherwise pass for a set with no objects. */
+static void require_labels(dr_source *source, dr_source_split *split) {
     for (size_t i = 0; i < split->frames.count; i++)
-        any_found |= split->frames.items[i].labels || split->frames.items[i].fault;
-    /* A missing label file means background, so misplaced labels would otherwise pass for a set with no objects. */
-    if (split->frames.count > 0 && !any_found && split->labelled && !dr_equal_nocase(split->name, "test")) {
-        const char *image = split->frames.items[0].image;
-        dr_path beside = dr_path_format("%s.txt", dr_path_stem(image).text);
-        dr_path in_labels = dr_yolo_label_path(beside.text);
-        split->problem = dr_arena_printf(
-            &source->arena, "%s: no annotations found for the %zu images of '%s'; for the first, looked for %s%s%s",
-            source->root, split->frames.count, split->name, in_labels.text, in_labels.text[0] ? " and " : "",
-            beside.text);
-    }
-    DR_TRY(dr_split_read_labels(source, split, &(dr_label_reader){.parse = parse, .context = location->set}, err));
-    return location->set->names ? DR_OK : declare_numbers(source, err);
+        if (split->frames.items[i].labels || split->frames.items[i].fault) return;
+    if (split->frames.count == 0 || split->problem || !split->labelled || dr_equal_nocase(split->name, "test")) return;
+    dr_path beside = dr_path_format("%s.txt", dr_path_stem(split->frames.items[0].image).text);
+    dr_path in_labels = dr_yolo_label_path(beside.text);
+    split->problem = dr_arena_printf(
+        &source->arena, "%s: no annotations found for the %zu images of '%s'; for the first, looked for %s%s%s",
+        source->root, split->frames.count, split->name, in_labels.text, in_labels.text[0] ? " and " : "", beside.text);
+}
+
+static dr_status add_paired_frames(dr_source *source, dr_source_split *split, dr_error *err) {
+    dr_pairs pairs;
+    DR_TRY(dr_pairs_to_load(source, split, &dr_yolo_rules, *(const dr_items *)split->location, &pairs, err));
+    for (size_t i = 0; i < pairs.count; i++)
+        DR_TRY(dr_yolo_check_names(source, source->details, pairs.items[i].labels.path, err));
+    return dr_add_picture_frames(source, split, &dr_yolo_rules, pairs, err);
+}
+
+static dr_status load_split(dr_source *source, dr_source_split *split, dr_error *err) {
+    const dr_yolo_set *set = source->details;
+    DR_TRY(set->has_places ? dr_yolo_add_places(source, split, err) : add_paired_frames(source, split, err));
+    for (size_t i = 0; i < split->frames.count; i++) split->frames.items[i].in_fractions = true;
+    if (set->descriptor || !set->has_places) require_labels(source, split);
+    DR_TRY(dr_split_read_labels(source, split, &(dr_label_reader){.parse = dr_yolo_parse, .context = set}, err));
+    return set->classes.names ? DR_OK : declare_numbers(source, err);
 }
 
 const dr_source_format dr_yolo_format = {
     .name = "yolo",
-    .signs = "data.yaml, obj.data, or images/ beside labels/",
+    .signs = "data.yaml, obj.data or YOLO's label files",
+    .ending = ".txt",
+    .claims = claims,
     .place_word = "line",
-    .find_splits = dr_yolo_find_splits,
+    .find_splits = find_splits,
     .load_split = load_split,
 };
