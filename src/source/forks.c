@@ -48,10 +48,13 @@ dr_split_mark dr_telling_mark(const dr_names *forks, const char *path, size_t in
         dr_split_mark mark = dr_split_mark_of(part.text);
         const fork_names *fork = dr_names_value_of(forks, (dr_bytes){(const uint8_t *)path, start});
         if (!mark.end || !fork) continue;
-        bool has_rival = fork->has_two_meanings[mark.is_plain], is_bare = dr_word_meaning(part.text)[0];
-        bool may_be_other = !has_rival && (!is_bare || dr_streq(mark.meaning, "train"));
-        size_t others = fork->without_word + fork->has_labels, enough = best.end || start >= inside ? 1 : 2;
-        if (may_be_other && others >= enough && (start > 0 || fork->has_labels)) continue;
+        bool is_bare = dr_word_meaning(part.text)[0];
+        bool is_sure = fork->has_two_meanings[true] || fork->has_two_meanings[mark.is_plain];
+        bool may_be_other = !is_sure && (best.end || !is_bare || dr_streq(mark.meaning, "train"));
+        size_t enough = start == 0 ? SIZE_MAX : best.end || start >= inside ? 1 : 2;
+        if (may_be_other && (fork->has_labels || fork->without_word >= enough)) continue;
+        const char *other = fork->first_meaning[!mark.is_plain];
+        bool has_rival = is_sure || (other && !dr_streq(other, mark.meaning));
         int rank = 4 * has_rival + 2 * (has_rival && is_bare) + mark.is_plain;
         if (rank < best_rank) continue;
         best = mark;

@@ -33,7 +33,9 @@ static dr_split_mark mark_of(const namer *n, const dr_pair *pair, const char *pa
 static dr_status warn_of_idle_word(namer *n, const dr_pair *pair, dr_offer offer, dr_error *err) {
     dr_split_mark last = dr_split_mark_of(pair->labels.path);
     const char *meaning = offer.name ? dr_split_mark_of(offer.name).meaning : "";
-    if (n->has_warned || !last.is_plain || dr_streq(last.meaning, meaning) || pair->how == DR_BY_STEM) return DR_OK;
+    if (n->has_warned || !last.end || (meaning[0] && !last.is_plain) || dr_streq(last.meaning, meaning) ||
+        pair->how == DR_BY_STEM)
+        return DR_OK;
     n->has_warned = true;
     dr_path text = dr_path_format("%.*s/ is taken for a class or the like, and not for a split of its own",
                                   (int)last.end, pair->labels.path);

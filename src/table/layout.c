@@ -240,6 +240,7 @@ static first_record compare_with_columns(const dr_csv_record *top, const column_
     for (size_t i = 0; i < top->fields.count; i++) {
         dr_bytes text = top->fields.items[i].text;
         const column_sample *below = &columns[i];
+        are_years &= !below->repeats_top;
         if (dr_field_any_real(text, &value)) {
             ascending &= !out.numbers || value > previous;
             counts_down &= value == floor(value) && (!out.numbers || value == previous - 1);
@@ -258,7 +259,8 @@ static first_record compare_with_columns(const dr_csv_record *top, const column_
     }
     out.numbers_may_be_names = ascending || counts_down;
     /* One alone must differ more from what is below it. */
-    out.has_years = are_years && out.numbers_may_be_names && out.numbers > (over_fractions ? 0 : 1);
+    out.has_years = are_years && out.numbers + 1 == dr_csv_used_width(top) && out.numbers_may_be_names &&
+                    out.numbers > (over_fractions ? 0 : 1);
     return out;
 }
 

@@ -358,6 +358,24 @@ LAYOUTS = {
         cats(voc_train=[A, B]),
         "annotations/train/ is taken for a class",
     ),
+    "a class named train in splits of unlike names": (
+        {
+            **pair("train/images/train", "train/annotations/train", A, XML),
+            **pair("test_v2/images/train", "test_v2/annotations/train", B, XML),
+        },
+        cats(voc_train=[A], voc_test_v2=[B]),
+        "is taken for a class",
+    ),
+    "a word inside a split": (
+        {**NAMES, **yolo_folders(), **pair("images/train/dev", "labels/train/dev", C, ROW)},
+        cats(yolo_train=[A, C], yolo_val=[B]),
+        "labels/train/dev/ is taken for a class",
+    ),
+    "loose frames beside a video": (
+        {**NAMES, "a.jpg": A, "a.txt": ROW, **pair("road_test", "road_test", B, ROW)},
+        cats(yolo_train=[A, B]),
+        "road_test/ is taken for a class",
+    ),
     "a split among batches": (
         {
             **NAMES,

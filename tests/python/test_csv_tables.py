@@ -88,6 +88,8 @@ def test_the_message_names_the_argument_that_settles_it(tmp_path, contents, mess
         ("a;b\n1,234;x\n", "t.csv:2: column 'a': '1,234' can be read in two ways; set decimal=',' or thousands=','"),
         ("a;b\n1.234;x\n", "set decimal='.' or thousands='.'"),
         ("p1,1910,1915\np2,1200,1205\n", "is a header or a row; set header"),
+        ("food,2000\nfood,3.5\n", "is a header or a row; set header"),
+        ("Monday,rent,2000\nTuesday,coffee,3.5\n", "is a header or a row; set header"),
         ("2000,2005\n310,320\n", "is a header or a row; set header"),
         ("Ann,2000\nBo,35\nCy,70\n", "is a header or a row; set header"),
         ("name,0.5\na,1.5\nb,2.5\n", "is a header or a row; set header"),
