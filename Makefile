@@ -8,8 +8,10 @@ compile = cmake -S . -B build/$(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF
 	&& cmake --build build/$(1) -j $(JOBS)
 # $(call check,NAME) runs the tests of the library, the command and the Python package on that build.
 check = (cd build/$(1) && ctest --output-on-failure -j $(JOBS)) \
-	&& DETREC_BUILD=build/$(1) .venv/test/bin/pytest tests/cli \
-	&& DETREC_BUILD=build/$(1) $(PRELOAD_$(1)) .venv/test/bin/python -m pytest --capture=sys tests/python
+	&& DETREC_BUILD=build/$(1) .venv/test/bin/pytest tests/cli $(IGNORE_$(1)) \
+	&& DETREC_BUILD=build/$(1) $(PRELOAD_$(1)) .venv/test/bin/python -m pytest --capture=sys tests/python $(IGNORE_$(1))
+# TSan is slow, so it goes without the real data and these tests of parsers. ASan has both.
+IGNORE_tsan = $(patsubst %,--ignore-glob='*/test_%.py',layouts shapes box_csv cvat limits csv_tables csv_strict readings)
 # Python itself is not built with a sanitizer, so it is given the runtime. It keeps memory at exit on purpose.
 PRELOAD_asan = LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 PRELOAD_tsan = LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THREADS=1 \
@@ -55,7 +57,7 @@ sanitize: test-tools
 	@$(call compile,asan,$(WITH_TESTS) -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DDETREC_SANITIZE=address;undefined;float-cast-overflow')
 	$(call check,asan)
 	@$(call compile,tsan,$(WITH_TESTS) -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDETREC_SANITIZE=thread)
-	$(call check,tsan)
+	unset DETREC_TEST_DATA && $(call check,tsan)
 
 fuzz: test-tools
 	@scripts/deps.sh fuzz

@@ -17,7 +17,8 @@ from yolo_folders import write_yolo
 
 import detrec
 
-REPEATS, SIDE, FILL = 60, 640, (123, 117, 104)
+# At 640, these tests would take a quarter of CI's time.
+REPEATS, SIDE, FILL = 60, 320, (123, 117, 104)
 
 
 @pytest.fixture(scope="module")
