@@ -236,6 +236,18 @@ dr_status dr_find_claims(dr_source *source, const dr_source_format *const *forma
     return st == DR_OK ? dr_inventory_status(inventory, err) : st;
 }
 
+bool dr_has_own_claim(const dr_source *source) {
+    DR_EACH_OF(claim, source->claims, source->claim_count)
+        if (claim->format == source->format) return true;
+    return false;
+}
+
+bool dr_has_claimed_folder(const dr_source *source) {
+    DR_EACH_OF(claim, source->claims, source->claim_count)
+        if (claim->format && claim->is_folder && dr_streq(claim->ending, source->format->ending)) return true;
+    return false;
+}
+
 /* ---- What was read */
 
 void dr_use_file(dr_source *source, const char *path) {

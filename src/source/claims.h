@@ -19,6 +19,11 @@ dr_status dr_find_claims(dr_source *source, const dr_source_format *const *forma
 /* Whether it is the output of a build, finished or not. */
 bool dr_is_built_folder(dr_inventory *inventory, const char *path);
 
+/* Whether any claim is of the source's format. */
+bool dr_has_own_claim(const dr_source *source);
+/* Whether any format claims a folder of files with the ending of the source's. */
+bool dr_has_claimed_folder(const dr_source *source);
+
 /* Notes that the source reads a file, or the label files of a folder. */
 void dr_use_file(dr_source *source, const char *path);
 static inline void dr_use_folder(dr_source *source, dr_folder folder) {

@@ -18,6 +18,7 @@ const char *dr_source_stem(dr_source *source, const char *name);
 /* The first failure of its arena or its inventory. */
 dr_status dr_source_status(const dr_source *source, dr_error *err);
 
+bool dr_source_has_split(const dr_source *source, const char *name);
 dr_status dr_source_add_split(dr_source *source, const char *name, const void *location, bool labelled, dr_error *err);
 /* The new frame belongs to the drive added last. Its address holds until the next one is added. */
 dr_status dr_split_add_frame(dr_source_split *split, const char *id, const char *image, const char *labels,

@@ -87,5 +87,9 @@ static inline uint32_t dr_taken_in(dr_folder folder, ptrdiff_t file) {
 size_t dr_path_depth(const char *path);
 /* Whether `path` is `folder`, or lies below it. */
 bool dr_path_within(const char *path, const char *folder);
+/* What follows the folder that takes the path's first `length` bytes. */
+static inline const char *dr_path_after(const char *path, size_t length) {
+    return path + length + (path[length] == '/');
+}
 /* The folder of a path, which is "" for a bare name. */
 dr_path dr_folder_of(const char *path);

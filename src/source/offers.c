@@ -5,9 +5,7 @@
 #include "source/format.h"
 #include "source/locate.h"
 
-static const char *meaning_of(const dr_offer *offer) {
-    return offer->name ? dr_split_mark_of(offer->name).meaning : "";
-}
+const char *dr_offer_meaning(const dr_offer *offer) { return offer->name ? dr_split_mark_of(offer->name).meaning : ""; }
 
 /* Usual offers have 0. */
 static size_t distance_of(const dr_offer *offer) { return offer->is_usual ? 0 : offer->depth + 1; }
@@ -19,17 +17,17 @@ static dr_status weigh(dr_offer *offers, size_t *count, dr_names *meanings, dr_e
     uint32_t number;
     for (const dr_offer *offer = offers; offer < offers + *count; offer++) {
         size_t known = meanings->list.count;
-        DR_TRY(dr_names_add_bytes(meanings, dr_bytes_of(meaning_of(offer)), sizeof(size_t), &number, err));
+        DR_TRY(dr_names_add_bytes(meanings, dr_bytes_of(dr_offer_meaning(offer)), sizeof(size_t), &number, err));
         size_t *nearest = dr_name_value(meanings->list.items[number]);
         if (number == known) *nearest = SIZE_MAX;
         if (!offer->labelled) continue;
         *nearest = DR_MIN(*nearest, distance_of(offer));
-        if (meaning_of(offer)[0]) nearest_with_word = DR_MIN(nearest_with_word, distance_of(offer));
+        if (dr_offer_meaning(offer)[0]) nearest_with_word = DR_MIN(nearest_with_word, distance_of(offer));
         has_usual |= offer->is_usual;
         if (offer->is_usual && !usual_fork) usual_fork = offer->fork;
     }
     for (const dr_offer *offer = offers; offer < offers + *count; offer++) {
-        const char *meaning = meaning_of(offer);
+        const char *meaning = dr_offer_meaning(offer);
         const size_t *nearest = dr_names_value_of(meanings, dr_bytes_of(meaning));
         bool is_fellow = usual_fork && offer->fork && dr_path_within(usual_fork, offer->fork);
         size_t allowed = meaning[0] ? *nearest : nearest_with_word;
@@ -51,7 +49,7 @@ static dr_status group(dr_source *source, dr_offer *offers, size_t count, dr_nam
     dr_arena *arena = &source->inventory->arena;
     const char *unnamed = "train";
     for (size_t i = 0; i < count; i++)
-        if (dr_streq(meaning_of(&offers[i]), "train")) unnamed = "other";
+        if (dr_streq(dr_offer_meaning(&offers[i]), "train")) unnamed = "other";
     uint32_t *split_of = dr_arena_alloc(arena, count, sizeof *split_of);
     dr_items *groups = dr_arena_alloc(arena, count, sizeof *groups);
     /* Each split's first offer, until there has been a warning. */
@@ -72,7 +70,7 @@ static dr_status group(dr_source *source, dr_offer *offers, size_t count, dr_nam
         }
         dr_source_split *split = &source->splits.items[first + split_of[i]];
         split->labelled |= offers[i].labelled;
-        split->has_no_word = !meaning_of(&offers[i])[0];
+        split->has_no_word = !dr_offer_meaning(&offers[i])[0];
         source->is_usual |= offers[i].is_usual && offers[i].labelled;
     }
     for (size_t i = 0; i < names->list.count; i++)

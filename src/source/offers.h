@@ -14,6 +14,9 @@ typedef struct dr_offer {
     const void *item;
 } dr_offer;
 
+/* Of the word in its name, or "". */
+const char *dr_offer_meaning(const dr_offer *offer);
+
 /* The `location` of such a split. */
 typedef struct dr_items {
     const void **items;

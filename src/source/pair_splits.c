@@ -32,7 +32,7 @@ static dr_split_mark mark_of(const namer *n, const dr_pair *pair, const char *pa
 
 static dr_status warn_of_idle_word(namer *n, const dr_pair *pair, dr_offer offer, dr_error *err) {
     dr_split_mark last = dr_split_mark_of(pair->labels.path);
-    const char *meaning = offer.name ? dr_split_mark_of(offer.name).meaning : "";
+    const char *meaning = dr_offer_meaning(&offer);
     if (n->has_warned || !last.end || (meaning[0] && !last.is_plain) || dr_streq(last.meaning, meaning) ||
         pair->how == DR_BY_STEM)
         return DR_OK;
@@ -118,8 +118,7 @@ static dr_status add_bare_subfolders(namer *n, const dr_pair *pair, dr_offer off
     if (number < known || (pair->how == DR_BESIDE && !offer.is_usual)) return DR_OK;
     dr_tree tree = dr_inventory_tree(inventory, top);
     DR_EACH_OF(folder, tree.folders, tree.count) {
-        const char *prefix = folder->path + strlen(top);
-        prefix += *prefix == '/';
+        const char *prefix = dr_path_after(folder->path, strlen(top));
         if (dr_names_find(&n->paired, folder->path, &number) || (!offer.fork && dr_split_mark_of(prefix).end)) continue;
         if (!folder->holds->picture_count && !folder->holds->is_denied) continue;
         dr_pair bare = {.labels = {.path = "", .holds = &inventory->nothing},
@@ -143,7 +142,7 @@ static dr_status offer_pair(namer *n, dr_pair *pair, dr_error *err) {
     size_t length = anchor_length(n, pair);
     const dr_offer *known = pair->how == DR_BY_STEM ? NULL : offer_at(n, path, length);
     dr_offer offer = known ? *known : offer_of(n, pair, part_of(n, path, 0, length));
-    pair->prefix = path + length + (path[length] == '/');
+    pair->prefix = dr_path_after(path, length);
     if (!known && pair->how != DR_BY_STEM) {
         uint32_t number;
         DR_TRY(dr_names_add_bytes(&n->anchors, (dr_bytes){(const uint8_t *)path, length}, sizeof offer, &number, err));

@@ -26,7 +26,7 @@ static label_part label_part_of(const pairing *p, const char *path) {
         for (const char *const *name = p->rules->label_names; *name; name++) {
             if (strlen(*name) != end - start || strncasecmp(path + start, *name, end - start) != 0) continue;
             found = (label_part){.home = dr_arena_strndup(&p->source->inventory->arena, path, start - (start > 0)),
-                                 .below = path + end + (path[end] == '/'),
+                                 .below = dr_path_after(path, end),
                                  .rank = (size_t)(name - p->rules->label_names)};
         }
     }
@@ -247,14 +247,10 @@ static bool may_be_own(const dr_source *source, const dr_claim *claim) {
 dr_status dr_find_pairs(dr_source *source, const dr_pair_rules *rules, dr_pairs *out, dr_error *err) {
     pairing p = {.source = source, .rules = rules, .images = source->options.images};
     const dr_claim *end = source->claims + source->claim_count;
-    bool has_own = false, has_other = false;
-    for (const dr_claim *claim = source->claims; claim < end; claim++) {
-        has_own |= claim->format == source->format;
-        has_other |= claim->format && claim->is_folder && dr_streq(claim->ending, source->format->ending);
-    }
+    bool has_own = dr_has_own_claim(source);
     p.takes_unknown = source->is_named && !has_own;
     /* Empty files fit any format, so they go with the one that the rest have. */
-    if (!source->is_named && !has_own && has_other) end = source->claims;
+    if (!source->is_named && !has_own && dr_has_claimed_folder(source)) end = source->claims;
     dr_status st = DR_OK;
     for (const dr_claim *claim = source->claims; st == DR_OK && claim < end; claim++) {
         if (may_be_own(source, claim)) pair_claim(&p, claim);

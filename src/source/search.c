@@ -234,23 +234,3 @@ dr_tree dr_folders_named(dr_source *source, const char *name) {
         if (dr_equal_nocase(dr_path_name(tree.folders[i].path), name)) named[count++] = tree.folders[i];
     return (dr_tree){.folders = named, .count = count};
 }
-
-/* The only folder of this name that has the meaning, or NULL. */
-static const dr_folder *only_one(dr_source *source, const char *name, const char *meaning) {
-    dr_tree named = dr_folders_named(source, name);
-    const dr_folder *found = NULL;
-    for (size_t i = 0; i < named.count; i++) {
-        if (!dr_streq(dr_split_mark_of(named.folders[i].path).meaning, meaning)) continue;
-        if (found) return NULL;
-        found = &named.folders[i];
-    }
-    return found;
-}
-
-dr_folder dr_fellow_folder(dr_source *source, dr_folder folder, const char *name) {
-    dr_folder beside = dr_inventory_subfolder(source->inventory, dr_folder_of(folder.path).text, name);
-    if (beside.holds->exists) return beside;
-    const char *meaning = dr_split_mark_of(folder.path).meaning;
-    const dr_folder *apart = only_one(source, name, meaning);
-    return apart && only_one(source, dr_path_name(folder.path), meaning) ? *apart : beside;
-}

@@ -37,8 +37,5 @@ const char *dr_search_place(dr_source *source, const char *stated, const char *m
 
 /* In any case. None if the user named a file. */
 dr_tree dr_folders_named(dr_source *source, const char *name);
-/* The folder of this name beside `folder`. Failing that, the only one with the same split's word, as when the labels
- * came in an archive of their own. */
-dr_folder dr_fellow_folder(dr_source *source, dr_folder folder, const char *name);
 
 #define DR_IMAGES_SETTLES "`images`, for the dataset or the split, names the folder of the pictures"

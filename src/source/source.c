@@ -125,11 +125,16 @@ dr_status dr_source_fail(const dr_source *source, const dr_fault *fault, dr_erro
     return dr_fail(err, DR_ERR_DATA, "%s: %s %" PRIu32 ": %s", path.text, word, fault->place, fault->cause);
 }
 
-dr_status dr_source_add_split(dr_source *source, const char *name, const void *location, bool labelled, dr_error *err) {
+bool dr_source_has_split(const dr_source *source, const char *name) {
     for (size_t i = 0; i < source->splits.count; i++)
-        if (dr_streq(source->splits.items[i].name, name))
-            return dr_fail(err, DR_ERR_DATA, "%s: two splits would be named '%s'; give the path of one of them",
-                           source->root, name);
+        if (dr_streq(source->splits.items[i].name, name)) return true;
+    return false;
+}
+
+dr_status dr_source_add_split(dr_source *source, const char *name, const void *location, bool labelled, dr_error *err) {
+    if (dr_source_has_split(source, name))
+        return dr_fail(err, DR_ERR_DATA, "%s: two splits would be named '%s'; give the path of one of them",
+                       source->root, name);
     dr_source_split *split = DR_PUSH(&source->splits);
     if (!split) return dr_fail_nomem(err);
     *split = (dr_source_split){.name = name, .location = location, .labelled = labelled};

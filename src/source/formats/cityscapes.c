@@ -188,16 +188,10 @@ static dr_status warn_unless_used(dr_source *source, const char *path, dr_error 
                           dr_path_format("not read: %s/, which has no pictures, or is a second copy", path).text, err);
 }
 
-static bool has_split(const dr_source *source, const char *name) {
-    for (size_t i = 0; i < source->splits.count; i++)
-        if (dr_streq(source->splits.items[i].name, name)) return true;
-    return false;
-}
-
 static dr_status add_splits(dr_source *source, dr_folder images, dr_tree all_labels, dr_error *err) {
     for (size_t i = 0; i < images.holds->folders.count; i++) {
         const char *name = dr_arena_strdup(&source->arena, images.holds->folders.names[i]);
-        if (dr_equal_nocase(name, "leftImg8bit") || has_split(source, name)) continue;
+        if (dr_equal_nocase(name, "leftImg8bit") || dr_source_has_split(source, name)) continue;
         dr_folder own = labels_of(source, all_labels, images, name);
         bool labelled = own.holds->exists;
         cityscapes_folders folders = {.images = dr_source_join(source, images.path, name),

@@ -30,6 +30,28 @@ static bool claims(const char *start) {
     return strspn(row.text, "fi") == 2 && dr_kitti_is_row(row.text + 2);
 }
 
+/* The only folder of this name that has the meaning, or NULL. */
+static const dr_folder *only_one(dr_source *source, const char *name, const char *meaning) {
+    dr_tree named = dr_folders_named(source, name);
+    const dr_folder *found = NULL;
+    for (size_t i = 0; i < named.count; i++) {
+        if (!dr_streq(dr_split_mark_of(named.folders[i].path).meaning, meaning)) continue;
+        if (found) return NULL;
+        found = &named.folders[i];
+    }
+    return found;
+}
+
+/* The folder of this name beside `folder`. Failing that, the only one with the same split's word, as when the labels
+ * came in an archive of their own. */
+static dr_folder fellow_folder(dr_source *source, dr_folder folder, const char *name) {
+    dr_folder beside = dr_inventory_subfolder(source->inventory, dr_folder_of(folder.path).text, name);
+    if (beside.holds->exists) return beside;
+    const char *meaning = dr_split_mark_of(folder.path).meaning;
+    const dr_folder *apart = only_one(source, name, meaning);
+    return apart && only_one(source, dr_path_name(folder.path), meaning) ? *apart : beside;
+}
+
 static dr_status find_splits(dr_source *source, dr_error *err) {
     dr_arena *arena = &source->inventory->arena;
     dr_tree named = dr_folders_named(source, "image_02");
@@ -38,8 +60,8 @@ static dr_status find_splits(dr_source *source, dr_error *err) {
     if (!offers || !folders) return dr_fail_nomem(err);
     for (size_t i = 0; i < named.count; i++) {
         const char *home = dr_arena_strdup(arena, dr_folder_of(named.folders[i].path).text);
-        folders[i] = (split_folders){.images = named.folders[i],
-                                     .labels = dr_fellow_folder(source, named.folders[i], "label_02")};
+        folders[i] =
+            (split_folders){.images = named.folders[i], .labels = fellow_folder(source, named.folders[i], "label_02")};
         offers[i] = dr_offer_of_folder(source, home, dr_split_mark_of(home));
         offers[i].labelled = folders[i].labels.holds->exists;
         offers[i].item = &folders[i];

@@ -69,13 +69,8 @@ static dr_status add_plain_splits(dr_source *source, dr_error *err) {
 
 /* A descriptor below the root may be a trainer's example. It counts if all the labels lie below it. */
 static bool describes_the_labels(const dr_source *source, const dr_yolo_set *set) {
-    bool has_own = false, has_other_rows = false;
-    DR_EACH_OF(claim, source->claims, source->claim_count) {
-        has_own |= claim->format == source->format;
-        has_other_rows |= claim->format && dr_streq(claim->ending, source->format->ending);
-    }
     /* Roboflow puts a data.yaml beside DOTA's labels too. */
-    if (!has_own) return !set->folder[0] && !has_other_rows;
+    if (!dr_has_own_claim(source)) return !set->folder[0] && !dr_has_claimed_folder(source);
     /* Only those in a split, since a trainer's results lie elsewhere. */
     DR_EACH_OF(split, source->splits.items, source->splits.count) {
         const dr_items *pairs = split->location;

@@ -65,11 +65,6 @@ static dr_folder labels_for(dr_inventory *inventory, const char *pictures) {
 
 /* ---- Folders */
 
-static const char *below(const char *path, const char *top) {
-    path += strlen(top);
-    return path + (*path == '/');
-}
-
 static dr_status add_folder_frames(dr_source *source, dr_source_split *split, const char *place, dr_error *err) {
     dr_inventory *inventory = source->inventory;
     dr_folder top = dr_inventory_folder(inventory, place), top_labels = labels_for(inventory, top.path);
@@ -79,8 +74,10 @@ static dr_status add_folder_frames(dr_source *source, dr_source_split *split, co
     if (!pairs.items) return dr_fail_nomem(err);
     DR_EACH_OF(folder, pictures.folders, pictures.count) {
         dr_folder own = labels_for(inventory, folder->path);
-        pairs.items[pairs.count++] = (dr_pair){
-            .labels = own, .pictures = *folder, .files = own.holds->files, .prefix = below(folder->path, top.path)};
+        pairs.items[pairs.count++] = (dr_pair){.labels = own,
+                                               .pictures = *folder,
+                                               .files = own.holds->files,
+                                               .prefix = dr_path_after(folder->path, strlen(top.path))};
         if (own.holds->exists) DR_TRY(dr_yolo_check_names(source, source->details, own.path, err));
         DR_TRY(dr_yolo_check_names(source, source->details, folder->path, err));
     }
