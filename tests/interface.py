@@ -69,13 +69,15 @@ def public_modules():
     """The extras are looked at without being installed."""
     torch, ultralytics = MagicMock(), MagicMock()
     torch.utils.data.Dataset = torch.utils.data.IterableDataset = Anything
-    detect = ultralytics.models.yolo.detect
-    detect.DetectionTrainer = detect.DetectionValidator = Anything
+    yolo = MagicMock()
+    for task, name in {"detect": "Detection", "segment": "Segmentation", "pose": "Pose", "obb": "OBB"}.items():
+        for role in "Trainer", "Validator":
+            setattr(getattr(yolo, task), name + role, Anything)
     absent = ["torch.distributed", "torch.utils", "torch.utils.data", "ray", "ray.data", "pyarrow"]
-    absent += ["ultralytics.models.yolo.detect"]
+    mocks = {"torch": torch, "ultralytics": ultralytics, "ultralytics.models.yolo": yolo}
     names = [path.stem for path in sorted(ROOT.glob("python/detrec/[a-z]*.py"))]
     package = importlib.import_module("detrec")  # Before the patch, whose end unloads what was imported under it.
-    with patch.dict(sys.modules, {"torch": torch, "ultralytics": ultralytics} | dict.fromkeys(absent, MagicMock())):
+    with patch.dict(sys.modules, mocks | dict.fromkeys(absent, MagicMock())):
         yield from [package] + [importlib.import_module(f"detrec.{name}") for name in names]
 
 

@@ -56,6 +56,34 @@ typedef struct dr_input_box {
     bool crowd, difficult;
 } dr_input_box;
 
+typedef enum dr_input_shape_kind {
+    DR_INPUT_OUTLINE = 0,       /* `numbers` are x and y in turn. A box may have several, whose union is its mask. */
+    DR_INPUT_MASK = 1,          /* `mask` has the image's size, and any byte but 0 is a one. */
+    DR_INPUT_KEYPOINTS = 2,     /* `numbers` are x, y and COCO's visibility in turn. */
+    DR_INPUT_CORNERS = 3,       /* `numbers` are the x and y of four corners. */
+    DR_INPUT_NUMBERS = 4,       /* The attribute called `name`. */
+    DR_INPUT_WHOLE_NUMBERS = 5, /* The same, stored as integers. */
+} dr_input_shape_kind;
+
+/* A shape or an attribute of one of a frame's boxes, in the same pixels. The config's `keep` says which are stored. */
+typedef struct dr_input_shape {
+    dr_input_shape_kind kind;
+    size_t box; /* An index into the frame's. */
+    const double *numbers;
+    size_t count;
+    const char *name;
+    const uint8_t *mask; /* `height` rows of `width` with no gaps. */
+    size_t height, width;
+} dr_input_shape;
+
+/* Those of one frame. It arrives zeroed. */
+typedef struct dr_input_shapes {
+    const dr_input_shape *shapes;
+    size_t shape_count;
+    const char *const *keypoint_names; /* Those of all frames, which one may give. */
+    size_t keypoint_name_count;
+} dr_input_shapes;
+
 /* A frame that the caller supplies. It arrives zeroed. Set exactly one of the three kinds of image. */
 typedef struct dr_input_frame {
     const char *id;    /* Default: the image file's stem, or else the frame's number. */
@@ -89,6 +117,8 @@ typedef struct dr_build_options {
     /* 1 makes no shard, and finishes the folders that parts have filled. If a shard is missing, it finishes none and
      * gives DR_ERR_CONFLICT with their names. */
     uint64_t commit;
+    /* May be NULL. It is called after each frame of `next_frame`, and fills in that frame's shapes in the same way. */
+    dr_status (*frame_shapes)(void *context, dr_input_shapes *shapes, dr_error *err);
 } dr_build_options;
 
 /* Builds a folder for each split of each dataset. `options` and `report` may be NULL. *report gets the accounts of the

@@ -49,7 +49,7 @@ typedef struct dr_load_options {
     int64_t worker, worker_count;
     /* NULL, or a JSON map with any of the config's size, fit, crop, interpolation, channels, max_boxes, overflow,
      * min_visible, empty_frames, targets, exif and limits, and with augment, label_map, boxes, crowds, normalize, fill,
-     * rect and cache. docs/batches.md has their values. It is not retained. */
+     * rect, cache, fields, mask_stride and flip_idx. docs/batches.md has their values. It is not retained. */
     const char *frames;
 
     /* The rest is for dr_load_open(). */
@@ -90,9 +90,10 @@ DR_API dr_status dr_dataset_set_epoch(dr_dataset *dataset, uint64_t epoch, dr_er
 DR_API dr_status dr_load_set_augment(dr_dataset *dataset, const char *json, dr_error *err);
 /* Batch `index` of the next iterator, made on the caller's thread, for the caller to free. No epoch is used up. */
 DR_API dr_status dr_load_get(dr_dataset *dataset, uint64_t index, dr_element **out, dr_error *err);
-/* A JSON map for dr_free(): next_epoch and, where they are known, the batches' classes, size, channels, strides and
- * anchors, as detrec.json has them. Beside those: class_ids, with class_ids_warning if they may not be the source's
- * own, own_sizes, centres, the form of the boxes, and the step and shift of each channel, such that a float is the byte
+/* A JSON map for dr_free(): next_epoch and, where they are known, the batches' classes, size, channels, strides,
+ * anchors and shapes, as detrec.json has them. Beside those: class_ids, with class_ids_warning if they may not be the
+ * source's own, own_sizes, centres, the form of the boxes, and the step and shift of each channel, such that a float is
+ * the byte
  * * step - shift. */
 DR_API dr_status dr_load_describe(const dr_dataset *dataset, char **json, dr_error *err);
 

@@ -6,18 +6,15 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from detrec import _native
 from detrec._arguments import at_least, positive_or_default, to_plain
 from detrec._errors import InvalidArgumentError
+from detrec._frames import to_native_frame
 from detrec._paths import Path
 
 Progress = Callable[[str, int, int], object]
 
 _PROGRESS, _WARNING = 1, 2
-_PATH, _FILE_BYTES, _PIXELS = range(3)
-_FRAME_KEYS = ("image", "boxes", "classes", "crowd", "difficult", "id", "split")
 
 
 def build(
@@ -40,10 +37,12 @@ def build(
     `config` is a config file, a dataset's folder, or a config as a dict. `settings` overrides it by dotted keys, as
     `--set` does. `frames` are dicts with an `image` (a path, a file's bytes, or a uint8 RGB array), `boxes` as rows of
     (top, left, bottom, right) in pixels and their `classes` by name, and perhaps `crowd`, `difficult`, `id` and
-    `split`. `progress` is called with a folder's name, the frames that are done, and their total. `part=(I, N)`
-    makes only that share of the shards, and `commit` finishes the folders once all parts are done.
+    `split`. For the config's `keep` they may have, with an entry or None for each box: `outlines` (rings of x and y),
+    `masks`, `keypoints` (with `keypoint_names`), `oriented`, and such lists by name in `attributes`. `progress` is
+    called with a folder's name, the frames that are done, and their total. `part=(I, N)` makes only that share of the
+    shards, and `commit` finishes the folders once all parts are done.
     """
-    converted = (_to_native_frame(number, frame) for number, frame in enumerate(() if frames is None else frames))
+    converted = (to_native_frame(number, frame) for number, frame in enumerate(() if frames is None else frames))
     report = _native.build(
         native_config(config, output, preset, settings),
         native_splits(splits),
@@ -93,52 +92,3 @@ def _to_native_part(part: tuple[int, int]) -> tuple[int, int]:
 def _to_yaml(value: object) -> str:
     # Unescaped, since YAML has no surrogate pairs.
     return json.dumps(value, default=to_plain, ensure_ascii=False)
-
-
-def _to_native_image(image: Any) -> tuple[int, bytes, int, int]:
-    if isinstance(image, str | os.PathLike):
-        return _PATH, os.fsencode(image), 0, 0
-    if isinstance(image, bytes | bytearray | memoryview):
-        return _FILE_BYTES, bytes(image), 0, 0
-    pixels = np.asarray(image)
-    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3:
-        raise ValueError(
-            f"`image` must be a path, bytes, or uint8 (height, width, 3), not {pixels.dtype} {pixels.shape}"
-        )
-    return _PIXELS, pixels.tobytes(), pixels.shape[0], pixels.shape[1]
-
-
-def _to_native_boxes(frame: Mapping[str, Any]) -> tuple[tuple[Any, ...], ...]:
-    boxes = np.asarray(frame.get("boxes", ()), np.float64)
-    if boxes.size and boxes.shape[1:] != (4,):
-        raise ValueError(f"`boxes` must be rows of (top, left, bottom, right), not of shape {boxes.shape}")
-    columns = {key: np.ravel(frame.get(key, [False] * len(boxes))).tolist() for key in ("crowd", "difficult")}
-    columns["classes"] = np.ravel(frame.get("classes", ())).tolist()
-    for key, column in columns.items():
-        if len(column) != len(boxes):
-            raise ValueError(f"there are {len(boxes)} boxes, but `{key}` has {len(column)} values")
-    names = map(_to_text, columns["classes"])
-    return tuple(
-        (*box, *rest) for box, *rest in zip(boxes.tolist(), names, columns["crowd"], columns["difficult"], strict=True)
-    )
-
-
-def _to_text(value: object) -> str | None:
-    return None if value is None else value.decode() if isinstance(value, bytes) else str(value)
-
-
-def _to_native_frame(number: int, frame: Mapping[str, Any]) -> tuple[Any, ...]:
-    if not isinstance(frame, Mapping) or "image" not in frame or not set(frame) <= set(_FRAME_KEYS):
-        found = list(frame) if isinstance(frame, Mapping) else type(frame).__name__
-        raise InvalidArgumentError(
-            f"frame {number}: expected a dict with `image`, and keys among {_FRAME_KEYS}; got {found}"
-        )
-    try:
-        return (
-            _to_text(frame.get("id")),
-            _to_text(frame.get("split")),
-            *_to_native_image(frame["image"]),
-            _to_native_boxes(frame),
-        )
-    except (TypeError, ValueError) as error:
-        raise InvalidArgumentError(f"frame {number}: {error}") from error

@@ -76,6 +76,8 @@ class Batches(_Stored):
     """The images' height and width, where they are frames and all batches have the same."""
     class_ids: list[int]
     """For each class, the number that the source gives it, such as COCO's."""
+    keypoint_names: list[str]
+    """With `keypoints` among the fields, their names. Empty where the data gives none."""
     strides: list[int]
     """One for each target map, from the finest. Empty without maps, or where no sidecar tells."""
     anchors: NDArray[np.float32]
@@ -90,6 +92,7 @@ class Batches(_Stored):
         described = self._facts = self._describe() | {"channels_first": bool(options["channels_first"])}
         self.class_ids = described.get("class_ids", [])
         self.classes = described.get("classes", [])
+        self.keypoint_names = described.get("shapes", {}).get("keypoint_names", [])
         self.size = tuple(described["size"]) if "size" in described else None
         self.strides = described.get("strides", [])
         shape = (len(self.strides), -1 if self.strides else 0, 2)
@@ -186,6 +189,9 @@ def load(
     channels_first: bool = False,
     augment: Augment = None,
     boxes: str | None = None,
+    fields: Sequence[str] | None = None,
+    mask_stride: int | None = None,
+    flip_idx: Sequence[int] | None = None,
     crowds: Literal["drop", "keep"] | None = None,
     normalize: Literal["imagenet", False] | Sequence[Sequence[float]] | None = None,
     fill: int | Sequence[int] | None = None,
@@ -231,6 +237,10 @@ def load(
             draws follow from `seed`, the epoch and the record.
         boxes: "xyxy", "xywh", "cxcywh" or "yxyx" in pixels, or with "rel_" in front in fractions. It gives `boxes`,
             `labels` and more as lists of any length, in place of `bboxes`.
+        fields: What else to give for each object: "masks", "keypoints", "oriented", and attributes by name. Also
+            "instance_map", with all of a picture's masks in one, and "rotated_boxes", with an angle.
+        mask_stride: Masks have one pixel for so many of the image's, along each side.
+        flip_idx: Each key point's partner in a mirror, where the data does not tell.
         crowds: With "keep", crowds stay among those, and are marked in `crowd`.
         normalize: "imagenet" or (mean, deviation), on values in 0..1.
         fill: The grey or the colour of padding. Defaults to 114, or with `normalize` to 0 afterwards.
@@ -247,6 +257,9 @@ def load(
     frames = _frame_settings(
         augment=None if augment is False else augment,
         boxes=boxes,
+        fields=fields,
+        mask_stride=mask_stride,
+        flip_idx=flip_idx,
         crowds=crowds,
         normalize=None if normalize is False else normalize,
         fill=fill,

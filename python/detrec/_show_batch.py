@@ -39,7 +39,8 @@ def _labels_of(origin: Origin) -> tuple[dict[str, Ragged], str]:
         return {"boxes": _to_ragged(boxes), "labels": _to_ragged(labels)}, "rel_cxcywh"
     if "boxes" not in origin.description:
         raise InvalidArgumentError("the form of this batch's boxes is unknown; give the load that made it as `dataset`")
-    lists = {key: _to_ragged([to_numpy(row) for row in arrays[key]]) for key in ("boxes", "labels", "crowd")}
+    keys = ["boxes", "labels", "crowd", *(arrays.keys() & {"masks", "keypoints", "oriented", "rotated_boxes"})]
+    lists = {key: _to_ragged([to_numpy(row) for row in arrays[key]]) for key in keys}
     return lists, origin.description["boxes"]
 
 
@@ -72,6 +73,8 @@ def show_batch(
     labels, form = _labels_of(origin)
     ids = np.array(origin.arrays.get("frame_id", [b""] * len(origin.arrays["valid"])), object)
     arrays = {"image": _to_rgb(origin), "frame_id": ids, "valid": to_numpy(origin.arrays["valid"]), **labels}
+    if "instance_map" in origin.arrays:
+        arrays["instance_map"] = to_numpy(origin.arrays["instance_map"])
     found = None if predictions is None else _to_predictions(origin, predictions, form, relative_to)
     classes = tuple(name.encode() for name in origin.description.get("classes", []))
     return dict(json.loads(_native.show_batch(os.fsencode(output), arrays, found, form, classes, columns, width)))

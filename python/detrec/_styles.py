@@ -12,6 +12,7 @@ import torch
 
 from detrec._batch import Origin, to_image_id
 from detrec._errors import InvalidArgumentError
+from detrec._values import Ragged
 
 
 def _moved(value: Any, move: Callable[[torch.Tensor], torch.Tensor]) -> Any:
@@ -70,9 +71,18 @@ def _is_fitted(options: Mapping[str, Any]) -> bool:
     return is_pair and not _is_rect(options)
 
 
+def _field_names(origin: Origin) -> list[str]:
+    """Those that have a row for each object."""
+    lists = [key for key, value in origin.arrays.items() if isinstance(value, Ragged)]
+    return [key for key in lists if key not in ("boxes", "labels", "crowd", "difficult", "area")]
+
+
 def _objects(origin: Origin, row: int) -> dict[str, torch.Tensor]:
     arrays = origin.arrays
-    return {
+    fields = {key: torch.from_numpy(arrays[key][row]) for key in _field_names(origin)}
+    if "instance_map" in arrays:
+        fields["instance_map"] = arrays["instance_map"][row]
+    return fields | {
         "boxes": torch.from_numpy(arrays["boxes"][row]),
         "labels": torch.from_numpy(origin.labels_of(arrays["labels"][row])),
         "area": torch.from_numpy(arrays["area"][row]),
@@ -94,8 +104,13 @@ def _to_torchvision(origin: Origin) -> StyledPair:
     images, targets = [], []
     for row in origin.rows:
         image, (height, width) = origin.arrays["image"][row], origin.arrays["image_size"][row].tolist()
-        images.append(image[:, :height, :width] if origin.description["own_sizes"] and height else image)
-        targets.append(_objects(origin, row) | {"image_id": to_image_id(origin.arrays["source_id"][row])})
+        objects = _objects(origin, row)
+        if origin.description["own_sizes"] and height:
+            image, stride = image[:, :height, :width], origin.description.get("mask_stride", 1)
+            for key in objects.keys() & {"masks", "instance_map"}:
+                objects[key] = objects[key][..., : math.ceil(height / stride), : math.ceil(width / stride)]
+        images.append(image)
+        targets.append(objects | {"image_id": to_image_id(origin.arrays["source_id"][row])})
     return StyledPair((images, targets))
 
 
@@ -128,7 +143,33 @@ def _to_huggingface(origin: Origin) -> StyledDict:
 
 
 def _ultralytics_defaults(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {"image": "uint8", "size": (640, 640)} | ({"fit": "letterbox"} if _is_fitted(options) else {})
+    defaults: dict[str, Any] = {"image": "uint8", "size": (640, 640)}
+    fields = options.get("fields") or ()
+    if {"masks", "instance_map"} & set([fields] if isinstance(fields, str) else fields):
+        defaults["mask_stride"] = 4
+    return defaults | ({"fit": "letterbox"} if _is_fitted(options) else {})
+
+
+def _ultralytics_masks(origin: Origin, classes: torch.Tensor) -> dict[str, torch.Tensor]:
+    """Its `masks` are the instance map, unless single ones are there too. `sem_masks` has each pixel's class."""
+    arrays, rows = origin.arrays, list(origin.rows)
+    counts, starts = arrays["labels"].row_lengths()[rows], arrays["labels"].row_splits[rows]
+    owners = arrays["instance_map"].numpy()[rows]
+    semantic = np.empty(owners.shape, np.float32)
+    for own_map, start, count, out in zip(owners, starts, counts, semantic, strict=True):
+        np.take(np.append(np.float32(0), classes.numpy()[start : start + count]), own_map, out=out, mode="clip")
+    masks = arrays["masks"].values if "masks" in arrays else owners.astype(np.uint8) if max(counts) < 256 else owners
+    return {"masks": torch.from_numpy(masks), "sem_masks": torch.from_numpy(semantic)}
+
+
+def _ultralytics_fields(origin: Origin, classes: torch.Tensor) -> dict[str, torch.Tensor]:
+    fields = {key: torch.from_numpy(origin.arrays[key].values) for key in _field_names(origin)}
+    height, width = origin.image_size()
+    if "keypoints" in fields:
+        fields["keypoints"] = fields["keypoints"] / torch.tensor([width, height, 1])
+    if "rotated_boxes" in fields:
+        fields["bboxes"] = fields.pop("rotated_boxes") / torch.tensor([width, height, width, height, 1])
+    return fields | (_ultralytics_masks(origin, classes) if "instance_map" in origin.arrays else {})
 
 
 def _to_ultralytics(origin: Origin) -> StyledDict:
@@ -143,6 +184,7 @@ def _to_ultralytics(origin: Origin) -> StyledDict:
         ori_shape=[tuple(size) for size in arrays["source_size"][rows].tolist()],
         resized_shape=[tuple(arrays["image"].shape[2:])] * len(rows),
     )
+    batch.update(_ultralytics_fields(origin, batch["cls"]))
     ways_back = arrays["transform"][rows].tolist()
     if all(x[0] > 0 and y[1] > 0 and not math.hypot(x[1], y[0]) for x, y, _ in ways_back):
         batch["ratio_pad"] = [

@@ -1,4 +1,4 @@
-"""Ultralytics' trainer with detrec's loader: `YOLO("yolo11n.yaml").train(data=..., trainer=DetectionTrainer)`.
+"""Ultralytics' trainers with detrec's loader: `YOLO("yolo11n.yaml").train(data=..., trainer=DetectionTrainer)`.
 
 `data` is a data.yaml, whose splits may also be built folders, or a folder of built splits.
 """
@@ -16,21 +16,30 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import ultralytics.models.yolo.detect
+from ultralytics.models.yolo import detect, obb, pose, segment
 
 import detrec
 import detrec.torch
 from detrec import _native
 from detrec._styles import to_file_name
 
-__all__ = ["DetectionTrainer", "DetectionValidator"]
+__all__ = [
+    "DetectionTrainer",
+    "DetectionValidator",
+    "OBBTrainer",
+    "OBBValidator",
+    "PoseTrainer",
+    "PoseValidator",
+    "SegmentationTrainer",
+    "SegmentationValidator",
+]
 
 _RECIPE = (
-    *("mosaic", "mixup", "degrees", "translate", "scale", "shear", "perspective"),
+    *("mosaic", "mixup", "copy_paste", "degrees", "translate", "scale", "shear", "perspective"),
     *("hsv_h", "hsv_s", "hsv_v", "flipud", "fliplr", "bgr"),
 )
 # What detrec cannot do, with the value that asks for none of it.
-_REFUSED = {"cutmix": 0, "copy_paste": 0, "rect": False, "fraction": 1, "classes": None, "augmentations": None}
+_REFUSED = {"cutmix": 0, "rect": False, "fraction": 1, "classes": None, "augmentations": None}
 _SPLIT_WORDS = {"train": ("train",), "val": ("val", "valid", "validation"), "test": ("test",)}
 _ANY_CLASSES = 10_000  # With single_cls, labels may have numbers that `data` does not name.
 _CACHE_SHARE = 0.25  # Of the memory, for each of training and validation.
@@ -55,7 +64,17 @@ def _is_built(path: Any) -> bool:
     return all((Path(each) / "detrec.json").is_file() for each in paths)
 
 
-def _describe_built(folder: Path) -> dict[str, Any]:
+def _shape_options(owner: Any) -> dict[str, Any]:
+    """The load's arguments for the task of a trainer or a validator."""
+    if owner._task == "segment":
+        fields = ["instance_map"] if owner.args.overlap_mask else ["instance_map", "masks"]
+        return {"fields": fields, "mask_stride": owner.args.mask_ratio}
+    if owner._task == "pose":
+        return {"fields": ["keypoints"], "flip_idx": owner.data.get("flip_idx") or None}
+    return {"fields": ["rotated_boxes"]} if owner._task == "obb" else {}
+
+
+def _describe_built(folder: Path, task: str) -> dict[str, Any]:
     """The data.yaml of a folder of built splits."""
     built = sorted(str(each.parent) for each in folder.resolve().glob("*/detrec.json"))
     data: dict[str, Any] = {}
@@ -64,7 +83,11 @@ def _describe_built(folder: Path) -> dict[str, Any]:
             data[split] = paths
     if not {"train", "val"} <= data.keys():
         raise detrec.InvalidArgumentError(f"{folder}: expected built folders whose names end in _train and _val")
-    return data | {"names": detrec.load(data["train"], 1, image=None, size=(32, 32), targets=False).classes}
+    fields = ["keypoints"] if task == "pose" else None
+    frames = detrec.load(data["train"], 1, image=None, size=(32, 32), targets=False, boxes="xyxy", fields=fields)
+    if fields:
+        data["kpt_shape"] = [frames._facts["shapes"]["keypoints"], 3]
+    return data | {"names": frames.classes}
 
 
 def _write_yaml(path: Path, data: Mapping[str, Any]) -> str:
@@ -128,7 +151,7 @@ class _Frames:
 
     def close_mosaic(self, hyp: Any) -> None:
         if self.loader is not None:
-            self.loader.frames.set_augment(_to_augment(hyp) | {"mosaic": 0, "mixup": 0})
+            self.loader.frames.set_augment(_to_augment(hyp) | {"mosaic": 0, "mixup": 0, "copy_paste": 0})
 
 
 class _Sampler:
@@ -159,7 +182,13 @@ class _Loader:
         options |= {"size": (side, side) if isinstance(side, int) else side, "on_error": dataset.on_error}
         options["pin_memory"] = owner.device.type == "cuda"
         options["cache"] = int(_native.memory_share() * _CACHE_SHARE) if owner.args.cache else None
+        options |= _shape_options(owner)
         self.frames = detrec.torch.Loader(dataset.path, batch_size, style="ultralytics", **options)
+        points = self.frames.batches._facts.get("shapes", {}).get("keypoints")
+        if points and points != owner.data["kpt_shape"][0]:
+            raise detrec.InvalidArgumentError(
+                f"{dataset.place}: its objects have {points} key points, but `kpt_shape` is {owner.data['kpt_shape']}"
+            )
         dataset.check_classes(self.frames.batches.classes)
         self.dataset, self.batch_size = dataset, batch_size
         self.drop_last = options.get("drop_remainder", False)
@@ -173,7 +202,8 @@ class _Loader:
     def __iter__(self) -> Iterator[dict[str, Any]]:
         for batch in self.frames:
             if self.dataset.single_class:
-                batch["cls"].zero_()
+                for key in batch.keys() & {"cls", "sem_masks"}:
+                    batch[key].zero_()
             # A blank that only keeps the ranks in step must not count as a picture without objects.
             if not self._is_validation or batch._origin.arrays["valid"].any():
                 yield batch
@@ -187,19 +217,24 @@ class _Loader:
         """Each pass starts with the augmentation of its time, so there is nothing to reset."""
 
 
-class DetectionTrainer(ultralytics.models.yolo.detect.DetectionTrainer):  # type: ignore[misc, unused-ignore]
+class DetectionTrainer(detect.DetectionTrainer):  # type: ignore[misc, unused-ignore]
     """Trains and validates on detrec's batches, and refuses a hyper-parameter that it cannot honour."""
 
     on_error: Literal["fail", "skip"] = "fail"
     """With "skip", in a subclass, a damaged frame is a warning."""
+    _task = "detect"
 
     def get_dataset(self) -> dict[str, Any]:
         _check_honoured(self.args, _REFUSED)
+        if self.args.copy_paste:
+            has_outlines = self._task in ("segment", "obb")
+            _check_honoured(self.args, {"copy_paste_mode": "flip"} if has_outlines else {"copy_paste": 0})
         if importlib.util.find_spec("albumentations"):
             warnings.warn("detrec's trainer leaves out the blur, grey and CLAHE that Albumentations adds", stacklevel=1)
         if Path(self.args.data).is_dir() and any(Path(self.args.data).glob("*/detrec.json")):
             # The last validation reads `data` again, as a YAML file.
-            self.args.data = _write_yaml(Path(self.save_dir) / "data.yaml", _describe_built(Path(self.args.data)))
+            described = _describe_built(Path(self.args.data), self._task)
+            self.args.data = _write_yaml(Path(self.save_dir) / "data.yaml", described)
         data: dict[str, Any] = super().get_dataset()
         return data
 
@@ -223,10 +258,11 @@ def _name_epoch(trainer: Any) -> None:
         trainer.train_loader.frames.set_epoch(trainer.epoch)
 
 
-class DetectionValidator(ultralytics.models.yolo.detect.DetectionValidator):  # type: ignore[misc, unused-ignore]
+class DetectionValidator(detect.DetectionValidator):  # type: ignore[misc, unused-ignore]
     """For `model.val(validator=DetectionValidator)`, with a data.yaml whose splits may be built folders."""
 
     on_error: Literal["fail", "skip"] = "fail"
+    _task = "detect"
 
     def get_dataloader(self, dataset_path: Any, batch_size: int) -> _Loader:
         _check_honoured(self.args, {name: _REFUSED[name] for name in ("fraction", "classes")})
@@ -235,3 +271,39 @@ class DetectionValidator(ultralytics.models.yolo.detect.DetectionValidator):  # 
             raise detrec.InvalidArgumentError(f"the model has fewer classes than the {len(frames.names)} of `data`")
         options: dict[str, Any] = {"rank": 0, "world_size": 1, "rect": self.args.rect and {"stride": self.stride}}
         return _Loader(frames, batch_size, self, options)
+
+
+class SegmentationTrainer(DetectionTrainer, segment.SegmentationTrainer):  # type: ignore[misc, unused-ignore]
+    """A DetectionTrainer for masks."""
+
+    _task = "segment"
+
+
+class PoseTrainer(DetectionTrainer, pose.PoseTrainer):  # type: ignore[misc, unused-ignore]
+    """A DetectionTrainer for key points."""
+
+    _task = "pose"
+
+
+class OBBTrainer(DetectionTrainer, obb.OBBTrainer):  # type: ignore[misc, unused-ignore]
+    """A DetectionTrainer for oriented boxes."""
+
+    _task = "obb"
+
+
+class SegmentationValidator(DetectionValidator, segment.SegmentationValidator):  # type: ignore[misc, unused-ignore]
+    """A DetectionValidator for masks."""
+
+    _task = "segment"
+
+
+class PoseValidator(DetectionValidator, pose.PoseValidator):  # type: ignore[misc, unused-ignore]
+    """A DetectionValidator for key points."""
+
+    _task = "pose"
+
+
+class OBBValidator(DetectionValidator, obb.OBBValidator):  # type: ignore[misc, unused-ignore]
+    """A DetectionValidator for oriented boxes."""
+
+    _task = "obb"

@@ -38,21 +38,48 @@ static void read_boxes(build_call *call, PyObject *rows, dr_input_frame *frame) 
     }
 }
 
-/* A frame is (id, split, kind of image, its bytes, height, width, boxes). */
+/* A shape is (kind, box, name, its doubles or its mask as bytes, height, width). */
+static void read_shapes(build_call *call, PyObject *rows) {
+    free(call->shapes);
+    call->shape_count = (size_t)PyTuple_Size(rows);
+    call->shapes = calloc(call->shape_count + 1, sizeof *call->shapes);
+    if (!call->shapes) PyErr_NoMemory();
+    for (size_t i = 0; call->shapes && i < call->shape_count; i++) {
+        int kind;
+        const char *name, *data;
+        Py_ssize_t box, size, height, width;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(rows, (Py_ssize_t)i), "inzy#nn", &kind, &box, &name, &data, &size,
+                              &height, &width))
+            return;
+        call->shapes[i] = (dr_input_shape){.kind = (dr_input_shape_kind)kind,
+                                           .box = (size_t)box,
+                                           .numbers = (const void *)data,
+                                           .count = (size_t)size / sizeof(double),
+                                           .name = name,
+                                           .mask = (const uint8_t *)data,
+                                           .height = (size_t)height,
+                                           .width = (size_t)width};
+    }
+}
+
+/* A frame is (id, split, kind of image, its bytes, height, width, boxes, shapes, names of key points). */
 static void read_frame(build_call *call, dr_input_frame *frame) {
     enum { PATH, FILE_BYTES, PIXELS };
     int kind;
     const char *image;
     Py_ssize_t size, height, width;
-    PyObject *rows;
-    if (!PyArg_ParseTuple(call->frame, "zziy#nnO!", &frame->id, &frame->split, &kind, &image, &size, &height, &width,
-                          &PyTuple_Type, &rows))
+    PyObject *rows, *shapes;
+    free((void *)call->keypoint_names.items);
+    call->keypoint_names = (string_list){0};
+    if (!PyArg_ParseTuple(call->frame, "zziy#nnO!O!O&", &frame->id, &frame->split, &kind, &image, &size, &height,
+                          &width, &PyTuple_Type, &rows, &PyTuple_Type, &shapes, strings_arg, &call->keypoint_names))
         return;
     if (kind == PATH) frame->image_path = image;
     if (kind == FILE_BYTES) frame->image_file = (dr_bytes){(const uint8_t *)image, (size_t)size};
     if (kind == PIXELS)
         frame->pixels = (const uint8_t *)image, frame->height = (size_t)height, frame->width = (size_t)width;
     read_boxes(call, rows, frame);
+    if (!PyErr_Occurred()) read_shapes(call, shapes);
 }
 
 static dr_status supply_frame(void *context, dr_input_frame *frame, dr_error *Py_UNUSED(err)) {
@@ -62,6 +89,15 @@ static dr_status supply_frame(void *context, dr_input_frame *frame, dr_error *Py
     call->frame = PyObject_CallNoArgs(call->next_frame);
     if (call->frame && call->frame != Py_None) read_frame(call, frame);
     return !leave_python(call, gil) ? DR_ERR_CANCELLED : call->frame == Py_None ? DR_END : DR_OK;
+}
+
+static dr_status supply_shapes(void *context, dr_input_shapes *shapes, dr_error *Py_UNUSED(err)) {
+    const build_call *call = context;
+    *shapes = (dr_input_shapes){.shapes = call->shapes,
+                                .shape_count = call->shape_count,
+                                .keypoint_names = call->keypoint_names.items,
+                                .keypoint_name_count = call->keypoint_names.count};
+    return DR_OK;
 }
 
 dr_build_options options_for(build_call *call) {
@@ -121,12 +157,15 @@ static PyObject *build(PyObject *Py_UNUSED(module), PyObject *args) {
     options.threads = threads, options.force = (uint32_t)force, options.dry_run = (uint32_t)dry_run;
     options.part = part, options.part_count = part_count, options.commit = (uint64_t)commit;
     if (call.next_frame != Py_None) options.next_frame = supply_frame;
+    options.frame_shapes = supply_shapes;
     dr_error err;
     dr_status st;
     char *report;
     WITHOUT_GIL(st = dr_build(config, &options, DR_STYLE_JSON, &report, &err));
     Py_XDECREF(call.frame);
     free(call.boxes);
+    free(call.shapes);
+    free((void *)call.keypoint_names.items);
     free((void *)splits.items);
     return report_or_raise(&call, st, report, &err);
 }

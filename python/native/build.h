@@ -8,6 +8,9 @@ typedef struct {
     PyObject *on_event, *next_frame;
     PyObject *frame; /* The last one, which holds the memory that the library is reading. */
     dr_input_box *boxes;
+    dr_input_shape *shapes;
+    size_t shape_count;
+    string_list keypoint_names;
     signal_watch raised; /* Whatever a callback or a signal handler raised. */
     double last_told;
 } build_call;

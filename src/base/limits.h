@@ -6,14 +6,19 @@
 typedef struct dr_limits {
     int64_t record_bytes;
     int64_t image_pixels;
-    int64_t boxes;      /* In one frame. */
-    int64_t line_bytes; /* Of a line of text, or one value in JSON, YAML or XML. */
-    int64_t depth;      /* Nesting in JSON, YAML, XML and label maps. */
+    int64_t mask_pixels; /* Of all the masks of one frame. */
+    int64_t boxes;       /* In one frame. */
+    int64_t line_bytes;  /* Of a line of text, or one value in JSON, YAML or XML. */
+    int64_t depth;       /* Nesting in JSON, YAML, XML and label maps. */
 } dr_limits;
 
 #define DR_DEFAULT_LIMITS                                                                                              \
-    ((dr_limits){                                                                                                      \
-        .record_bytes = 1 << 30, .image_pixels = 1 << 28, .boxes = 100000, .line_bytes = 64 << 20, .depth = 128})
+    ((dr_limits){.record_bytes = 1 << 30,                                                                              \
+                 .image_pixels = 1 << 28,                                                                              \
+                 .mask_pixels = (int64_t)1 << 32,                                                                      \
+                 .boxes = 100000,                                                                                      \
+                 .line_bytes = 64 << 20,                                                                               \
+                 .depth = 128})
 
 /* The ends of messages, which take the limit as their argument. */
 #define DR_TOO_LONG "longer than the limit of %" PRId64 " bytes (limits.line_bytes)"

@@ -2,6 +2,7 @@
 #include "convert/convert.h"
 
 #include "convert/notes.h"
+#include "convert/source_shapes.h"
 #include "record/framing.h"
 #include "store/encoded_layout.h"
 #include "store/tensors_layout.h"
@@ -14,7 +15,9 @@ typedef struct {
     bool tagged;        /* The file has an orientation, whether or not it is applied. */
     const char *repair; /* How a size mismatch was settled, or NULL. */
     const char *blamed; /* The file that a failure would be about. */
+    uint32_t blamed_place;
     dr_error cause;
+    dr_buf *shape_fault;
 } conversion;
 
 dr_converter dr_converter_make(const dr_plan *plan, const dr_folder_plan *folder) {
@@ -36,7 +39,23 @@ static dr_status read_image(dr_converter *c, conversion *item, size_t most) {
     return st;
 }
 
-/* Brings the boxes into pixels of the real image. Nobody can tell a resize from a crop, so a mismatch is the user's
+static dr_status take_shapes(dr_converter *c, conversion *item, dr_label_units units) {
+    const dr_dataset_plan *dataset = c->folder->dataset;
+    dr_fault fault = {.file = item->input->labels, .cause = item->cause.message};
+    dr_status st = dr_frame_take_shapes(&c->frame, dataset, units, &c->shapes, &fault.place, &item->cause);
+    if (st != DR_ERR_DATA) return st;
+    if (!dataset->shapes.is_survey) {
+        item->blamed = fault.file;
+        item->blamed_place = fault.place;
+        return st;
+    }
+    dr_error message;
+    (void)dr_source_fail(dataset->source, &fault, &message);
+    dr_buf_puts(item->shape_fault, message.message);
+    return dr_buf_status(item->shape_fault, &item->cause);
+}
+
+/* Brings the labels into pixels of the real image. Nobody can tell a resize from a crop, so a mismatch is the user's
  * call. */
 static dr_status reconcile_size(dr_converter *c, conversion *item, const size_t size[2]) {
     const uint32_t *declared = item->input->declared_size;
@@ -50,11 +69,12 @@ static dr_status reconcile_size(dr_converter *c, conversion *item, const size_t 
             swapped ? "it has an EXIF orientation, so see `exif`" : "`size_mismatch: scale` or `keep` settles it");
     }
     if (mismatch) item->repair = rule == DR_MISMATCH_SCALE ? "size_mismatch_scaled" : "size_mismatch_kept";
+    dr_label_units units = {.in_fractions = item->input->in_fractions};
     double factor[2];
     for (size_t axis = 0; axis < 2; axis++) {
-        double measured_on = declared[axis] ? declared[axis] : (double)size[axis];
-        factor[axis] = (item->input->in_fractions ? measured_on : 1) *
-                       (rule == DR_MISMATCH_SCALE ? (double)size[axis] / measured_on : 1);
+        units.measured_on[axis] = declared[axis] ? declared[axis] : size[axis];
+        units.scale[axis] = rule == DR_MISMATCH_SCALE ? (double)size[axis] / (double)units.measured_on[axis] : 1;
+        factor[axis] = (units.in_fractions ? (double)units.measured_on[axis] : 1) * units.scale[axis];
     }
     DR_EACH_KEPT(box, &c->frame) {
         box->top *= factor[0];
@@ -63,7 +83,8 @@ static dr_status reconcile_size(dr_converter *c, conversion *item, const size_t 
         box->right *= factor[1];
         if (mismatch) box->area = 0;
     }
-    return DR_OK;
+    units.in_fractions &= !item->input->has_shapes_in_pixels;
+    return take_shapes(c, item, units);
 }
 
 static dr_status make_pixels(dr_converter *c, conversion *item) {
@@ -97,6 +118,7 @@ static dr_status make_encoded(dr_converter *c, conversion *item, dr_buf *record)
             DR_TRY(dr_image_decode(&c->decoder, image, &item->header, &c->frame.image, &item->cause));
     }
     const dr_source_frame *input = item->input;
+    DR_TRY(dr_shape_features_write(&c->shape_writer, &c->folder->dataset->shape_layout, &c->frame, &item->cause));
     float to_source[4];
     dr_frame_to_source(&c->frame, input->to_source, to_source);
     dr_encoded_image fields = {.encoded = image,
@@ -105,7 +127,8 @@ static dr_status make_encoded(dr_converter *c, conversion *item, dr_buf *record)
                                .original_id = dr_original_id(input),
                                .frame_id = input->id,
                                .source_id = dr_planned_source_id(c->folder, item->position),
-                               .to_source = dr_frame_moved(&c->frame) || input->to_source ? to_source : NULL};
+                               .to_source = dr_frame_moved(&c->frame) || input->to_source ? to_source : NULL,
+                               .shapes = &c->shape_writer};
     return dr_encoded_record(&c->frame, &fields, c->plan->labels, record, &item->cause);
 }
 
@@ -164,7 +187,8 @@ static dr_status account(const dr_converter *c, const conversion *item, const dr
     const dr_source_frame *input = item->input;
     dr_counts_clear(&out->counts);
     dr_buf_clear(&out->notes);
-    dr_class_names names = {.source = source->classes.list.items, .output = c->plan->classes};
+    dr_class_names names = {
+        .source = source->classes.list.items, .output = c->plan->classes, .shapes = &c->folder->dataset->shapes};
     dr_counts_add_frame(&out->counts, &c->frame, names);
     out->counts.totals[DR_BOXES_READ] += input->surplus;
     dr_counts_add(&out->counts, DR_DROPPED, dr_drop_name(DR_DROP_BAD_FRAME), input->surplus);
@@ -197,13 +221,17 @@ dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out
     dr_buf *record = gzip ? &converter->uncompressed : &out->bytes;
     dr_buf_clear(record);
     dr_buf_clear(&out->bytes);
+    dr_buf_clear(&out->shape_fault);
     DR_TRY(dr_frame_start(&converter->frame, input->boxes, input->box_count, err));
 
-    conversion item = {.position = position, .input = input, .blamed = image_name(input)};
+    conversion item = {
+        .position = position, .input = input, .blamed = image_name(input), .shape_fault = &out->shape_fault};
     dr_status st = input->fault ? DR_ERR_DATA : make_record(converter, &item, record);
     release_pictures(converter);
     if (st != DR_OK && st != DR_ERR_DATA) return dr_fail(err, st, "%s", item.cause.message);
-    dr_fault fault = input->fault ? *input->fault : (dr_fault){.file = item.blamed, .cause = item.cause.message};
+    dr_fault fault = input->fault
+                         ? *input->fault
+                         : (dr_fault){.file = item.blamed, .place = item.blamed_place, .cause = item.cause.message};
     if (st == DR_ERR_DATA) {
         dr_buf_clear(record);
         DR_TRY(dr_frame_start(&converter->frame, input->boxes, input->box_count, err));
@@ -225,11 +253,14 @@ void dr_converter_free(dr_converter *converter) {
     dr_buf_free(&converter->file);
     dr_buf_free(&converter->encoded);
     dr_buf_free(&converter->uncompressed);
+    dr_buf_free(&converter->shapes);
+    dr_shape_writer_free(&converter->shape_writer);
     free(converter->deflater);
 }
 
 void dr_converted_free(dr_converted *converted) {
     dr_buf_free(&converted->bytes);
     dr_buf_free(&converted->notes);
+    dr_buf_free(&converted->shape_fault);
     dr_counts_free(&converted->counts);
 }

@@ -14,7 +14,8 @@ typedef struct dr_converter {
     dr_frame frame;
     dr_decoder decoder;
     dr_deflater *deflater;
-    dr_buf file, encoded, uncompressed;
+    dr_shape_writer shape_writer;
+    dr_buf file, encoded, uncompressed, shapes;
 } dr_converter;
 
 /* Start from {0}. */
@@ -23,6 +24,7 @@ typedef struct dr_converted {
     uint64_t record_size; /* With the framing, before compression. */
     dr_counts counts;
     dr_buf notes;
+    dr_buf shape_fault; /* In a survey, the message about the first bad shape. */
 } dr_converted;
 
 dr_converter dr_converter_make(const dr_plan *plan, const dr_folder_plan *folder);

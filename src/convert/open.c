@@ -57,11 +57,28 @@ static void override_settings(dr_settings *settings, const dr_frameset_options *
     const dr_limits usual = DR_DEFAULT_LIMITS;
     override_limit(&settings->limits.record_bytes, options->limits.record_bytes, usual.record_bytes);
     override_limit(&settings->limits.image_pixels, options->limits.image_pixels, usual.image_pixels);
+    override_limit(&settings->limits.mask_pixels, options->limits.mask_pixels, usual.mask_pixels);
     override_limit(&settings->limits.boxes, options->limits.boxes, usual.boxes);
     override_limit(&settings->limits.line_bytes, options->limits.line_bytes, usual.line_bytes);
     override_limit(&settings->limits.depth, options->limits.depth, usual.depth);
     for (size_t i = 0; i < settings->dataset_count; i++) settings->datasets[i].ignore_exif |= options->ignore_exif;
     settings->compression = DR_COMPRESSION_NONE;
+}
+
+static dr_status keep_wanted_shapes(dr_plan *plan, const dr_shape_schema *wanted, const char *path, dr_error *err) {
+    dr_shape_schema *keep = &plan->settings.keep;
+    bool is_encoded = plan->settings.layout == DR_LAYOUT_ENCODED;
+    if (wanted->is_survey) {
+        if (is_encoded && dr_shape_schema_is_empty(keep)) *keep = *wanted;
+        return DR_OK;
+    }
+    const char *names[DR_MOST_SCHEMA_NAMES];
+    size_t count = dr_shape_schema_names(wanted, names);
+    if (count && !is_encoded)
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: the tensors layout holds only boxes, and no '%s'", path, names[0]);
+    for (size_t i = 0; i < count; i++)
+        DR_TRY(dr_as_bad_argument(dr_shape_schema_want(keep, dr_arena_strdup(&plan->arena, names[i]), err), err));
+    return dr_arena_status(&plan->arena, err);
 }
 
 static dr_status keep_chosen_folders(dr_plan *plan, const dr_frameset_options *options, const char *path,
@@ -95,6 +112,7 @@ static dr_status plan_dataset(dr_shared_plan *shared, const char *path, dr_error
                        path);
     DR_TRY(dr_settings_read(shared->config, false, &plan->arena, &plan->settings, err));
     override_settings(&plan->settings, options);
+    if (options->shapes) DR_TRY(keep_wanted_shapes(plan, options->shapes, path, err));
     DR_TRY(dr_plan_list_folders(plan, err));
     DR_TRY(keep_chosen_folders(plan, options, path, err));
     return dr_plan_fill_folders(plan, err);

@@ -9,7 +9,6 @@
 #include "record/framing.h"
 #include "source/claims.h"
 #include "source/label_files.h"
-#include "source/spool.h"
 #include "store/record_files.h"
 
 enum { MOST_NAMED_FEATURES = 20, ANY_SPLIT = -1 };
@@ -26,6 +25,7 @@ typedef struct {
     dr_stored_frame stored;
     dr_label_sheet sheet;
     dr_buf rgb;
+    dr_shape_schema kept;                 /* Of the part that is being read. */
     dr_names uncopied;                    /* The names of features that a build leaves behind. */
     bool was_warned_of[DR_PROBLEM_COUNT]; /* Each kind is told once for a split. */
 } records_reader;
@@ -207,9 +207,13 @@ static dr_status take_problem(records_reader *r, const dr_source_frame *frame, c
     case DR_PROBLEM_OUTSIDE: return DR_OK;
     default: break;
     }
+    uint32_t place = problem->box == DR_NO_BOX ? 0 : r->stored.record.boxes.items[problem->box].place;
+    if (problem->kind == DR_PROBLEM_BAD_SHAPES) {
+        dr_sheet_shape_fault(&r->sheet, place, "%s", problem->cause);
+        return DR_OK;
+    }
     bool is_mended = problem->kind == DR_PROBLEM_UNKNOWN_CLASS && has_own_name(&r->stored, problem->box);
     if (is_mended || !dr_problem_is_fatal(problem->kind)) return warn_once(r, frame, problem, err);
-    uint32_t place = problem->box == DR_NO_BOX ? 0 : r->stored.record.boxes.items[problem->box].place;
     dr_sheet_fault(&r->sheet, place, "%s", problem->cause);
     return DR_OK;
 }
@@ -217,12 +221,14 @@ static dr_status take_problem(records_reader *r, const dr_source_frame *frame, c
 static dr_status add_boxes(records_reader *r, dr_error *err) {
     const dr_stored_frame *stored = &r->stored;
     const dr_frame_record *record = &stored->record;
+    dr_sheet_meet_schema(&r->sheet, &stored->part->shapes);
     r->sheet.surplus = (uint32_t)(record->stated_boxes - record->boxes.count);
     for (size_t i = 0; i < record->boxes.count; i++) {
         const dr_stated_class *stated = &record->classes.items[i];
         dr_box box = record->boxes.items[i];
         uint32_t number;
-        box.source_class = 0;
+        dr_sheet_copy_shapes(&r->sheet, dr_shapes_of(dr_stored_frame_shapes(stored), &box));
+        box.source_class = box.shapes = 0;
         DR_TRY(dr_sheet_add(&r->sheet, stored->class_names.items[i], box, err));
         /* Without a label map, the labels still tell the order of the classes. */
         if (!r->sheet.faulty && stated->has_label && stored->part->classes.names.list.count == 0)
@@ -236,7 +242,8 @@ static dr_status note_uncopied(records_reader *r, dr_error *err) {
     const dr_feature *features = dr_example_features(r->stored.example, &count);
     for (size_t i = 0; i < count && r->uncopied.list.count <= MOST_NAMED_FEATURES; i++) {
         uint32_t number;
-        if (features[i].count && !dr_encoded_reads(r->stored.keys, features[i].name))
+        if (features[i].count && !dr_encoded_reads(r->stored.keys, features[i].name) &&
+            !dr_shape_features_include(&r->stored.part->shapes, features[i].name))
             DR_TRY(dr_names_add_bytes(&r->uncopied, features[i].name, 0, &number, err));
     }
     return DR_OK;
@@ -283,7 +290,7 @@ static dr_status take_frame(records_reader *r, dr_source_frame *frame, const cha
     if (!dr_part_holds_frames(stored->part) && stored->keys == &dr_tfds_keys)
         dr_sheet_fault(&r->sheet, 0, "it has no " DR_ENCODED_IMAGE_KEY ", and no boxes under TFDS's keys");
     frame->id = kept_text(source, stored->id);
-    frame->in_fractions = true;
+    frame->in_fractions = frame->has_shapes_in_pixels = true;
     if (record->filename.size) frame->image = kept_text(source, record->filename);
     if (record->original_id.size) frame->original_id = kept_text(source, record->original_id);
     if (record->has_to_source)
@@ -332,11 +339,25 @@ static dr_status read_records(records_reader *r, const dr_frameset_file *file, c
     }
 }
 
+static dr_status start_part(records_reader *r, const dr_frameset_part *part, dr_error *err) {
+    dr_source *source = r->source;
+    DR_TRY(declare_classes(source, part, err));
+    if (!source->options.keep) return DR_OK;
+    r->kept = dr_shape_schema_select(source->options.keep, &part->shapes);
+    r->stored.shapes.wanted = &r->kept;
+    bool is_first = source->shapes.keypoint_count == 0;
+    if (r->kept.has[DR_KEYPOINTS] && is_first) {
+        dr_source_declare_keypoints(source, r->kept.keypoint_count, r->kept.keypoint_names);
+        source->shapes.flip_idx = r->kept.flip_idx;
+    }
+    return DR_OK;
+}
+
 static dr_status read_files(records_reader *r, const dr_frameset *set, const file_choice *files, dr_error *err) {
     const dr_frameset_part *last_part = NULL;
     for (const dr_frameset_file *file = set->files.items + files->first; file < set->files.items + files->end; file++) {
         if (files->split != ANY_SPLIT && file->split != (size_t)files->split) continue;
-        if (file->part != last_part) DR_TRY(declare_classes(r->source, file->part, err));
+        if (file->part != last_part) DR_TRY(start_part(r, file->part, err));
         last_part = file->part;
         dr_path folder = dr_path_parent(file->path);
         folder = dr_path_join(r->source->details, set->is_one_store ? "" : dr_path_name(folder.text));

@@ -61,13 +61,17 @@ static void report_as_json(const dr_plan *plan, const dr_folder_plan *folder, co
     dr_json_count(json, "kept_shards", result->kept_shards);
     dr_json_count(json, "bytes", result->bytes);
     dr_json_texts(json, "classes", plan->classes, plan->class_count);
+    const char *unkept[DR_MOST_SCHEMA_NAMES];
+    size_t unkept_count = dr_unkept_names(plan, folder->dataset, unkept);
+    if (unkept_count) dr_json_texts(json, "not_kept", unkept, unkept_count);
     dr_json_map_block(json, "counts");
     dr_counts_write(&result->counts, json);
     dr_json_close(json);
     dr_json_close(json);
 }
 
-static void report_as_text(const dr_plan *plan, const char *path, const dr_folder_result *result, dr_buf *out) {
+static void report_as_text(const dr_plan *plan, const dr_folder_plan *folder, const char *path,
+                           const dr_folder_result *result, dr_buf *out) {
     static const char *const outcomes[] = {"built", "current, so skipped", "dry run, nothing written",
                                            "this part is done, and --commit finishes the folder"};
     dr_buf_printable(out, dr_bytes_of(path));
@@ -81,6 +85,11 @@ static void report_as_text(const dr_plan *plan, const char *path, const dr_folde
     dr_buf_puts(out, "\n");
     if (result->counts.totals[DR_FRAMES_READ])
         dr_counts_describe(&result->counts, plan->classes, plan->class_count, out);
+    const char *unkept[DR_MOST_SCHEMA_NAMES];
+    if (!result->counts.totals[DR_BOXES_WRITTEN] || !dr_unkept_names(plan, folder->dataset, unkept)) return;
+    dr_buf_puts(out, "  not kept         ");
+    dr_describe_unkept(plan, folder->dataset, out);
+    dr_buf_puts(out, "\n");
 }
 
 static dr_status run_folder(const dr_plan *plan, const dr_folder_plan *folder, dr_style style, dr_json *report,
@@ -91,7 +100,7 @@ static dr_status run_folder(const dr_plan *plan, const dr_folder_plan *folder, d
     if (st == DR_OK && folder->split->labelled && !plan->options.part_count && !result.counts.totals[DR_BOXES_WRITTEN])
         dr_plan_warn(plan, "%s has no boxes at all", folder->name);
     if (st == DR_OK && style == DR_STYLE_JSON) report_as_json(plan, folder, path.text, &result, report);
-    if (st == DR_OK && style != DR_STYLE_JSON) report_as_text(plan, path.text, &result, report->out);
+    if (st == DR_OK && style != DR_STYLE_JSON) report_as_text(plan, folder, path.text, &result, report->out);
     dr_counts_free(&result.counts);
     return st;
 }

@@ -41,16 +41,18 @@ const char *dr_layout_sidecar_write(const dr_plan *plan, const dr_folder_plan *f
 void dr_folder_manifest_write(const dr_plan *plan, const dr_folder_plan *folder, const dr_shard_entry *shards,
                               size_t shard_count, const dr_counts *counts, dr_buf *out) {
     const dr_frame_options *frame = &folder->dataset->frame;
+    dr_arena arena = {0};
     dr_manifest manifest = {.layout = dr_layout_name(plan->settings.layout),
                             .compression = plan->settings.compression,
-                            .schema = dr_planned_schema(plan, folder),
+                            .schema = dr_planned_schema(plan, folder, &arena),
                             .shards = shards,
                             .shard_count = shard_count,
                             .classes = plan->classes,
                             .class_count = plan->class_count,
                             .size = {frame->size[0], frame->size[1]},
                             .channels = frame->bgr ? "bgr" : "rgb",
-                            .targets = frame->targets};
+                            .targets = frame->targets,
+                            .shapes = folder->dataset->shapes};
     dr_json json = {.out = out};
     dr_json_map_block(&json, NULL);
     dr_manifest_write(&manifest, &json);
@@ -61,6 +63,8 @@ void dr_folder_manifest_write(const dr_plan *plan, const dr_folder_plan *folder,
     }
     dr_fingerprint_write(plan, folder, &json);
     dr_json_close(&json);
+    out->failed |= arena.failed;
+    dr_arena_free(&arena);
 }
 
 static dr_status merge_receipt(merger *m, const dr_shard_plan *shard, dr_error *err) {

@@ -42,10 +42,11 @@ static dr_status make_record(const dr_record_maker *base, uint64_t number, bool 
     memory->converter.folder = maker->folder;
     memory->converter.omits_image = labels_only && maker->shared->plan.settings.layout == DR_LAYOUT_ENCODED;
     size_t position = maker->positions ? maker->positions[number] : number;
-    const dr_converted *made = &memory->converted;
+    dr_converted *made = &memory->converted;
     dr_status st = dr_convert(&memory->converter, position, &memory->converted, err);
     *out = (dr_made_record){.counts = &made->counts, .notes = dr_buf_bytes(&made->notes)};
     DR_TRY(st);
+    if (made->shape_fault.size) out->shape_fault = dr_buf_text(&made->shape_fault);
     if (made->bytes.size == 0) {
         const char *image = dr_planned_frame(maker->folder, position)->image;
         return dr_fail(err, DR_ERR_CHANGED, "%s: " DR_FILE_CHANGED,

@@ -24,7 +24,7 @@ typedef enum dr_drop {
 } dr_drop;
 
 /* How a box that was kept has been changed. */
-typedef enum dr_repair { DR_REPAIR_CLIPPED, DR_REPAIR_CROPPED, DR_REPAIR_COUNT } dr_repair;
+typedef enum dr_repair { DR_REPAIR_CLIPPED, DR_REPAIR_CROPPED, DR_REPAIR_KEYPOINTS_CUT, DR_REPAIR_COUNT } dr_repair;
 
 enum {
     DR_BOX_REGION = 1, /* Marks an area to ignore, not an object. */
@@ -40,8 +40,11 @@ enum {
  * in its frame with the reason, so the accounts are drawn up from the boxes themselves. */
 typedef struct dr_box {
     double top, left, bottom, right;
-    float area;            /* The source's own figure, in square pixels; 0 if it has none. */
-    float coverage;        /* Set by a load: the share of the box that this figure is, or 1. */
+    union {
+        float area;     /* The source's own figure, in square pixels; 0 if it has none. */
+        float coverage; /* What a load makes of that: the share of the box that it is, or 1. */
+    };
+    uint32_t shapes;       /* Where its shapes lie among its frame's (frame/shapes/shape.h); 0 if it has none. */
     uint32_t source_class; /* The source's number for the class. */
     int32_t class_id;      /* Set by the remap step. */
     uint32_t place;        /* Its line, or the like, in the label file. */
@@ -51,6 +54,17 @@ typedef struct dr_box {
 } dr_box;
 
 static inline double dr_box_area(const dr_box *box) { return (box->bottom - box->top) * (box->right - box->left); }
+
+static inline dr_area dr_box_edges(const dr_box *box) {
+    return (dr_area){.top = box->top, .left = box->left, .bottom = box->bottom, .right = box->right};
+}
+static inline void dr_box_set_edges(dr_box *box, dr_area edges) {
+    box->top = edges.top;
+    box->left = edges.left;
+    box->bottom = edges.bottom;
+    box->right = edges.right;
+}
+static inline bool dr_box_was_cropped(const dr_box *box) { return box->repairs >> DR_REPAIR_CROPPED & 1; }
 
 /* Such boxes are counted by name rather than noted one by one: the user asked for their absence. */
 static inline bool dr_box_left_out(const dr_box *box) {
@@ -63,6 +77,14 @@ static inline void dr_box_set_fractions(dr_box *box, dr_area edges, const size_t
     box->left = edges.left / (double)size[1];
     box->bottom = edges.bottom / (double)size[0];
     box->right = edges.right / (double)size[1];
+}
+
+/* The reverse. */
+static inline void dr_box_set_pixels(dr_box *box, dr_area fractions, const size_t size[2]) {
+    box->top = fractions.top * (double)size[0];
+    box->left = fractions.left * (double)size[1];
+    box->bottom = fractions.bottom * (double)size[0];
+    box->right = fractions.right * (double)size[1];
 }
 
 /* Cuts a box in pixels to `bounds`, noting `repair` unless the cut is too small to matter. False if nothing is left. */

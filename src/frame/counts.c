@@ -7,7 +7,7 @@
 static const char *const total_names[DR_TOTAL_COUNT] = {"frames_read", "frames_written", "boxes_read", "boxes_written",
                                                         "collisions"};
 static const char *const group_names[DR_GROUP_COUNT] = {"dropped",  "repaired", "frames_dropped", "frames_repaired",
-                                                        "by_class", "left_out", "unmatched"};
+                                                        "by_class", "left_out", "unmatched",      "shapes"};
 
 const char *dr_drop_name(dr_drop drop) {
     static const char *const names[DR_DROP_COUNT] = {
@@ -16,7 +16,10 @@ const char *dr_drop_name(dr_drop drop) {
     return names[drop];
 }
 
-const char *dr_repair_name(dr_repair repair) { return repair == DR_REPAIR_CLIPPED ? "clipped" : "cut_by_crop"; }
+const char *dr_repair_name(dr_repair repair) {
+    static const char *const names[DR_REPAIR_COUNT] = {"clipped", "cut_by_crop", "keypoints_cut"};
+    return names[repair];
+}
 
 void dr_counts_add(dr_counts *counts, dr_group group, const char *name, uint64_t amount) {
     dr_tally *tally = &counts->groups[group];
@@ -40,6 +43,12 @@ uint64_t dr_group_total(const dr_counts *counts, dr_group group) {
     return total;
 }
 
+void dr_counts_add_shapes(dr_counts *counts, const dr_shape_schema *schema, const dr_shape *first) {
+    const char *names[DR_MOST_SCHEMA_NAMES];
+    size_t count = first ? dr_shape_names_of(schema, first, names) : 0;
+    for (size_t i = 0; i < count; i++) dr_counts_add(counts, DR_SHAPES, names[i], 1);
+}
+
 void dr_counts_add_frame(dr_counts *counts, const dr_frame *frame, dr_class_names names) {
     counts->totals[DR_FRAMES_READ]++;
     counts->totals[DR_FRAMES_WRITTEN] += frame->drop == DR_KEPT;
@@ -57,6 +66,7 @@ void dr_counts_add_frame(dr_counts *counts, const dr_frame *frame, dr_class_name
         if (names.output) dr_counts_add(counts, DR_BY_CLASS, names.output[box->class_id], 1);
         for (dr_repair repair = 0; repair < DR_REPAIR_COUNT; repair++)
             dr_counts_add(counts, DR_REPAIRED, dr_repair_name(repair), box->repairs >> repair & 1);
+        if (names.shapes) dr_counts_add_shapes(counts, names.shapes, dr_frame_shapes_of(frame, box));
     }
 }
 
@@ -109,6 +119,7 @@ void dr_counts_write(const dr_counts *counts, dr_json *json) {
     for (size_t i = 0; i < DR_TOTAL_COUNT; i++) dr_json_count(json, total_names[i], counts->totals[i]);
     for (dr_group group = 0; group < DR_GROUP_COUNT; group++) {
         size_t count;
+        if (group == DR_SHAPES && dr_group_total(counts, group) == 0) continue;
         const char **names = sorted_names(&counts->groups[group], &count, json->out);
         dr_json_map(json, group_names[group]);
         for (size_t i = 0; i < count; i++) dr_json_count(json, names[i], dr_counts_get(counts, group, names[i]));
@@ -188,6 +199,7 @@ void dr_counts_describe(const dr_counts *counts, const char *const *classes, siz
     dr_buf_printf(out, "  boxes            %" PRIu64 " read, %" PRIu64 " written\n", totals[DR_BOXES_READ],
                   totals[DR_BOXES_WRITTEN]);
     describe_classes(counts, classes, class_count, out);
+    describe_group(counts, DR_SHAPES, "  with", out);
     describe_group(counts, DR_DROPPED, "  dropped", out);
     describe_group(counts, DR_LEFT_OUT, "  left out", out);
     describe_group(counts, DR_REPAIRED, "  repaired", out);

@@ -23,6 +23,7 @@ typedef enum dr_group {
     DR_BY_CLASS,        /* Written boxes. */
     DR_LEFT_OUT,        /* Regions, and boxes of unwanted classes, by the source's name. */
     DR_UNMATCHED,       /* What belongs to no frame, and so is not among the boxes read. By reason. */
+    DR_SHAPES,          /* Written boxes, by the shapes and attributes that they have. Absent if none has any. */
     DR_GROUP_COUNT
 } dr_group;
 
@@ -38,9 +39,11 @@ typedef struct dr_counts {
     bool failed; /* Out of memory. */
 } dr_counts;
 
-/* The names of a source's classes and of the output's, by number. With NULL, nothing is counted by name. */
+/* The names of a source's classes and of the output's, by number, and of the shapes. With NULL, nothing is counted by
+ * name. */
 typedef struct dr_class_names {
     const char *const *source, *const *output;
+    const dr_shape_schema *shapes;
 } dr_class_names;
 
 const char *dr_drop_name(dr_drop drop);
@@ -49,6 +52,7 @@ const char *dr_repair_name(dr_repair repair);
 void dr_counts_add(dr_counts *counts, dr_group group, const char *name, uint64_t amount);
 uint64_t dr_counts_get(const dr_counts *counts, dr_group group, const char *name);
 uint64_t dr_group_total(const dr_counts *counts, dr_group group);
+void dr_counts_add_shapes(dr_counts *counts, const dr_shape_schema *schema, const dr_shape *first);
 /* Counts a frame that has been through its steps. */
 void dr_counts_add_frame(dr_counts *counts, const dr_frame *frame, dr_class_names names);
 void dr_counts_merge(dr_counts *counts, const dr_counts *more);

@@ -36,18 +36,30 @@ dr_status dr_frame_make_arrays(dr_frame *frame, const dr_frame_options *options,
 
 dr_frame dr_frame_make(void) { return (dr_frame){.cpu = dr_cpu_detect()}; }
 
-dr_status dr_frame_start(dr_frame *frame, const dr_box *boxes, size_t box_count, dr_error *err) {
-    dr_buf_clear(&frame->box_memory);
-    frame->drop = DR_KEPT;
-    frame->image = (dr_image){0};
-    return dr_frame_add_boxes(frame, boxes, box_count, err);
-}
-
-dr_status dr_frame_add_boxes(dr_frame *frame, const dr_box *boxes, size_t box_count, dr_error *err) {
+static dr_status add_boxes(dr_frame *frame, const dr_box *boxes, size_t box_count, dr_error *err) {
     dr_buf_append(&frame->box_memory, boxes, box_count * sizeof *boxes);
     frame->boxes = (dr_box *)frame->box_memory.data;
     frame->box_count = frame->box_memory.size / sizeof *boxes;
     return dr_buf_status(&frame->box_memory, err);
+}
+
+dr_status dr_frame_start(dr_frame *frame, const dr_box *boxes, size_t box_count, dr_error *err) {
+    dr_buf_clear(&frame->box_memory);
+    dr_buf_clear(&frame->shapes);
+    frame->source_shapes = (dr_bytes){0};
+    frame->drop = DR_KEPT;
+    frame->image = (dr_image){0};
+    return add_boxes(frame, boxes, box_count, err);
+}
+
+dr_status dr_frame_add_objects(dr_frame *frame, const dr_frame *other, dr_error *err) {
+    size_t first = frame->box_count, before = frame->shapes.size / sizeof(dr_shape);
+    DR_TRY(add_boxes(frame, other->boxes, other->box_count, err));
+    for (size_t i = first; i < frame->box_count; i++)
+        if (frame->boxes[i].shapes) frame->boxes[i].shapes += (uint32_t)before;
+    dr_buf_append(&frame->shapes, other->shapes.data, other->shapes.size);
+    frame->shapes.failed |= frame->shapes.size / sizeof(dr_shape) > UINT32_MAX;
+    return dr_buf_status(&frame->shapes, err);
 }
 
 void dr_frame_free(dr_frame *frame) {
@@ -56,6 +68,8 @@ void dr_frame_free(dr_frame *frame) {
     dr_buf_free(&frame->box_memory);
     dr_buf_free(&frame->canvas);
     dr_buf_free(&frame->scratch);
+    dr_buf_free(&frame->shapes);
+    dr_ring_memory_free(&frame->rings);
 }
 
 void dr_frame_drop(dr_frame *frame, dr_drop reason) {
@@ -69,13 +83,32 @@ size_t dr_frame_kept_count(const dr_frame *frame) {
     return count;
 }
 
-dr_box **dr_frame_sort_kept(dr_frame *frame, int (*compare)(const void *, const void *), size_t *count) {
+dr_box **dr_frame_sort_kept(dr_frame *frame, int (*compare)(const void *, const void *, void *), void *context,
+                            size_t *count) {
     dr_box **sorted = dr_buf_reset(&frame->scratch, frame->box_count * sizeof(dr_box *));
     *count = 0;
     if (!sorted) return NULL;
     DR_EACH_KEPT(box, frame) { sorted[(*count)++] = box; }
-    qsort((void *)sorted, *count, sizeof(dr_box *), compare);
+    qsort_r((void *)sorted, *count, sizeof(dr_box *), compare, context);
     return sorted;
+}
+
+const dr_shape *dr_frame_outline_of(const dr_frame *frame, const dr_box *box, const dr_frame_options *options) {
+    const dr_shape *shapes = dr_shapes_of(frame->source_shapes, box);
+    return shapes && !options->shapes->is_survey && dr_shapes_outline_kinds(shapes) ? shapes : NULL;
+}
+
+dr_status dr_frame_move_shapes(dr_frame *frame, const dr_layer *layer, const size_t size[2],
+                               const dr_frame_options *options, dr_error *err) {
+    if (frame->source_shapes.size == 0) return DR_OK;
+    dr_shape_mover mover = dr_shape_mover_of(layer, size, frame->source_size, &frame->rings);
+    DR_EACH_KEPT(box, frame) {
+        uint8_t repairs = box->repairs;
+        dr_shapes_move(&mover, dr_shapes_of(frame->source_shapes, box), options->shapes->flip_idx, box, &frame->shapes);
+        if (options->shapes->is_survey) box->repairs = repairs;
+    }
+    DR_TRY(dr_ring_memory_status(&frame->rings, err));
+    return dr_buf_status(&frame->shapes, err);
 }
 
 bool dr_frame_moved(const dr_frame *frame) {

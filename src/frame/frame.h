@@ -1,7 +1,8 @@
 /* An image with its boxes, on its way through the steps. */
 #pragma once
 
-#include "frame/layer.h"
+#include "frame/shapes/move.h"
+#include "frame/shapes/schema.h"
 
 enum { DR_BOX_ROW = 5, DR_TARGET_ROW = 6 };
 
@@ -20,6 +21,8 @@ typedef struct dr_frame {
     dr_box *boxes;
     size_t box_count;
     dr_drop drop;
+    dr_bytes source_shapes; /* The caller's to set after the start. Without them, no box has any. */
+    dr_buf shapes;          /* Those of the kept boxes once they are moved, in the output's pixels. */
 
     /* The geometry: the `window` of the source lands on the `place` within an output of `size`. */
     dr_rect window, place;
@@ -32,6 +35,7 @@ typedef struct dr_frame {
 
     dr_cpu_features cpu;
     dr_buf box_memory, canvas, scratch;
+    dr_ring_memory rings;
 } dr_frame;
 
 #define DR_EACH_KEPT(box, frame)                                                                                       \
@@ -41,8 +45,8 @@ typedef struct dr_frame {
 dr_frame dr_frame_make(void);
 /* Starts on another image, with a copy of its boxes. */
 dr_status dr_frame_start(dr_frame *frame, const dr_box *boxes, size_t box_count, dr_error *err);
-/* Adds a copy of these boxes. */
-dr_status dr_frame_add_boxes(dr_frame *frame, const dr_box *boxes, size_t box_count, dr_error *err);
+/* Adds a copy of another frame's boxes and shapes, which have been moved. */
+dr_status dr_frame_add_objects(dr_frame *frame, const dr_frame *other, dr_error *err);
 void dr_frame_free(dr_frame *frame);
 
 /* The steps come in three stages, so that a caller pays only for what it needs. The first needs no pixels: it settles
@@ -56,8 +60,20 @@ dr_status dr_frame_make_arrays(dr_frame *frame, const dr_frame_options *options,
 /* Drops the frame, and with it the boxes that were still kept. */
 void dr_frame_drop(dr_frame *frame, dr_drop reason);
 size_t dr_frame_kept_count(const dr_frame *frame);
-/* The addresses of the kept boxes in the order of `compare`, valid until the next step. NULL without memory. */
-dr_box **dr_frame_sort_kept(dr_frame *frame, int (*compare)(const void *, const void *), size_t *count);
+/* The addresses of the kept boxes in the order of `compare`, which is also given `context`. They are valid until the
+ * next step. NULL without memory. */
+dr_box **dr_frame_sort_kept(dr_frame *frame, int (*compare)(const void *, const void *, void *), void *context,
+                            size_t *count);
+
+/* The shapes that settle a box's edges once it is cut or turned, or NULL. The box is yet to be moved. */
+const dr_shape *dr_frame_outline_of(const dr_frame *frame, const dr_box *box, const dr_frame_options *options);
+/* Takes the shapes of the kept boxes through the layer, into an output of `size`. */
+dr_status dr_frame_move_shapes(dr_frame *frame, const dr_layer *layer, const size_t size[2],
+                               const dr_frame_options *options, dr_error *err);
+/* Of a kept box that has been moved. */
+static inline const dr_shape *dr_frame_shapes_of(const dr_frame *frame, const dr_box *box) {
+    return dr_shapes_of(dr_buf_bytes(&frame->shapes), box);
+}
 
 /* Whether the output is anything but the source as it is. */
 bool dr_frame_moved(const dr_frame *frame);

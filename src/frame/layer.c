@@ -36,8 +36,7 @@ dr_layer dr_layer_shifted(const dr_layer *layer, const size_t offset[2]) {
 
 /* ---- Labels */
 
-/* Gives fractions of the output. NaN for a point that a perspective puts behind the horizon. */
-static dr_point move_point(const dr_layer *layer, const size_t size[2], dr_point point) {
+dr_point dr_layer_move_point(const dr_layer *layer, const size_t size[2], dr_point point) {
     double height = (double)size[0], width = (double)size[1];
     if (!layer->is_resize) {
         dr_point moved = dr_matrix_move(&layer->matrix, point);
@@ -51,87 +50,57 @@ static dr_point move_point(const dr_layer *layer, const size_t size[2], dr_point
     return (dr_point){layer->mirror_width ? (double)layer->mirror_width / width - x : x, y};
 }
 
-static const dr_area NOWHERE = {.top = INFINITY, .left = INFINITY, .bottom = -INFINITY, .right = -INFINITY};
-
-static void widen(dr_area *area, dr_point point) {
-    *area = (dr_area){.top = DR_MIN(area->top, point.y),
-                      .left = DR_MIN(area->left, point.x),
-                      .bottom = DR_MAX(area->bottom, point.y),
-                      .right = DR_MAX(area->right, point.x)};
-}
-
 bool dr_layer_move_area(const dr_layer *layer, const size_t size[2], dr_area area, dr_area *out) {
     bool is_whole = true;
-    *out = NOWHERE;
+    *out = DR_NOWHERE;
     for (size_t corner = 0; corner < 4; corner++) {
-        dr_point moved = move_point(
-            layer, size, (dr_point){corner % 2 ? area.right : area.left, corner / 2 ? area.bottom : area.top});
+        dr_point moved = dr_layer_move_point(layer, size, dr_area_corner(area, corner));
         is_whole &= !isnan(moved.x + moved.y);
-        widen(out, moved);
+        dr_area_widen(out, moved);
     }
     return is_whole;
 }
 
-/* A cut adds at most one corner to a convex outline, but rounding can make it add half as many again. */
-typedef struct {
-    size_t count;
-    dr_point corners[24];
-} outline;
-
-/* The part where line[0] * x + line[1] * y + line[2] is not negative. */
-static outline cut_outline(const outline *whole, const double line[3]) {
-    outline part = {0};
-    for (size_t i = 0; i < whole->count; i++) {
-        dr_point from = whole->corners[i], to = whole->corners[(i + 1) % whole->count];
-        double here = line[0] * from.x + line[1] * from.y + line[2], there = line[0] * to.x + line[1] * to.y + line[2];
-        if (here >= 0) part.corners[part.count++] = from;
-        if ((here >= 0) == (there >= 0)) continue;
-        double share = here / (here - there);
-        part.corners[part.count++] = (dr_point){from.x + share * (to.x - from.x), from.y + share * (to.y - from.y)};
+/* The output's four edges, in the source's pixels. */
+static void output_edges(const dr_layer *layer, const size_t size[2], dr_half_plane out[4]) {
+    const double(*rows)[3] = layer->matrix.rows;
+    for (size_t axis = 0; axis < 2; axis++) {
+        for (size_t i = 0; i < 3; i++) {
+            out[2 * axis].line[i] = rows[axis][i];
+            out[2 * axis + 1].line[i] = (double)size[1 - axis] * rows[2][i] - rows[axis][i];
+        }
     }
-    return part;
+}
+
+size_t dr_layer_edges(const dr_layer *layer, const size_t size[2], dr_half_plane out[DR_MOST_LAYER_EDGES]) {
+    dr_half_planes_of(layer->clip, out);
+    if (layer->is_resize) return 4; /* Its place lies within the output. */
+    output_edges(layer, size, out + 4);
+    return DR_MOST_LAYER_EDGES;
 }
 
 /* For an area that reaches behind the horizon, whose corners bound nothing: the bounds of what shows of it. */
 static bool move_shown_part(const dr_layer *layer, const size_t size[2], dr_area area, dr_area *out) {
-    const double(*rows)[3] = layer->matrix.rows;
-    outline shown = {
-        .count = 4,
-        .corners = {
-            {area.left, area.top}, {area.right, area.top}, {area.right, area.bottom}, {area.left, area.bottom}}};
-    for (size_t axis = 0; axis < 2; axis++) {
-        double far_edge[3];
-        for (size_t i = 0; i < 3; i++) far_edge[i] = (double)size[1 - axis] * rows[2][i] - rows[axis][i];
-        shown = cut_outline(&shown, rows[axis]);
-        shown = cut_outline(&shown, far_edge);
-    }
-    *out = NOWHERE;
-    for (size_t i = 0; i < shown.count; i++) widen(out, move_point(layer, size, shown.corners[i]));
-    return out->top < out->bottom && out->left < out->right;
-}
-
-static void set_edges(dr_box *box, dr_area edges, double down, double across) {
-    box->top = edges.top * down;
-    box->left = edges.left * across;
-    box->bottom = edges.bottom * down;
-    box->right = edges.right * across;
-}
-
-static dr_area edges_of(const dr_box *box) {
-    return (dr_area){.top = box->top, .left = box->left, .bottom = box->bottom, .right = box->right};
+    dr_half_plane edges[4];
+    dr_ring_point shown[DR_MOST_CUT_CORNERS];
+    for (size_t i = 0; i < 4; i++) shown[i] = (dr_ring_point){.at = dr_area_corner(area, i)};
+    output_edges(layer, size, edges);
+    size_t count = dr_corners_cut(shown, edges);
+    *out = DR_NOWHERE;
+    for (size_t i = 0; i < count; i++) dr_area_widen(out, dr_layer_move_point(layer, size, shown[i].at));
+    return !dr_area_is_empty(*out);
 }
 
 bool dr_layer_move_box(const dr_layer *layer, const size_t size[2], dr_box *box) {
-    dr_area moved;
-    if (!dr_layer_move_area(layer, size, edges_of(box), &moved) && !move_shown_part(layer, size, edges_of(box), &moved))
-        return false;
+    dr_area edges = dr_box_edges(box), moved;
+    if (!dr_layer_move_area(layer, size, edges, &moved) && !move_shown_part(layer, size, edges, &moved)) return false;
     if (layer->is_resize) { /* Its place lies within the output. */
-        set_edges(box, moved, 1, 1);
+        dr_box_set_edges(box, moved);
         return true;
     }
-    set_edges(box, moved, (double)size[0], (double)size[1]);
+    dr_box_set_pixels(box, moved, size);
     if (!dr_box_clip(box, dr_area_of(dr_rect_of_size(size)), DR_REPAIR_CROPPED)) return false;
-    dr_box_set_fractions(box, edges_of(box), size);
+    dr_box_set_fractions(box, dr_box_edges(box), size);
     return true;
 }
 

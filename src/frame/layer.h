@@ -6,6 +6,7 @@
 #include "base/cpu.h"
 #include "frame/box.h"
 #include "frame/options.h"
+#include "frame/shapes/ring.h"
 #include "image/image.h"
 
 typedef struct dr_layer {
@@ -43,11 +44,16 @@ dr_layer dr_layer_of_resize(dr_rect window, dr_rect place, size_t mirror_width);
 /* The same layer in an output that has this many more rows above, and columns to the left. */
 dr_layer dr_layer_shifted(const dr_layer *layer, const size_t offset[2]);
 
-/* From the source's pixels to fractions of an output of `size`: the bounds of its corners. False if one has no place.
- */
+/* From the source's pixels to fractions of an output of `size`. NaN for a point that a perspective puts behind the
+ * horizon. */
+dr_point dr_layer_move_point(const dr_layer *layer, const size_t size[2], dr_point point);
+/* The bounds of its moved corners. False if one has no place. */
 bool dr_layer_move_area(const dr_layer *layer, const size_t size[2], dr_area area, dr_area *out);
 /* The same for a box within the clip, which is then cut to the output. False if none of it shows. */
 bool dr_layer_move_box(const dr_layer *layer, const size_t size[2], dr_box *box);
+/* What a point of the source must lie in to show. Gives their number. */
+enum { DR_MOST_LAYER_EDGES = 8 };
+size_t dr_layer_edges(const dr_layer *layer, const size_t size[2], dr_half_plane out[DR_MOST_LAYER_EDGES]);
 /* The pixels of such an output among which the layer lies. */
 dr_rect dr_layer_cover(const dr_layer *layer, const size_t size[2]);
 /* Leaves the rest of `to` as it is. A resize needs pixels that are not reduced. */

@@ -49,6 +49,7 @@ dr_status dr_limits_read(const dr_value *map, int64_t most_pixels, dr_limits *li
     /* The upper bounds are protobuf's for a message, and what the code's own types and its stack can hold. */
     dr_key_int(&keys, "record_bytes", 1, INT32_MAX, &limits->record_bytes);
     dr_key_int(&keys, "image_pixels", 1, most_pixels, &limits->image_pixels);
+    dr_key_int(&keys, "mask_pixels", 1, INT64_MAX, &limits->mask_pixels);
     dr_key_int(&keys, "boxes", 1, INT32_MAX, &limits->boxes);
     dr_key_int(&keys, "line_bytes", 1, INT32_MAX, &limits->line_bytes);
     dr_key_int(&keys, "depth", 1, 10000, &limits->depth);

@@ -37,4 +37,5 @@ typedef struct dr_frame_options {
     dr_target_options targets;
     /* By the source's number for a class: the class it becomes, or DR_CLASS_LEFT_OUT. NULL keeps the numbers. */
     const int32_t *class_map;
+    const struct dr_shape_schema *shapes; /* Of the boxes that have any. */
 } dr_frame_options;

@@ -2,15 +2,22 @@
 #pragma once
 
 #include "frame/frame.h"
+#include "frame/shapes/mask.h"
 #include "image/colour.h"
 #include "image/hsv.h"
 
-enum { DR_MOSAIC_TILES = 4, DR_MOST_LAYERS = 2 * DR_MOSAIC_TILES, DR_MOST_RECOLOURINGS = 5 };
+enum {
+    DR_MOSAIC_TILES = 4,
+    DR_MOST_TILES = 2 * DR_MOSAIC_TILES, /* With those that are mixed in. */
+    DR_MOST_LAYERS = 2 * DR_MOST_TILES,  /* With one that is pasted from each. */
+    DR_MOST_RECOLOURINGS = 5
+};
 
 typedef struct dr_picture {
     size_t size[2];
     const dr_box *boxes; /* In its pixels, and not yet checked. */
     size_t box_count;
+    dr_bytes shapes;
     dr_pixels pixels; /* In the output's order of channels. Empty where only labels are wanted. */
 } dr_picture;
 
@@ -24,9 +31,10 @@ typedef struct dr_recolouring {
 
 /* What a box must be in the output to be kept. All zeros keep any that has an area. */
 typedef struct dr_box_filter {
-    double least_side;   /* In pixels. */
-    double least_share;  /* Of the area that it would have uncut and unturned; */
-    double area_scale;   /* which is its area within the layer's clip, times this. */
+    double least_side;  /* In pixels. */
+    double least_share; /* Of the area that it would have uncut and unturned; */
+    double area_scale;  /* which is its area within the layer's clip, times this. */
+    double least_share_with_outline;
     double most_stretch; /* Of the longer side over the shorter. */
 } dr_box_filter;
 
@@ -40,6 +48,13 @@ typedef struct dr_scene {
     size_t layer_count;
     dr_layer layers[DR_MOST_LAYERS];
     const dr_picture *pictures[DR_MOST_LAYERS];
+    /* A layer that has a range of the frame's boxes here is drawn only within their outlines. */
+    struct dr_pasted {
+        size_t first, end;
+    } pasted[DR_MOST_LAYERS];
+    bool has_pasted;
+    dr_mask mask;
+    dr_buf cutout;
     /* Unless 0, the layers from this one on make a second output, which gets that share of each pixel. */
     size_t first_blended;
     double blend;
@@ -59,6 +74,8 @@ dr_status dr_scene_clear(dr_scene *scene, dr_error *err);
 dr_status dr_scene_take(dr_scene *scene, const dr_picture *picture, dr_error *err);
 /* Adds the picture that was taken last. The frame's size must be set. */
 dr_status dr_scene_add(dr_scene *scene, const dr_layer *layer, dr_box_filter filter, dr_error *err);
+/* The same, but of its pixels only those inside the outlines of the objects in `tile`, which has at least one. */
+dr_status dr_scene_paste(dr_scene *scene, const dr_layer *layer, dr_box_filter filter, dr_error *err);
 static inline void dr_scene_recolour(dr_scene *scene, dr_recolouring recolouring) {
     scene->recolourings[scene->recolouring_count++] = recolouring;
 }

@@ -22,6 +22,7 @@ typedef struct {
     dr_frameset_part *part;
     dr_example *example;
     dr_frame_record record;
+    dr_arena *arena;
 } layout_search;
 
 /* Goes on up to the first frame that has a picture and a box. */
@@ -41,16 +42,20 @@ static dr_status look_at_record(void *context, dr_bytes payload, dr_error *err) 
     /* Until a box tells better, an empty list of texts shows that the writer gives them. */
     part->has_texts =
         record->classes.count ? record->classes.items[0].text.size > 0 : part->has_texts || record->has_text_list;
+    if (record->boxes.count && !keys->has_steps)
+        dr_shape_features_find(search->example, record->boxes.count, search->arena, &part->shapes);
+    DR_TRY(dr_arena_status(search->arena, err));
     return part->has_pictures && record->boxes.count ? DR_END : DR_OK;
 }
 
-static dr_status find_layout(dr_frameset_part *part, dr_error *err) {
+static dr_status find_layout(dr_frameset_part *part, dr_arena *arena, dr_error *err) {
     const dr_store *store = part->store;
     const dr_manifest *manifest = &store->manifest;
     bool is_encoded = manifest->layout && dr_streq(manifest->layout, "encoded");
     part->tensors = dr_tensor_fields_of(store->schema);
     part->keys = is_encoded ? &dr_object_detection_keys : NULL;
     part->is_plain_arrays = manifest->layout && !is_encoded && !dr_streq(manifest->layout, "tensors");
+    part->shapes = manifest->shapes;
     part->has_pictures = store->sidecar != NULL;
     /* A folder with tfr_config.txt alone is detlec's, which OpenCV wrote. */
     if (part->tensors.boxes)
@@ -58,7 +63,7 @@ static dr_status find_layout(dr_frameset_part *part, dr_error *err) {
     if (dr_part_holds_frames(part)) return DR_OK;
     if (store->sidecar && !dr_schema_find(store->schema, dr_bytes_of(DR_ENCODED_IMAGE_KEY))) return DR_OK;
 
-    layout_search search = {.part = part};
+    layout_search search = {.part = part, .arena = arena};
     dr_sample_budget budget = DR_USUAL_SAMPLE;
     dr_status st = dr_example_new(&search.example, err);
     if (st == DR_OK) st = dr_store_sample(store, &part->set->options.reader, &budget, look_at_record, &search, err);
@@ -113,7 +118,7 @@ dr_status dr_frameset_add_part(dr_frameset *set, const char *parent, dr_store *s
     *part = (dr_frameset_part){.set = set, .store = store, .maker = maker, .first_file = set->files.count};
     *slot = part;
     set->is_one_store &= set->parts.count == 1 && !maker;
-    DR_TRY(find_layout(part, err));
+    DR_TRY(find_layout(part, &set->arena, err));
     return find_classes(set, part, parent, err);
 }
 

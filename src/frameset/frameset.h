@@ -19,6 +19,7 @@ typedef struct dr_frameset_options {
     /* For datasets. */
     size_t threads; /* 0: one for each core. */
     dr_poll poll;
+    const dr_shape_schema *shapes; /* To be kept beside those that a config names. May be NULL. */
 } dr_frameset_options;
 
 /* A record that was made on the spot. It lasts until the same memory makes the next. */
@@ -26,6 +27,7 @@ typedef struct dr_made_record {
     dr_bytes payload;
     const dr_counts *counts; /* What a build would count for this frame. */
     dr_bytes notes;          /* Its lines of notes.jsonl. */
+    const char *shape_fault; /* In a survey, why it lacks some of its shapes; else NULL. */
 } dr_made_record;
 
 /* Makes the records of a folder that was never built. Any thread may use it, each with a `memory` of its own, which
@@ -57,6 +59,7 @@ typedef struct dr_frameset_part {
     /* What its sidecar or its first records show. */
     dr_tensor_fields tensors;    /* Zero unless it has that layout. */
     const dr_encoded_keys *keys; /* NULL unless it has the encoded one. */
+    dr_shape_schema shapes;
     bool is_bgr, has_texts, has_pictures;
     bool is_plain_arrays; /* TFRecordWriter's: its keys promise nothing, so it holds frames only for those who ask. */
     dr_classes classes;   /* Empty where nothing names them. */

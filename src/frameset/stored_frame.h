@@ -13,6 +13,7 @@
  * reading, or the end of the record's own payload. */
 typedef struct dr_stored_frame {
     bool wants_labels_only; /* The caller's to set. A dataset's image is then left unread past its header. */
+    dr_shape_reader shapes; /* The caller says which it wants, and gets them here, in the pixels of `size`. */
 
     /* Of the record. */
     const dr_frameset_part *part;
@@ -60,6 +61,11 @@ dr_status dr_stored_frame_decode(dr_stored_frame *frame, dr_image *out, dr_error
 /* Finds a file that is cut short, without decoding it. */
 dr_status dr_stored_frame_check_whole(dr_stored_frame *frame, dr_error *err);
 
+static inline bool dr_has_problem(const dr_stored_frame *frame, dr_problem_kind kind) {
+    for (size_t i = 0; i < frame->problems.count; i++)
+        if (frame->problems.items[i].kind == kind) return true;
+    return false;
+}
 /* DR_ERR_DATA with the record's place and the first problem that training cannot go on with, if there is one. */
 dr_status dr_stored_frame_refuse(const dr_stored_frame *frame, dr_error *err);
 /* Puts the record's place before the message of a failure. */
@@ -67,6 +73,9 @@ void dr_stored_frame_blame(const dr_stored_frame *frame, dr_error *err);
 void dr_frame_blame(const dr_frameset_part *part, const dr_record *record, dr_bytes id, dr_error *err);
 /* A box in the pixels of a picture of that size. */
 dr_box dr_stored_frame_box(const dr_stored_frame *frame, size_t index, const size_t size[2]);
+static inline dr_bytes dr_stored_frame_shapes(const dr_stored_frame *frame) {
+    return dr_buf_bytes(&frame->shapes.shapes);
+}
 void dr_stored_frame_free(dr_stored_frame *frame);
 
 /* For the files that make up the reading. Running out of memory is marked in `texts`. */

@@ -29,4 +29,7 @@ dr_status dr_libpng_decode(dr_decoder *decoder, dr_bytes file, const dr_image_he
                            dr_error *err);
 /* Gives the 16-bit samples of a greyscale file, row by row, in `out`. */
 dr_status dr_libpng_decode_grey16(dr_bytes file, const dr_image_header *header, dr_buf *out, dr_error *err);
+/* Gives the colour samples or palette indexes as they are stored, in at least a byte each. */
+dr_status dr_libpng_decode_samples(dr_bytes file, const dr_image_header *header, size_t pixel_bytes, dr_buf *out,
+                                   dr_error *err);
 dr_status dr_libpng_encode(dr_image rgb, int quality, dr_buf *out, dr_error *err);

@@ -77,6 +77,17 @@ dr_status dr_libpng_decode_grey16(dr_bytes file, const dr_image_header *header, 
     return decode_rows(file, png_set_swap, dr_buf_reset(out, header->height * row_size), row_size, err);
 }
 
+static void ask_for_samples(png_structp png) {
+    png_set_packing(png);
+    png_set_strip_alpha(png);
+}
+
+dr_status dr_libpng_decode_samples(dr_bytes file, const dr_image_header *header, size_t pixel_bytes, dr_buf *out,
+                                   dr_error *err) {
+    size_t row_size = header->width * pixel_bytes;
+    return decode_rows(file, ask_for_samples, dr_buf_reset(out, header->height * row_size), row_size, err);
+}
+
 static void write_bytes(png_structp png, png_bytep data, size_t size) {
     dr_buf_append(png_get_io_ptr(png), data, size);
 }

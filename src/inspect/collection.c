@@ -33,7 +33,7 @@ dr_status dr_collection_open(dr_collection *c, const char *path, const dr_record
     c->path = path;
     c->name = last_name(c);
     DR_TRY(dr_watch_start(&c->watch, options, err));
-    DR_TRY(dr_inputs_open(path, &c->watch, NULL, &c->set, err));
+    DR_TRY(dr_inputs_open(path, &c->watch, NULL, c->surveys_shapes, &c->set, err));
     const dr_frameset *set = c->set;
     for (size_t i = 0; i < set->parts.count; i++) DR_TRY(check_layout(set->parts.items[i], err));
     if (set->files.count == 0) return dr_fail(err, DR_ERR_DATA, "%s: there are no records", path);

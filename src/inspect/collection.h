@@ -6,6 +6,7 @@
 
 /* Start from {0}. */
 typedef struct dr_collection {
+    bool surveys_shapes; /* The caller's to set. */
     const char *path;
     const char *name; /* The last part of the path. */
     dr_watch watch;

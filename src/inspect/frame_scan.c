@@ -62,6 +62,7 @@ static dr_status read_parts(scanner *s, dr_error *err) {
 
 dr_status dr_frames_scan(dr_collection *collection, dr_view_visitor visit, void *context, dr_error *err) {
     scanner s = {.collection = collection, .visit = visit, .context = context, .view.stored = dr_stored_frame_make()};
+    s.view.stored.shapes.pngs = DR_PNG_HEADERS_ONLY;
     collection->turned_images = 0;
     dr_status st = read_parts(&s, err);
     dr_view_free(&s.view);

@@ -23,6 +23,7 @@ static const dr_issue issue_of_problem[DR_PROBLEM_COUNT] = {
     [DR_PROBLEM_SIZE_BEFORE_TURNING] = DR_ISSUE_TURNED,
     [DR_PROBLEM_BAD_EDGES] = DR_ISSUE_OUTSIDE,
     [DR_PROBLEM_UNKNOWN_CLASS] = DR_ISSUE_UNKNOWN_CLASS,
+    [DR_PROBLEM_BAD_SHAPES] = DR_ISSUE_BAD_SHAPE,
     [DR_PROBLEM_WRONG_SIZE] = DR_ISSUE_WRONG_SIZE,
     [DR_PROBLEM_TURNED] = DR_ISSUE_TURNED,
     [DR_PROBLEM_OTHER_LABEL] = DR_ISSUE_CLASS_CONFLICT,
@@ -98,6 +99,8 @@ static void flag_problems(dr_frame_view *view) {
         bool has_no_place = issue == DR_ISSUE_OUTSIDE && view->boxes.items[problem->box].drop != DR_KEPT;
         dr_view_flag_box(view, problem->box, has_no_place ? DR_ISSUE_NO_AREA : issue);
     }
+    const dr_problem *bad_shape = find_issue(&view->stored, DR_ISSUE_BAD_SHAPE);
+    if (bad_shape) view->cause = bad_shape->text;
     flag_bad_image(view);
 }
 
@@ -111,6 +114,7 @@ dr_status dr_view_read(dr_frame_view *view, dr_collection *c, const dr_record *r
     view->box_issues.count = 0;
     view->issues = 0;
     view->cause = NULL;
+    stored->shapes.wanted = c->surveys_shapes ? dr_part_shapes(file->part) : NULL;
     DR_TRY(dr_stored_frame_read(stored, file->part, record, err));
     const dr_problem *fatal = find_issue(stored, DR_ISSUE_BAD_RECORD);
     if (fatal) {

@@ -13,6 +13,7 @@ typedef enum dr_issue {
     DR_ISSUE_NO_AREA,
     DR_ISSUE_OUTSIDE,
     DR_ISSUE_UNKNOWN_CLASS,
+    DR_ISSUE_BAD_SHAPE,
     DR_ISSUE_WRONG_SIZE,
     DR_ISSUE_TURNED,
     DR_ISSUE_DOUBLED,
@@ -40,7 +41,7 @@ typedef struct dr_frame_view {
     DR_LIST(dr_box) boxes;
     DR_LIST(uint32_t) box_issues; /* For each box, a bit for each dr_issue. */
     uint32_t issues;              /* The frame's own, and all of its boxes'. */
-    const char *cause;            /* Of a bad record or a bad image; else NULL. */
+    const char *cause;            /* Of a bad record, image or shape; else NULL. */
     dr_buf scratch;
 } dr_frame_view;
 
@@ -48,6 +49,10 @@ static inline bool dr_has_issue(uint32_t issues, dr_issue issue) { return issues
 static inline void dr_view_flag_box(dr_frame_view *view, size_t box, dr_issue issue) {
     view->box_issues.items[box] |= 1u << issue;
     view->issues |= 1u << issue;
+}
+
+static inline const dr_shape *dr_view_shapes_of(const dr_frame_view *view, size_t box) {
+    return dr_shapes_of(dr_stored_frame_shapes(&view->stored), &view->boxes.items[box]);
 }
 
 /* The caller sets `ref`. The result lasts as long as the record's payload. */

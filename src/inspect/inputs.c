@@ -31,8 +31,10 @@ static void tell_warnings(const dr_frameset *set, const dr_watch *watch, size_t 
         options->on_warning(options->context, set->warnings.items[i]);
 }
 
-dr_status dr_inputs_open(const char *path, dr_watch *watch, const dr_leniency *leniency, dr_frameset **out,
-                         dr_error *err) {
+dr_status dr_inputs_open(const char *path, dr_watch *watch, const dr_leniency *leniency, bool surveys_shapes,
+                         dr_frameset **out, dr_error *err) {
+    static const dr_shape_schema survey = {.has = {[DR_MASKS] = true, [DR_KEYPOINTS] = true, [DR_ORIENTED] = true},
+                                           .is_survey = true};
     const dr_records_options *given = &watch->options;
     if (given->more_path_count && !given->more_paths)
         return dr_fail(err, DR_ERR_ARGUMENT, "more_path_count is %" PRIu64 ", but more_paths is NULL",
@@ -45,6 +47,7 @@ dr_status dr_inputs_open(const char *path, dr_watch *watch, const dr_leniency *l
     options.label_map = given->label_map;
     options.ignore_exif = given->ignore_exif != 0;
     options.leniency = leniency;
+    options.shapes = surveys_shapes ? &survey : NULL;
 
     dr_listing paths = {.count = given->more_path_count + 1};
     paths.names = calloc(paths.count, sizeof *paths.names);

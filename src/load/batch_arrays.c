@@ -27,12 +27,13 @@ enum {
     TO_SOURCE,
     FRAME_ID,
     VALID,
-    KEY_COUNT
+    FIRST_FIELD,
+    KEY_COUNT = FIRST_FIELD + DR_MOST_FIELD_ARRAYS
 };
 _Static_assert((size_t)KEY_COUNT <= (size_t)DR_MOST_BATCH_KEYS, "each key needs a part");
 
 /* Of one row or, from BOXES to AREA, of one object. */
-static const dr_field fields[KEY_COUNT] = {
+static const dr_field fields[FIRST_FIELD] = {
     [IMAGE] = {.name = "image", .rank = 3},
     [BOXES] = {.name = "boxes", .dtype = DR_FLOAT32, .rank = 1, .shape = {4}},
     [LABELS] = {.name = "labels", .dtype = DR_INT64},
@@ -52,9 +53,12 @@ static const dr_field fields[KEY_COUNT] = {
 
 static bool is_map(size_t key) { return key >= FIRST_MAP && key < NUM_BOXES; }
 static bool is_large(size_t key) { return key <= BBOXES || is_map(key); }
-static bool is_ragged(size_t key) { return key >= BOXES && key <= AREA; }
+static bool is_ragged(size_t key) {
+    return (key >= BOXES && key <= AREA) || (key >= FIRST_FIELD && key != FIRST_FIELD + DR_ARRAY_INSTANCE_MAP);
+}
 
 static bool has_key(const dr_frame_plan *plan, size_t key) {
+    if (key >= FIRST_FIELD) return dr_has_field_array(&plan->fields, key - FIRST_FIELD);
     if (key == IMAGE) return plan->image.values != DR_IMAGE_NONE;
     if (key < FIRST_MAP) return plan->lists_boxes == (key != BBOXES);
     return !is_map(key) || key - FIRST_MAP < plan->frame.targets.stride_count;
@@ -63,6 +67,7 @@ static bool has_key(const dr_frame_plan *plan, size_t key) {
 static dr_field field_of(const dr_frame_plan *plan, size_t key, int64_t height, int64_t width) {
     if (key == BBOXES) return plan->schema.fields[DR_TENSORS_FIRST_MAP - 1];
     if (is_map(key)) return plan->schema.fields[DR_TENSORS_FIRST_MAP + key - FIRST_MAP];
+    if (key >= FIRST_FIELD) return dr_field_array_of(&plan->fields, key - FIRST_FIELD, height, width);
     dr_field field = fields[key];
     if (key != IMAGE) return field;
     field.dtype = dr_image_form_dtype(&plan->image);
@@ -103,9 +108,18 @@ static dr_status spec_of(const dr_frame_plan *plan, size_t key, int64_t rows, dr
     return st;
 }
 
+static dr_status check_attribute_names(const dr_frame_plan *plan, dr_error *err) {
+    for (size_t key = 0; key < FIRST_FIELD; key++) {
+        const char *name = has_key(plan, key) ? field_of(plan, key, 0, 0).name : "";
+        if (dr_shape_schema_find(&plan->fields.schema, name))
+            return dr_fail(err, DR_ERR_ARGUMENT, "load: fields: a batch has its own '%s', so no attribute can", name);
+    }
+    return DR_OK;
+}
+
 dr_status dr_batch_arrays_spec(const dr_frame_plan *plan, int64_t rows, dr_element **out, dr_error *err) {
     dr_element *parts[KEY_COUNT] = {0};
-    dr_status st = DR_OK;
+    dr_status st = check_attribute_names(plan, err);
     for (size_t key = 0; st == DR_OK && key < KEY_COUNT; key++)
         if (has_key(plan, key)) st = spec_of(plan, key, rows, &parts[key], err);
     if (st == DR_OK) st = wrap(plan, parts, out, err);
@@ -119,8 +133,8 @@ void dr_batch_arrays_clear(dr_batch_arrays *batch) { dr_elements_free(batch->par
 
 dr_status dr_batch_arrays_start(dr_batch_arrays *batch, const dr_frame_plan *plan, dr_pool *pool, size_t rows,
                                 const size_t size[2], dr_error *err) {
-    *batch = (dr_batch_arrays){.plan = plan, .rows = rows, .size = {size[0], size[1]}};
-    for (size_t key = 0; key < KEY_COUNT; key++) {
+    *batch = (dr_batch_arrays){.plan = plan, .pool = pool, .rows = rows, .size = {size[0], size[1]}};
+    for (size_t key = 0; key < NUM_BOXES; key++) {
         if (!is_large(key) || !has_key(plan, key)) continue;
         dr_field field = with_first_axis(field_of(plan, key, (int64_t)size[0], (int64_t)size[1]), (int64_t)rows);
         DR_TRY(dr_array_alloc(field.dtype, field.rank, field.shape, pool, &batch->parts[key], err));
@@ -180,7 +194,7 @@ dr_status dr_batch_arrays_write_targets(const dr_batch_arrays *batch, size_t num
         if (batch->parts[BBOXES]) DR_TRY(dr_step_pad(frame, &batch->plan->frame, err));
         DR_TRY(dr_step_targets(frame, &batch->plan->frame, err));
     }
-    for (size_t key = BBOXES; key < KEY_COUNT; key++) {
+    for (size_t key = BBOXES; key < NUM_BOXES; key++) {
         if (!is_large(key) || !batch->parts[key]) continue;
         if (row->is_valid)
             dr_copy_out_select(frame->cpu)(item_of(batch, key, number),
@@ -254,22 +268,45 @@ static dr_status make_ragged(dr_batch_arrays *batch, size_t key, const dr_frame_
     return dr_element_wrap(DR_ELEMENT_RAGGED, NULL, parts, 2, &batch->parts[key], err);
 }
 
-dr_status dr_batch_arrays_finish(dr_batch_arrays *batch, const dr_frame_row *rows, dr_element **out, dr_error *err) {
+static dr_status make_array(dr_batch_arrays *batch, size_t key, const dr_frame_row *rows, size_t objects,
+                            dr_error *err) {
+    dr_field field = with_first_axis(field_of(batch->plan, key, (int64_t)batch->size[0], (int64_t)batch->size[1]),
+                                     (int64_t)(is_ragged(key) ? objects : batch->rows));
+    if (field.dtype == DR_BYTES) return make_ids(batch, key, rows, err);
+    if (key < FIRST_FIELD)
+        return dr_element_new_array(field.dtype, field.rank, field.shape, NULL, &batch->parts[key], err);
+    DR_TRY(dr_array_alloc(field.dtype, field.rank, field.shape, batch->pool, &batch->parts[key], err));
+    memset(batch->parts[key]->array.data, 0, batch->parts[key]->array.count * dr_dtype_size(field.dtype));
+    return DR_OK;
+}
+
+/* `object` is the number of the row's first. */
+static dr_status write_fields(const dr_batch_arrays *batch, size_t number, size_t object, dr_frame_row *row,
+                              dr_mask *mask, dr_error *err) {
+    dr_field_arrays arrays = {.fields = &batch->plan->fields, .size = batch->size, .mask = mask};
+    offset_of(batch, row, arrays.offset);
+    for (size_t key = FIRST_FIELD; key < KEY_COUNT; key++)
+        if (batch->parts[key] && batch->parts[key]->array.count)
+            arrays.starts[key - FIRST_FIELD] = item_of(batch, key, is_ragged(key) ? object : number);
+    return dr_field_arrays_write(&arrays, row, err);
+}
+
+dr_status dr_batch_arrays_finish(dr_batch_arrays *batch, dr_frame_row *rows, dr_mask *mask, dr_element **out,
+                                 dr_error *err) {
     const dr_frame_plan *plan = batch->plan;
     size_t objects = 0;
     for (size_t i = 0; i < batch->rows; i++) objects += object_count(&rows[i]);
-    for (size_t key = 0; key < KEY_COUNT; key++) {
-        if (is_large(key) || !has_key(plan, key)) continue;
-        dr_field field = with_first_axis(fields[key], (int64_t)(is_ragged(key) ? objects : batch->rows));
-        DR_TRY(field.dtype == DR_BYTES
-                   ? make_ids(batch, key, rows, err)
-                   : dr_element_new_array(field.dtype, field.rank, field.shape, NULL, &batch->parts[key], err));
-    }
+    for (size_t key = 0; key < KEY_COUNT; key++)
+        if (!is_large(key) && has_key(plan, key)) DR_TRY(make_array(batch, key, rows, objects, err));
     for (size_t i = 0, object = 0; i < batch->rows; i++) {
-        if (rows[i].is_valid) write_row(batch, i, &rows[i]);
-        for (size_t k = 0; plan->lists_boxes && k < object_count(&rows[i]); k++)
+        if (!rows[i].is_valid) continue;
+        write_row(batch, i, &rows[i]);
+        /* This may put the row's objects in another order. */
+        if (dr_frame_plan_has_fields(plan)) DR_TRY(write_fields(batch, i, object, &rows[i], mask, err));
+        for (size_t k = 0; plan->lists_boxes && k < rows[i].boxes.count; k++)
             write_object(batch, object++, &rows[i], &rows[i].boxes.items[k]);
     }
-    for (size_t key = BOXES; plan->lists_boxes && is_ragged(key); key++) DR_TRY(make_ragged(batch, key, rows, err));
+    for (size_t key = 0; key < KEY_COUNT; key++)
+        if (is_ragged(key) && batch->parts[key]) DR_TRY(make_ragged(batch, key, rows, err));
     return wrap(plan, batch->parts, out, err);
 }

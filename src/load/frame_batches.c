@@ -18,10 +18,11 @@ typedef struct {
     DR_LIST(row_work) work; /* These two never shrink, so that their memory is reused. */
     DR_LIST(dr_frame_row) rows;
     dr_batch_arrays arrays;
+    dr_mask mask;
 } batch_job;
 
 static void release_pictures(dr_row_input *input) {
-    for (size_t i = 0; i < DR_MOST_LAYERS; i++) dr_shared_picture_release(&input->pictures[i]);
+    for (size_t i = 0; i < DR_MOST_TILES; i++) dr_shared_picture_release(&input->pictures[i]);
 }
 
 /* Makes the draws that decide which pictures a row needs. */
@@ -92,7 +93,7 @@ static dr_status make_row(void *context, dr_work_item *base, size_t number, size
     dr_counts_clear(&work->counts);
     if (st != DR_OK) return DR_OK;
     dr_counts_merge(&work->counts, &maker->counts);
-    dr_counts_add_frame(&work->counts, frame, (dr_class_names){0});
+    dr_counts_add_frame(&work->counts, frame, (dr_class_names){.shapes = &load->frames.fields.schema});
     return DR_OK;
 }
 
@@ -125,7 +126,7 @@ static dr_status finish_batch(void *context, dr_work_item *base, dr_error *err) 
     const dr_frame_batches *b = context;
     batch_job *job = (batch_job *)base;
     if (dr_sizing_varies(&b->dataset->load->frames.sizing)) DR_TRY(write_own_sizes(b, job, err));
-    return dr_batch_arrays_finish(&job->arrays, job->rows.items, &base->element, err);
+    return dr_batch_arrays_finish(&job->arrays, job->rows.items, &job->mask, &base->element, err);
 }
 
 static dr_status deliver_batch(void *context, dr_work_item *base, dr_error *err) {
@@ -149,6 +150,7 @@ static void destroy_job(dr_work_item *base) {
     free(job->work.items);
     free(job->rows.items);
     dr_batch_arrays_clear(&job->arrays);
+    dr_mask_free(&job->mask);
     dr_block_free(&job->block);
 }
 

@@ -5,8 +5,8 @@
 #include "pipeline/records.h"
 
 /* The other kinds of warning are the kinds of problem. */
-enum { WARNING_USUAL_CAP = DR_PROBLEM_COUNT };
-_Static_assert(DR_WARNING_KINDS - WARNING_USUAL_CAP > 0, "each kind needs a bit");
+enum { WARNING_USUAL_CAP = DR_PROBLEM_COUNT, WARNING_NO_MASK };
+_Static_assert(DR_WARNING_KINDS - WARNING_NO_MASK > 0, "each kind needs a bit");
 
 dr_frame_maker dr_frame_maker_make(dr_load *load, const dr_augment_options *augment) {
     const dr_frame_plan *plan = &load->frames;
@@ -32,6 +32,7 @@ void dr_frame_maker_free(dr_frame_maker *maker) {
 
 void dr_frame_row_free(dr_frame_row *row) {
     free(row->boxes.items);
+    dr_buf_free(&row->shapes);
     dr_buf_free(&row->id);
     dr_buf_free(&row->source_id);
 }
@@ -100,6 +101,7 @@ static dr_status settle(dr_frame *frame, const dr_picture *picture, const dr_fra
                         dr_error *err) {
     frame->jitter = jitter;
     DR_TRY(dr_frame_start(frame, picture->boxes, picture->box_count, err));
+    frame->source_shapes = picture->shapes;
     return dr_frame_settle(frame, picture->size, options, err);
 }
 
@@ -136,7 +138,7 @@ static dr_status add_tile(dr_frame_maker *m, const dr_picture *picture, const dr
     DR_TRY(settle(tile, picture, &unlimited, drawn->tiles[number], err));
     dr_layer layer = dr_frame_layer(tile);
     if (draws(m)) DR_TRY(draw_tile(m, &layer, picture, drawn, err));
-    return dr_frame_add_boxes(&m->scene.frame, tile->boxes, tile->box_count, err);
+    return dr_frame_add_objects(&m->scene.frame, tile, err);
 }
 
 /* The row's record takes one of the tiles, and any three records of the set the others. One is decoded at a time. */
@@ -221,6 +223,25 @@ static dr_status warn_of_usual_cap(dr_frame_maker *m, dr_frame_row *row, dr_erro
     return dr_warning_raise(&load->warnings, WARNING_USUAL_CAP, warning.message, err);
 }
 
+static dr_status check_masks(dr_frame_maker *m, const dr_row_input *input, dr_frame_row *row, dr_error *err) {
+    dr_load *load = m->load;
+    const dr_frame *frame = &m->scene.frame;
+    if (!load->frames.fields.schema.has[DR_MASKS]) return DR_OK;
+    dr_status st = dr_masks_check_size(dr_frame_kept_count(frame), frame->size, &load->set->options.limits, err);
+    DR_TRY(blame(m, input->record, dr_buf_bytes(&row->id), st, err));
+    DR_EACH_KEPT(box, frame) {
+        if (!dr_warning_is_new(&load->warnings, WARNING_NO_MASK)) break;
+        if (dr_shapes_kinds(dr_frame_shapes_of(frame, box)) & DR_MASK_KINDS) continue;
+        dr_error warning;
+        dr_error_set(&warning, DR_ERR_DATA,
+                     "%s: an object in the row of frame %s has no mask, and gets an empty one (the iterator's counts "
+                     "have those with a mask, under `shapes`)",
+                     load->set->path, dr_buf_text(&row->id));
+        return dr_warning_raise(&load->warnings, WARNING_NO_MASK, warning.message, err);
+    }
+    return DR_OK;
+}
+
 static dr_status make_frame(dr_frame_maker *m, dr_row_input *input, dr_frame_row *row, dr_error *err) {
     if (!m->augment->recipe.kind) return run_steps(m, input, row, err);
     DR_TRY(gather_tiles(m, input, row, err));
@@ -237,6 +258,7 @@ dr_status dr_frame_maker_run(dr_frame_maker *maker, dr_row_input *input, dr_fram
     dr_picture_reader_release(&maker->reader);
     DR_TRY(st);
     DR_TRY(warn_of_usual_cap(maker, out, err));
+    DR_TRY(check_masks(maker, input, out, err));
 
     /* Jitter leaves a picture anywhere in its frame, so then all of that counts as the picture. */
     dr_rect picture = maker->augment->scale[1] > 0 ? dr_rect_of_size(frame->size) : out->shown;
@@ -248,6 +270,10 @@ dr_status dr_frame_maker_run(dr_frame_maker *maker, dr_row_input *input, dr_fram
         if (!copy) return dr_fail_nomem(err);
         *copy = *box;
     }
+    dr_buf_clear(&out->shapes);
+    if (frame->shapes.size) dr_buf_append(&out->shapes, frame->shapes.data, frame->shapes.size);
+    DR_TRY(dr_buf_status(&out->shapes, err));
+    out->is_composed = maker->augment->recipe.kind != NULL;
     out->is_valid = frame->drop == DR_KEPT;
     return DR_OK;
 }

@@ -10,7 +10,7 @@ typedef struct dr_row_input {
     dr_random random;
     /* Where a recipe has a window: the row's own picture and its partners, which the maker's caller releases. */
     dr_tiles tiles;
-    dr_shared_picture *pictures[DR_MOST_LAYERS];
+    dr_shared_picture *pictures[DR_MOST_TILES];
 } dr_row_input;
 
 /* A finished frame of its own size, which has yet to be placed in its batch. Start from {0}, and reuse it. */
@@ -20,6 +20,8 @@ typedef struct dr_frame_row {
     dr_rect shown;         /* Of that size. The rest is fill, and is not drawn. */
     size_t image_size[2];  /* As the batch states it. */
     DR_LIST(dr_box) boxes; /* Those that are kept, in fractions of the size. */
+    dr_buf shapes;         /* Theirs, in its pixels. */
+    bool is_composed;      /* By a recipe. */
 
     /* Of the row's own record. */
     uint64_t index;

@@ -33,6 +33,10 @@ static dr_status read_opening(dr_frame_plan *plan, const char *settings, dr_fram
     dr_key_text(&keys, "label_map", &options->label_map);
     options->ignore_exif = dr_key_choice(&keys, "exif", exif_rules);
     DR_TRY(keys.status);
+    DR_TRY(dr_load_fields_start(&plan->fields, dr_value_get(map, "fields"), err));
+    if (dr_frame_plan_has_fields(plan) && !dr_frame_plan_has(plan, "boxes"))
+        return dr_fail(err, DR_ERR_ARGUMENT, "load: `fields` needs `boxes`, such as \"xyxy\"");
+    options->shapes = &plan->fields.schema;
     return dr_limits_read(dr_value_get(map, "limits"), INT64_MAX, &options->limits, err);
 }
 
@@ -211,6 +215,7 @@ static const char *conflict_of(const dr_frame_plan *plan, const dr_frameset *set
 static dr_status check_augment(const dr_frame_plan *plan, const dr_frameset *set, const dr_augment_options *augment,
                                dr_error *err) {
     const char *conflict = conflict_of(plan, set, augment);
+    if (!conflict) conflict = dr_load_fields_conflict(&plan->fields, augment);
     return conflict ? dr_fail(err, DR_ERR_ARGUMENT, "%s: %s", set->path, conflict) : DR_OK;
 }
 
@@ -230,7 +235,8 @@ dr_status dr_frame_plan_read_augment(const dr_frame_plan *plan, const dr_framese
 
 static dr_status read_settings(dr_frame_plan *plan, const dr_frameset *set, dr_error *err) {
     static const char *const crowd_rules[] = {"drop", "keep", NULL};
-    static const char *const read_elsewhere[] = {"size", "fit", "rect", "label_map", "exif", "limits"};
+    static const char *const read_elsewhere[] = {"size",   "fit",    "rect",        "label_map", "exif",
+                                                 "limits", "fields", "mask_stride", "flip_idx"};
     dr_keys keys = {.map = plan->settings, .err = err};
     bool stored_bgr = plan->frame.bgr;
     dr_frame_options_read(&keys, &plan->frame);
@@ -249,6 +255,8 @@ static dr_status read_settings(dr_frame_plan *plan, const dr_frameset *set, dr_e
     if (!boxes && !plan->frame.drop_crowds)
         return dr_fail(err, DR_ERR_ARGUMENT,
                        "load: the rows of `bboxes` cannot mark a crowd, so keeping crowds needs `boxes`");
+    DR_TRY(dr_load_fields_finish(&plan->fields, set, plan->settings, &plan->arena, err));
+    plan->frame.shapes = &plan->fields.schema;
     DR_TRY(dr_augment_options_read(augment, &plan->augment, err));
     DR_TRY(read_geometry(plan, set, err));
     DR_TRY(check_augment(plan, set, &plan->augment, err));
@@ -311,6 +319,7 @@ dr_manifest dr_frame_plan_describe(const dr_frame_plan *plan, const dr_frameset 
         memcpy(described.size, plan->frame.size, sizeof described.size);
         described.channels = plan->frame.bgr ? "bgr" : "rgb";
         described.targets = plan->frame.targets;
+        described.shapes = plan->fields.schema;
     }
     return described;
 }

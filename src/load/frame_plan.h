@@ -4,6 +4,7 @@
 #include "frame/augment/augment.h"
 #include "frame/box_form.h"
 #include "frameset/frameset.h"
+#include "load/fields.h"
 #include "load/image_form.h"
 
 /* It never changes once it is finished, so threads share it. Start from `image`. */
@@ -18,6 +19,7 @@ typedef struct dr_frame_plan {
     dr_image_form image;
     bool lists_boxes; /* In `box_form`, in place of the rows of `bboxes`. */
     dr_box_form box_form;
+    dr_load_fields fields;
     int64_t cache_bytes;
     dr_schema schema; /* Of the tensors layout, which has the target maps' names and shapes. */
     dr_arena arena;
@@ -32,6 +34,9 @@ dr_status dr_frame_plan_read_augment(const dr_frame_plan *plan, const dr_framese
                                      dr_augment_options *out, dr_error *err);
 static inline bool dr_frame_plan_has(const dr_frame_plan *plan, const char *key) {
     return dr_value_get(plan->settings, key) != NULL;
+}
+static inline bool dr_frame_plan_has_fields(const dr_frame_plan *plan) {
+    return !dr_shape_schema_is_empty(&plan->fields.schema);
 }
 /* Classes, size, channels and targets as a manifest has them. */
 dr_manifest dr_frame_plan_describe(const dr_frame_plan *plan, const dr_frameset *set);

@@ -265,6 +265,7 @@ dr_status dr_load_describe(const dr_dataset *dataset, char **json, dr_error *err
     if (load->frames.has_steps) dr_image_form_describe(&load->frames.image, &writer);
     dr_json_bool(&writer, "own_sizes", load->frames.sizing.rule == DR_SIZE_BY_SIDES);
     dr_json_bool(&writer, "centres", load->frames.sizing.centres);
+    if (load->frames.fields.schema.has[DR_MASKS]) dr_json_int(&writer, "mask_stride", load->frames.fields.mask_stride);
     if (load->frames.lists_boxes) dr_json_text(&writer, "boxes", dr_box_form_name(load->frames.box_form));
     dr_json_close(&writer);
     return dr_buf_take_text(&text, json, err);

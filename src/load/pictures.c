@@ -11,6 +11,8 @@ enum { BYTES_BESIDE = 1024 };
 dr_picture_reader dr_picture_reader_make(dr_load *load) {
     dr_picture_reader reader = {.load = load, .stored = dr_stored_frame_make()};
     reader.stored.wants_labels_only = load->frames.image.values == DR_IMAGE_NONE;
+    reader.stored.shapes.fills_corners = true;
+    if (dr_frame_plan_has_fields(&load->frames)) reader.stored.shapes.wanted = &load->frames.fields.schema;
     return reader;
 }
 
@@ -41,7 +43,7 @@ static dr_status count_and_warn(dr_picture_reader *r, dr_error *err) {
     /* A build of the dataset would have dropped or repaired these on the way to the record. */
     if (made) counts->totals[DR_BOXES_READ] = made->totals[DR_BOXES_READ] - made->totals[DR_BOXES_WRITTEN];
     for (dr_group group = 0; made && group < DR_GROUP_COUNT; group++)
-        if (group != DR_BY_CLASS) dr_counts_merge_group(counts, made, group);
+        if (group != DR_BY_CLASS && group != DR_SHAPES) dr_counts_merge_group(counts, made, group);
     for (size_t i = 0; i < r->stored.problems.count; i++) {
         const dr_problem *problem = &r->stored.problems.items[i];
         if (problem->kind == DR_PROBLEM_TURNED) dr_counts_add(counts, DR_FRAMES_REPAIRED, "turned_upright", 1);
@@ -63,12 +65,15 @@ static dr_status read_labels(dr_picture_reader *r, const dr_frameset_part *part,
         *box = dr_stored_frame_box(stored, i, stored->size);
         box->coverage = box->area > 0 && dr_box_area(box) > 0 ? (float)(box->area / dr_box_area(box)) : 1;
     }
-    r->picture = (dr_load_picture){
-        .base = {.size = {stored->size[0], stored->size[1]}, .boxes = r->boxes.items, .box_count = r->boxes.count},
-        .id = stored->id,
-        .source_id = stored->record.original_id.size ? stored->record.original_id : stored->id,
-        .has_to_source = stored->record.has_to_source,
-        .counts = r->picture.counts};
+    r->picture =
+        (dr_load_picture){.base = {.size = {stored->size[0], stored->size[1]},
+                                   .boxes = r->boxes.items,
+                                   .box_count = r->boxes.count,
+                                   .shapes = dr_stored_frame_shapes(stored)},
+                          .id = stored->id,
+                          .source_id = stored->record.original_id.size ? stored->record.original_id : stored->id,
+                          .has_to_source = stored->record.has_to_source,
+                          .counts = r->picture.counts};
     memcpy(r->picture.to_source, stored->record.to_source, sizeof r->picture.to_source);
     return DR_OK;
 }
@@ -123,8 +128,8 @@ static dr_status read_pixels(dr_picture_reader *r, const dr_recipe *recipe, dr_e
 
 static size_t bytes_of(const dr_load_picture *picture) {
     dr_image image = picture->base.pixels.image;
-    return picture->base.box_count * sizeof(dr_box) + picture->id.size + picture->source_id.size +
-           image.height * image.width * 3 + DR_BUF_SLACK;
+    return picture->base.box_count * sizeof(dr_box) + picture->base.shapes.size + picture->id.size +
+           picture->source_id.size + image.height * image.width * 3 + DR_BUF_SLACK;
 }
 
 static uint8_t *put(uint8_t **next, const void *data, size_t size) {
@@ -142,6 +147,7 @@ dr_status dr_picture_keep(const dr_load_picture *picture, dr_pool *pool, dr_kept
     dr_load_picture *copy = &kept->base;
     uint8_t *next = (uint8_t *)(kept + 1);
     copy->base.boxes = (const dr_box *)put(&next, picture->base.boxes, picture->base.box_count * sizeof(dr_box));
+    copy->base.shapes.data = put(&next, picture->base.shapes.data, picture->base.shapes.size);
     copy->id.data = put(&next, picture->id.data, picture->id.size);
     copy->source_id.data = put(&next, picture->source_id.data, picture->source_id.size);
     copy->base.pixels.image.pixels = next;

@@ -1,57 +1,23 @@
 /* Reads a frame's image from its own file, from inside another file, or from the spool. */
-#include "source/spool.h"
-
-#include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "image/codec.h"
-#include "io/output.h"
 #include "io/pin.h"
 #include "source/format.h"
 
 enum { LARGE_IMAGE_BYTES = 32 << 20, LARGE_IMAGE_HEAD_BYTES = 1 << 20 };
 
-struct dr_spool {
-    int fd;
-    uint64_t size;
-    dr_path name; /* For messages. */
-};
-
-static dr_status open_spool(dr_source *source, dr_error *err) {
-    /* /tmp is often memory, which a dataset would fill. */
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !folder[0]) folder = dr_is_folder("/var/tmp") ? "/var/tmp" : "/tmp";
-    struct dr_spool *spool = calloc(1, sizeof *spool);
-    if (!spool) return dr_fail_nomem(err);
-    source->spool = spool;
-    spool->name = dr_path_join(folder, "detrec-images-XXXXXX");
-    spool->fd = mkostemp(spool->name.text, O_CLOEXEC);
-    if (spool->fd < 0) return dr_fail_errno(err, spool->name.text, "create (TMPDIR picks another folder)");
-    unlink(spool->name.text);
-    return DR_OK;
-}
-
-static dr_status spool_image(dr_source *source, dr_bytes image, uint64_t *offset, dr_error *err) {
-    if (!source->spool) DR_TRY(open_spool(source, err));
-    *offset = source->spool->size;
-    source->spool->size += image.size;
-    return dr_file_write(source->spool->fd, source->spool->name.text, image.data, image.size, err);
-}
-
 dr_status dr_source_embed(dr_source *source, dr_source_frame *frame, dr_bytes image, const char *file, uint64_t offset,
                           dr_error *err) {
     dr_embedded_image embedded = {
         .file = file, .offset = offset, .size = image.size, .hash = XXH3_64bits(image.data, image.size)};
-    if (!file) DR_TRY(spool_image(source, image, &embedded.offset, err));
+    if (!file) {
+        embedded.offset = dr_spool_size(&source->image_spool);
+        DR_TRY(dr_spool_add(&source->image_spool, image, err));
+    }
     frame->embedded = dr_arena_copy(&source->arena, &embedded, 1, sizeof embedded);
     return dr_arena_status(&source->arena, err);
-}
-
-void dr_spool_free(struct dr_spool *spool) {
-    if (spool && spool->fd >= 0) close(spool->fd);
-    free(spool);
 }
 
 static dr_path absolute_path(const dr_source *source, const char *name) {
@@ -137,9 +103,10 @@ static dr_status check_version(int fd, const char *path, dr_image_version versio
 dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *frame, dr_image_version version,
                                size_t most, dr_buf *out, dr_error *err) {
     const dr_embedded_image *embedded = frame->embedded;
-    if (embedded && !embedded->file)
-        return read_range(source->spool->fd, source->spool->name.text, embedded->offset, DR_MIN(embedded->size, most),
-                          out, err);
+    if (embedded && !embedded->file) {
+        dr_buf_clear(out);
+        return dr_spool_read(&source->image_spool, embedded->offset, DR_MIN(embedded->size, most), out, err);
+    }
     dr_path path = absolute_path(source, embedded ? embedded->file : frame->image);
     int fd;
     uint64_t size = 0;

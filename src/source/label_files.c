@@ -27,6 +27,7 @@ void dr_sheet_clear(dr_label_sheet *sheet) {
     sheet->faulty = false;
     dr_buf_clear(&sheet->class_names);
     dr_buf_clear(&sheet->image_name);
+    dr_sheet_shapes_clear(&sheet->shapes);
 }
 
 static dr_status finish_load(dr_label_sheet *sheet, dr_status st, uint32_t line, const dr_error *cause, dr_error *err) {
@@ -102,12 +103,13 @@ bool dr_is_set(const char *text) {
     return dr_parse_finite(text, &number) ? number != 0 : dr_equal_nocase(text, "true") || dr_equal_nocase(text, "yes");
 }
 
-dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_label_sheet *sheet, dr_error *err) {
+dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, dr_label_sheet *sheet, dr_error *err) {
     frame->boxes = dr_arena_copy(&source->arena, sheet->boxes.items, sheet->boxes.count, sizeof(dr_box));
     if (!frame->boxes) return dr_fail_nomem(err);
     frame->box_count = (uint32_t)sheet->boxes.count;
     frame->surplus = sheet->surplus;
     memcpy(frame->declared_size, sheet->declared_size, sizeof frame->declared_size);
+    DR_TRY(dr_sheet_enter_shapes(source, sheet, frame->boxes, frame->box_count, err));
     dr_fault fault = {.file = frame->labels, .place = sheet->fault_place, .cause = sheet->fault.message};
     if (sheet->faulty) dr_source_set_fault(source, frame, fault);
     /* Nothing in a bad file is trusted, so its names do not become classes. */
@@ -133,6 +135,7 @@ void dr_sheet_free(dr_label_sheet *sheet) {
     dr_buf_free(&sheet->class_names);
     dr_buf_free(&sheet->image_name);
     dr_buf_free(&sheet->scratch);
+    dr_sheet_shapes_free(&sheet->shapes);
 }
 
 typedef struct {

@@ -2,18 +2,20 @@
 #pragma once
 
 #include "source/format.h"
+#include "source/sheet_shapes.h"
 #include "text/text.h"
 
 enum { DR_DECLARED_HEIGHT, DR_DECLARED_WIDTH }; /* Indexes into a `declared_size`. */
 
 /* What a parser finds in one file. Start from {0}. */
-typedef struct dr_label_sheet {
+struct dr_label_sheet {
     const dr_source *source;
     const dr_source_frame *frame;
     dr_buf text; /* The file's bytes, which the parser may change. */
     DR_LIST(dr_box) boxes;
     uint32_t surplus;   /* Boxes beyond the limit. */
     dr_buf class_names; /* One for each box, each ended by a NUL. */
+    dr_sheet_shapes shapes;
     uint32_t declared_size[2];
     dr_buf image_name; /* If the file names its image. */
     dr_buf scratch;
@@ -21,7 +23,7 @@ typedef struct dr_label_sheet {
     bool faulty;
     uint32_t fault_place;
     dr_error fault;
-} dr_label_sheet;
+};
 
 /* Bad content is entered with dr_sheet_fault(). A failure that the parser returns ends the whole load. */
 typedef dr_status (*dr_label_parser)(dr_label_sheet *sheet, const void *context, dr_error *err);
@@ -60,8 +62,8 @@ bool dr_sheet_number(dr_label_sheet *sheet, uint32_t place, const char *what, co
 bool dr_parse_side(const char *text, uint32_t *out);
 /* Whether a flag's text means yes. */
 bool dr_is_set(const char *text);
-/* Gives the frame the sheet's boxes, size and fault. */
-dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, const dr_label_sheet *sheet, dr_error *err);
+/* Gives the frame the sheet's boxes, shapes, size and fault. */
+dr_status dr_sheet_enter(dr_source *source, dr_source_frame *frame, dr_label_sheet *sheet, dr_error *err);
 /* For a file that `may_be_utf8`. */
 dr_status dr_warn_of_encoding(dr_source *source, const char *file, dr_error *err);
 void dr_sheet_free(dr_label_sheet *sheet);

@@ -3,7 +3,6 @@
 
 #include "source/locate.h"
 #include "source/pairs.h"
-#include "source/spool.h"
 #include "source/units.h"
 #include "text/text.h"
 
@@ -77,7 +76,8 @@ static void free_inventory(dr_source *source) {
 }
 
 dr_status dr_source_finish(dr_source *source, bool has_own_splits, dr_error *err) {
-    if (!source->inventory) return DR_OK;
+    dr_source_settle_shapes(source);
+    if (!source->inventory) return dr_source_status(source, err);
     size_t labelled = 0;
     bool all_loaded = true;
     for (size_t i = 0; i < source->splits.count; i++) {
@@ -111,7 +111,9 @@ void dr_source_free(dr_source *source) {
     free((void *)source->warnings.items);
     free((void *)source->record_files.items);
     dr_names_free(&source->classes);
-    dr_spool_free(source->spool);
+    dr_names_free(&source->keypoint_names);
+    dr_spool_free(&source->image_spool);
+    dr_spool_free(&source->shape_spool);
     dr_arena_free(&source->arena);
     free(source);
 }

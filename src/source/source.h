@@ -5,8 +5,9 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/ordered.h"
-#include "frame/box.h"
+#include "frame/shapes/schema.h"
 #include "source/inventory.h"
+#include "source/spool.h"
 
 /* What makes a frame bad. */
 typedef struct dr_fault {
@@ -15,19 +16,26 @@ typedef struct dr_fault {
     const char *cause;
 } dr_fault;
 
+/* An image that is no file of its own. */
+typedef struct dr_embedded_image {
+    const char *file; /* Under the source's root; NULL for the spool. */
+    uint64_t offset, size, hash;
+} dr_embedded_image;
+
 typedef struct dr_source_frame {
     const char *id;          /* Names the frame within its split. */
     const char *original_id; /* The format's own id, where it has one; else NULL. */
     const char *image, *labels;
     const dr_fault *fault; /* NULL for a good frame. A bad one has a box for each label row, to be counted. */
-    dr_box *boxes;
+    dr_box *boxes;         /* Their `shapes` lie in the source's spool. */
     uint32_t box_count;
     uint32_t surplus;          /* Label rows beyond the limit, which are counted but get no box. */
     uint32_t drive;            /* An index into the split's drives, if it has any. Frames come drive by drive. */
     uint32_t declared_size[2]; /* What the labels say of the image; 0 if nothing. */
     bool in_fractions;         /* The boxes' edges are in 0..1 rather than pixels. */
+    bool has_shapes_in_pixels; /* Whatever the boxes are in. */
     const float *to_source;    /* A record's way back to the picture that it was made from, or NULL. */
-    const struct dr_embedded_image *embedded; /* NULL when `image` is a file of its own. */
+    const dr_embedded_image *embedded; /* NULL when `image` is a file of its own. */
 } dr_source_frame;
 
 /* Something that belongs to no frame. */
@@ -60,9 +68,13 @@ typedef struct dr_source_options {
     size_t threads;
     dr_poll poll;
     bool ignore_exif;
-    bool is_cut_by_config; /* Each split of the config chooses its own frames, so loose lists make no splits. */
-    bool counts_surplus;   /* Otherwise a file is given up at the first box beyond the limit. */
+    bool is_cut_by_config;       /* Each split of the config chooses its own frames, so loose lists make no splits. */
+    bool counts_surplus;         /* Otherwise a file is given up at the first box beyond the limit. */
+    const dr_shape_schema *keep; /* May be NULL. */
 } dr_source_options;
+
+/* The `polygons` of a format in which oriented boxes look like outlines. */
+enum { DR_QUADRILATERALS = 1, DR_OTHER_POLYGONS = 2 };
 
 typedef struct dr_source {
     const struct dr_source_format *format;
@@ -93,7 +105,11 @@ typedef struct dr_source {
     bool is_usual;       /* Its labels lie where the format's own tools put them. */
     bool lacks_pictures; /* None of its labels has one. */
 
-    struct dr_spool *spool;
+    dr_shape_schema shapes;  /* All that its labels have. Of those that are not kept, only the names count. */
+    dr_names keypoint_names; /* Where each point comes with its name. */
+    bool has_other_keypoint_names;
+    unsigned polygons;
+    dr_spool image_spool, shape_spool;
     const void *details; /* For the format's own use. */
     void *state;         /* The same, where it must be freed. */
     dr_arena arena;
@@ -143,6 +159,15 @@ uint32_t *dr_source_class_order(dr_source *source);
 
 /* A fault as a message, with the path as the user would type it. Gives DR_ERR_DATA. */
 dr_status dr_source_fail(const dr_source *source, const dr_fault *fault, dr_error *err);
+
+/* shape_spool.c. Gives the box a copy of these bytes as its shapes. */
+dr_status dr_source_spool_shapes(dr_source *source, dr_box *box, dr_bytes shapes, dr_error *err);
+/* Appends the bytes of a box's shapes, if it has any. Any thread may call it. */
+dr_status dr_source_read_shapes(const dr_source *source, const dr_box *box, dr_buf *out, dr_error *err);
+
+/* Gives the frame an image that lies at `offset` in `file`, or, with a NULL file, a spooled copy of `image`. */
+dr_status dr_source_embed(dr_source *source, dr_source_frame *frame, dr_bytes image, const char *file, uint64_t offset,
+                          dr_error *err);
 
 /* Hashes of a file's dr_stamp, since a plan keeps one for each frame. */
 typedef struct dr_image_version {

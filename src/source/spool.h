@@ -1,15 +1,22 @@
-/* Images that are not files of their own. The plan needs to read them in any order, so those that come from a stream
- * are spooled to a temporary file, which has no name and ends with the process. */
+/* Bytes that a plan must read in any order, and that memory need not hold. They go to a temporary file, which has no
+ * name and ends with the process. */
 #pragma once
 
-#include "source/source.h"
+#include "base/buffer.h"
+#include "io/path.h"
 
-typedef struct dr_embedded_image {
-    const char *file; /* Under the source's root; NULL for the spool. */
-    uint64_t offset, size, hash;
-} dr_embedded_image;
+/* Start from {0}. Any thread may read once nothing more is added. */
+typedef struct dr_spool {
+    size_t most_held; /* The newest bytes stay in memory until they pass this. */
+    dr_buf held;
+    uint64_t written;
+    bool has_file;
+    int fd;
+    dr_path name; /* For messages. */
+} dr_spool;
 
-/* Gives the frame an image that lies at `offset` in `file`, or, with a NULL file, a spooled copy of `image`. */
-dr_status dr_source_embed(dr_source *source, dr_source_frame *frame, dr_bytes image, const char *file, uint64_t offset,
-                          dr_error *err);
-void dr_spool_free(struct dr_spool *spool); /* Accepts NULL. */
+static inline uint64_t dr_spool_size(const dr_spool *spool) { return spool->written + spool->held.size; }
+dr_status dr_spool_add(dr_spool *spool, dr_bytes bytes, dr_error *err);
+/* Appends to `out` a range within the bytes of one dr_spool_add(). */
+dr_status dr_spool_read(const dr_spool *spool, uint64_t offset, size_t size, dr_buf *out, dr_error *err);
+void dr_spool_free(dr_spool *spool);

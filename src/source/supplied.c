@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "base/utf8.h"
+#include "frame/shapes/runs.h"
 #include "image/codec.h"
 #include "source/label_files.h"
-#include "source/spool.h"
 
 static const dr_source_format supplied_format = {.name = "frames", .place_word = "box"};
 
@@ -38,6 +38,59 @@ static dr_status add_boxes(dr_label_sheet *sheet, const dr_input_frame *input, d
     return DR_OK;
 }
 
+static void add_mask(dr_label_sheet *sheet, uint32_t place, const dr_input_shape *in) {
+    double limit = (double)DR_MIN(sheet->source->options.limits.image_pixels, UINT32_MAX);
+    if (!dr_sheet_meets(sheet, DR_MASKS)) return;
+    if (!in->mask || !in->height || !in->width || (double)in->height * (double)in->width > limit) {
+        dr_sheet_fault(sheet, place, "its mask is empty, or over the limit (limits.image_pixels)");
+        return;
+    }
+    dr_runs_of_pixels(in->mask, (size_t[]){in->height, in->width}, dr_sheet_start_runs(sheet));
+    dr_sheet_add_runs(sheet);
+}
+
+static void add_shape(dr_label_sheet *sheet, const dr_input_shape *in) {
+    uint32_t place = (uint32_t)in->box + 1;
+    dr_numbers numbers = {in->numbers, in->count};
+    switch (in->kind) {
+    case DR_INPUT_OUTLINE: dr_sheet_add_ring(sheet, place, numbers); break;
+    case DR_INPUT_MASK: add_mask(sheet, place, in); break;
+    case DR_INPUT_KEYPOINTS: dr_sheet_add_keypoints(sheet, place, numbers); break;
+    case DR_INPUT_CORNERS: dr_sheet_add_corners(sheet, place, numbers); break;
+    default: dr_sheet_add_attribute(sheet, place, in->name, numbers, in->kind == DR_INPUT_WHOLE_NUMBERS);
+    }
+}
+
+static dr_status add_keypoint_names(dr_source *source, const dr_input_shapes *input, dr_error *err) {
+    size_t count = input->keypoint_name_count;
+    bool are_sound = count <= DR_MOST_KEYPOINTS;
+    for (size_t i = 0; are_sound && i < count; i++) {
+        const char *name = input->keypoint_names[i];
+        are_sound = name && name[0] && strlen(name) <= DR_MOST_NAME_BYTES && dr_utf8_valid(dr_bytes_of(name));
+    }
+    if (!are_sound)
+        return dr_fail(err, DR_ERR_ARGUMENT, "there may be %d names of key points, each of 1 to %d bytes of UTF-8",
+                       DR_MOST_KEYPOINTS, DR_MOST_NAME_BYTES);
+    const char *cause = count ? dr_source_declare_keypoints(source, count, input->keypoint_names) : NULL;
+    return cause ? dr_fail(err, DR_ERR_ARGUMENT, "%s", cause) : DR_OK;
+}
+
+static dr_status add_shapes(dr_source *source, dr_label_sheet *sheet, const dr_input_shapes *input, size_t box_count,
+                            dr_error *err) {
+    DR_EACH_OF(in, input->shapes, input->shape_count) {
+        bool is_attribute = in->kind == DR_INPUT_NUMBERS || in->kind == DR_INPUT_WHOLE_NUMBERS;
+        if (in->box >= box_count || in->kind > DR_INPUT_WHOLE_NUMBERS || (in->count && !in->numbers))
+            return dr_fail(err, DR_ERR_ARGUMENT, "a shape has no box, no numbers, or no known kind");
+        if (is_attribute && (!in->name || !dr_is_attribute_name(in->name)))
+            return dr_fail(err, DR_ERR_ARGUMENT, "an attribute needs a name of its own, of 1 to %d bytes of UTF-8",
+                           DR_MOST_ATTRIBUTE_NAME_BYTES);
+        size_t first = sheet->shapes.list.count;
+        add_shape(sheet, in);
+        dr_sheet_give_shapes(sheet, first, sheet->shapes.list.count, in->box);
+    }
+    return add_keypoint_names(source, input, err);
+}
+
 static dr_status add_image(dr_source *source, dr_source_frame *frame, const dr_input_frame *input, dr_buf *scratch,
                            dr_error *err) {
     if (input->image_path) {
@@ -58,8 +111,8 @@ static dr_status add_image(dr_source *source, dr_source_frame *frame, const dr_i
     return dr_source_embed(source, frame, dr_buf_bytes(scratch), NULL, 0, err);
 }
 
-static dr_status add_frame(dr_source *source, const dr_input_frame *input, size_t number, dr_label_sheet *sheet,
-                           dr_error *err) {
+static dr_status add_frame(dr_source *source, const dr_input_frame *input, const dr_input_shapes *shapes, size_t number,
+                           dr_label_sheet *sheet, dr_error *err) {
     if ((input->image_path != NULL) + (input->image_file.data != NULL) + (input->pixels != NULL) != 1)
         return dr_fail(err, DR_ERR_ARGUMENT, "frame %zu: give it exactly one of a path, a file's bytes and pixels",
                        number);
@@ -74,6 +127,8 @@ static dr_status add_frame(dr_source *source, const dr_input_frame *input, size_
     dr_source_frame *frame = &split->frames.items[split->frames.count - 1];
     DR_TRY(add_image(source, frame, input, &sheet->scratch, err));
     DR_TRY(add_boxes(sheet, input, err));
+    dr_status st = add_shapes(source, sheet, shapes, input->box_count, err);
+    if (st != DR_OK) return dr_fail_within(err, st, "frame %zu", number);
     return dr_sheet_enter(source, frame, sheet, err);
 }
 
@@ -85,10 +140,12 @@ dr_status dr_source_from_callback(const dr_build_options *build, const dr_source
     dr_status st = DR_OK;
     for (size_t number = 0; st == DR_OK; number++) {
         dr_input_frame input = {0};
+        dr_input_shapes shapes = {0};
         dr_error cause = {.message = "the frame callback failed"};
         st = build->next_frame(build->context, &input, &cause);
+        if (st == DR_OK && build->frame_shapes) st = build->frame_shapes(build->context, &shapes, &cause);
         if (st > DR_END) dr_error_set(err, st, "%.*s", (int)sizeof cause.message, cause.message);
-        if (st == DR_OK) st = add_frame(*out, &input, number, &sheet, err);
+        if (st == DR_OK) st = add_frame(*out, &input, &shapes, number, &sheet, err);
         if (st == DR_OK) st = dr_poll_check(options->poll, err);
     }
     dr_sheet_free(&sheet);

@@ -32,13 +32,6 @@ typedef enum {
 
 #define ONE_STRING(key) {.name = (key), .stored = DR_FEATURE_BYTES, .dtype = DR_BYTES}
 #define ONE_INT(key) {.name = (key), .stored = DR_FEATURE_INT64, .dtype = DR_INT64}
-#define LIST(key, kind, type)                                                                                          \
-    {                                                                                                                  \
-        .name = (key), .stored = (kind), .dtype = (type), .rank = 1, .shape = { -1 }                                   \
-    }
-#define STRINGS(key) LIST(key, DR_FEATURE_BYTES, DR_BYTES)
-#define INTS(key) LIST(key, DR_FEATURE_INT64, DR_INT64)
-#define FLOATS(key) LIST(key, DR_FEATURE_FLOAT, DR_FLOAT32)
 
 /* In the order in which records and detrec.json have them. What only some records hold is a list. */
 static const dr_field fields[KEY_COUNT] = {
@@ -49,18 +42,18 @@ static const dr_field fields[KEY_COUNT] = {
     [ORIGINAL_ID] = ONE_STRING("image/original_id"),
     [HEIGHT] = ONE_INT("image/height"),
     [WIDTH] = ONE_INT("image/width"),
-    [LEFT] = FLOATS("image/object/bbox/xmin"),
-    [RIGHT] = FLOATS("image/object/bbox/xmax"),
-    [TOP] = FLOATS("image/object/bbox/ymin"),
-    [BOTTOM] = FLOATS("image/object/bbox/ymax"),
-    [AREA] = FLOATS("image/object/area"),
-    [LABEL] = INTS("image/object/class/label"),
-    [TEXT] = STRINGS("image/object/class/text"),
-    [CROWD] = INTS("image/object/is_crowd"),
-    [DIFFICULT] = INTS("image/object/difficult"),
-    [TO_SOURCE] = FLOATS("image/to_source"),
-    [FRAME_ID] = STRINGS("image/frame_id"),
-    [EDGES] = FLOATS(NULL),
+    [LEFT] = DR_FLOATS("image/object/bbox/xmin"),
+    [RIGHT] = DR_FLOATS("image/object/bbox/xmax"),
+    [TOP] = DR_FLOATS("image/object/bbox/ymin"),
+    [BOTTOM] = DR_FLOATS("image/object/bbox/ymax"),
+    [AREA] = DR_FLOATS("image/object/area"),
+    [LABEL] = DR_INTS("image/object/class/label"),
+    [TEXT] = DR_STRINGS("image/object/class/text"),
+    [CROWD] = DR_INTS("image/object/is_crowd"),
+    [DIFFICULT] = DR_INTS("image/object/difficult"),
+    [TO_SOURCE] = DR_FLOATS("image/to_source"),
+    [FRAME_ID] = DR_STRINGS("image/frame_id"),
+    [EDGES] = DR_FLOATS(NULL),
 };
 
 static const char *const own_names[KEY_COUNT];
@@ -269,8 +262,14 @@ dr_status dr_encoded_read(const dr_encoded_keys *keys, const dr_example *example
 
 /* ---- Writing */
 
-dr_schema dr_encoded_schema(bool with_stated_ids) {
-    return (dr_schema){.fields = fields, .count = with_stated_ids ? FRAME_ID + 1 : FRAME_ID};
+dr_schema dr_encoded_schema(bool with_stated_ids, const dr_shape_layout *shapes, dr_arena *arena) {
+    dr_field *all = dr_arena_alloc(arena, KEY_COUNT + DR_MOST_SHAPE_FEATURES, sizeof *all);
+    if (!all) return (dr_schema){0};
+    size_t count = with_stated_ids ? FRAME_ID + 1 : FRAME_ID;
+    memcpy(all, fields, count * sizeof *all);
+    for (size_t i = 0; i < DR_MOST_SHAPE_FEATURES; i++)
+        if (shapes->fields[i].name) all[count++] = shapes->fields[i];
+    return (dr_schema){.fields = all, .count = count};
 }
 
 static void fill_columns(const dr_frame *frame, const dr_label *labels, void *const columns[KEY_COUNT]) {
@@ -308,7 +307,7 @@ dr_status dr_encoded_record(dr_frame *frame, const dr_encoded_image *image, cons
                                          [ORIGINAL_ID] = dr_bytes_of(image->original_id),
                                          [FRAME_ID] = dr_bytes_of(image->frame_id)};
     const int64_t size[2] = {(int64_t)frame->size[0], (int64_t)frame->size[1]};
-    dr_feature features[KEY_COUNT];
+    dr_feature features[KEY_COUNT + DR_MOST_SHAPE_FEATURES];
     size_t count = 0;
     for (key which = IMAGE; which <= ORIGINAL_ID; which++) features[count++] = feature_of(which, 1, &strings[which]);
     features[count++] = feature_of(HEIGHT, 1, &size[0]);
@@ -327,5 +326,6 @@ dr_status dr_encoded_record(dr_frame *frame, const dr_encoded_image *image, cons
     if (image->to_source) features[count++] = feature_of(TO_SOURCE, 4, image->to_source);
     if (dr_encoded_states_id(image->filename, image->original_id, image->frame_id))
         features[count++] = feature_of(FRAME_ID, 1, &strings[FRAME_ID]);
+    for (size_t i = 0; i < image->shapes->count; i++) features[count++] = image->shapes->features[i];
     return dr_record_of_example(features, count, out, err);
 }

@@ -2,10 +2,8 @@
  * writers have the same under other keys, which are read too. */
 #pragma once
 
-#include "frame/frame.h"
-#include "store/frame_record.h"
 #include "store/label_map.h"
-#include "store/schema.h"
+#include "store/shape_features.h"
 
 #define DR_ENCODED_IMAGE_KEY "image/encoded"
 
@@ -36,11 +34,13 @@ typedef struct dr_encoded_image {
     const char *format, *filename, *original_id, *frame_id;
     uint64_t source_id;
     const float *to_source; /* NULL if the picture is the source's, as it is. */
+    const dr_shape_writer *shapes;
 } dr_encoded_image;
 
 /* Whether a reader would take another id from the frame's other names, so that its record must state the id. */
 bool dr_encoded_states_id(const char *filename, const char *original_id, const char *frame_id);
-dr_schema dr_encoded_schema(bool with_stated_ids);
+/* Running out of memory is marked in `arena`. */
+dr_schema dr_encoded_schema(bool with_stated_ids, const dr_shape_layout *shapes, dr_arena *arena);
 /* Makes the whole record of a settled frame. `labels` is indexed by class. */
 dr_status dr_encoded_record(dr_frame *frame, const dr_encoded_image *image, const dr_label *labels, dr_buf *out,
                             dr_error *err);

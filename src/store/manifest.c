@@ -18,6 +18,7 @@ void dr_manifest_write_frames(const dr_manifest *manifest, dr_json *json) {
     if (manifest->size[0]) dr_json_ints(json, "size", manifest->size, 2);
     if (manifest->channels) dr_json_text(json, "channels", manifest->channels);
     if (manifest->targets.stride_count) dr_target_options_write(&manifest->targets, json);
+    dr_shape_schema_write(&manifest->shapes, json);
 }
 
 void dr_manifest_write(const dr_manifest *manifest, dr_json *json) {
@@ -76,6 +77,7 @@ static dr_status read_frame_members(const dr_value *document, dr_arena *arena, d
     if (classes) DR_TRY(dr_value_texts(classes, arena, &out->classes, &out->class_count, err));
     if (size) DR_TRY(dr_value_ints(size, 2, 1, DR_MAX_SIDE, out->size, err));
     if (channels) DR_TRY(dr_value_text(channels, &out->channels, err));
+    DR_TRY(dr_shape_schema_read(dr_value_get(document, "shapes"), arena, &out->shapes, err));
     return dr_value_get(document, "strides") ? dr_target_options_read(document, &out->targets, err) : DR_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <detrec/record.h>
 
 #include "frame/options.h"
+#include "frame/shapes/schema.h"
 #include "io/folder.h"
 #include "store/schema.h"
 
@@ -27,6 +28,7 @@ typedef struct dr_manifest {
     int64_t size[2];
     const char *channels;
     dr_target_options targets;
+    dr_shape_schema shapes;
     /* Set by reading a build's settings, which are the defaults of those who read the folder. */
     dr_fit fit;
     int64_t max_boxes; /* 0: any number. */

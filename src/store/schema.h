@@ -12,6 +12,15 @@ typedef struct dr_schema {
     const dr_field **by_name; /* NULL unless dr_schema_sort() has made it. */
 } dr_schema;
 
+/* Initialisers of a field that is a list of any length. */
+#define DR_LIST_FIELD(key, kind, type)                                                                                 \
+    {                                                                                                                  \
+        .name = (key), .stored = (kind), .dtype = (type), .rank = 1, .shape = { -1 }                                   \
+    }
+#define DR_STRINGS(key) DR_LIST_FIELD(key, DR_FEATURE_BYTES, DR_BYTES)
+#define DR_INTS(key) DR_LIST_FIELD(key, DR_FEATURE_INT64, DR_INT64)
+#define DR_FLOATS(key) DR_LIST_FIELD(key, DR_FEATURE_FLOAT, DR_FLOAT32)
+
 /* "bytes", "float", "int64" or "none". */
 const char *dr_feature_kind_name(dr_feature_kind kind);
 /* The type of a list's own values. */

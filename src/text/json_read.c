@@ -33,6 +33,8 @@ typedef struct {
     dr_buf section;
     size_t item_number;
     int64_t bulk_depth; /* Inside a bulky value, the depth just within its brackets; else 0. */
+    dr_value *bulk;     /* What stands for that. */
+    size_t item_values;
 } json_reader;
 
 static bool finish_item(json_reader *r) {
@@ -87,6 +89,12 @@ static bool report_member(json_reader *r, dr_value_kind kind, const char *text, 
 }
 
 static dr_value *add(json_reader *r, dr_value_kind kind) {
+    r->item_values = r->root ? r->item_values + 1 : 1;
+    if (r->items && r->items->most_values && r->item_values > r->items->most_values) {
+        r->status = dr_fail(r->err, DR_ERR_DATA, "%s: item %zu of `%s` has more values than the limit of %zu", r->name,
+                            r->item_number + 1, dr_buf_text(&r->section), r->items->most_values);
+        return NULL;
+    }
     dr_value *value = dr_value_add(r->arena, r->open, r->key, kind);
     if (value) value->file = r->name;
     if (!r->root) r->root = value;
@@ -102,6 +110,10 @@ static int on_null(void *r) {
 static int on_number(void *context, const char *text, size_t length) {
     json_reader *r = context;
     if (!count_token(r, length)) return false;
+    if (r->bulk_depth && r->bulk) {
+        r->bulk->kind = DR_VALUE_SCALAR;
+        r->bulk->text = "true";
+    }
     if (outside_items(r)) return report_member(r, DR_VALUE_SCALAR, text, length);
     dr_value *value = add(r, DR_VALUE_SCALAR);
     if (value) value->text = copy_text(r, (const uint8_t *)text, length);
@@ -143,13 +155,13 @@ static int open_container(json_reader *r, dr_value_kind kind) {
     if (outside_items(r)) {
         report_member(r, kind, "", 0);
     } else if (r->depth > ITEM_DEPTH && at_bulky_key(r)) {
-        add(r, DR_VALUE_NULL);
+        r->bulk = add(r, DR_VALUE_NULL);
         r->bulk_depth = r->depth + 1;
     } else {
         r->open = add(r, kind);
     }
     r->depth++;
-    return r->depth <= r->limits.depth && !r->arena->failed;
+    return r->depth <= r->limits.depth && !r->arena->failed && r->status == DR_OK;
 }
 
 static int on_map(void *r) { return open_container(r, DR_VALUE_MAP); }
@@ -313,7 +325,7 @@ static size_t bulky_value_length(const char *text) {
     }
 }
 
-/* Feeds a piece that ends with a NUL. A bulky value that lies wholly in it is replaced by null, since finding its end
+/* Feeds a piece that ends with a NUL. A bulky value that lies wholly in it is replaced, since finding its end
  * is several times faster than parsing it. The parser confirms each key, so text in a string cannot pass for one. */
 static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t size) {
     if (!r->items->bulky_key) return feed(r, data, size);
@@ -323,7 +335,8 @@ static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t s
         const uint8_t *after_key = (const uint8_t *)key + strlen(quoted.text);
         DR_TRY(feed(r, data, (size_t)(after_key - data)));
         size_t length = at_bulky_key(r) ? bulky_value_length((const char *)after_key) : 0;
-        if (length) DR_TRY(feed_instead(r, ":null", (dr_bytes){after_key, length}, dr_bytes_of(quoted.text)));
+        const char *stand_in = strspn((const char *)after_key, ": \t\r\n[]{},") < length ? ":true" : ":null";
+        if (length) DR_TRY(feed_instead(r, stand_in, (dr_bytes){after_key, length}, dr_bytes_of(quoted.text)));
         data = after_key + length;
     }
     return feed(r, data, (size_t)(end - data));

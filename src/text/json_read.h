@@ -16,7 +16,9 @@ typedef struct dr_json_items {
     dr_status (*take)(void *context, const char *section, size_t number, const dr_value *item, dr_error *err);
     void *context;
     dr_limits limits;
-    /* May be NULL. Members with this name hold most of the file and are not wanted. Only their brackets are checked. */
+    size_t most_values; /* In one item. 0: any number. */
+    /* May be NULL. Members with this name hold most of the file and are not wanted. Only their brackets are checked,
+     * and each is given as true, or as null if it holds nothing. */
     const char *bulky_key;
     /* May be NULL. Says whether the item that is being read keeps its bulky members after all. */
     bool (*wants_bulk)(void *context);

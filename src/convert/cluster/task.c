@@ -6,7 +6,6 @@
 #include "base/version.h"
 #include "convert/cluster/serialize.h"
 #include "source/format.h"
-#include "source/spool.h"
 
 /* What a task has between its config and its frames. */
 typedef struct {
@@ -18,7 +17,36 @@ typedef struct {
     dr_label *labels;
     const char **source_classes;
     int32_t *class_map;
+    dr_shape_schema shapes;
 } task_head;
+
+/* Passes whether there are any, and gives them. */
+static void *pass_optional_items(dr_serializer *serializer, const void *items, size_t count, size_t size) {
+    size_t passed = items ? count : 0;
+    void *room = dr_pass_array(serializer, items, &passed, size);
+    serializer->broken |= passed && passed != count;
+    return passed && !serializer->broken ? room : NULL;
+}
+
+static void pass_schema(dr_serializer *serializer, dr_shape_schema *schema) {
+    for (size_t field = 0; field < DR_SHAPE_FIELD_COUNT; field++) dr_pass_flag(serializer, &schema->has[field]);
+    DR_PASS(serializer, schema->keypoint_count);
+    DR_PASS(serializer, schema->attribute_count);
+    size_t points = schema->keypoint_count;
+    serializer->broken |= points > DR_MOST_KEYPOINTS || schema->attribute_count > DR_MOST_ATTRIBUTES;
+    const char **names = pass_optional_items(serializer, (const void *)schema->keypoint_names, points, sizeof *names);
+    for (size_t i = 0; names && i < points; i++) dr_pass_text(serializer, &names[i]);
+    int64_t *flip_idx = pass_optional_items(serializer, schema->flip_idx, points, sizeof *flip_idx);
+    if (flip_idx) dr_pass_memory(serializer, flip_idx, points * sizeof *flip_idx);
+    schema->keypoint_names = names;
+    schema->flip_idx = flip_idx;
+    for (size_t i = 0; !serializer->broken && i < schema->attribute_count; i++) {
+        dr_pass_text(serializer, &schema->attributes[i].name);
+        DR_PASS(serializer, schema->attributes[i].width);
+        dr_pass_flag(serializer, &schema->attributes[i].is_whole);
+        serializer->broken |= schema->attributes[i].width > DR_MOST_ATTRIBUTE_VALUES;
+    }
+}
 
 static void pass_head(dr_serializer *serializer, task_head *head) {
     const char **texts[] = {&head->output,     &head->root,   &head->format,
@@ -43,13 +71,11 @@ static void pass_head(dr_serializer *serializer, task_head *head) {
         serializer->broken |=
             head->class_map[i] != DR_CLASS_LEFT_OUT && (size_t)head->class_map[i] >= head->class_count;
     }
+    pass_schema(serializer, &head->shapes);
 }
 
-/* Passes whether there is one, and gives it. */
 static void *pass_optional(dr_serializer *serializer, const void *item, size_t size) {
-    size_t count = item != NULL;
-    void *passed = dr_pass_array(serializer, item, &count, size);
-    return count ? passed : NULL;
+    return pass_optional_items(serializer, item, 1, size);
 }
 
 /* An image in the planner's spool travels as `image`, since no other process can open that. */
@@ -59,6 +85,7 @@ static void pass_frame(dr_serializer *serializer, dr_source_frame *frame, uint64
     dr_pass_text_or_null(serializer, &frame->original_id);
     dr_pass_text_or_null(serializer, &frame->labels);
     dr_pass_flag(serializer, &frame->in_fractions);
+    dr_pass_flag(serializer, &frame->has_shapes_in_pixels);
     DR_PASS(serializer, frame->declared_size);
     DR_PASS(serializer, frame->surplus);
     dr_pass_memory(serializer, source_id, sizeof *source_id);
@@ -89,6 +116,36 @@ static void pass_frame(dr_serializer *serializer, dr_source_frame *frame, uint64
 
 static bool is_spooled(const dr_source_frame *frame) { return frame->embedded && !frame->embedded->file; }
 
+static dr_status pack_shapes(dr_serializer *serializer, const dr_source *source, const dr_source_frame *frame,
+                             dr_buf *scratch, dr_error *err) {
+    DR_EACH_OF(box, frame->boxes, frame->box_count) {
+        if (!box->shapes || frame->fault) continue;
+        dr_buf_clear(scratch);
+        DR_TRY(dr_source_read_shapes(source, box, scratch, err));
+        dr_bytes bytes = dr_buf_bytes(scratch);
+        dr_pass_bytes(serializer, &bytes);
+    }
+    return DR_OK;
+}
+
+static dr_status unpack_shapes(dr_serializer *serializer, const dr_dataset_plan *dataset, const dr_source_frame *frame,
+                               dr_error *err) {
+    dr_buf aligned = {0};
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && !frame->fault && i < frame->box_count; i++) {
+        dr_bytes bytes;
+        if (!frame->boxes[i].shapes) continue;
+        dr_pass_bytes(serializer, &bytes);
+        dr_buf_clear(&aligned);
+        dr_buf_append(&aligned, bytes.data, bytes.size);
+        serializer->broken |= !dr_shapes_are_sound(dr_buf_bytes(&aligned), &dataset->shapes);
+        st = aligned.failed ? dr_fail_nomem(err) : dr_serializer_status(serializer, err);
+        if (st == DR_OK) st = dr_source_spool_shapes(dataset->source, &frame->boxes[i], dr_buf_bytes(&aligned), err);
+    }
+    dr_buf_free(&aligned);
+    return st;
+}
+
 static dr_status pack_frames(dr_serializer *serializer, const dr_folder_plan *folder, const dr_shard_plan *shard,
                              dr_error *err) {
     dr_buf spooled = {0};
@@ -99,6 +156,7 @@ static dr_status pack_frames(dr_serializer *serializer, const dr_folder_plan *fo
             st = dr_source_read_image(folder->dataset->source, &frame, (dr_image_version){0}, SIZE_MAX, &spooled, err);
         dr_bytes image = dr_buf_bytes(&spooled);
         pass_frame(serializer, &frame, &(uint64_t){dr_planned_source_id(folder, position)}, &image);
+        if (st == DR_OK) st = pack_shapes(serializer, folder->dataset->source, &frame, &spooled, err);
     }
     dr_buf_free(&spooled);
     return st;
@@ -120,7 +178,8 @@ dr_status dr_task_pack(const dr_plan *plan, dr_bytes config, const char *directo
                       .source_class_count = source->classes.list.count,
                       .labels = plan->labels,
                       .source_classes = source->classes.list.items,
-                      .class_map = (int32_t *)folder->dataset->frame.class_map};
+                      .class_map = (int32_t *)folder->dataset->frame.class_map,
+                      .shapes = folder->dataset->shapes};
     dr_serializer serializer = {.out = out};
     dr_buf_clear(out);
     dr_pass_text(&serializer, &(const char *){dr_build_identity()});
@@ -174,6 +233,8 @@ static dr_status make_plan(dr_plan *plan, const task_head *head, dr_error *err) 
     folder->dataset->settings = plan->settings.datasets;
     DR_TRY(dr_plan_dataset(plan, folder->dataset, err));
     folder->dataset->frame.class_map = head->class_map;
+    folder->dataset->shapes = head->shapes;
+    DR_TRY(dr_plan_shape_layout(plan, folder->dataset, err));
     DR_TRY(make_source(plan, head, &folder->dataset->source, err));
     folder->split = folder->dataset->source->splits.items;
     return DR_OK;
@@ -198,6 +259,7 @@ static dr_status unpack_frames(dr_serializer *serializer, dr_folder_plan *folder
         }
         DR_TRY(dr_serializer_status(serializer, err));
         if (is_spooled(frame)) DR_TRY(dr_source_embed(source, frame, image, NULL, 0, err));
+        DR_TRY(unpack_shapes(serializer, folder->dataset, frame, err));
     }
     return DR_OK;
 }

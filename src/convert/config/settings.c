@@ -15,6 +15,7 @@ static const char *const image_checks[] = {"structure", "decode", NULL};
 static const char *const exif_rules[] = {"apply", "ignore", NULL};
 static const char *const mismatch_rules[] = {"fail", "scale", "keep", NULL};
 static const char *const difficult_rules[] = {"keep", "drop", NULL};
+static const char *const truths[] = {"true", "false", NULL};
 
 /* What the encoders' types can hold. */
 enum { MOST_PIXELS = 1 << 30 };
@@ -135,6 +136,7 @@ static dr_status check_layout(const reader *r, const dr_value *top) {
         if (r->targets) refused = "targets";
         if (r->frame.bgr) refused = "channels";
     } else {
+        if (!dr_shape_schema_is_empty(&s->keep)) refused = "keep";
         if (s->source_ids) refused = "ids";
         if (s->image_format != DR_IMAGE_SAME) refused = "image_format";
     }
@@ -163,6 +165,8 @@ static dr_status read_top(reader *r, const dr_value *top) {
     s->source_ids = dr_key_choice(&keys, "ids", id_rules);
     s->decode_all = dr_key_choice(&keys, "check_images", image_checks);
     dr_key_int(&keys, "shuffle_seed", 0, INT64_MAX, &s->shuffle_seed);
+    s->spares_mask_pngs = dr_key_choice(&keys, "mask_pngs", truths);
+    const dr_value *keep = dr_key(&keys, "keep");
     r->targets = dr_key_unless_none(&keys, "targets");
     const dr_value *limits = dr_key(&keys, "limits"), *datasets = dr_key(&keys, "datasets");
     DR_TRY(dr_keys_finish(&keys));
@@ -172,6 +176,7 @@ static dr_status read_top(reader *r, const dr_value *top) {
     r->frame.drop_crowds = s->layout == DR_LAYOUT_TENSORS;
     r->frame.stores_edges = s->layout == DR_LAYOUT_ENCODED;
     if (s->layout == DR_LAYOUT_TENSORS && !r->frame.max_boxes) r->frame.max_boxes = DR_USUAL_MAX_BOXES;
+    DR_TRY(dr_shape_schema_want_all(&s->keep, keep, r->err));
     DR_TRY(check_layout(r, top));
     DR_TRY(dr_limits_read(limits, MOST_PIXELS, &s->limits, r->err));
     return read_datasets(r, top, datasets);
@@ -207,6 +212,12 @@ void dr_settings_write_shaping(const dr_settings *settings, const dr_dataset_set
     dr_json_text(json, "difficult", difficult_rules[dataset->frame.drop_difficult]);
     const dr_limits *limits = &settings->limits;
     dr_json_ints(json, "limits", (const int64_t[]){limits->record_bytes, limits->image_pixels}, 2);
+    const char *kept[DR_MOST_SCHEMA_NAMES];
+    size_t kept_count = dr_shape_schema_names(&settings->keep, kept);
+    if (kept_count) dr_json_texts(json, "keep", kept, kept_count);
+    if (!settings->keep.has[DR_MASKS]) return;
+    dr_json_bool(json, "mask_pngs", !settings->spares_mask_pngs);
+    dr_json_int(json, "mask_pixels", limits->mask_pixels);
 }
 
 static void write_optional(dr_json *json, const char *key, int64_t value, int64_t when_absent) {

@@ -55,6 +55,8 @@ typedef struct dr_settings {
     dr_image_format image_format;
     int64_t jpeg_quality;
     bool source_ids, decode_all;
+    dr_shape_schema keep; /* Only the names. */
+    bool spares_mask_pngs;
     dr_limits limits;
     int64_t shuffle_seed;
     dr_dataset_settings *datasets;

@@ -39,6 +39,18 @@ static void mix_labels(uint64_t *hash, const dr_source_frame *frame, const dr_so
     }
 }
 
+static dr_status mix_shapes(uint64_t *hash, const dr_source_frame *frame, const dr_dataset_plan *dataset, dr_buf *bytes,
+                            dr_error *err) {
+    for (size_t i = 0; !dataset->shapes.is_survey && !frame->fault && i < frame->box_count; i++) {
+        if (!frame->boxes[i].shapes) continue;
+        dr_buf_clear(bytes);
+        DR_TRY(dr_source_read_shapes(dataset->source, &frame->boxes[i], bytes, err));
+        mix_number(hash, i);
+        mix(hash, bytes->data, bytes->size);
+    }
+    return DR_OK;
+}
+
 static void hash_inputs(const dr_plan *plan, const dr_folder_plan *folder, size_t position, uint64_t stamp,
                         uint64_t inputs[DR_INPUT_COUNT]) {
     const dr_source_frame *frame = dr_planned_frame(folder, position);
@@ -60,29 +72,37 @@ static void write_settings(const dr_plan *plan, const dr_folder_plan *folder, bo
         dr_json_close(json);
     }
     dr_settings_write_shaping(&plan->settings, folder->dataset->settings, json);
+    dr_shape_schema_write(&folder->dataset->shapes, json);
     if (with_sharding) dr_settings_write_sharding(&plan->settings, folder->dataset->settings, &folder->settings, json);
+}
+
+static dr_status fingerprint_shard(const dr_plan *plan, dr_folder_plan *folder, dr_shard_plan *shard,
+                                   const uint64_t *stamps, dr_buf *scratch, dr_error *err) {
+    shard->fingerprint = folder->settings_hash;
+    mix_text(&shard->fingerprint, shard->name);
+    for (size_t position = shard->first; position < shard->first + shard->count; position++) {
+        uint64_t inputs[DR_INPUT_COUNT] = {0};
+        hash_inputs(plan, folder, position, stamps[position], inputs);
+        DR_TRY(mix_shapes(&inputs[DR_INPUT_LABELS], dr_planned_frame(folder, position), folder->dataset, scratch, err));
+        mix(&shard->fingerprint, inputs, sizeof inputs);
+        for (size_t i = 0; i < DR_INPUT_COUNT; i++) mix_number(&folder->inputs[i], inputs[i]);
+    }
+    mix_number(&folder->fingerprint, shard->fingerprint);
+    return DR_OK;
 }
 
 dr_status dr_fingerprint_folder(const dr_plan *plan, dr_folder_plan *folder, const uint64_t *stamps, dr_error *err) {
     dr_buf text = {0};
     write_settings(plan, folder, false, &(dr_json){.out = &text});
     mix(&folder->settings_hash, text.data, text.size);
+    dr_status st = dr_buf_status(&text, err);
     DR_EACH_SHARD(shard, folder) {
-        shard->fingerprint = folder->settings_hash;
-        mix_text(&shard->fingerprint, shard->name);
-        for (size_t position = shard->first; position < shard->first + shard->count; position++) {
-            uint64_t inputs[DR_INPUT_COUNT] = {0};
-            hash_inputs(plan, folder, position, stamps[position], inputs);
-            mix(&shard->fingerprint, inputs, sizeof inputs);
-            for (size_t i = 0; i < DR_INPUT_COUNT; i++) mix_number(&folder->inputs[i], inputs[i]);
-        }
-        mix_number(&folder->fingerprint, shard->fingerprint);
+        if (st == DR_OK) st = fingerprint_shard(plan, folder, shard, stamps, &text, err);
     }
     for (size_t i = 0; i < folder->unmatched.count; i++) {
         mix_fault(&folder->inputs[DR_INPUT_LABELS], &folder->unmatched.items[i].where);
         mix_fault(&folder->fingerprint, &folder->unmatched.items[i].where);
     }
-    dr_status st = dr_buf_status(&text, err);
     dr_buf_free(&text);
     return st;
 }

@@ -33,7 +33,7 @@ dr_status dr_plan_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err
                    dataset->settings->name, dr_tensors_bytes(dataset->schema), limit);
 }
 
-dr_schema dr_planned_schema(const dr_plan *plan, const dr_folder_plan *folder) {
+dr_schema dr_planned_schema(const dr_plan *plan, const dr_folder_plan *folder, dr_arena *arena) {
     if (plan->settings.layout == DR_LAYOUT_TENSORS) return folder->dataset->schema;
     bool states_ids = false;
     for (size_t i = 0; !states_ids && i < folder->frame_count; i++) {
@@ -41,7 +41,7 @@ dr_schema dr_planned_schema(const dr_plan *plan, const dr_folder_plan *folder) {
         states_ids =
             !frame->fault && dr_encoded_states_id(dr_path_name(frame->image), dr_original_id(frame), frame->id);
     }
-    return dr_encoded_schema(states_ids);
+    return dr_encoded_schema(states_ids, &folder->dataset->shape_layout, arena);
 }
 
 /* Gives the setting as a path from the dataset's root. */
@@ -67,6 +67,7 @@ static dr_status open_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error 
                                  .poll = plan->poll,
                                  .ignore_exif = settings->ignore_exif,
                                  .counts_surplus = plan->settings.skip_bad_frames};
+    if (!dr_shape_schema_is_empty(&plan->settings.keep)) options.keep = &plan->settings.keep;
     options.is_cut_by_config = settings->split_count > 0;
     for (size_t i = 0; i < settings->split_count; i++)
         options.is_cut_by_config &= settings->splits[i].list || settings->splits[i].frames;
@@ -190,8 +191,11 @@ dr_status dr_refuse_bad_labels(const dr_folder_plan *folder, dr_error *err) {
 }
 
 dr_status dr_plan_fill_folders(dr_plan *plan, dr_error *err) {
-    /* To find the classes every split is read, wanted or not, so that folders built in separate runs agree on them. */
-    for (size_t i = 0; !plan->settings.classes && i < plan->settings.dataset_count; i++)
+    /* To find the classes and shapes every split is read, wanted or not, so that folders built in separate runs agree
+     * on them. */
+    const dr_shape_schema *keep = &plan->settings.keep;
+    bool reads_all = !plan->settings.classes || (!dr_shape_schema_is_empty(keep) && !keep->is_survey);
+    for (size_t i = 0; reads_all && i < plan->settings.dataset_count; i++)
         DR_TRY(dr_source_load_labelled(plan->datasets[i].source, err));
     for (dr_folder_plan *folder = plan->folders.items; folder < plan->folders.items + plan->folders.count; folder++) {
         DR_TRY(dr_source_load(folder->dataset->source, folder->split, err));
@@ -207,6 +211,7 @@ dr_status dr_plan_fill_folders(dr_plan *plan, dr_error *err) {
         for (size_t k = 0; k < source->warnings.count; k++)
             dr_plan_warn(plan, "%s: %s", plan->datasets[i].settings->name, source->warnings.items[k]);
     }
+    DR_TRY(dr_plan_shapes(plan, err));
     for (size_t i = 0; i < plan->folders.count; i++) {
         DR_TRY(dr_plan_source_ids(&plan->folders.items[i], err));
         DR_TRY(dr_plan_shards(plan, &plan->folders.items[i], err));

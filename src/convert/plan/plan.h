@@ -3,7 +3,7 @@
 
 #include "convert/config/settings.h"
 #include "store/label_map.h"
-#include "store/schema.h"
+#include "store/shape_features.h"
 
 #define DR_SKIP_ADVICE "`on_error: skip` passes over bad frames"
 
@@ -13,6 +13,8 @@ typedef struct dr_dataset_plan {
     const char **wanted_names; /* For each class of the source, after `use` and `rename`. NULL if it is left out. */
     dr_frame_options frame;    /* With the class map. */
     dr_schema schema;          /* Of the tensors layout. */
+    dr_shape_schema shapes;    /* What is kept of those that it has. */
+    dr_shape_layout shape_layout;
 } dr_dataset_plan;
 
 typedef enum dr_shard_state {
@@ -87,7 +89,8 @@ static inline const char *dr_original_id(const dr_source_frame *frame) {
 /* The frame's image/source_id. */
 uint64_t dr_planned_source_id(const dr_folder_plan *folder, size_t position);
 
-dr_schema dr_planned_schema(const dr_plan *plan, const dr_folder_plan *folder);
+/* Running out of memory is marked in `arena`. */
+dr_schema dr_planned_schema(const dr_plan *plan, const dr_folder_plan *folder, dr_arena *arena);
 /* DR_ERR_DATA with the first frame whose labels are bad, if there is one. */
 dr_status dr_refuse_bad_labels(const dr_folder_plan *folder, dr_error *err);
 void dr_plan_warn(const dr_plan *plan, const char *format, ...) DR_PRINTF(2, 3);
@@ -96,6 +99,13 @@ void dr_plan_warn(const dr_plan *plan, const char *format, ...) DR_PRINTF(2, 3);
 dr_status dr_plan_select_frames(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
 dr_status dr_plan_warn_of_overlap(const dr_plan *plan, dr_error *err);
 dr_status dr_plan_classes(dr_plan *plan, dr_error *err);
+dr_status dr_plan_shapes(dr_plan *plan, dr_error *err);
+/* What follows from the dataset's `shapes`. */
+dr_status dr_plan_shape_layout(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err);
+/* The names of the shapes and attributes that the dataset has, and that are not kept. Gives their number. */
+size_t dr_unkept_names(const dr_plan *plan, const dr_dataset_plan *dataset, const char *names[DR_MOST_SCHEMA_NAMES]);
+/* Appends those, with the setting that keeps them. */
+void dr_describe_unkept(const dr_plan *plan, const dr_dataset_plan *dataset, dr_buf *out);
 dr_status dr_plan_source_ids(dr_folder_plan *folder, dr_error *err);
 /* Cuts the shards, unless that is done, and takes their fingerprints. */
 dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err);

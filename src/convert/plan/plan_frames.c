@@ -4,7 +4,6 @@
 #include "base/random.h"
 #include "convert/plan/plan.h"
 #include "image/codec.h"
-#include "source/spool.h"
 #include "text/text.h"
 
 static dr_status add_unmatched(dr_folder_plan *folder, dr_unmatched unmatched, dr_error *err) {

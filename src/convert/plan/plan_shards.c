@@ -2,7 +2,7 @@
 #include "convert/plan/fingerprint.h"
 #include "store/tensors_layout.h"
 
-enum { SHARD_BYTES = 256 * 1000 * 1000, FRAMES_PER_TASK = 256 };
+enum { SHARD_BYTES = 256 * 1000 * 1000, USUAL_MASK_BYTES = 3000, FRAMES_PER_TASK = 256 };
 
 typedef struct {
     const dr_folder_plan *folder;
@@ -59,6 +59,8 @@ static dr_status cut_shards(dr_plan *plan, dr_folder_plan *folder, const uint64_
         }
         shard->count++;
         bytes += estimate_record_bytes(plan, folder->dataset, sizes[position]);
+        if (folder->dataset->shapes.has[DR_MASKS])
+            bytes += (uint64_t)dr_planned_frame(folder, position)->box_count * USUAL_MASK_BYTES;
     }
     return dr_arena_status(&plan->arena, err);
 }

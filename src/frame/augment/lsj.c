@@ -7,6 +7,7 @@ static void read_lsj(dr_keys *keys, dr_recipe *out) {
     out->lsj = (dr_lsj_options){.scale_range = {0.1, 2}, .hflip_prob = 0.5};
     dr_key_range(keys, "scale_range", 0.01, 100, out->lsj.scale_range);
     dr_key_real(keys, "hflip_prob", 0, 1, &out->lsj.hflip_prob);
+    out->mirrors = out->lsj.hflip_prob > 0;
 }
 
 static double most_scale(const dr_recipe *recipe, const dr_sizing *sizing, const size_t source[2]) {

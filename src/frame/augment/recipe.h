@@ -15,6 +15,7 @@
 
 typedef struct dr_yolo_options {
     double mosaic, mixup, flipud, fliplr, bgr; /* Probabilities. */
+    double copy_paste;                         /* The share of the objects that could be pasted. */
     double degrees, translate, scale[2], shear, perspective;
     double hsv[3];
 } dr_yolo_options;
@@ -40,6 +41,7 @@ typedef struct dr_recipe {
     const struct dr_recipe_kind *kind; /* NULL: there is none. */
     int64_t window;                    /* The frames that partners are drawn from. 0 if it never needs any. */
     bool warps;                        /* Its layers may turn or shear. */
+    bool mirrors, pastes;              /* Whether it may. */
     union {
         dr_yolo_options yolo;
         dr_ssd_options ssd;
@@ -50,7 +52,7 @@ typedef struct dr_recipe {
 /* The pictures of one output. The first is the frame's own, and a damaged partner is NULL. */
 typedef struct dr_tiles {
     size_t count, blended_count; /* Those of the output itself, and then those of the one that is mixed in. */
-    const dr_picture *pictures[DR_MOST_LAYERS];
+    const dr_picture *pictures[DR_MOST_TILES];
 } dr_tiles;
 
 typedef struct dr_recipe_kind {

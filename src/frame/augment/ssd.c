@@ -26,7 +26,8 @@ static const dr_ssd_options defaults = {.photometric_p = 0.5,
                                         .trials = 40,
                                         .min_size = 1};
 
-static void read_keys(dr_keys *keys, dr_ssd_options *o) {
+static void read_keys(dr_keys *keys, dr_recipe *out) {
+    dr_ssd_options *o = &out->ssd;
     dr_key_real(keys, "photometric_p", 0, 1, &o->photometric_p);
     dr_key_range(keys, "brightness", 0, 100, o->brightness);
     dr_key_range(keys, "contrast", 0, 100, o->contrast);
@@ -47,17 +48,18 @@ static void read_keys(dr_keys *keys, dr_ssd_options *o) {
     dr_key_int(keys, "trials", 1, 1000, &o->trials);
     dr_key_real(keys, "hflip_prob", 0, 1, &o->hflip_prob);
     dr_key_real(keys, "min_size", DR_LEAST_SIDE, DR_MAX_SIDE, &o->min_size);
+    out->mirrors = o->hflip_prob > 0;
 }
 
 static void read_ssd(dr_keys *keys, dr_recipe *out) {
     out->ssd = defaults;
-    read_keys(keys, &out->ssd);
+    read_keys(keys, out);
 }
 
 static void read_rtdetr(dr_keys *keys, dr_recipe *out) {
     out->ssd = defaults;
     out->ssd.iou_crop_p = 0.8;
-    read_keys(keys, &out->ssd);
+    read_keys(keys, out);
 }
 
 static double most_scale(const dr_recipe *recipe, const dr_sizing *sizing, const size_t source[2]) {

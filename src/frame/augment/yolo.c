@@ -1,7 +1,9 @@
-/* The recipe of Ultralytics' YOLO: mosaic, one warp, mixup, HSV and flips. Scaling a picture to the output's size,
- * placing it in the mosaic, the warp and the flips make one matrix, so the mosaic's own canvas never exists. */
+/* The recipe of Ultralytics' YOLO: mosaic, copy-paste, one warp, mixup, HSV and flips. Scaling a picture to the
+ * output's size, placing it in the mosaic, the warp and the flips make one matrix, so the mosaic's own canvas never
+ * exists. */
 #include <math.h>
 
+#include "frame/augment/copy_paste.h"
 #include "frame/augment/recipe.h"
 #include "frame/steps/steps.h"
 
@@ -23,6 +25,7 @@ static void read_yolo(dr_keys *keys, dr_recipe *out) {
     }
     dr_key_real(keys, "mosaic", 0, 1, &o->mosaic);
     dr_key_real(keys, "mixup", 0, 1, &o->mixup);
+    dr_key_real(keys, "copy_paste", 0, 1, &o->copy_paste);
     dr_key_real(keys, "degrees", 0, 180, &o->degrees);
     dr_key_real(keys, "translate", 0, 1, &o->translate);
     dr_key_real(keys, "shear", 0, 89, &o->shear);
@@ -37,6 +40,8 @@ static void read_yolo(dr_keys *keys, dr_recipe *out) {
     dr_key_int(keys, "window", 1, MOST_WINDOW, &out->window);
     if (o->mosaic + o->mixup == 0) out->window = 0;
     out->warps = o->degrees + o->shear + o->perspective > 0;
+    out->pastes = o->copy_paste > 0;
+    out->mirrors = o->fliplr + o->flipud + o->copy_paste > 0;
 }
 
 static size_t sample_tile_count(const dr_yolo_options *o, dr_random *random) {
@@ -94,24 +99,30 @@ static dr_status add_tiles(const dr_yolo_options *o, const dr_picture *const *pi
     double scale = fmax(dr_random_between(random, o->scale[0], o->scale[1]), 1e-3);
     dr_matrix warp = dr_matrix_then(sample_warp(o, plane, output, scale, random), flips);
 
+    dr_placed_tile tiles[DR_MOSAIC_TILES];
+    size_t placed = 0;
     for (size_t i = 0; i < count; i++) {
         if (!pictures[i]) continue;
         dr_point source = point_of(pictures[i]->size), loaded = loaded_size(pictures[i], size);
         dr_point factor = {loaded.x / source.x, loaded.y / source.y};
         dr_point corner = {i % 2 ? meeting.x : meeting.x - loaded.x, i / 2 ? meeting.y : meeting.y - loaded.y};
-        dr_layer layer = {.matrix = dr_matrix_then(dr_matrix_of(factor, corner), warp),
-                          .clip = {.top = fmax(-corner.y / factor.y, 0),
-                                   .left = fmax(-corner.x / factor.x, 0),
-                                   .bottom = fmin((plane.y - corner.y) / factor.y, source.y),
-                                   .right = fmin((plane.x - corner.x) / factor.x, source.x)}};
-        dr_box_filter filter = {.least_side = nextafter(2, 3),
-                                .least_share = 0.1,
-                                .area_scale = factor.x * factor.y * scale * scale,
-                                .most_stretch = 100};
-        DR_TRY(dr_scene_take(scene, pictures[i], err));
-        DR_TRY(dr_scene_add(scene, &layer, filter, err));
+        dr_placed_tile *tile = &tiles[placed++];
+        *tile = (dr_placed_tile){.picture = pictures[i],
+                                 .layer = {.matrix = dr_matrix_of(factor, corner),
+                                           .clip = {.top = fmax(-corner.y / factor.y, 0),
+                                                    .left = fmax(-corner.x / factor.x, 0),
+                                                    .bottom = fmin((plane.y - corner.y) / factor.y, source.y),
+                                                    .right = fmin((plane.x - corner.x) / factor.x, source.x)}},
+                                 .filter = {.least_side = nextafter(2, 3),
+                                            .least_share = 0.1,
+                                            .least_share_with_outline = 0.01,
+                                            .area_scale = factor.x * factor.y * scale * scale,
+                                            .most_stretch = 100}};
+        dr_layer layer = {.matrix = dr_matrix_then(tile->layer.matrix, warp), .clip = tile->layer.clip};
+        DR_TRY(dr_scene_take(scene, tile->picture, err));
+        DR_TRY(dr_scene_add(scene, &layer, tile->filter, err));
     }
-    return DR_OK;
+    return o->copy_paste > 0 ? dr_copy_paste(tiles, placed, plane.x, o->copy_paste, warp, scene, err) : DR_OK;
 }
 
 /* Beta(32, 32), from two sums of exponential draws. */

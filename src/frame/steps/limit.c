@@ -1,7 +1,8 @@
 /* Applies the rules for frames with too many boxes, or with none. */
 #include "frame/steps/steps.h"
 
-static int largest_then_file_order(const void *first, const void *second) {
+static int largest_then_file_order(const void *first, const void *second, void *context) {
+    (void)context;
     const dr_box *a = *(dr_box *const *)first, *b = *(dr_box *const *)second;
     if (dr_box_area(a) != dr_box_area(b)) return dr_box_area(a) > dr_box_area(b) ? -1 : 1;
     return DR_COMPARE(a, b);
@@ -18,7 +19,7 @@ dr_status dr_step_limit(dr_frame *frame, const dr_frame_options *options, dr_err
         dr_frame_drop(frame, DR_DROP_OVERFLOW);
         return DR_OK;
     }
-    dr_box **sorted = dr_frame_sort_kept(frame, largest_then_file_order, &count);
+    dr_box **sorted = dr_frame_sort_kept(frame, largest_then_file_order, NULL, &count);
     if (!sorted) return dr_fail_nomem(err);
     for (size_t i = most; i < count; i++) sorted[i]->drop = DR_DROP_OVERFLOW;
     return DR_OK;

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "frame/box_form.h"
 #include "image/resize.h"
+#include "inspect/draw/batch_shapes.h"
 #include "inspect/draw/grid.h"
 #include "inspect/figures.h"
 #include "tensor/element.h"
@@ -23,6 +24,7 @@ typedef struct {
     size_t rows;
     dr_box_form form;
     objects labels, predictions;
+    dr_batch_shapes shapes;
     dr_grid grid;
     DR_LIST(dr_mark) marks;
     dr_buf copy, scratch;
@@ -72,6 +74,9 @@ static dr_status read_batch(batch_sheet *sheet, const dr_element *batch, const d
     DR_TRY(
         find_array(dr_element_find(batch, "valid"), "valid", DR_BOOL, sheet->rows, (const void **)&sheet->valid, err));
     DR_TRY(find_objects(batch, sheet->rows, false, &sheet->labels, err));
+    const char *unsuited =
+        dr_batch_shapes_find(&sheet->shapes, batch, sheet->rows, (size_t)sheet->labels.splits[sheet->rows]);
+    if (unsuited) return fail_key(unsuited, err);
     if (options->predictions) DR_TRY(find_objects(options->predictions, sheet->rows, true, &sheet->predictions, err));
     return dr_box_form_of(options->boxes ? options->boxes : "xyxy", &sheet->form, err);
 }
@@ -106,6 +111,12 @@ static dr_status draw_row(batch_sheet *sheet, size_t row, size_t cell, dr_rect *
     memcpy(whole.pixels, (const uint8_t *)sheet->images->data + row * sheet->copy.size, sheet->copy.size);
     DR_TRY(dr_grid_canvas(&sheet->grid, size, &picture, err));
     DR_TRY(dr_resize_area(whole, picture, dr_cpu_detect(), &sheet->scratch, err));
+    for (size_t k = 0; k < count_of(&sheet->labels, row); k++) {
+        size_t i = (size_t)sheet->labels.splits[row] + k;
+        dr_batch_object object = {
+            .row = row, .in_row = k, .in_batch = i, .class_number = (uint32_t)sheet->labels.labels[i]};
+        DR_TRY(dr_batch_shapes_draw(&sheet->shapes, object, size, picture, err));
+    }
     sheet->marks.count = 0;
     DR_TRY(add_marks(sheet, &sheet->labels, row, size, picture, err));
     DR_TRY(add_marks(sheet, &sheet->predictions, row, size, picture, err));
@@ -185,6 +196,7 @@ dr_status dr_batch_sheet_write(const dr_element *batch, const dr_batch_show_opti
     if (st == DR_OK) st = dr_output_write(file, sheet.copy.data, sheet.copy.size, err);
     if (st == DR_OK) st = dr_output_commit(file, err);
     dr_grid_free(&sheet.grid);
+    dr_batch_shapes_free(&sheet.shapes);
     free(sheet.marks.items);
     dr_buf_free(&sheet.copy);
     dr_buf_free(&sheet.scratch);

@@ -1,4 +1,5 @@
 /* Draws the frames that were picked into the cells of a grid. */
+#include "inspect/draw/overlay_shapes.h"
 #include "inspect/draw/sheet.h"
 
 enum { MOST_ID_BYTES = 4096 };
@@ -28,8 +29,7 @@ static dr_status start_grid(dr_contact_sheet *sheet, dr_error *err) {
 }
 
 static const char *problem_of(const dr_frame_view *view) {
-    if (dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD) || dr_has_issue(view->issues, DR_ISSUE_BAD_IMAGE))
-        return view->cause;
+    if (view->cause) return view->cause;
     if (dr_has_issue(view->issues, DR_ISSUE_NO_IMAGE)) return "the record holds no image";
     for (size_t i = 0; i < view->boxes.count; i++) {
         const dr_box *box = &view->boxes.items[i];
@@ -53,6 +53,7 @@ static dr_status draw_cell(void *context, uint64_t index, dr_frame_view *view, d
     dr_image picture;
     DR_TRY(dr_grid_canvas(&sheet->grid, view->size, &picture, err));
     DR_TRY(dr_view_draw(view, picture, err));
+    DR_TRY(dr_overlay_view_shapes(picture, view, err));
     if (sheet->options.targets) cell->targets = dr_overlay_targets(picture, view);
     drawing->marks.count = 0;
     for (size_t i = 0; i < view->boxes.count; i++) {

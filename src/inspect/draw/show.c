@@ -69,7 +69,7 @@ static dr_status make_sheet(dr_contact_sheet *sheet, const char *path, dr_output
 
 dr_status dr_records_show(const char *path, const char *output, const dr_show_options *options, dr_style style,
                           char **report, dr_error *err) {
-    dr_contact_sheet sheet = {0};
+    dr_contact_sheet sheet = {.collection.surveys_shapes = true};
     dr_output file = {0};
     dr_buf png = {0}, text = {0};
     dr_status st = dr_copy_options(&sheet.options, sizeof sheet.options, options, err);

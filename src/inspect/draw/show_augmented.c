@@ -6,11 +6,27 @@
 
 enum { USUAL_SIDE = 640 };
 
-static void write_settings(const dr_show_options *options, const dr_records_options *reading, dr_buf *out) {
+/* The shapes that all parts store. Key points that a flip could not take are left out. */
+static void write_fields(const dr_frameset *set, dr_json *json) {
+    dr_json_list(json, "fields");
+    for (size_t field = 0; field < DR_SHAPE_FIELD_COUNT; field++) {
+        bool all_have = true;
+        for (size_t i = 0; i < set->parts.count; i++) {
+            const dr_shape_schema *shapes = &set->parts.items[i]->shapes;
+            all_have &= shapes->has[field] && (field != DR_KEYPOINTS || shapes->flip_idx);
+        }
+        if (all_have) dr_json_text(json, NULL, dr_shape_field_names[field]);
+    }
+    dr_json_close(json);
+}
+
+static void write_settings(const dr_collection *c, const dr_show_options *options, dr_buf *out) {
+    const dr_records_options *reading = &c->watch.options;
     dr_json json = {.out = out};
     const uint64_t *size = options->size[0] ? options->size : (uint64_t[]){USUAL_SIDE, USUAL_SIDE};
     dr_json_map(&json, NULL);
     dr_json_text(&json, "boxes", "xyxy");
+    write_fields(c->set, &json);
     dr_json_text(&json, "channels", "rgb");
     dr_json_bool(&json, "targets", false);
     dr_json_ints(&json, "size", (int64_t[]){(int64_t)size[0], (int64_t)size[1]}, 2);
@@ -36,7 +52,7 @@ static dr_status open_load(dr_collection *c, const dr_show_options *options, dr_
         DR_TRY(
             dr_as_bad_argument(dr_json_parse(dr_bytes_of(options->augment), "augment", &c->arena, &parsed, err), err));
     dr_buf settings = {0};
-    write_settings(options, reading, &settings);
+    write_settings(c, options, &settings);
     dr_load_options loading = {.struct_size = sizeof loading,
                                .batch_size = options->count ? (int64_t)options->count : DR_USUAL_CELLS,
                                .seed = options->seed,

@@ -193,7 +193,7 @@ static bool is_flat(const description *d) {
 }
 
 static dr_status describe(description *d, const char *path, dr_error *err) {
-    DR_TRY(dr_inputs_open(path, &d->watch, NULL, &d->set, err));
+    DR_TRY(dr_inputs_open(path, &d->watch, NULL, false, &d->set, err));
     /* No stored image is decoded, so none is too large to be measured. A dataset's plan keeps its own limit. */
     d->set->options.limits.image_pixels = INT64_MAX;
     const dr_frameset *set = d->set;

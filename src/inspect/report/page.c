@@ -14,6 +14,13 @@ static void write_header(const dr_stats *stats, dr_buf *out) {
     else if (low[0])
         dr_buf_printf(out, "<p class=\"soft\">Images are %zu to %zu pixels high, and %zu to %zu wide.</p>\n", low[0],
                       high[0], low[1], high[1]);
+    const dr_tally *shapes = &stats->shapes.groups[DR_SHAPES];
+    for (size_t i = 0; i < shapes->amounts.count; i++) {
+        dr_buf_printf(out, "%s%s with ", i ? ", " : "<p class=\"soft\" id=\"shapes\">Of the boxes: ",
+                      dr_figure_count(shapes->amounts.items[i]).text);
+        dr_html_within(out, "<bdi>", shapes->names.list.items[i], "</bdi>");
+    }
+    if (shapes->amounts.count) dr_buf_puts(out, ".</p>\n");
     dr_buf_puts(out, "<div class=\"tiles\">");
     write_tile(dr_figure_count(stats->frames).text, "frames", stats->frames == 1 ? "frame" : "frames", out);
     write_tile(dr_figure_count(stats->boxes).text, "boxes", stats->boxes == 1 ? "box" : "boxes", out);

@@ -1,6 +1,7 @@
 /* A frame in the page: a small JPEG, with its boxes over it as SVG so that they stay sharp. */
 #include "frame/sizing.h"
 #include "inspect/draw/overlay.h"
+#include "inspect/draw/overlay_shapes.h"
 #include "inspect/report/page.h"
 
 enum { QUALITY = 72, MOST_DRAWN = 300, MOST_NAMED = 5, LONGEST_ID = 200, OVERLAY_SCALE = 4, RING_RADIUS = 16 };
@@ -91,8 +92,7 @@ static void write_caption(const dr_stats *stats, const dr_frame_view *view, dr_i
     if (stats->collection.set->splits.count > 1) dr_html_within(out, "", stats->splits[view->split].name, ": ");
     dr_html_text(out, dr_path_name(stats->collection.set->files.items[view->ref.file].path));
     dr_buf_printf(out, ", record&nbsp;%" PRIu64 "</span>", view->ref.number);
-    if (dr_has_issue(view->issues, DR_ISSUE_BAD_RECORD) || dr_has_issue(view->issues, DR_ISSUE_BAD_IMAGE))
-        dr_html_within(out, "<span class=\"problem\">", view->cause, "</span>");
+    if (view->cause) dr_html_within(out, "<span class=\"problem\">", view->cause, "</span>");
     bool highlights = issue < DR_ISSUE_COUNT && dr_issue_kinds[issue].is_of_boxes;
     dr_buf_puts(out, highlights ? "<span class=\"problem\">" : "<span>");
     if (highlights)
@@ -110,6 +110,7 @@ static dr_status write_picture(const dr_stats *stats, dr_frame_view *view, dr_is
     dr_size_inside(view->size, room, size);
     dr_status st = dr_image_make(&pixels, size[0], size[1], &picture, err);
     if (st == DR_OK) st = dr_view_draw(view, picture, err);
+    if (st == DR_OK) st = dr_overlay_view_shapes(picture, view, err);
     if (st == DR_OK) st = dr_jpeg_codec.encode(picture, QUALITY, &jpeg, err);
     if (st == DR_OK) {
         /* A tall picture is kept narrow, so that it does not stretch its row. */

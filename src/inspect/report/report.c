@@ -49,6 +49,11 @@ static void write_json(const dr_stats *stats, const dr_findings *findings, const
     dr_json_text(&json, "output", output);
     dr_json_count(&json, "frames", stats->frames);
     dr_json_count(&json, "boxes", stats->boxes);
+    const dr_tally *shapes = &stats->shapes.groups[DR_SHAPES];
+    dr_json_map(&json, "shapes");
+    for (size_t i = 0; i < shapes->amounts.count; i++)
+        dr_json_count(&json, shapes->names.list.items[i], shapes->amounts.items[i]);
+    dr_json_close(&json);
     write_findings(stats, findings, &json);
     write_splits(stats, &json);
     dr_json_map_block(&json, "boxes_by_class");
@@ -72,6 +77,12 @@ static void write_text(const dr_stats *stats, const dr_findings *findings, const
     dr_buf_printable(out, dr_bytes_of(output));
     dr_buf_printf(out, ": %s with %s of %s, in %s\n", DR_FRAMES(stats->frames), DR_BOXES(stats->boxes),
                   DR_CLASSES(stats->used_classes), DR_SPLITS(stats->collection.set->splits.count));
+    const dr_tally *shapes = &stats->shapes.groups[DR_SHAPES];
+    for (size_t i = 0; i < shapes->amounts.count; i++) {
+        dr_buf_printf(out, "%s%s with ", i ? ", " : "  ", dr_figure_count(shapes->amounts.items[i]).text);
+        dr_buf_printable(out, dr_bytes_of(shapes->names.list.items[i]));
+    }
+    if (shapes->amounts.count) dr_buf_puts(out, "\n");
     if (findings->count == 0) dr_buf_puts(out, "  Nothing looks wrong.\n");
     for (const dr_finding *finding = findings->items; finding < findings->items + findings->count; finding++) {
         dr_buf_printf(out, "  %-8s %s: ", dr_severity_name(finding->severity), finding->title);
@@ -92,7 +103,7 @@ static dr_status make_page(dr_stats *stats, const char *path, dr_output *output,
 
 dr_status dr_records_report(const char *path, const char *output, const dr_report_options *options, dr_style style,
                             char **report, dr_error *err) {
-    dr_stats stats = {0};
+    dr_stats stats = {.collection.surveys_shapes = true};
     dr_findings findings = {0};
     dr_output file = {0};
     dr_buf page = {0}, text = {0};

@@ -95,6 +95,7 @@ static dr_status count_boxes(dr_stats *stats, dr_split_stats *s, const dr_frame_
         const dr_box *box = &view->boxes.items[i];
         dr_class_stats *counted = &stats->classes.items[box->source_class];
         counted->boxes++;
+        dr_counts_add_shapes(&stats->shapes, &view->stored.part->shapes, dr_view_shapes_of(view, i));
         if (counted->last_frame != stats->frames) counted->frames++;
         counted->last_frame = stats->frames;
         while (s->by_class.count <= box->source_class)
@@ -119,7 +120,7 @@ static dr_status count_boxes(dr_stats *stats, dr_split_stats *s, const dr_frame_
     stats->boxes += view->boxes.count;
     stats->most_boxes = DR_MAX(stats->most_boxes, view->boxes.count);
     stats->by_box_count[DR_MIN(view->boxes.count, DR_MOST_BOXES_TOLD_APART)]++;
-    return DR_OK;
+    return dr_counts_status(&stats->shapes, err);
 }
 
 static dr_status count_image(dr_stats *stats, const dr_frame_view *view, dr_error *err) {
@@ -197,6 +198,7 @@ void dr_stats_free(dr_stats *stats) {
         dr_counts_free(&stats->splits[i].accounts);
         dr_notes_excerpt_free(&stats->splits[i].notes);
     }
+    dr_counts_free(&stats->shapes);
     free(stats->classes.items);
     free(stats->hashes.items);
     dr_frame_free(&stats->frame);

@@ -70,6 +70,7 @@ typedef struct dr_stats {
     uint64_t frames, boxes, most_boxes;
     DR_LIST(dr_class_stats) classes; /* In the end sorted by their boxes, most first. */
     size_t used_classes;
+    dr_counts shapes; /* Only its DR_SHAPES. */
     uint64_t by_box_count[DR_MOST_BOXES_TOLD_APART + 1];
     uint64_t centres[DR_CENTRE_BINS][DR_CENTRE_BINS];
     size_t smallest[2], largest[2]; /* Of the images' heights and widths. */

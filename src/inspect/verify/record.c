@@ -13,7 +13,7 @@ static const dr_verify_fault_kind fault_of_problem[DR_PROBLEM_COUNT] = {
     [DR_PROBLEM_WRONG_SIZE] = DR_FAULT_IMAGE,      [DR_PROBLEM_TURNED] = DR_FAULT_IMAGE,
     [DR_PROBLEM_OTHER_LABEL] = DR_FAULT_LABEL,     [DR_PROBLEM_OTHER_TEXT] = DR_FAULT_LABEL,
     [DR_PROBLEM_REVERSED] = DR_FAULT_BOX,          [DR_PROBLEM_NO_AREA] = DR_FAULT_BOX,
-    [DR_PROBLEM_OUTSIDE] = DR_FAULT_BOX,
+    [DR_PROBLEM_OUTSIDE] = DR_FAULT_BOX,           [DR_PROBLEM_BAD_SHAPES] = DR_FAULT_BOX,
 };
 
 static void add_note(dr_checker *c, dr_problem_kind kind) {
@@ -120,6 +120,8 @@ static dr_status check_frame(dr_checker *c, size_t step, dr_error *err) {
 dr_status dr_verify_record(dr_checker *c, const dr_record *record, bool holds_examples, dr_error *err) {
     const dr_frameset_part *part = c->run->part;
     dr_stored_frame *frame = &c->stored;
+    frame->shapes.wanted = dr_part_shapes(part);
+    frame->shapes.pngs = c->run->job->watch.options.skip_decoding ? DR_PNG_HEADERS_ONLY : DR_PNGS_ALWAYS;
     DR_TRY(dr_stored_frame_read(frame, part, record, err));
     c->seen[DR_SEEN_RECORDS] += !dr_has_problem(frame, DR_PROBLEM_BAD_SOURCE);
     if (!holds_examples && !dr_part_holds_frames(part) && dr_has_problem(frame, DR_PROBLEM_MALFORMED)) {

@@ -43,7 +43,7 @@ static dr_status verify_part(dr_verification *run, dr_error *err) {
 
 static dr_status verify(dr_verify_job *job, const char *path, dr_error *err) {
     const dr_leniency leniency = {.tell = on_bad_sidecar, .context = &job->faults};
-    DR_TRY(dr_inputs_open(path, &job->watch, &leniency, &job->set, err));
+    DR_TRY(dr_inputs_open(path, &job->watch, &leniency, true, &job->set, err));
     const dr_frameset *set = job->set;
     for (size_t i = 0; i < set->unfinished.count; i++)
         on_bad_sidecar(&job->faults, set->unfinished.items[i], DR_UNFINISHED_BUILD);

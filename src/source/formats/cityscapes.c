@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "frame/shapes/runs.h"
 #include "image/png.h"
 #include "source/claims.h"
 #include "source/search.h"
@@ -40,32 +41,35 @@ static void measure_instances(const uint16_t *ids, size_t height, size_t width, 
     }
 }
 
-static dr_status measure_image(dr_bytes file, const dr_image_header *header, extent *extents, dr_error *err) {
-    dr_decoder decoder = dr_decoder_make();
-    dr_status st = dr_decoder_borrow(&decoder, header->height * header->width * sizeof(uint16_t), err);
-    if (st == DR_OK) st = dr_libpng_decode_grey16(file, header, &decoder.memory->pixels, err);
-    if (st == DR_OK)
-        measure_instances((const uint16_t *)decoder.memory->pixels.data, header->height, header->width, extents);
-    dr_decoder_free(&decoder);
-    return st;
+static void add_mask(dr_label_sheet *sheet, const uint16_t *ids, size_t width, extent e, int value) {
+    if (!dr_sheet_meets(sheet, DR_MASKS)) return;
+    dr_buf *runs = dr_sheet_start_runs(sheet);
+    size_t start = dr_runs_start(runs);
+    int64_t length = 0;
+    bool at_ones = false;
+    for (size_t y = e.top; y < e.bottom; y++) {
+        for (size_t x = e.left; x < e.right; x++, length++) {
+            if ((ids[y * width + x] == value) == at_ones) continue;
+            dr_runs_add(runs, length);
+            length = 0;
+            at_ones = !at_ones;
+        }
+    }
+    dr_runs_add(runs, length);
+    dr_runs_finish(runs, start, (size_t[]){e.bottom - e.top, e.right - e.left}, DR_ALONG_ROWS);
+    dr_runs_place(runs, start, (dr_point){e.left, e.top});
+    dr_sheet_add_runs(sheet);
 }
 
 /* A pixel holds label id * 1000 + instance, or the bare label id in a crowd. That value serves as the box's place. */
-static dr_status parse_id_image(dr_label_sheet *sheet, dr_error *err) {
-    dr_image_header header;
-    dr_error cause;
-    dr_status st =
-        dr_image_read_header(dr_buf_bytes(&sheet->text), sheet->source->options.limits.image_pixels, &header, &cause);
-    extent *extents = st == DR_OK ? calloc(UINT16_MAX + 1, sizeof *extents) : NULL;
-    if (st == DR_OK)
-        st = extents ? measure_image(dr_buf_bytes(&sheet->text), &header, extents, &cause) : dr_fail_nomem(&cause);
-    if (st == DR_ERR_DATA) dr_sheet_fault(sheet, 0, "cannot read it as a 16-bit image of ids: %s", cause.message);
-    if (st != DR_OK) {
-        free(extents);
-        return st == DR_ERR_DATA ? DR_OK : dr_fail(err, st, "%s", cause.message);
-    }
-    sheet->declared_size[DR_DECLARED_HEIGHT] = (uint32_t)header.height;
-    sheet->declared_size[DR_DECLARED_WIDTH] = (uint32_t)header.width;
+static dr_status add_instances(dr_label_sheet *sheet, const uint16_t *ids, const dr_image_header *header,
+                               dr_error *err) {
+    extent *extents = calloc(UINT16_MAX + 1, sizeof *extents);
+    if (!extents) return dr_fail_nomem(err);
+    measure_instances(ids, header->height, header->width, extents);
+    sheet->declared_size[DR_DECLARED_HEIGHT] = (uint32_t)header->height;
+    sheet->declared_size[DR_DECLARED_WIDTH] = (uint32_t)header->width;
+    dr_status st = DR_OK;
     for (int value = FIRST_ID; st == DR_OK && value < (LAST_ID + 1) * PER_LABEL; value++) {
         int id = value < PER_LABEL ? value : value / PER_LABEL;
         extent e = extents[value];
@@ -77,13 +81,30 @@ static dr_status parse_id_image(dr_label_sheet *sheet, dr_error *err) {
                       .right = e.right,
                       .place = (uint32_t)value,
                       .flags = flags};
+        add_mask(sheet, ids, header->width, e, value);
         st = dr_sheet_add(sheet, names[id - FIRST_ID], box, err);
     }
     free(extents);
     return st;
 }
 
-static bool read_extent(const dr_value *polygon, dr_box *box) {
+static dr_status parse_id_image(dr_label_sheet *sheet, dr_error *err) {
+    dr_bytes file = dr_buf_bytes(&sheet->text);
+    dr_decoder decoder = dr_decoder_make();
+    dr_image_header header;
+    dr_error cause;
+    dr_status st = dr_image_read_header(file, sheet->source->options.limits.image_pixels, &header, &cause);
+    if (st == DR_OK) st = dr_decoder_borrow(&decoder, header.height * header.width * sizeof(uint16_t), &cause);
+    if (st == DR_OK) st = dr_libpng_decode_grey16(file, &header, &decoder.memory->pixels, &cause);
+    if (st == DR_OK) st = add_instances(sheet, (const uint16_t *)decoder.memory->pixels.data, &header, &cause);
+    dr_decoder_free(&decoder);
+    if (st == DR_ERR_DATA) dr_sheet_fault(sheet, 0, "cannot read it as a 16-bit image of ids: %s", cause.message);
+    return st == DR_OK || st == DR_ERR_DATA ? DR_OK : dr_fail(err, st, "%s", cause.message);
+}
+
+/* Leaves the points as the sheet's numbers. */
+static bool read_extent(dr_label_sheet *sheet, const dr_value *polygon, dr_box *box) {
+    dr_sheet_start_numbers(sheet);
     box->top = box->left = INFINITY;
     box->bottom = box->right = -INFINITY;
     DR_EACH(point, polygon) {
@@ -94,6 +115,8 @@ static bool read_extent(const dr_value *polygon, dr_box *box) {
         box->left = fmin(box->left, x);
         box->bottom = fmax(box->bottom, y);
         box->right = fmax(box->right, x);
+        dr_sheet_push(sheet, x);
+        dr_sheet_push(sheet, y);
     }
     return polygon && polygon->count > 0;
 }
@@ -109,9 +132,10 @@ static dr_status add_object(dr_label_sheet *sheet, const dr_value *object, uint3
             box.flags = group ? DR_BOX_CROWD : 0;
         }
     }
-    bool has_extent = read_extent(dr_value_get(object, "polygon"), &box);
+    bool has_extent = read_extent(sheet, dr_value_get(object, "polygon"), &box);
     if (!name[0] || (!has_extent && box.flags != DR_BOX_REGION))
         dr_sheet_fault(sheet, place, "it needs a `label`, and a `polygon` of [x, y] points");
+    if (box.flags != DR_BOX_REGION) dr_sheet_add_ring(sheet, place, dr_sheet_numbers(sheet));
     return dr_sheet_add(sheet, name, box, err);
 }
 

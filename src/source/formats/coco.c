@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "source/formats/shapes.h"
+#include "source/formats/coco_shapes.h"
 #include "text/json_read.h"
 #include "text/number.h"
 
@@ -19,13 +19,9 @@ typedef struct {
     const char *name; /* NULL while no category has the id. */
     uint32_t source_class;
     bool used;
+    const char **keypoint_names; /* Only where key points are kept. */
+    size_t keypoint_count;
 } category_entry;
-
-/* An annotation without a `bbox`. */
-typedef struct {
-    size_t annotation; /* How many come before it. */
-    size_t box;
-} boxless_entry;
 
 typedef struct {
     dr_source *source;
@@ -39,8 +35,9 @@ typedef struct {
     /* Until the end, a box's class_id is its number in `images`, and its source_class that in `categories`. */
     DR_LIST(dr_box) boxes;
     size_t annotations_read;
-    DR_LIST(boxless_entry) boxless;
-    size_t boxless_read; /* In the second reading. */
+    DR_LIST(size_t) boxless;         /* For each annotation without a `bbox`, how many come before it. */
+    size_t boxless_read, boxes_read; /* In the second reading. */
+    dr_label_sheet sheet;            /* For one annotation at a time. */
 } coco_reader;
 
 /* 7, 7.0 and "7" are one id. */
@@ -108,6 +105,17 @@ static dr_status take_image(coco_reader *r, size_t place, const dr_value *item, 
     return DR_OK;
 }
 
+static void take_keypoint_names(coco_reader *r, const dr_value *list, category_entry *entry) {
+    dr_arena *arena = &r->source->arena;
+    if (!list || list->count == 0 || list->count > DR_MOST_KEYPOINTS) return;
+    DR_EACH(name, list) {
+        if (!name->text[0] || strlen(name->text) > DR_MOST_NAME_BYTES) return;
+    }
+    entry->keypoint_names = (const char **)dr_arena_alloc(arena, list->count, sizeof *entry->keypoint_names);
+    if (!entry->keypoint_names) return;
+    DR_EACH(name, list) { entry->keypoint_names[entry->keypoint_count++] = dr_arena_strdup(arena, name->text); }
+}
+
 static dr_status take_category(coco_reader *r, size_t place, const dr_value *item, dr_error *err) {
     const char *id = dr_value_text_of(item, "id"), *name = dr_value_text_of(item, "name");
     uint32_t number, parent;
@@ -120,34 +128,32 @@ static dr_status take_category(coco_reader *r, size_t place, const dr_value *ite
                    ? DR_OK
                    : fail_item(r, "category", place, "an earlier category has the same id", err);
     entry->name = dr_arena_strdup(&r->source->arena, name);
+    if (dr_sheet_keeps(&r->sheet, DR_KEYPOINTS)) take_keypoint_names(r, dr_value_get(item, "keypoints"), entry);
     uint32_t *slot = DR_PUSH(&r->category_order);
     if (!slot) return dr_fail_nomem(err);
     *slot = number;
     return dr_streq(id, "0") ? DR_OK : dr_names_add(&r->parents, dr_value_text_of(item, "supercategory"), &parent, err);
 }
 
-static bool read_bbox(const dr_value *list, dr_box *box) {
-    enum { X, Y, WIDTH, HEIGHT, NUMBERS };
-    double numbers[NUMBERS] = {0}, *number = numbers;
-    if (list->kind != DR_VALUE_LIST || list->count != NUMBERS) return false;
-    DR_EACH(item, list) {
-        if (!dr_parse_finite(item->text, number++)) return false;
-    }
-    box->left = numbers[X];
-    box->top = numbers[Y];
-    box->right = numbers[X] + numbers[WIDTH];
-    box->bottom = numbers[Y] + numbers[HEIGHT];
-    return true;
+static void set_annotation_fault(coco_reader *r, image_entry *image, size_t place, const char *cause) {
+    if (image->fault) return;
+    dr_fault fault = {.file = r->file, .place = (uint32_t)place, .cause = dr_arena_strdup(&r->source->arena, cause)};
+    image->fault = dr_arena_copy(&r->source->arena, &fault, 1, sizeof fault);
 }
 
-static void set_annotation_fault(coco_reader *r, image_entry *image, size_t place, const char *cause) {
-    dr_fault fault = {.file = r->file, .place = (uint32_t)place, .cause = cause};
-    if (!image->fault) image->fault = dr_arena_copy(&r->source->arena, &fault, 1, sizeof fault);
+static dr_status read_object(coco_reader *r, const dr_value *item, dr_box *box, dr_error *err) {
+    image_entry *image = &r->images.items[box->class_id];
+    const uint32_t *size = image->frame ? r->split->frames.items[image->frame - 1].declared_size : (uint32_t[2]){0};
+    dr_sheet_clear(&r->sheet);
+    dr_coco_read_object(&r->sheet, item, size, box);
+    DR_TRY(dr_sheet_enter_shapes(r->source, &r->sheet, box, 1, err));
+    if (r->sheet.faulty) set_annotation_fault(r, image, box->place, r->sheet.fault.message);
+    return DR_OK;
 }
 
 static dr_status take_annotation(coco_reader *r, size_t place, const dr_value *item, dr_error *err) {
     uint32_t image, category;
-    double area, degrees;
+    double area;
     size_t annotation = r->annotations_read++;
     DR_TRY(image_for(r, dr_value_text_of(item, "image_id"), &image, err));
     DR_TRY(category_for(r, dr_value_text_of(item, "category_id"), &category, err));
@@ -155,8 +161,7 @@ static dr_status take_annotation(coco_reader *r, size_t place, const dr_value *i
     int64_t limit = r->source->options.limits.boxes;
     r->categories.items[category].used = true;
     if (entry->box_count == limit) {
-        if (entry->surplus == 0)
-            set_annotation_fault(r, entry, place, dr_arena_printf(&r->source->arena, DR_TOO_MANY_BOXES, limit));
+        if (entry->surplus == 0) set_annotation_fault(r, entry, place, dr_path_format(DR_TOO_MANY_BOXES, limit).text);
         entry->surplus++;
         return DR_OK;
     }
@@ -168,16 +173,10 @@ static dr_status take_annotation(coco_reader *r, size_t place, const dr_value *i
                     .flags = dr_is_set(dr_value_text_of(item, "iscrowd")) ? DR_BOX_CROWD : 0};
     if (dr_parse_finite(dr_value_text_of(item, "area"), &area) && area > 0 && area < 1e30) box->area = (float)area;
     entry->box_count++;
-    const dr_value *bbox = dr_value_get(item, "bbox");
-    if (!bbox || (bbox->kind == DR_VALUE_LIST && bbox->count == 0)) {
-        boxless_entry *boxless = DR_PUSH(&r->boxless);
-        if (!boxless) return dr_fail_nomem(err);
-        *boxless = (boxless_entry){.annotation = annotation, .box = r->boxes.count - 1};
-    } else if (!read_bbox(bbox, box)) {
-        set_annotation_fault(r, entry, place, "its `bbox` is not four finite numbers");
-    } else if (dr_parse_finite(dr_value_text_of(dr_value_get(item, "attributes"), "rotation"), &degrees)) {
-        dr_box_turn(box, degrees); /* CVAT writes the box as it was before it was turned. */
-    }
+    if (dr_coco_has_bbox(item)) return r->source->options.keep ? DR_OK : read_object(r, item, box, err);
+    size_t *boxless = DR_PUSH(&r->boxless);
+    if (!boxless) return dr_fail_nomem(err);
+    *boxless = annotation;
     return DR_OK;
 }
 
@@ -189,110 +188,47 @@ static dr_status take_item(void *context, const char *section, size_t place, con
     return dr_streq(section, "categories") ? take_category(r, place, item, err) : DR_OK;
 }
 
-static bool read_polygon(const dr_value *numbers, dr_bounds *extent) {
-    if (numbers->kind != DR_VALUE_LIST || numbers->count % 2) return false;
-    for (const dr_value *pair = numbers->first; pair; pair = pair->next->next) {
-        double x, y;
-        if (!dr_parse_finite(pair->text, &x) || !dr_parse_finite(pair->next->text, &y)) return false;
-        dr_bounds_add(extent, x, y);
-    }
-    return true;
+static bool at_boxless(const coco_reader *r) {
+    return r->boxless_read < r->boxless.count && r->boxless.items[r->boxless_read] == r->annotations_read;
 }
 
-/* Each character, less '0', has five bits of a signed number, lowest first, and a sixth that says that more follow.
- * From the fourth on, a number is the difference from the run before the last. */
-static bool read_packed_runs(const char *text, dr_mask_runs *mask) {
-    enum { BITS = 5, SIGN = 1 << (BITS - 1), MORE = 1 << BITS, MOST_BITS = 55 };
-    int64_t earlier[2] = {0};
-    for (size_t count = 0; *text; count++) {
-        int64_t run = 0;
-        int group = MORE, shift = 0;
-        for (; group & MORE; shift += BITS) {
-            group = *text++ - '0';
-            if (group < 0 || group >= 2 * MORE || shift == MOST_BITS) return false;
-            run |= (int64_t)(group % MORE) << shift;
-        }
-        if (group & SIGN) run -= (int64_t)1 << shift;
-        if (count > 2 && __builtin_add_overflow(run, earlier[count % 2], &run)) return false;
-        if (!dr_mask_add_run(mask, run)) return false;
-        earlier[count % 2] = run;
-    }
-    return true;
-}
-
-static bool read_mask(const dr_value *rle, dr_bounds *extent) {
-    const dr_value *size = dr_value_get(rle, "size"), *counts = dr_value_get(rle, "counts");
-    /* COCO's runs go down the columns, so the mask is read with its axes swapped. */
-    dr_mask_runs mask = {0};
-    if (!counts || !size || size->count != 2) return false;
-    if (!dr_parse_side(size->first->text, &mask.width) || !dr_parse_side(size->last->text, &mask.height)) return false;
-    if (!read_packed_runs(counts->text, &mask)) return false;
-    DR_EACH(count, counts) {
-        int64_t run;
-        if (!dr_parse_whole(count->text, &run) || !dr_mask_add_run(&mask, run)) return false;
-    }
-    dr_area swapped = mask.extent.edges;
-    extent->edges =
-        (dr_area){.top = swapped.left, .left = swapped.top, .bottom = swapped.right, .right = swapped.bottom};
-    return dr_mask_is_whole(&mask);
-}
-
-static bool read_segmentation(const dr_value *shape, dr_bounds *extent) {
-    if (!shape || (shape->count == 0 && !shape->text[0])) return true;
-    if (shape->kind != DR_VALUE_LIST) return read_mask(shape, extent);
-    if (shape->first->kind != DR_VALUE_LIST) return read_polygon(shape, extent);
-    DR_EACH(polygon, shape) {
-        if (!read_polygon(polygon, extent)) return false;
-    }
-    return true;
-}
-
-/* A mask that was made for a scaled copy of the image would give a box in that copy's pixels. */
-static bool is_mask_of_other_size(const coco_reader *r, const image_entry *image, const dr_value *shape) {
-    const dr_value *size = dr_value_get(shape, "size");
-    if (!size || !image->frame) return false;
-    const uint32_t *stated = r->split->frames.items[image->frame - 1].declared_size;
-    size_t axis = 0;
-    DR_EACH(item, size) {
-        uint32_t side;
-        if (stated[axis] && dr_parse_side(item->text, &side) && side != stated[axis]) return true;
-        axis++;
-    }
-    return false;
-}
-
-static bool at_boxless(void *context) {
+static bool wants_segmentation(void *context) {
     const coco_reader *r = context;
-    return r->boxless.items[r->boxless_read].annotation == r->annotations_read;
+    return at_boxless(r) || dr_sheet_keeps(&r->sheet, DR_MASKS);
 }
 
-static dr_status take_shape(void *context, const char *section, size_t place, const dr_value *item, dr_error *err) {
+static dr_status take_shapes(void *context, const char *section, size_t place, const dr_value *item, dr_error *err) {
     coco_reader *r = context;
+    bool reads_all = r->source->options.keep != NULL;
+    dr_box *box = &r->boxes.items[r->boxes_read];
+    uint32_t image;
     if (place % 4096 == 0) DR_TRY(dr_poll_check(r->source->options.poll, err));
     if (!dr_streq(section, "annotations")) return DR_OK;
-    if (at_boxless(r)) {
-        dr_box *box = &r->boxes.items[r->boxless.items[r->boxless_read++].box];
-        dr_bounds extent = {0};
-        image_entry *image = &r->images.items[box->class_id];
-        const dr_value *shape = dr_value_get(item, "segmentation");
-        if (!read_segmentation(shape, &extent))
-            set_annotation_fault(
-                r, image, place,
-                "it has no `bbox`, and its `segmentation` is neither polygons nor runs that fill their `size`");
-        else if (is_mask_of_other_size(r, image, shape))
-            set_annotation_fault(r, image, place, "it has no `bbox`, and its mask's `size` is not that of its image");
-        dr_box_set_edges(box, extent.edges);
+    DR_TRY(image_for(r, dr_value_text_of(item, "image_id"), &image, err));
+    /* An annotation beyond the limit has no box, and no later box is of its image. */
+    if (image == (uint32_t)box->class_id) {
+        if (reads_all || at_boxless(r)) DR_TRY(read_object(r, item, box, err));
+        r->boxes_read++;
     }
+    r->boxless_read += at_boxless(r);
     r->annotations_read++;
-    return r->boxless_read < r->boxless.count ? DR_OK : DR_END;
+    bool is_done = r->boxes_read == r->boxes.count || (!reads_all && r->boxless_read == r->boxless.count);
+    return is_done ? DR_END : DR_OK;
 }
 
-/* Segmentations are most of a file and come before the `bbox` that makes them needless. So the first reading skips them
- * all, and a second fetches those that are wanted. A box that gets no shape has no area, and is dropped as such. */
-static dr_status read_shapes_of_boxless(coco_reader *r, const char *path, dr_json_items items, dr_error *err) {
-    if (r->boxless.count == 0) return DR_OK;
-    items.take = take_shape;
-    items.wants_bulk = at_boxless;
+/* Segmentations are most of a file, and come before the `bbox` that may make them needless. So the first reading skips
+ * them, and a second fetches those that are wanted. By then the images' sizes and the categories are known too. */
+static dr_status read_shapes(coco_reader *r, const char *path, dr_json_items items, dr_error *err) {
+    if (r->boxes.count == 0 || (r->boxless.count == 0 && !r->source->options.keep)) return DR_OK;
+    /* A category of another size is refused with each annotation that has its points. */
+    DR_EACH_OF(category, r->categories.items, r->categories.count) {
+        if (category->used && category->keypoint_count)
+            dr_source_declare_keypoints(r->source, category->keypoint_count, category->keypoint_names);
+    }
+    items.take = take_shapes;
+    items.wants_bulk = wants_segmentation;
+    /* A parsed value takes many times the bytes of its text. */
+    if (r->source->options.keep) items.most_values = 4 * DR_MOST_RING_POINTS;
     r->annotations_read = 0;
     dr_status st = dr_json_stream(path, &items, err);
     if (st == DR_OK) return dr_fail(err, DR_ERR_CHANGED, "%s: the file changed while it was read", path);
@@ -378,7 +314,7 @@ static dr_status read_sections(coco_reader *r, dr_error *err) {
     dr_json_items items = {
         .take = take_item, .context = r, .limits = r->source->options.limits, .bulky_key = "segmentation"};
     DR_TRY(dr_json_stream(path.text, &items, err));
-    DR_TRY(read_shapes_of_boxless(r, path.text, items, err));
+    DR_TRY(read_shapes(r, path.text, items, err));
     if (has_only_shapeless(r))
         r->split->problem = dr_arena_printf(
             &r->source->arena, "%s: no annotation has a `bbox`, or a `segmentation` that gives one", path.text);
@@ -391,7 +327,8 @@ static dr_status read_sections(coco_reader *r, dr_error *err) {
 }
 
 static dr_status read_file(dr_source *source, dr_source_split *split, const char *file, dr_error *err) {
-    coco_reader r = {.source = source, .split = split, .file = file, .first_frame = split->frames.count};
+    coco_reader r = {
+        .source = source, .split = split, .file = file, .first_frame = split->frames.count, .sheet.source = source};
     dr_status st = read_sections(&r, err);
     dr_names_free(&r.image_ids);
     dr_names_free(&r.category_ids);
@@ -401,6 +338,7 @@ static dr_status read_file(dr_source *source, dr_source_split *split, const char
     free(r.category_order.items);
     free(r.boxes.items);
     free(r.boxless.items);
+    dr_sheet_free(&r.sheet);
     return st;
 }
 

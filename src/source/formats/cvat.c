@@ -1,4 +1,6 @@
 /* CVAT for images 1.1: one XML file with the labels under <meta>, and an <image> with its shapes for each frame. */
+#include "frame/shapes/runs.h"
+#include "source/formats/point_groups.h"
 #include "source/formats/shapes.h"
 #include "source/formats/subsets.h"
 #include "source/label_files.h"
@@ -20,6 +22,11 @@ typedef struct {
     dr_buf label;         /* The name of the open <label>. */
     bool label_is_point;  /* Of a skeleton, and so no class. */
     dr_label_sheet sheet; /* The open <image>. */
+    dr_point_groups groups;
+    enum { IN_NO_SHAPE, IN_OBJECT, IN_SKELETON } open_shape;
+    dr_loose_points skeleton;
+    dr_bounds skeleton_extent;
+    dr_buf attribute; /* The name of the open <attribute>. */
 } cvat_reader;
 
 /* Whether a file's first bytes, as UTF-8 without a BOM, are CVAT's. The video format is claimed too, to be named. */
@@ -66,50 +73,105 @@ static void read_box(dr_label_sheet *sheet, const dr_xml_tag *tag, dr_box *box) 
     box->top = number_of(sheet, tag, "ytl");
     box->right = number_of(sheet, tag, "xbr");
     box->bottom = number_of(sheet, tag, "ybr");
-    dr_box_turn(box, rotation_of(sheet, tag));
+    dr_sheet_turn_box(sheet, box, rotation_of(sheet, tag));
 }
 
 static void read_ellipse(dr_label_sheet *sheet, const dr_xml_tag *tag, dr_box *box) {
     double x = number_of(sheet, tag, "cx"), y = number_of(sheet, tag, "cy");
     double across = number_of(sheet, tag, "rx"), down = number_of(sheet, tag, "ry");
     dr_box_set_edges(box, (dr_area){.top = y - down, .left = x - across, .bottom = y + down, .right = x + across});
-    dr_box_turn_ellipse(box, rotation_of(sheet, tag));
+    double degrees = rotation_of(sheet, tag);
+    dr_sheet_add_ellipse(sheet, tag->line, dr_box_edges(box), degrees);
+    dr_box_turn_ellipse(box, degrees);
 }
 
-static void read_polygon(dr_label_sheet *sheet, const dr_xml_tag *tag, dr_box *box) {
+/* Leaves them as the sheet's numbers. */
+static dr_area read_points(dr_label_sheet *sheet, const dr_xml_tag *tag) {
     dr_bounds extent = {0};
+    dr_sheet_start_numbers(sheet);
     for (char *rest = copy_attribute(sheet, tag, "points"); rest;) {
         char *point = next_piece(&rest, ";");
         double x, y;
         if (!point[0] && extent.has_points) continue;
         if (!dr_parse_finite(next_piece(&point, ","), &x) || !point || !dr_parse_finite(dr_trim(point), &y)) {
-            dr_sheet_fault(sheet, tag->line, "the polygon's `points` are not finite numbers in the form x,y;x,y");
-            return;
+            dr_sheet_fault(sheet, tag->line, "the %s's `points` are not finite numbers in the form x,y;x,y",
+                           is(tag, "polygon") ? "polygon" : "skeleton");
+            return (dr_area){0};
         }
         dr_bounds_add(&extent, x, y);
+        dr_sheet_push(sheet, x);
+        dr_sheet_push(sheet, y);
     }
-    dr_box_set_edges(box, extent.edges);
+    return extent.edges;
+}
+
+static void read_polygon(dr_label_sheet *sheet, const dr_xml_tag *tag, dr_box *box) {
+    dr_box_set_edges(box, read_points(sheet, tag));
+    dr_sheet_add_ring(sheet, tag->line, dr_sheet_numbers(sheet));
 }
 
 static void read_mask(dr_label_sheet *sheet, const dr_xml_tag *tag, dr_box *box) {
-    double left = number_of(sheet, tag, "left"), top = number_of(sheet, tag, "top");
-    dr_mask_runs mask = {0};
-    mask.width = side_of(sheet, tag, "width");
-    mask.height = side_of(sheet, tag, "height");
+    dr_point corner;
+    size_t size[2];
+    corner.x = number_of(sheet, tag, "left");
+    corner.y = number_of(sheet, tag, "top");
+    size[1] = side_of(sheet, tag, "width");
+    size[0] = side_of(sheet, tag, "height");
+    dr_buf *runs = dr_sheet_start_runs(sheet);
+    size_t start = dr_runs_start(runs);
     bool fits = true;
     for (char *rest = copy_attribute(sheet, tag, "rle"); rest && fits;) {
         int64_t run;
-        fits = dr_parse_whole(next_piece(&rest, ","), &run) && dr_mask_add_run(&mask, run);
+        fits = dr_parse_whole(next_piece(&rest, ","), &run) && dr_runs_add(runs, run);
     }
-    if (!fits || !dr_mask_is_whole(&mask))
-        dr_sheet_fault(sheet, tag->line,
-                       "the mask's `rle` is not runs that add up to its %" PRIu32 "x%" PRIu32 " pixels", mask.width,
-                       mask.height);
-    box->left = left + mask.extent.edges.left;
-    box->top = top + mask.extent.edges.top;
-    box->right = left + mask.extent.edges.right;
-    box->bottom = top + mask.extent.edges.bottom;
+    if (!fits || !dr_runs_finish(runs, start, size, DR_ALONG_ROWS)) {
+        dr_sheet_fault(sheet, tag->line, "the mask's `rle` is not runs that add up to its %zux%zu pixels", size[1],
+                       size[0]);
+        return;
+    }
+    dr_runs_place(runs, start, corner);
+    dr_box_set_edges(box, dr_sheet_add_runs(sheet));
 }
+
+/* CVAT writes 0 for no group. */
+static const char *group_of(const dr_xml_tag *tag) {
+    const char *group = dr_xml_attribute(tag, "group_id");
+    return dr_streq(group, "0") ? "" : group;
+}
+
+static const char *label_of(dr_label_sheet *sheet, const dr_xml_tag *tag) {
+    const char *label = dr_trim(copy_attribute(sheet, tag, "label"));
+    if (!label[0]) dr_sheet_fault(sheet, tag->line, "the <%s> has no `label`", tag->name);
+    return label;
+}
+
+/* ---- Skeletons */
+
+static dr_status start_skeleton(cvat_reader *r, const dr_xml_tag *tag, dr_error *err) {
+    r->open_shape = IN_SKELETON;
+    r->skeleton_extent = (dr_bounds){0};
+    r->skeleton = (dr_loose_points){.group = dr_arena_strdup(&r->groups.texts, group_of(tag)),
+                                    .label = dr_arena_strdup(&r->groups.texts, label_of(&r->sheet, tag)),
+                                    .box.place = tag->line,
+                                    .first = r->sheet.shapes.list.count};
+    return dr_buf_status(&r->sheet.scratch, err);
+}
+
+static dr_status add_skeleton_point(cvat_reader *r, const dr_xml_tag *tag, dr_error *err) {
+    dr_label_sheet *sheet = &r->sheet;
+    int visibility = dr_is_set(dr_xml_attribute(tag, "occluded")) ? DR_HIDDEN : DR_VISIBLE;
+    dr_area at = {0};
+    if (dr_is_set(dr_xml_attribute(tag, "outside"))) {
+        visibility = 0;
+    } else {
+        at = read_points(sheet, tag);
+        dr_bounds_add(&r->skeleton_extent, at.left, at.top);
+    }
+    dr_sheet_add_named_keypoint(sheet, tag->line, label_of(sheet, tag), (dr_point){at.left, at.top}, visibility);
+    return dr_buf_status(&sheet->scratch, err);
+}
+
+/* ---- Images */
 
 static dr_status add_shape(cvat_reader *r, const dr_xml_tag *tag, dr_error *err) {
     dr_label_sheet *sheet = &r->sheet;
@@ -122,15 +184,49 @@ static dr_status add_shape(cvat_reader *r, const dr_xml_tag *tag, dr_error *err)
         read_polygon(sheet, tag, &box);
     } else if (is(tag, "mask")) {
         read_mask(sheet, tag, &box);
+    } else if (is(tag, "skeleton") && dr_sheet_meets(sheet, DR_KEYPOINTS) &&
+               dr_sheet_is_asked_for(sheet, DR_KEYPOINTS)) {
+        return start_skeleton(r, tag, err);
     } else {
         const char *cause = dr_arena_printf(&r->source->arena, "a <%.80s> gives no box", tag->name);
         dr_fault where = {.file = r->file, .place = tag->line, .cause = cause};
         return dr_split_add_unmatched(r->split, is(tag, "tag") ? "tags" : "shapes_without_box", 1, where, err);
     }
-    const char *label = dr_trim(copy_attribute(sheet, tag, "label"));
+    r->open_shape = IN_OBJECT;
+    const char *occluded = dr_xml_attribute(tag, "occluded");
+    if (occluded[0]) dr_sheet_parse_attribute(sheet, tag->line, "occluded", &occluded, 1, true);
+    DR_TRY(dr_point_groups_add_object(&r->groups, sheet, group_of(tag), err));
+    const char *label = label_of(sheet, tag);
     DR_TRY(dr_buf_status(&sheet->scratch, err));
-    if (!label[0]) dr_sheet_fault(sheet, tag->line, "the <%s> has no `label`", tag->name);
     return dr_sheet_add(sheet, label, box, err);
+}
+
+static dr_status start_inside_shape(cvat_reader *r, const dr_xml_tag *tag, dr_error *err) {
+    if (r->open_shape == IN_SKELETON && is(tag, "points")) return add_skeleton_point(r, tag, err);
+    dr_buf_clear(&r->attribute);
+    dr_buf_puts(&r->attribute, dr_xml_attribute(tag, "name"));
+    return dr_buf_status(&r->attribute, err);
+}
+
+static void add_attribute(cvat_reader *r, const dr_xml_tag *tag) {
+    dr_label_sheet *sheet = &r->sheet;
+    size_t first = sheet->shapes.list.count;
+    dr_sheet_add_own_attribute(sheet, tag->line, dr_buf_text(&r->attribute), dr_trim(tag->text));
+    dr_sheet_give_shapes(sheet, first, sheet->shapes.list.count, sheet->boxes.count - 1);
+}
+
+static dr_status finish_shape(cvat_reader *r, dr_error *err) {
+    bool is_skeleton = r->open_shape == IN_SKELETON;
+    r->open_shape = IN_NO_SHAPE;
+    dr_box_set_edges(&r->skeleton.box, r->skeleton_extent.edges);
+    return is_skeleton ? dr_point_groups_add_points(&r->groups, &r->sheet, r->skeleton, err) : DR_OK;
+}
+
+static dr_status finish_image(cvat_reader *r, dr_error *err) {
+    r->in_frame = false;
+    DR_TRY(dr_point_groups_finish(&r->groups, &r->sheet, err));
+    dr_point_groups_free(&r->groups);
+    return dr_sheet_enter(r->source, &r->split->frames.items[r->split->frames.count - 1], &r->sheet, err);
 }
 
 static dr_status start_image(cvat_reader *r, const dr_xml_tag *tag, dr_error *err) {
@@ -164,6 +260,7 @@ static dr_status on_start(void *context, const dr_xml_tag *tag, dr_error *err) {
         return dr_fail(err, DR_ERR_DATA, "not a CVAT file: its root is not <annotations>");
     if (tag->depth == SECTION_DEPTH) return start_section(r, tag, err);
     if (tag->depth == SHAPE_DEPTH && r->in_frame) return add_shape(r, tag, err);
+    if (tag->depth == SHAPE_DEPTH + 1 && r->open_shape != IN_NO_SHAPE) return start_inside_shape(r, tag, err);
     if (tag->depth == LABEL_DEPTH && r->in_meta && r->split && is(tag, "label")) {
         r->in_label = true;
         r->label_is_point = false;
@@ -177,7 +274,11 @@ static dr_status declare_label(cvat_reader *r, dr_error *err) {
     uint32_t number;
     DR_TRY(dr_buf_status(&r->label, err));
     if (r->label.size > DR_MOST_NAME_BYTES) return dr_fail(err, DR_ERR_DATA, DR_NAME_TOO_LONG);
-    return name[0] && !r->label_is_point ? dr_source_declare_class(r->source, name, -1, &number, err) : DR_OK;
+    if (!name[0]) return DR_OK;
+    if (!r->label_is_point) return dr_source_declare_class(r->source, name, -1, &number, err);
+    dr_names *points = &r->source->keypoint_names;
+    bool is_wanted = dr_sheet_is_asked_for(&r->sheet, DR_KEYPOINTS) && points->list.count < DR_MOST_KEYPOINTS;
+    return is_wanted ? dr_names_add(points, name, &number, err) : DR_OK;
 }
 
 static dr_status on_end(void *context, const dr_xml_tag *tag, dr_error *err) {
@@ -189,9 +290,12 @@ static dr_status on_end(void *context, const dr_xml_tag *tag, dr_error *err) {
     } else if (r->in_label && tag->depth == LABEL_DEPTH) {
         r->in_label = false;
         return declare_label(r, err);
+    } else if (r->open_shape != IN_NO_SHAPE && tag->depth == SHAPE_DEPTH + 1 && is(tag, "attribute")) {
+        add_attribute(r, tag);
+    } else if (r->in_frame && tag->depth == SHAPE_DEPTH) {
+        return finish_shape(r, err);
     } else if (r->in_frame && tag->depth == SECTION_DEPTH) {
-        r->in_frame = false;
-        return dr_sheet_enter(r->source, &r->split->frames.items[r->split->frames.count - 1], &r->sheet, err);
+        return finish_image(r, err);
     }
     return DR_OK;
 }
@@ -210,6 +314,8 @@ static dr_status parse_file(cvat_reader *r, dr_error *err) {
     if (st == DR_ERR_DATA) st = dr_fail_within(err, st, "%s:%" PRIu32, path.text, DR_MAX(line, 1));
     dr_sheet_free(&r->sheet);
     dr_buf_free(&r->label);
+    dr_buf_free(&r->attribute);
+    dr_point_groups_free(&r->groups);
     return st;
 }
 

@@ -84,6 +84,7 @@ static dr_status add_row(dr_label_sheet *sheet, char *line, uint32_t place, dr_e
     if (text && (!dr_parse_whole(text, &difficulty) || difficulty < 0 || difficulty > 2))
         dr_sheet_fault(sheet, place, "the difficulty, after the class name, is '%.80s' and not 0, 1 or 2", text);
     if (difficulty) box.flags = DR_BOX_DIFFICULT;
+    dr_sheet_add_corners(sheet, place, (dr_numbers){numbers, COORDINATES});
     return dr_sheet_add(sheet, row.fields[CLASS], box, err);
 }
 

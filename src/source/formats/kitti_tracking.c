@@ -11,7 +11,7 @@ typedef struct {
     uint32_t line;
     uint32_t surplus; /* The rows of this frame that follow it, once the frame is over the limit. */
     bool claimed;
-    char *rest; /* From the class name on. */
+    char *rest; /* From the track on. */
 } label_row;
 
 typedef struct {
@@ -83,7 +83,6 @@ static dr_status read_rows(sequence_reader *reader, const char *file, dr_error *
     int64_t run = 0; /* Rows of one frame in a row. */
     for (char *text; (text = dr_lines_next(&lines));) {
         const char *number = dr_field_next(&text);
-        dr_field_next(&text); /* The track. */
         int64_t frame = -1;
         /* Nobody can tell which frame such a row belongs to, so none of the sequence's frames is known to be whole. */
         if (!dr_parse_int(number, &frame))
@@ -114,6 +113,12 @@ static size_t first_row_of(const sequence_reader *reader, int64_t frame) {
     return low;
 }
 
+static dr_status add_row(dr_label_sheet *sheet, label_row *row, dr_error *err) {
+    const char *track = dr_field_next(&row->rest);
+    if (track) dr_sheet_parse_attribute(sheet, row->line, "track_id", &track, 1, true);
+    return dr_kitti_add_row(sheet, row->rest, row->line, 2, err);
+}
+
 static dr_status label_frame(dr_source *source, dr_source_frame *frame, sequence_reader *reader, dr_error *err) {
     int64_t number;
     if (!dr_parse_int(dr_path_name(frame->id), &number)) {
@@ -132,7 +137,7 @@ static dr_status label_frame(dr_source *source, dr_source_frame *frame, sequence
             return DR_OK;
         }
         row->claimed = true;
-        if (!dr_sheet_is_full(&reader->frame)) DR_TRY(dr_kitti_add_row(&reader->frame, row->rest, row->line, 2, err));
+        if (!dr_sheet_is_full(&reader->frame)) DR_TRY(add_row(&reader->frame, row, err));
         reader->frame.surplus += row->surplus;
     }
     return dr_sheet_enter(source, frame, &reader->frame, err);

@@ -3,7 +3,11 @@
 
 #include <math.h>
 
+#include "frame/shapes/runs.h"
+#include "image/png_mask.h"
+#include "source/formats/point_groups.h"
 #include "source/formats/shapes.h"
+#include "text/base64.h"
 #include "text/json_read.h"
 #include "text/number.h"
 
@@ -29,16 +33,17 @@ static bool claims(const char *start) {
 
 /* ---- Shapes */
 
-typedef enum { POLYGON, CORNERS, CIRCLE, MASK, NO_AREA, UNKNOWN } shape_kind;
+typedef enum { POLYGON, RECTANGLE, CORNERS, CIRCLE, MASK, POINT, NO_AREA, UNKNOWN } shape_kind;
 
 static shape_kind kind_of(const char *type) {
     static const struct {
         const char *type;
         shape_kind kind;
-    } kinds[] = {{"", POLYGON},         {"polygon", POLYGON},  {"rectangle", CORNERS}, {"oriented_rectangle", CORNERS},
-                 {"rotation", CORNERS}, /* X-AnyLabeling's word for an oriented rectangle. */
-                 {"circle", CIRCLE},    {"mask", MASK},        {"point", NO_AREA},     {"points", NO_AREA},
-                 {"line", NO_AREA},     {"linestrip", NO_AREA}};
+    } kinds[] = {
+        {"", POLYGON},         {"polygon", POLYGON},  {"rectangle", RECTANGLE}, {"oriented_rectangle", CORNERS},
+        {"rotation", CORNERS}, /* X-AnyLabeling's word for an oriented rectangle. */
+        {"circle", CIRCLE},    {"mask", MASK},        {"point", POINT},         {"points", NO_AREA},
+        {"line", NO_AREA},     {"linestrip", NO_AREA}};
     for (size_t i = 0; i < DR_COUNT(kinds); i++)
         if (dr_equal_nocase(type, kinds[i].type)) return kinds[i].kind;
     return UNKNOWN;
@@ -53,6 +58,8 @@ static void add_point(dr_label_sheet *sheet, const dr_value *point, uint32_t pla
         dr_sheet_fault(sheet, place, "each of its `points` must be [x, y]");
     }
     dr_bounds_add(extent, x, y);
+    dr_sheet_push(sheet, x);
+    dr_sheet_push(sheet, y);
 }
 
 /* A shape that encloses nothing stays its first point, which is later dropped and counted as having no area. */
@@ -69,9 +76,10 @@ static dr_area read_extent(dr_label_sheet *sheet, const dr_value *shape, uint32_
     dr_bounds extent = {0};
     add_point(sheet, points->first, place, &extent);
     dr_area first = extent.edges;
+    dr_sheet_start_numbers(sheet);
     DR_EACH(point, points) add_point(sheet, point, place, &extent);
     dr_area box = extent.edges;
-    if (kind == NO_AREA || (kind == POLYGON && points->count < 3)) return first;
+    if (kind == POINT || kind == NO_AREA || (kind == POLYGON && points->count < 3)) return first;
     if (kind == CIRCLE) { /* The centre, and a point on the rim. */
         double radius = hypot(box.right - box.left, box.bottom - box.top);
         box.top = first.top - radius;
@@ -87,16 +95,61 @@ static dr_area read_extent(dr_label_sheet *sheet, const dr_value *shape, uint32_
     return box;
 }
 
+/* Its PNG covers just its own rectangle. */
+static dr_status add_mask(dr_label_sheet *sheet, const dr_value *shape, const dr_box *box, dr_error *err) {
+    dr_buf file = {0};
+    dr_image_header header;
+    dr_error cause;
+    if (!dr_sheet_meets(sheet, DR_MASKS)) return DR_OK;
+    dr_status st = dr_base64_decode(dr_value_text_of(shape, "mask"), &file, &cause);
+    if (st == DR_OK)
+        st = dr_png_mask_read_header(dr_buf_bytes(&file), sheet->source->options.limits.image_pixels, &header, &cause);
+    /* LabelMe's own tools differ by a pixel in whether the second corner belongs to it. */
+    if (st == DR_OK && (fabs((double)header.height - (box->bottom - box->top)) > 1 ||
+                        fabs((double)header.width - (box->right - box->left)) > 1))
+        st = dr_fail(&cause, DR_ERR_DATA, "it is %zux%zu, but its `points` span %gx%g", header.width, header.height,
+                     box->right - box->left, box->bottom - box->top);
+    if (st == DR_OK) st = dr_png_mask_decode(dr_buf_bytes(&file), &header, &sheet->scratch, &cause);
+    dr_buf_free(&file);
+    if (st == DR_ERR_DATA) dr_sheet_shape_fault(sheet, box->place, "its `mask`: %s", cause.message);
+    if (st != DR_OK) return st == DR_ERR_DATA ? DR_OK : dr_fail(err, st, "%s", cause.message);
+    dr_buf *runs = dr_sheet_start_runs(sheet);
+    dr_runs_of_pixels(sheet->scratch.data, (size_t[]){header.height, header.width}, runs);
+    dr_runs_place(runs, 0, (dr_point){box->left, box->top});
+    dr_sheet_add_runs(sheet);
+    return DR_OK;
+}
+
+/* The sheet's numbers are the shape's points. */
+static dr_status add_outline(dr_label_sheet *sheet, const dr_value *shape, const dr_box *box, dr_error *err) {
+    shape_kind kind = kind_of(dr_value_text_of(shape, "shape_type"));
+    double upright[2 * DR_CORNER_COUNT];
+    dr_numbers points = dr_sheet_numbers(sheet);
+    if (kind == MASK) return add_mask(sheet, shape, box, err);
+    if (kind == CIRCLE) dr_sheet_add_ellipse(sheet, box->place, dr_box_edges(box), 0);
+    if (kind == CORNERS) dr_sheet_add_corners(sheet, box->place, points);
+    if (kind == RECTANGLE) {
+        dr_corners_of(dr_box_edges(box), 0, upright);
+        points = (dr_numbers){upright, DR_COUNT(upright)};
+    }
+    /* LabelMe fills rectangles when it makes masks. */
+    if (kind == POLYGON || (kind != CIRCLE && dr_sheet_is_asked_for(sheet, DR_MASKS)))
+        dr_sheet_add_ring(sheet, box->place, points);
+    return DR_OK;
+}
+
 /* ---- The file */
 
 typedef struct {
     dr_label_sheet *sheet;
     bool has_shapes;
     dr_names groups; /* By id and label, each with the index of its box as a size_t. */
+    dr_point_groups points;
 } labelme_reader;
 
 /* Adds the box, unless its group has one already, which then grows. */
-static dr_status add_to_group(labelme_reader *r, const char *group, const char *label, dr_box box, dr_error *err) {
+static dr_status add_to_group(labelme_reader *r, const char *group, const char *label, dr_box box, size_t first_shape,
+                              dr_error *err) {
     dr_label_sheet *sheet = r->sheet;
     size_t known = r->groups.list.count;
     uint32_t number;
@@ -108,18 +161,32 @@ static dr_status add_to_group(labelme_reader *r, const char *group, const char *
     size_t *index = dr_name_value(r->groups.list.items[number]);
     if (number == known) {
         *index = sheet->boxes.count;
+        DR_TRY(dr_point_groups_add_object(&r->points, sheet, group, err));
         return dr_sheet_add(sheet, label, box, err);
     }
     /* A group beyond the limit has no box. */
     if (*index >= sheet->boxes.count) return DR_OK;
     dr_box *whole = &sheet->boxes.items[*index];
-    dr_bounds extent = {0};
-    dr_bounds_add(&extent, whole->left, whole->top);
-    dr_bounds_add(&extent, whole->right, whole->bottom);
-    dr_bounds_add(&extent, box.left, box.top);
-    dr_bounds_add(&extent, box.right, box.bottom);
-    dr_box_set_edges(whole, extent.edges);
+    dr_box_set_edges(whole, dr_area_union(dr_box_edges(whole), dr_box_edges(&box)));
+    dr_sheet_give_shapes(sheet, first_shape, sheet->shapes.list.count, *index);
     return DR_OK;
+}
+
+static dr_status add_shape(labelme_reader *r, const dr_value *shape, const char *label, const char *group, dr_box box,
+                           dr_error *err) {
+    dr_label_sheet *sheet = r->sheet;
+    size_t first = sheet->shapes.list.count;
+    bool is_keypoint = group[0] && kind_of(dr_value_text_of(shape, "shape_type")) == POINT;
+    if (is_keypoint && dr_sheet_meets(sheet, DR_KEYPOINTS) && dr_sheet_is_asked_for(sheet, DR_KEYPOINTS)) {
+        dr_sheet_add_named_keypoint(sheet, box.place, label, (dr_point){box.left, box.top}, DR_VISIBLE);
+        dr_loose_points point = {.group = group, .label = label, .box = box, .first = first};
+        return dr_point_groups_add_points(&r->points, sheet, point, err);
+    }
+    if (!(dr_box_area(&box) > 0)) return dr_sheet_add(sheet, label, box, err);
+    if (!(box.flags & DR_BOX_REGION)) DR_TRY(add_outline(sheet, shape, &box, err));
+    dr_sheet_add_own_attributes(sheet, box.place, dr_value_get(shape, "flags"));
+    dr_sheet_add_own_attributes(sheet, box.place, dr_value_get(shape, "attributes"));
+    return group[0] ? add_to_group(r, group, label, box, first, err) : dr_sheet_add(sheet, label, box, err);
 }
 
 static dr_status take_shape(void *context, const char *section, size_t place, const dr_value *shape, dr_error *err) {
@@ -131,8 +198,7 @@ static dr_status take_shape(void *context, const char *section, size_t place, co
     dr_box_set_edges(&box, read_extent(r->sheet, shape, box.place));
     if (dr_equal_nocase(label, "__ignore__")) box.flags |= DR_BOX_REGION;
     if (dr_is_set(dr_value_text_of(shape, "difficult"))) box.flags |= DR_BOX_DIFFICULT;
-    bool joins = group[0] && dr_box_area(&box) > 0;
-    DR_TRY(joins ? add_to_group(r, group, label, box, err) : dr_sheet_add(r->sheet, label, box, err));
+    DR_TRY(add_shape(r, shape, label, group, box, err));
     return dr_sheet_is_full(r->sheet) ? DR_END : DR_OK;
 }
 
@@ -173,6 +239,8 @@ static dr_status parse(dr_label_sheet *sheet, const void *context, dr_error *err
         blank_image_data((char *)dr_buf_text(&sheet->text));
         st = dr_json_stream_text(dr_buf_bytes(&sheet->text), "", &items, &cause);
     }
+    if (st == DR_OK) st = dr_point_groups_finish(&r.points, sheet, &cause);
+    dr_point_groups_free(&r.points);
     dr_names_free(&r.groups);
     if (st != DR_OK && st != DR_END && st != DR_ERR_DATA) return dr_fail(err, st, "%s", cause.message);
     /* The fault names the file, so the JSON reader was given no name to put before its ":25: ". */

@@ -1,4 +1,4 @@
-/* Extents of polygons, masks and turned shapes. */
+/* Extents of polygons and turned shapes. */
 #include "source/formats/shapes.h"
 
 #include <math.h>
@@ -11,29 +11,6 @@ void dr_bounds_add(dr_bounds *extent, double x, double y) {
     edges->left = fmin(edges->left, x);
     edges->bottom = fmax(edges->bottom, y);
     edges->right = fmax(edges->right, x);
-}
-
-void dr_box_set_edges(dr_box *box, dr_area edges) {
-    box->top = edges.top;
-    box->left = edges.left;
-    box->bottom = edges.bottom;
-    box->right = edges.right;
-}
-
-bool dr_mask_add_run(dr_mask_runs *mask, int64_t length) {
-    uint64_t width = mask->width, first = mask->position;
-    if (length < 0 || (uint64_t)length > width * mask->height - first) return false;
-    mask->position += (uint64_t)length;
-    if (mask->at_ones && length > 0) {
-        uint64_t last = mask->position - 1, top = first / width, bottom = last / width;
-        /* A run that goes on in the next row touches both sides. */
-        uint64_t left = top == bottom ? first % width : 0;
-        uint64_t right = top == bottom ? last % width : width - 1;
-        dr_bounds_add(&mask->extent, (double)left, (double)top);
-        dr_bounds_add(&mask->extent, (double)right + 1, (double)bottom + 1);
-    }
-    mask->at_ones = !mask->at_ones;
-    return true;
 }
 
 /* `combine` gives the length along an axis from what the shape's width and height each bring to it. */

@@ -1,7 +1,6 @@
 /* Parses one Pascal VOC annotation file. */
 #include "source/formats/voc.h"
 
-#include "source/formats/shapes.h"
 #include "text/number.h"
 #include "text/xml_read.h"
 
@@ -21,6 +20,8 @@ typedef enum {
     XMIN,
     YMAX,
     XMAX,
+    TRUNCATED,
+    OCCLUDED,
     ATTRIBUTES,
     ATTRIBUTE,
     ATTRIBUTE_NAME,
@@ -46,6 +47,8 @@ static const struct {
     [XMIN] = {BNDBOX, "xmin"},
     [YMAX] = {BNDBOX, "ymax"},
     [XMAX] = {BNDBOX, "xmax"},
+    [TRUNCATED] = {OBJECT, "truncated"},
+    [OCCLUDED] = {OBJECT, "occluded"},
     [ATTRIBUTES] = {OBJECT, "attributes"},
     [ATTRIBUTE] = {ATTRIBUTES, "attribute"},
     [ATTRIBUTE_NAME] = {ATTRIBUTE, "name"},
@@ -60,10 +63,7 @@ typedef struct {
     dr_box box;
     double degrees;
     uint32_t seen; /* A bit for each element met in this object. */
-    struct attribute {
-        bool is_rotation;
-        double value;
-    } attribute;
+    dr_buf attribute_name, attribute_value;
 } voc_reader;
 
 static dr_status on_start(void *context, const dr_xml_tag *tag, dr_error *err) {
@@ -84,7 +84,7 @@ static dr_status on_start(void *context, const dr_xml_tag *tag, dr_error *err) {
         r->degrees = 0;
         r->seen = 0;
     }
-    if (found == ATTRIBUTE) r->attribute = (struct attribute){0};
+    if (found == ATTRIBUTE) r->attribute_name.size = r->attribute_value.size = 0;
     if (found > OBJECT && found <= XMAX && r->seen >> found & 1)
         dr_sheet_fault(r->sheet, tag->line, "the object has a second <%s>", elements[found].tag);
     r->seen |= 1u << found;
@@ -103,9 +103,19 @@ static dr_status finish_object(voc_reader *r, dr_error *err) {
         r->box.top -= 1;
         r->box.flags |= DR_BOX_FROM_ONE;
     }
-    dr_box_turn(&r->box, r->degrees);
+    dr_sheet_turn_box(r->sheet, &r->box, r->degrees);
     DR_TRY(dr_sheet_add(r->sheet, dr_buf_text(&r->name), r->box, err));
     return dr_sheet_is_full(r->sheet) ? DR_END : DR_OK;
+}
+
+static dr_status finish_attribute(voc_reader *r, uint32_t line, dr_error *err) {
+    const char *name = dr_buf_text(&r->attribute_name), *value = dr_buf_text(&r->attribute_value);
+    /* CVAT's own rotation is a number. Anything else is an attribute that a user made up. */
+    if (!dr_streq(name, "rotation"))
+        dr_sheet_add_own_attribute(r->sheet, line, name, value);
+    else if (!dr_parse_finite(value, &r->degrees))
+        r->degrees = 0;
+    return r->attribute_name.failed || r->attribute_value.failed ? dr_fail_nomem(err) : DR_OK;
 }
 
 static dr_status on_end(void *context, const dr_xml_tag *tag, dr_error *err) {
@@ -139,14 +149,14 @@ static dr_status on_end(void *context, const dr_xml_tag *tag, dr_error *err) {
     case XMIN:
     case YMAX:
     case XMAX: dr_sheet_number(sheet, tag->line, elements[closed].tag, text, edges[closed - YMIN]); break;
-    case ATTRIBUTE_NAME: r->attribute.is_rotation = dr_streq(text, "rotation"); break;
-    case ATTRIBUTE_VALUE:
-        /* CVAT's own rotation is a number. Anything else is an attribute that a user made up. */
-        if (!dr_parse_finite(text, &r->attribute.value)) r->attribute.value = 0;
+    case TRUNCATED:
+    case OCCLUDED:
+        if (text[0] && !dr_equal_nocase(text, "Unspecified"))
+            dr_sheet_parse_attribute(sheet, tag->line, elements[closed].tag, &text, 1, true);
         break;
-    case ATTRIBUTE:
-        if (r->attribute.is_rotation) r->degrees = r->attribute.value;
-        break;
+    case ATTRIBUTE_NAME:
+    case ATTRIBUTE_VALUE: dr_buf_puts(closed == ATTRIBUTE_NAME ? &r->attribute_name : &r->attribute_value, text); break;
+    case ATTRIBUTE: return finish_attribute(r, tag->line, err);
     case OBJECT: return finish_object(r, err);
     default: break;
     }
@@ -166,5 +176,7 @@ dr_status dr_voc_parse(dr_label_sheet *sheet, const void *context, dr_error *err
     dr_status st = dr_xml_read(&sheet->text, &handler, &line, &cause);
     if (st == DR_ERR_DATA) dr_sheet_fault(sheet, line, "%s", cause.message);
     dr_buf_free(&r.name);
+    dr_buf_free(&r.attribute_name);
+    dr_buf_free(&r.attribute_value);
     return st == DR_ERR_NOMEM ? dr_fail_nomem(err) : DR_OK;
 }

@@ -21,6 +21,7 @@ typedef struct dr_yolo_set {
     dr_yolo_names classes;
     bool names_are_numbers;  /* As `nc` alone makes them. */
     int64_t keypoint_fields; /* 0 unless the rows have key points. */
+    int64_t fields_per_keypoint;
     /* The folders of labels that have a list of classes on their way, by path. */
     struct dr_yolo_folder {
         const char *path;

@@ -76,6 +76,38 @@ static dr_status read_classes(dr_source *source, const dr_value *top, dr_yolo_se
     return dr_yolo_check_names(source, set, set->folder, err);
 }
 
+/* ---- Key points */
+
+/* A list of names, or a map with one for each class. */
+static dr_status declare_keypoint_names(dr_source *source, const dr_value *value, size_t count, dr_error *err) {
+    const char **names;
+    if (value->kind == DR_VALUE_MAP) {
+        DR_EACH(of_class, value) { DR_TRY(declare_keypoint_names(source, of_class, count, err)); }
+        return DR_OK;
+    }
+    if (value->count != count) return dr_value_fail(value, err, DR_ERR_DATA, "expected %zu names", count);
+    DR_TRY(dr_value_texts(value, &source->arena, &names, &count, err));
+    dr_source_declare_keypoints(source, count, names);
+    return DR_OK;
+}
+
+static dr_status read_keypoints(dr_source *source, const dr_value *top, dr_yolo_set *set, dr_error *err) {
+    enum { KEYPOINTS, FIELDS_EACH };
+    const dr_value *shape = dr_value_get(top, "kpt_shape"), *names = dr_value_get(top, "kpt_names");
+    const dr_value *flip_idx = dr_value_get(top, "flip_idx");
+    const dr_shape_schema *keep = source->options.keep;
+    int64_t numbers[2];
+    if (!shape) return DR_OK;
+    DR_TRY(dr_value_ints(shape, 2, 1, 100000, numbers, err));
+    set->keypoint_fields = numbers[KEYPOINTS] * numbers[FIELDS_EACH];
+    set->fields_per_keypoint = numbers[FIELDS_EACH];
+    if (!keep || !keep->has[DR_KEYPOINTS] || keep->is_survey) return DR_OK;
+    size_t count = (size_t)numbers[KEYPOINTS];
+    if (names) DR_TRY(declare_keypoint_names(source, names, count, err));
+    if (!flip_idx || (flip_idx->kind == DR_VALUE_LIST && flip_idx->count == 0)) return DR_OK;
+    return dr_flip_idx_read(flip_idx, count, &source->arena, &source->shapes.flip_idx, err);
+}
+
 /* ---- Splits */
 
 /* Benchmarks withhold the labels of their test split. */
@@ -120,13 +152,10 @@ static dr_status add_split(dr_source *source, dr_yolo_set *set, const dr_value *
 /* `download` may hold a script. Like every other key that is not read here, it is never looked at. */
 static dr_status read_description(dr_source *source, const dr_value *top, dr_yolo_set *set, dr_error *err) {
     static const char *const split_keys[] = {"train", "val", "valid", "validation", "test", "default"};
-    const dr_value *base = dr_value_get(top, "path"), *shape = dr_value_get(top, "kpt_shape");
-    enum { KEYPOINTS, FIELDS_EACH };
-    int64_t keypoint_shape[2];
+    const dr_value *base = dr_value_get(top, "path");
     if (base) set->base = dr_arena_strdup(&source->arena, dr_forward_slashes(base->text).text);
     DR_TRY(read_classes(source, top, set, err));
-    if (shape) DR_TRY(dr_value_ints(shape, 2, 1, 100000, keypoint_shape, err));
-    if (shape) set->keypoint_fields = keypoint_shape[KEYPOINTS] * keypoint_shape[FIELDS_EACH];
+    DR_TRY(read_keypoints(source, top, set, err));
     DR_EACH(member, top) {
         /* CVAT writes its subsets' names, such as Train and Validation. */
         if (member->key && member->kind != DR_VALUE_NULL &&

@@ -1,0 +1,10 @@
+/* The geometry and the attributes of one COCO annotation. */
+#pragma once
+
+#include "source/label_files.h"
+
+/* Whether it has a `bbox` that is not empty. */
+bool dr_coco_has_bbox(const dr_value *annotation);
+/* Sets the box's edges, and gives the sheet the shapes. Without a `bbox` the edges come from the `segmentation`, and
+ * without either the box has no area. `size` is the image's as the file states it. */
+void dr_coco_read_object(dr_label_sheet *sheet, const dr_value *annotation, const uint32_t size[2], dr_box *box);
