@@ -59,8 +59,11 @@ def repeat_coco(root: Path, frames: int = 0, file_bytes: int = 0) -> Path:
 
 
 def list_frames(source: Path) -> list[Frame]:
+    return frames_of(json.loads((source / ANNOTATIONS).read_bytes()), source)
+
+
+def frames_of(document: dict[str, Any], source: Path) -> list[Frame]:
     """Leaves the polygons behind, so that little has to be sent to the workers."""
-    document = json.loads((source / ANNOTATIONS).read_bytes())
     ordered = sorted(document["categories"], key=lambda category: category["id"])
     classes = {category["id"]: (label, category["name"]) for label, category in enumerate(ordered, 1)}
     objects = defaultdict(list)

@@ -69,13 +69,13 @@ def time_pool(
     return timed(out, work)
 
 
-def record_pairs(ours: Path, theirs: Path, count: int) -> Iterator[tuple[Any, Any]]:
+def record_pairs(ours: Path, theirs: Path, count: int, only_ours: Iterable[str] = ()) -> Iterator[tuple[Any, Any]]:
     """The features of the first records of two folders, side by side, once their keys are seen to agree."""
     shards = [sorted(map(str, folder.glob("*.tfrecord"))) for folder in (ours, theirs)]
     readers = [tf.data.TFRecordDataset(files).as_numpy_iterator() for files in shards]
     for _ in range(count):
         first, second = (tf.train.Example.FromString(next(reader)).features.feature for reader in readers)
-        assert set(first) == set(second)
+        assert set(first) == set(second) | set(only_ours)
         yield first, second
 
 

@@ -19,7 +19,7 @@ static void pack_true_task(dr_buf *task) {
     dr_plan plan = {.options.threads = 1, .tell = go_on};
     CHECK(fuzz_ok(dr_config_new(&config, &fuzz_error)));
     CHECK(fuzz_ok(dr_config_add_dataset(config, fuzz_path("data").text, NULL, &fuzz_error)));
-    CHECK(fuzz_ok(dr_config_parse(config, "{on_error: skip, size: [8, 8]}", &fuzz_error)));
+    CHECK(fuzz_ok(dr_config_parse(config, "{on_error: skip, size: [8, 8], keep: [occluded, location]}", &fuzz_error)));
     CHECK(fuzz_ok(dr_plan_make(&plan, config, &fuzz_error)));
     CHECK(fuzz_ok(dr_pack_config(&(dr_serializer){&packed}, config, &fuzz_error)));
     const dr_folder_plan *folder = plan.folders.items;

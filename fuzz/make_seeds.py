@@ -160,6 +160,16 @@ def tfrecord_seeds():
     full |= {"image/object/class/text": [b"cat", b""], "image/object/area": [9.0, 1.0], "image/object/is_crowd": [0, 1]}
     for padding in range(3):
         yield b"item {id: 1 name: 'cat'} item {id: 2 name: 'dog'}" + b" " * padding + PART + example(full)
+    shapes = {"outline/rings": [1, 0], "outline/points": [3], "outline/xy": [1.0, 1.0, 5.0, 1.0, 3.0, 4.0]}
+    shapes |= {
+        "runs": [b"", b"93d2"],
+        "keypoint/x": [0.1, 0.5],
+        "keypoint/y": [0.2, 0.9],
+        "keypoint/visibility": [1, 2],
+    }
+    shapes |= {"oriented/xy": [1.0, 1.0, 5.0, 0.0, 6.0, 3.0, 2.0, 4.0] * 2, "attribute/a": [1, 2, 3, 4]}
+    for features in shapes, {"mask": [picture("PNG", "1"), picture("PNG")]}:
+        yield PART + example(bare | {f"image/object/{key}": values for key, values in features.items()})
     yield PART + example(bare) + PART + example(bare | {"image/encoded": [picture("PNG", "1", exif=exif("<"))]})
 
 

@@ -1,5 +1,5 @@
 /* For every format: the limits hold, read = written + dropped, and the records hold just the boxes that were written.
- */
+ * A survey of the shapes changes none of that, and whatever shapes a build keeps can be verified and loaded. */
 #include "support.h"
 
 #include <math.h>
@@ -15,7 +15,12 @@
 #include "store/manifest.h"
 #include "text/json_read.h"
 
-static const dr_limits limits = {1 << 16, 1 << 14, 6, 2000, 12};
+static const dr_limits limits = {.record_bytes = 1 << 16,
+                                 .image_pixels = 1 << 14,
+                                 .mask_pixels = 1 << 20,
+                                 .boxes = 6,
+                                 .line_bytes = 2000,
+                                 .depth = 12};
 #define SETTINGS                                                                                                       \
     "{on_error: skip, limits: {record_bytes: 65536, image_pixels: 16384, boxes: 6, line_bytes: 2000, depth: 12}}"
 
@@ -113,17 +118,85 @@ static void check_build(const char *format, uint64_t rows) {
     fuzz_remove("out");
 }
 
+static void load_shapes(const char *folder, const char *fields, uint64_t seed) {
+    static const char *const geometries[] = {
+        "\"augment\": {\"recipe\": \"yolo\", \"degrees\": 90, \"perspective\": 0.01, \"copy_paste\": 1}",
+        "\"augment\": {\"mosaic\": 1, \"scale\": [0.5, 4]}", "\"rect\": true"};
+    dr_buf settings = {0};
+    dr_dataset *dataset;
+    dr_element *batch;
+    dr_buf_printf(&settings, "{\"size\": [24, 32], \"boxes\": \"xyxy\", \"fields\": %s, %s}", fields,
+                  geometries[seed % DR_COUNT(geometries)]);
+    dr_load_options options = {sizeof options, .batch_size = 2, .threads = 1, .seed = seed,
+                               .frames = dr_buf_text(&settings)};
+    if (fuzz_ok(dr_load_open(&folder, 1, &options, &dataset, &fuzz_error))) {
+        if (fuzz_ok(dr_load_get(dataset, 0, &batch, &fuzz_error))) fuzz_hash(batch, 0), dr_element_free(batch);
+        dr_dataset_free(dataset);
+    }
+    dr_buf_free(&settings);
+}
+
+static void check_shapes_of(const char *folder, const dr_shape_schema *found, uint64_t seed) {
+    const char *names[DR_MOST_SCHEMA_NAMES + 2];
+    size_t count = dr_shape_schema_names(found, names);
+    if (found->has[DR_MASKS]) names[count++] = "instance_map";
+    if (found->has[DR_ORIENTED]) names[count++] = "rotated_boxes";
+    dr_buf fields = {0};
+    dr_json_texts(&(dr_json){.out = &fields}, NULL, names, count);
+    load_shapes(folder, dr_buf_text(&fields), seed);
+    dr_buf_free(&fields);
+    char *report;
+    dr_records_options options = {sizeof options, .threads = 1};
+    CHECK(fuzz_ok(dr_records_verify(folder, &options, DR_STYLE_JSON, &report, NULL, &fuzz_error)));
+    CHECK(!strstr(report, "\"kind\": \"box\"") && !strstr(report, "\"kind\": \"schema\""));
+    dr_free(report);
+}
+
+static void build_shapes(const char *format, const dr_shape_schema *found, uint64_t seed) {
+    const char *names[DR_MOST_SCHEMA_NAMES];
+    size_t count = dr_shape_schema_names(found, names);
+    dr_config *config;
+    dr_buf keep = {0};
+    dr_arena arena = {0};
+    char *text = NULL;
+    dr_buf_puts(&keep, "keep=");
+    dr_json_texts(&(dr_json){.out = &keep}, NULL, names, count);
+    CHECK(fuzz_ok(dr_config_new(&config, &fuzz_error)) && fuzz_ok(dr_config_parse(config, SETTINGS, &fuzz_error)));
+    CHECK(fuzz_ok(dr_config_add_dataset(config, fuzz_path("data").text, format, &fuzz_error)));
+    CHECK(fuzz_ok(dr_config_set_output(config, fuzz_path("out").text, &fuzz_error)));
+    if (seed % 2) CHECK(fuzz_ok(dr_config_parse(config, "{size: [9, 7], fit: crop}", &fuzz_error)));
+    dr_build_options options = {sizeof options, .threads = 1};
+    if (fuzz_ok(dr_config_set(config, dr_buf_text(&keep), &fuzz_error)) &&
+        fuzz_ok(dr_build(config, &options, DR_STYLE_JSON, &text, &fuzz_error))) {
+        dr_value *report;
+        CHECK(fuzz_ok(dr_json_parse(dr_bytes_of(text), "report", &arena, &report, &fuzz_error)));
+        DR_EACH(folder, dr_value_get(report, "folders")) {
+            check_folder(dr_value_text_of(folder, "path"), &arena);
+            check_shapes_of(dr_value_text_of(folder, "path"), found, seed / 2);
+        }
+    }
+    dr_arena_free(&arena);
+    dr_buf_free(&keep);
+    dr_free(text);
+    dr_config_free(config);
+    fuzz_remove("out");
+}
+
 void fuzz_source(const char *format, dr_bytes input) {
     /* A build takes as long as many reads of labels. */
     uint64_t hash = XXH3_64bits(input.data, input.size), rows = 0;
     bool builds = hash % 16 == 0, names_format = hash % 8 != 2;
     dr_source_options options = {limits, .origin = -1, .threads = 1, .counts_surplus = hash % 8 < 5};
+    static const dr_shape_schema survey = {.has = {true, true, true}, .is_survey = true};
+    if (hash / 16 % 2) options.keep = &survey;
     dr_source *source;
     fuzz_confine(true);
     if (fuzz_ok(dr_source_open(fuzz_path("data").text, names_format ? format : NULL, &options, &source, &fuzz_error)) &&
         fuzz_ok(dr_source_load_labelled(source, &fuzz_error))) {
         for (size_t i = 0; i < source->splits.count; i++) rows += check_split(source, &source->splits.items[i]);
         if (builds && rows > 0) check_build(format, rows);
+        if (hash % 8 == 1 && !dr_shape_schema_is_empty(&source->shapes))
+            build_shapes(format, &source->shapes, hash >> 8);
     }
     dr_source_free(source);
     fuzz_confine(false);
