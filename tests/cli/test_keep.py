@@ -388,6 +388,21 @@ def test_show_draws_the_masks(tmp_path, flags):
     assert (sheets[0] != sheets[1]).any(-1).sum() > 500
 
 
+def test_show_draws_a_datasets_masks_without_keep(tmp_path):
+    sheets = []
+    for polygons in [[0, 0, 60, 0, 0, 40]], []:
+        run("show", coco(tmp_path, {"segmentation": polygons, "bbox": [0, 0, 60, 40]}), "-o", tmp_path / "sheet.png")
+        sheets.append(np.asarray(Image.open(tmp_path / "sheet.png")))
+    assert (sheets[0] != sheets[1]).any(-1).sum() > 500
+
+
+def test_outlines_too_large_to_be_held_come_back_from_their_file(tmp_path):
+    outlines = np.random.default_rng(0).integers(10, 20, (50, 90_000)).tolist()
+    source = coco(tmp_path, *({"segmentation": [outline]} for outline in outlines))
+    assert np.size(outlines) * 4 > 16 << 20
+    np.testing.assert_array_equal(kept(source, "masks", mask_pngs=False)["image/object/outline/xy"], np.ravel(outlines))
+
+
 @pytest.mark.parametrize(
     ("name", "shapes"),
     [

@@ -102,6 +102,7 @@ static void write_dataset(const dataset_summary *summary, const char *path, cons
 static void write_config(const dataset_summary *summary, const char *path, const dr_preset *preset, dr_buf *out) {
     static const hint hints[] = {
         {"layout: encoded", "the Object Detection API's keys; or tensors, which needs a size"},
+        {"keep: [masks, keypoints]", "or oriented, and attributes by name; without it, only boxes are stored"},
         {"size: [416, 416]", "without it, images keep their size"},
         {"fit: letterbox", "or crop, stretch"},
         {"max_boxes: 100", "rows of `bboxes` in the tensors layout"},
