@@ -11,7 +11,7 @@ check = (cd build/$(1) && ctest --output-on-failure -j $(JOBS)) \
 	&& DETREC_BUILD=build/$(1) .venv/test/bin/pytest tests/cli $(IGNORE_$(1)) \
 	&& DETREC_BUILD=build/$(1) $(PRELOAD_$(1)) .venv/test/bin/python -m pytest --capture=sys tests/python $(IGNORE_$(1))
 # TSan is slow, so it goes without the real data and these tests of parsers. ASan has both.
-IGNORE_tsan = $(patsubst %,--ignore-glob='*/test_%.py',layouts shapes box_csv cvat limits csv_tables csv_strict readings)
+IGNORE_tsan = $(patsubst %,--ignore-glob='*/test_%.py',layouts shapes keep bad_shapes box_csv cvat limits csv_tables csv_strict readings)
 # Python itself is not built with a sanitizer, so it is given the runtime. It keeps memory at exit on purpose.
 PRELOAD_asan = LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 PRELOAD_tsan = LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THREADS=1 \

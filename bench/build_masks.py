@@ -1,4 +1,4 @@
-"""COCO to records with a PNG for each mask: detrec against a Python pool with pycocotools, and its memory on a large file."""
+"""COCO to records with a PNG for each mask: detrec against a pool with pycocotools, and its memory on a large file."""
 
 import json
 from collections import defaultdict
@@ -79,6 +79,8 @@ def main(scratch: Path) -> None:
             check_same_masks(ours / "coco_train2017", theirs)
     found = peers.medians(rates)
     harness.table([f"Building {FRAMES:,} frames with masks", "Frames/s"], found.items())
+    sizes = [sum(file.stat().st_size for file in each.rglob("*") if file.is_file()) / 1e6 for each in (ours, theirs)]
+    print(f"detrec wrote {sizes[0]:,.0f} MB, and the pool {sizes[1]:,.0f} MB.\n")
     harness.verdict("against the pool", found["`detrec build`"] / found[peers.POOL], 4)
     usage = build(coco.repeat_coco(scratch / "large", file_bytes=coco.LARGE_FILE_BYTES), ours)
     title = f"peak memory in building all of {coco.LARGE_FILE_BYTES // 10**6} MB of JSON"

@@ -1,4 +1,4 @@
-"""JPEGs to Ultralytics' batches for segments and for poses, with its default augmentation: detrec against its loader."""
+"""JPEGs to Ultralytics' batches for segments and poses, with its default augmentation: detrec against its loader."""
 
 import json
 import sys
@@ -18,6 +18,7 @@ TASKS = {
     "segment": ("coco/train2017_50/annotations/instances_train2017.json", "instance_map", "masks", 4),
     "pose": ("keypoints/coco_train2017_50/annotations/person_keypoints_train2017.json", "keypoints", "keypoints", 3),
 }
+FIELD_SHAPES = {"segment": (SIDE // 4, SIDE // 4), "pose": (17, 3)}
 
 
 def to_row(task: str, annotation: dict[str, Any], size: tuple[int, int]) -> list[float]:
@@ -81,7 +82,8 @@ def compete(way: str, scratch: Path) -> None:
 
     def batches() -> Iterator[dict[str, Any]]:
         for batch in made:
-            assert batch["img"].shape == (BATCH_SIZE, 3, SIDE, SIDE) and batch[TASKS[task][2]].dim() == 3
+            assert batch["img"].shape == (BATCH_SIZE, 3, SIDE, SIDE)
+            assert batch[TASKS[task][2]].shape[1:] == FIELD_SHAPES[task]
             yield {"image": batch["img"]}
 
     contest.report(batches, BATCH_SIZE, seconds=3 * harness.SECONDS)

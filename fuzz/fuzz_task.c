@@ -11,15 +11,21 @@
 static bool go_on(void *context, dr_build_event event) { return (void)context, (void)event, true; }
 
 static void pack_true_task(dr_buf *task) {
-    fuzz_write_images((const char *[]){"data/image_2/0.png", "data/image_2/1.png", NULL});
-    fuzz_write("data/label_2/0.txt",
-               dr_bytes_of("Car 0 0 0 1 1 20 5 1 1 1 0 0 9 0\nDontCare 0 0 0 1 1 6 5 1 1 1 0 0 9 0"));
+    fuzz_write_images((const char *[]){"data/0.png", "data/1.png", NULL});
+    fuzz_write("data/annotations.xml",
+               dr_bytes_of("<annotations><image name='0.png'>"
+                           "<polygon label='a' points='1,1;20,1;9,5' occluded='1' group_id='1'/>"
+                           "<skeleton label='a' group_id='1'><points label='nose' points='2,2'/></skeleton>"
+                           "<mask label='b' rle='1,2,3' left='2' top='1' width='3' height='2'/>"
+                           "<box label='b' xtl='1' ytl='1' xbr='6' ybr='5' rotation='9'/>"
+                           "</image><image name='1.png'/></annotations>"));
     dr_config *config;
     dr_buf packed = {0};
     dr_plan plan = {.options.threads = 1, .tell = go_on};
     CHECK(fuzz_ok(dr_config_new(&config, &fuzz_error)));
     CHECK(fuzz_ok(dr_config_add_dataset(config, fuzz_path("data").text, NULL, &fuzz_error)));
-    CHECK(fuzz_ok(dr_config_parse(config, "{on_error: skip, size: [8, 8], keep: [occluded, location]}", &fuzz_error)));
+    CHECK(fuzz_ok(dr_config_parse(
+        config, "{on_error: skip, size: [8, 8], keep: [masks, keypoints, oriented, occluded]}", &fuzz_error)));
     CHECK(fuzz_ok(dr_plan_make(&plan, config, &fuzz_error)));
     CHECK(fuzz_ok(dr_pack_config(&(dr_serializer){&packed}, config, &fuzz_error)));
     const dr_folder_plan *folder = plan.folders.items;

@@ -210,7 +210,7 @@ def encoder_seeds():
 
 
 def task_seeds():
-    return (struct.pack("<HB", place, 0x31) for place in range(1400))
+    return (struct.pack("<HB", place, 0x31) for place in range(1800))
 
 
 if __name__ == "__main__":

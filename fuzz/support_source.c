@@ -1,5 +1,5 @@
 /* For every format: the limits hold, read = written + dropped, and the records hold just the boxes that were written.
- * A survey of the shapes changes none of that, and whatever shapes a build keeps can be verified and loaded. */
+ * That holds in a survey of the shapes too, and whatever shapes a build keeps can be verified and loaded. */
 #include "support.h"
 
 #include <math.h>
@@ -129,8 +129,13 @@ static void load_shapes(const char *folder, const char *fields, uint64_t seed) {
                   geometries[seed % DR_COUNT(geometries)]);
     dr_load_options options = {sizeof options, .batch_size = 2, .threads = 1, .seed = seed,
                                .frames = dr_buf_text(&settings)};
-    if (fuzz_ok(dr_load_open(&folder, 1, &options, &dataset, &fuzz_error))) {
-        if (fuzz_ok(dr_load_get(dataset, 0, &batch, &fuzz_error))) fuzz_hash(batch, 0), dr_element_free(batch);
+    /* A geometry may need outlines or a flip_idx, and an attribute may have the name of another array. */
+    dr_status st = dr_load_open(&folder, 1, &options, &dataset, &fuzz_error);
+    CHECK(fuzz_ok(st) || st == DR_ERR_ARGUMENT);
+    if (st == DR_OK) {
+        CHECK(fuzz_ok(dr_load_get(dataset, 0, &batch, &fuzz_error)));
+        fuzz_hash(batch, 0);
+        dr_element_free(batch);
         dr_dataset_free(dataset);
     }
     dr_buf_free(&settings);
@@ -172,7 +177,8 @@ static void build_shapes(const char *format, const dr_shape_schema *found, uint6
         CHECK(fuzz_ok(dr_json_parse(dr_bytes_of(text), "report", &arena, &report, &fuzz_error)));
         DR_EACH(folder, dr_value_get(report, "folders")) {
             check_folder(dr_value_text_of(folder, "path"), &arena);
-            check_shapes_of(dr_value_text_of(folder, "path"), found, seed / 2);
+            if (!dr_streq(dr_value_text_of(dr_value_get(folder, "counts"), "frames_written"), "0"))
+                check_shapes_of(dr_value_text_of(folder, "path"), found, seed / 2);
         }
     }
     dr_arena_free(&arena);

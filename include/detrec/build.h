@@ -80,7 +80,7 @@ typedef struct dr_input_shape {
 typedef struct dr_input_shapes {
     const dr_input_shape *shapes;
     size_t shape_count;
-    const char *const *keypoint_names; /* Those of all frames, which one may give. */
+    const char *const *keypoint_names; /* They hold for all frames, so one frame that gives them is enough. */
     size_t keypoint_name_count;
 } dr_input_shapes;
 

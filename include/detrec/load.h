@@ -93,8 +93,7 @@ DR_API dr_status dr_load_get(dr_dataset *dataset, uint64_t index, dr_element **o
 /* A JSON map for dr_free(): next_epoch and, where they are known, the batches' classes, size, channels, strides,
  * anchors and shapes, as detrec.json has them. Beside those: class_ids, with class_ids_warning if they may not be the
  * source's own, own_sizes, centres, the form of the boxes, and the step and shift of each channel, such that a float is
- * the byte
- * * step - shift. */
+ * the byte times the step, less the shift. */
 DR_API dr_status dr_load_describe(const dr_dataset *dataset, char **json, dr_error *err);
 
 /* Takes `count` boxes of one picture back to its source, as (x0, y0, x1, y1) in `out`, which may be `boxes`, and cuts

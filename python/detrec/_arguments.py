@@ -41,6 +41,8 @@ def to_plain(value: object) -> object:
         return os.fsdecode(value)
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, range):
+        return list(value)
     raise InvalidArgumentError(f"{value!r:.80} cannot be a setting")
 
 

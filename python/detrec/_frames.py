@@ -79,7 +79,7 @@ def _to_native_shapes(frame: Mapping[str, Any], box_count: int) -> Iterator[tupl
         for box, entry in _entries(column, name, box_count):
             values = np.asarray(entry)
             kind = _WHOLE_NUMBERS if values.dtype.kind in "biu" else _NUMBERS
-            yield kind, box, name, values.astype(np.float64).tobytes(), 0, 0
+            yield kind, box, _to_text(name), values.astype(np.float64).tobytes(), 0, 0
 
 
 def to_native_frame(number: int, frame: Mapping[str, Any]) -> tuple[Any, ...]:
@@ -90,6 +90,8 @@ def to_native_frame(number: int, frame: Mapping[str, Any]) -> tuple[Any, ...]:
         )
     try:
         boxes, names = _to_native_boxes(frame), frame.get("keypoint_names")
+        if isinstance(names, str):
+            raise TypeError("`keypoint_names` needs a list of names")
         return (
             _to_text(frame.get("id")),
             _to_text(frame.get("split")),

@@ -12,6 +12,7 @@ import torch
 
 from detrec._batch import Origin, to_image_id
 from detrec._errors import InvalidArgumentError
+from detrec._tensors import to_tensor
 from detrec._values import Ragged
 
 
@@ -48,7 +49,14 @@ class Style(NamedTuple):
     """Given the caller's own options."""
     convert: Callable[[Origin], StyledDict | StyledPair]
     boxes: str
+    keys: tuple[str, ...]
+    """Those that it adds, beside a plain batch's."""
     first_label: int = 0
+
+
+def field_list(options: Mapping[str, Any]) -> list[str]:
+    fields = options.get("fields") or ()
+    return [fields] if isinstance(fields, str) else list(fields)
 
 
 def _recipe_of(options: Mapping[str, Any]) -> str | None:
@@ -79,7 +87,8 @@ def _field_names(origin: Origin) -> list[str]:
 
 def _objects(origin: Origin, row: int) -> dict[str, torch.Tensor]:
     arrays = origin.arrays
-    fields = {key: torch.from_numpy(arrays[key][row]) for key in _field_names(origin)}
+    start, end = arrays["boxes"].row_splits[row : row + 2]
+    fields = {key: to_tensor(arrays[key].values)[start:end] for key in _field_names(origin)}
     if "instance_map" in arrays:
         fields["instance_map"] = arrays["instance_map"][row]
     return fields | {
@@ -144,8 +153,7 @@ def _to_huggingface(origin: Origin) -> StyledDict:
 
 def _ultralytics_defaults(options: Mapping[str, Any]) -> dict[str, Any]:
     defaults: dict[str, Any] = {"image": "uint8", "size": (640, 640)}
-    fields = options.get("fields") or ()
-    if {"masks", "instance_map"} & set([fields] if isinstance(fields, str) else fields):
+    if {"masks", "instance_map"} & set(field_list(options)):
         defaults["mask_stride"] = 4
     return defaults | ({"fit": "letterbox"} if _is_fitted(options) else {})
 
@@ -159,11 +167,11 @@ def _ultralytics_masks(origin: Origin, classes: torch.Tensor) -> dict[str, torch
     for own_map, start, count, out in zip(owners, starts, counts, semantic, strict=True):
         np.take(np.append(np.float32(0), classes.numpy()[start : start + count]), own_map, out=out, mode="clip")
     masks = arrays["masks"].values if "masks" in arrays else owners.astype(np.uint8) if max(counts) < 256 else owners
-    return {"masks": torch.from_numpy(masks), "sem_masks": torch.from_numpy(semantic)}
+    return {"masks": to_tensor(masks), "sem_masks": torch.from_numpy(semantic)}
 
 
 def _ultralytics_fields(origin: Origin, classes: torch.Tensor) -> dict[str, torch.Tensor]:
-    fields = {key: torch.from_numpy(origin.arrays[key].values) for key in _field_names(origin)}
+    fields = {key: to_tensor(origin.arrays[key].values) for key in _field_names(origin)}
     height, width = origin.image_size()
     if "keypoints" in fields:
         fields["keypoints"] = fields["keypoints"] / torch.tensor([width, height, 1])
@@ -199,7 +207,17 @@ def to_file_name(frame_id: bytes) -> str:
 
 
 STYLES = {
-    "torchvision": Style(_torchvision_defaults, _to_torchvision, "xyxy", first_label=1),
-    "huggingface": Style(_huggingface_defaults, _to_huggingface, "rel_cxcywh"),
-    "ultralytics": Style(_ultralytics_defaults, _to_ultralytics, "rel_cxcywh"),
+    "torchvision": Style(_torchvision_defaults, _to_torchvision, "xyxy", ("iscrowd", "image_id"), first_label=1),
+    "huggingface": Style(
+        _huggingface_defaults,
+        _to_huggingface,
+        "rel_cxcywh",
+        ("iscrowd", "image_id", "class_labels", "size", "orig_size"),
+    ),
+    "ultralytics": Style(
+        _ultralytics_defaults,
+        _to_ultralytics,
+        "rel_cxcywh",
+        ("img", "batch_idx", "cls", "bboxes", "sem_masks", "im_file", "ori_shape", "resized_shape", "ratio_pad"),
+    ),
 }

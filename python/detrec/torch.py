@@ -22,12 +22,12 @@ import torch.distributed
 import torch.utils.data
 
 import detrec
-from detrec import _native
 from detrec._arguments import at_least, one_of
 from detrec._batch import Batch, Origin, own_class_ids
 from detrec._load import Augment
 from detrec._paths import Paths, starting_in
-from detrec._styles import STYLES
+from detrec._styles import STYLES, field_list
+from detrec._tensors import to_tensor, to_tensor_rows
 
 __all__ = ["IterableDataset", "Loader", "MapDataset", "to_tensors"]
 
@@ -42,25 +42,11 @@ def to_tensors(batch: Mapping[str, Any]) -> dict[str, Any]:
 
     The objects of a load with `boxes` become a tensor for each picture. Any other Ragged stays as it is.
     """
-    tensors = {key: _to_tensor(value) for key, value in batch.items()}
+    tensors = {key: to_tensor(value) for key, value in batch.items()}
     if not isinstance(batch, Batch):
         return tensors
-    lists = {key: list(map(_to_tensor, rows)) for key, rows in batch.items() if isinstance(rows, detrec.Ragged)}
+    lists = {key: to_tensor_rows(rows) for key, rows in batch.items() if isinstance(rows, detrec.Ragged)}
     return Batch._of(batch._description, tensors | lists)
-
-
-def _to_tensor(value: Any) -> Any:
-    if not isinstance(value, np.ndarray):
-        return value
-    if value.dtype.hasobject:
-        return value.tolist()
-    tensor = torch.from_numpy(value)
-    memory = _native.allocation_of(value)
-    if not isinstance(getattr(memory, "base", None), torch.Tensor):
-        return tensor
-    # Only through its own storage does PyTorch know to keep pinned memory until a copy to the GPU has ended.
-    start = value.ctypes.data - memory.ctypes.data
-    return memory.base[start : start + value.nbytes].view(tensor.dtype).view(tensor.shape)
 
 
 def _pinned_bytes(count: int) -> torch.Tensor:
@@ -92,6 +78,9 @@ def _with_style(options: dict[str, Any], style: str) -> dict[str, Any]:
     for key, value in fixed.items():
         if options.get(key, value) != value:
             raise detrec.InvalidArgumentError(f"the style {style!r} needs {key}={value!r}")
+    for name in field_list(options):
+        if name in STYLES[style].keys:
+            raise detrec.InvalidArgumentError(f"the style {style!r} has its own {name!r}, so it cannot give that field")
     if options.get("image", "") is None:
         raise detrec.InvalidArgumentError("a style needs the images")
     return {"channels": "rgb", "targets": False} | STYLES[style].defaults(options) | options | fixed

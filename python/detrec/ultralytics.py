@@ -112,7 +112,8 @@ class _Frames:
             return
         # The user's file could resolve to other folders under detrec's rules, and may repeat a name.
         self.names = [str(number) for number in range(_ANY_CLASSES if self.single_class else len(self.names))]
-        described = {split: place, "names": self.names} | {key: data[key] for key in data.keys() & {"kpt_shape"}}
+        described = {split: place, "names": self.names}
+        described |= {key: data[key] for key in ("kpt_shape", "kpt_names") if data.get(key)}
         self.path = _write_yaml(
             Path(owner.save_dir) / f"detrec/{split}_{os.environ.get('RANK', 0)}/data.yaml", described
         )

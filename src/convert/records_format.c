@@ -208,7 +208,7 @@ static dr_status take_problem(records_reader *r, const dr_source_frame *frame, c
     default: break;
     }
     uint32_t place = problem->box == DR_NO_BOX ? 0 : r->stored.record.boxes.items[problem->box].place;
-    if (problem->kind == DR_PROBLEM_BAD_SHAPES) {
+    if (problem->kind == DR_PROBLEM_BAD_SHAPE) {
         dr_sheet_shape_fault(&r->sheet, place, "%s", problem->cause);
         return DR_OK;
     }
@@ -345,11 +345,15 @@ static dr_status start_part(records_reader *r, const dr_frameset_part *part, dr_
     if (!source->options.keep) return DR_OK;
     r->kept = dr_shape_schema_select(source->options.keep, &part->shapes);
     r->stored.shapes.wanted = &r->kept;
-    bool is_first = source->shapes.keypoint_count == 0;
-    if (r->kept.has[DR_KEYPOINTS] && is_first) {
-        dr_source_declare_keypoints(source, r->kept.keypoint_count, r->kept.keypoint_names);
-        source->shapes.flip_idx = r->kept.flip_idx;
-    }
+    size_t count = r->kept.keypoint_count;
+    /* Another number is refused with each object that has it. */
+    if (count == 0 || dr_source_declare_keypoints(source, count, r->kept.keypoint_names)) return DR_OK;
+    const int64_t *known = source->shapes.flip_idx, *own = r->kept.flip_idx;
+    if (!own || source->has_other_keypoint_names || r->kept.is_survey) return DR_OK;
+    if (known && memcmp(known, own, count * sizeof *own) != 0)
+        return dr_fail(err, DR_ERR_DATA, "%s: its flip_idx is not that of the folders before it; build them apart",
+                       part->store->path);
+    source->shapes.flip_idx = own;
     return DR_OK;
 }
 

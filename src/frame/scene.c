@@ -28,10 +28,11 @@ static dr_drop move_and_judge(const dr_shape_mover *mover, dr_box_filter filter,
     const size_t *size = mover->size;
     if (!dr_box_clip(box, layer->clip, DR_REPAIR_CROPPED)) return DR_DROP_CROPPED_OUT;
     double uncut = dr_box_area(box) * filter.area_scale;
+    dr_area in_source = dr_box_edges(box);
     if (!dr_layer_move_box(layer, size, box)) return DR_DROP_CROPPED_OUT;
     if (outline && (dr_box_was_cropped(box) || !dr_matrix_keeps_axes(&layer->matrix))) {
         dr_area visible;
-        if (!dr_shapes_visible_bounds(mover, outline, &visible)) return DR_DROP_CROPPED_OUT;
+        if (!dr_shapes_visible_bounds(mover, outline, in_source, &visible)) return DR_DROP_CROPPED_OUT;
         dr_box_set_edges(box, visible);
     }
     double height = (box->bottom - box->top) * (double)size[0], width = (box->right - box->left) * (double)size[1];

@@ -17,7 +17,7 @@ typedef enum dr_problem_kind {
     DR_PROBLEM_SIZE_BEFORE_TURNING,
     DR_PROBLEM_BAD_EDGES, /* Not finite, or in pixels. */
     DR_PROBLEM_UNKNOWN_CLASS,
-    DR_PROBLEM_BAD_SHAPES, /* Only among those that were asked for. */
+    DR_PROBLEM_BAD_SHAPE, /* Only among those that were asked for. */
     /* Training goes on, and warns or counts. */
     DR_PROBLEM_FIRST_MILD,
     DR_PROBLEM_WRONG_SIZE = DR_PROBLEM_FIRST_MILD,

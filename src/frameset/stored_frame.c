@@ -171,19 +171,19 @@ static dr_status read_shapes(dr_stored_frame *frame, dr_error *err) {
     dr_error cause;
     size_t box;
     if (frame->made.shape_fault)
-        dr_stored_frame_add_problem(frame, DR_PROBLEM_BAD_SHAPES, DR_NO_BOX, "%s", frame->made.shape_fault);
+        dr_stored_frame_add_problem(frame, DR_PROBLEM_BAD_SHAPE, DR_NO_BOX, "%s", frame->made.shape_fault);
     if (!frame->shapes.wanted || !frame->keys || record->boxes.count == 0 || frame->size[0] == 0 || frame->size[1] == 0)
         return DR_OK;
     /* The boxes are fractions, and which size the outlines were measured on is anybody's guess. */
     const bool *has = frame->shapes.wanted->has;
     if (dr_has_problem(frame, DR_PROBLEM_WRONG_SIZE) && (has[DR_MASKS] || has[DR_KEYPOINTS] || has[DR_ORIENTED])) {
-        dr_stored_frame_add_problem(frame, DR_PROBLEM_BAD_SHAPES, DR_NO_BOX,
+        dr_stored_frame_add_problem(frame, DR_PROBLEM_BAD_SHAPE, DR_NO_BOX,
                                     "its shapes have no place, since the image is not of the size that it states");
         return DR_OK;
     }
     dr_status st = dr_shape_features_read(&frame->shapes, frame->example, frame->size,
                                           &frame->part->set->options.limits, record, &box, &cause);
-    if (st == DR_ERR_DATA) dr_stored_frame_add_problem(frame, DR_PROBLEM_BAD_SHAPES, box, "%s", cause.message);
+    if (st == DR_ERR_DATA) dr_stored_frame_add_problem(frame, DR_PROBLEM_BAD_SHAPE, box, "%s", cause.message);
     return st == DR_OK || st == DR_ERR_DATA ? DR_OK : dr_fail(err, st, "%s", cause.message);
 }
 
@@ -192,7 +192,7 @@ static dr_status read_shapes(dr_stored_frame *frame, dr_error *err) {
 static void clear_frame(dr_stored_frame *frame) {
     dr_decoder_release(&frame->decoder);
     dr_frame_record_clear(&frame->record);
-    dr_buf_clear(&frame->shapes.shapes);
+    dr_buf_clear(&frame->shapes.bytes);
     dr_arena_reset(&frame->texts);
     frame->class_names.count = frame->problems.count = 0;
     frame->size[0] = frame->size[1] = 0;

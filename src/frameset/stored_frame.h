@@ -74,7 +74,7 @@ void dr_frame_blame(const dr_frameset_part *part, const dr_record *record, dr_by
 /* A box in the pixels of a picture of that size. */
 dr_box dr_stored_frame_box(const dr_stored_frame *frame, size_t index, const size_t size[2]);
 static inline dr_bytes dr_stored_frame_shapes(const dr_stored_frame *frame) {
-    return dr_buf_bytes(&frame->shapes.shapes);
+    return dr_buf_bytes(&frame->shapes.bytes);
 }
 void dr_stored_frame_free(dr_stored_frame *frame);
 

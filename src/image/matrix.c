@@ -29,6 +29,17 @@ dr_matrix dr_matrix_inverse(dr_matrix matrix) {
     return inverse;
 }
 
+bool dr_matrix_move_area(const dr_matrix *matrix, dr_area area, dr_area *out) {
+    bool has_place = true;
+    *out = DR_NOWHERE;
+    for (size_t corner = 0; corner < 4; corner++) {
+        dr_point moved = dr_matrix_move(matrix, dr_area_corner(area, corner));
+        has_place &= !isnan(moved.x + moved.y);
+        dr_area_widen(out, moved);
+    }
+    return has_place;
+}
+
 bool dr_matrix_keeps_axes(const dr_matrix *matrix) {
     return matrix->rows[0][1] == 0 && matrix->rows[1][0] == 0 && matrix->rows[2][0] == 0 && matrix->rows[2][1] == 0;
 }

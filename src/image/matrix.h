@@ -63,6 +63,8 @@ static inline dr_point dr_matrix_move(const dr_matrix *matrix, dr_point point) {
     if (moved[2] <= 0) return (dr_point){.x = NAN, .y = NAN};
     return (dr_point){.x = moved[0] / moved[2], .y = moved[1] / moved[2]};
 }
+/* The bounds of its moved corners. False if one has no place. */
+bool dr_matrix_move_area(const dr_matrix *matrix, dr_area area, dr_area *out);
 /* Whether it only scales, mirrors and shifts. */
 bool dr_matrix_keeps_axes(const dr_matrix *matrix);
 /* Whether left and right change places. */

@@ -1,12 +1,13 @@
-/* A mask is mostly long runs that are known beforehand, so its deflate stream is written straight from them, in the
- * fixed codes of RFC 1951. A compressor would have to read every pixel of the picture, for each of its objects. */
+/* A mask is mostly long runs that are known beforehand, so its deflate stream is written straight from them, in
+ * codes that suit every mask (RFC 1951). A compressor would have to read every pixel of the picture, for each of its
+ * objects. */
 #include "image/png_mask.h"
 
 #include <isa-l/crc.h>
 
 #include "image/png.h"
 
-enum { SHORTEST_MATCH = 3, LONGEST_MATCH = 258, END_OF_BLOCK = 256, LONGEST_MATCH_SYMBOL = 285, DISTANCE_BITS = 5 };
+enum { SHORTEST_MATCH = 3, LONGEST_MATCH = 258, END_OF_BLOCK = 256, LONGEST_MATCH_SYMBOL = 285, DISTANCE_BITS = 1 };
 enum { ADLER_MODULUS = 65521 };
 
 typedef struct {
@@ -25,16 +26,50 @@ static void put_bits(run_stream *s, unsigned bits, unsigned count) {
     s->bit_count -= 32;
 }
 
-/* For the literals 0 and 1, and the symbols from END_OF_BLOCK on. Codes go highest bit first. */
-static void put_symbol(run_stream *s, unsigned symbol) {
-    bool is_short = symbol >= END_OF_BLOCK && symbol < 280;
-    unsigned code = is_short                ? (symbol - END_OF_BLOCK) << 1
-                    : symbol < END_OF_BLOCK ? 0x30 + symbol
-                                            : 0xc0 + symbol - 280;
+/* Unlike other numbers, a code goes highest bit first. */
+static void put_code(run_stream *s, unsigned code, unsigned length) {
     code = (code & 0x0f) << 4 | code >> 4;
     code = (code & 0x33) << 2 | (code >> 2 & 0x33);
     code = (code & 0x55) << 1 | (code >> 1 & 0x55);
-    put_bits(s, code, is_short ? 7 : 8);
+    put_bits(s, code >> (8 - length), length);
+}
+
+/* The longest match takes one bit, the literals 0 and 1 three, and the other symbols seven. A code must be complete, so
+ * three more literals get the codes that are left over. */
+enum { SPARE_LITERALS = 3 };
+
+static void put_symbol(run_stream *s, unsigned symbol) {
+    if (symbol == LONGEST_MATCH_SYMBOL)
+        put_bits(s, 0, 1);
+    else if (symbol < END_OF_BLOCK)
+        put_code(s, 0x4 + symbol, 3);
+    else
+        put_code(s, 0x60 + SPARE_LITERALS + symbol - END_OF_BLOCK, 7);
+}
+
+/* Starts the only block, with the lengths of those codes. These have codes of two bits in turn. */
+static void put_block_header(run_stream *s) {
+    enum { ONE_BIT, THREE_BITS, SEVEN_BITS, UNUSED_SYMBOLS };
+    enum { LAST_BLOCK_OF_OWN_CODES = 5, DISTANCES = 2, FEWEST_UNUSED = 11, MOST_UNUSED = 138 };
+    static const uint8_t in_deflates_order[] = {0, 0, 2, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 2};
+    static const struct {
+        unsigned code, count;
+    } lengths[] = {{THREE_BITS, 2},
+                   {SEVEN_BITS, SPARE_LITERALS},
+                   {UNUSED_SYMBOLS, MOST_UNUSED},
+                   {UNUSED_SYMBOLS, END_OF_BLOCK - 2 - SPARE_LITERALS - MOST_UNUSED},
+                   {SEVEN_BITS, LONGEST_MATCH_SYMBOL - END_OF_BLOCK},
+                   {ONE_BIT, 1 + DISTANCES}};
+    put_bits(s, LAST_BLOCK_OF_OWN_CODES, 3);
+    put_bits(s, LONGEST_MATCH_SYMBOL - END_OF_BLOCK, 5);
+    put_bits(s, DISTANCES - 1, 5);
+    put_bits(s, DR_COUNT(in_deflates_order) - 4, 4);
+    for (size_t i = 0; i < DR_COUNT(in_deflates_order); i++) put_bits(s, in_deflates_order[i], 3);
+    for (size_t i = 0; i < DR_COUNT(lengths); i++) {
+        bool is_gap = lengths[i].code == UNUSED_SYMBOLS;
+        for (size_t k = 0; k < (is_gap ? 1 : lengths[i].count); k++) put_code(s, lengths[i].code, 2);
+        if (is_gap) put_bits(s, lengths[i].count - FEWEST_UNUSED, 7);
+    }
 }
 
 /* Repeats the last byte. */
@@ -66,11 +101,10 @@ static void put_be32(dr_buf *out, uint32_t value) { dr_buf_append(out, &(uint32_
 
 /* Each row starts with a byte for its filter, which is 0 too. */
 static void put_pixels(const uint8_t *pixels, dr_rect place, const size_t size[2], dr_buf *out) {
-    enum { LAST_BLOCK_OF_FIXED_CODES = 3 };
     run_stream s = {.out = out, .sum = 1};
     size_t row_bytes = size[1] + 1, done = 0;
     dr_buf_puts(out, "\x78\x01");
-    put_bits(&s, LAST_BLOCK_OF_FIXED_CODES, 3);
+    put_block_header(&s);
     for (size_t y = 0; y < place.height; y++) {
         const uint8_t *row = pixels + y * place.width, *end = row + place.width;
         for (const uint8_t *ones = row; (ones = memchr(ones, 1, (size_t)(end - ones)));) {

@@ -9,11 +9,15 @@ const char *dr_shape_array_name(dr_shape_array array) {
 }
 
 static dr_status add_name(dr_load_fields *fields, const dr_value *name, dr_error *err) {
+    static const dr_shape_field made_from[DR_SHAPE_ARRAY_COUNT] = {[DR_ARRAY_MASKS] = DR_MASKS,
+                                                                   [DR_ARRAY_KEYPOINTS] = DR_KEYPOINTS,
+                                                                   [DR_ARRAY_ORIENTED] = DR_ORIENTED,
+                                                                   [DR_ARRAY_INSTANCE_MAP] = DR_MASKS,
+                                                                   [DR_ARRAY_ROTATED_BOXES] = DR_ORIENTED};
     DR_TRY(dr_value_expect(name, DR_VALUE_SCALAR, err));
     for (dr_shape_array array = 0; array < DR_SHAPE_ARRAY_COUNT; array++) {
         if (!dr_streq(name->text, dr_shape_array_name(array))) continue;
-        dr_shape_field field = array == DR_ARRAY_INSTANCE_MAP ? DR_MASKS : DR_MIN((dr_shape_field)array, DR_ORIENTED);
-        fields->gives[array] = fields->schema.has[field] = true;
+        fields->gives[array] = fields->schema.has[made_from[array]] = true;
         return DR_OK;
     }
     return dr_shape_schema_want_all(&fields->schema, name, err);
@@ -79,11 +83,18 @@ dr_status dr_load_fields_finish(dr_load_fields *fields, const dr_frameset *set, 
     return flip_idx ? dr_flip_idx_read(flip_idx, all->keypoint_count, arena, &all->flip_idx, err) : DR_OK;
 }
 
+dr_status dr_load_fields_check_masks(const dr_load_fields *fields, size_t count, const size_t size[2],
+                                     const dr_limits *limits, dr_error *err) {
+    size_t sides[2];
+    for (size_t axis = 0; axis < 2; axis++) sides[axis] = (size_t)dr_mask_side(fields, (int64_t)size[axis]);
+    return dr_masks_check_size(count, sides, limits, err);
+}
+
 const char *dr_load_fields_conflict(const dr_load_fields *fields, const dr_augment_options *augment) {
     const dr_shape_schema *schema = &fields->schema;
     if (augment->recipe.pastes && !schema->has[DR_MASKS] && !schema->has[DR_ORIENTED])
         return "copy_paste needs outlines, so `fields` must have masks or oriented";
     if (!schema->has[DR_KEYPOINTS] || schema->flip_idx || (!augment->recipe.mirrors && augment->flip == 0)) return NULL;
     return "a flip must swap left and right key points, and neither a `flip_idx` nor their names tell which those are; "
-           "give `flip_idx`, or switch the flips off";
+           "give `flip_idx`, or do without flips, copy_paste and a shear over 45";
 }

@@ -27,5 +27,12 @@ dr_status dr_load_fields_start(dr_load_fields *fields, const dr_value *list, dr_
 /* Reads its other keys, and learns the sizes from the set, all of whose parts must have what is asked for. */
 dr_status dr_load_fields_finish(dr_load_fields *fields, const dr_frameset *set, const dr_value *settings,
                                 dr_arena *arena, dr_error *err);
+/* For a side of the batch, which may be -1. */
+static inline int64_t dr_mask_side(const dr_load_fields *fields, int64_t side) {
+    return side <= 0 ? side : (side + fields->mask_stride - 1) / fields->mask_stride;
+}
+/* DR_ERR_DATA if the masks of so many objects are over the limit, in a picture of that size. */
+dr_status dr_load_fields_check_masks(const dr_load_fields *fields, size_t count, const size_t size[2],
+                                     const dr_limits *limits, dr_error *err);
 /* Why they rule this augmentation out, or NULL. */
 const char *dr_load_fields_conflict(const dr_load_fields *fields, const dr_augment_options *augment);

@@ -111,6 +111,11 @@ static dr_status write_own_sizes(const dr_frame_batches *b, batch_job *job, dr_e
                        "%s: a batch would be padded to %zux%zu pixels, over the limit of %" PRId64
                        " (limits.image_pixels)",
                        load->set->path, size[1], size[0], most);
+    for (size_t i = 0; load->frames.fields.gives[DR_ARRAY_MASKS] && i < count; i++) {
+        dr_status st = dr_load_fields_check_masks(&load->frames.fields, rows[i].is_valid ? rows[i].boxes.count : 0,
+                                                  size, &load->set->options.limits, err);
+        if (st != DR_OK) return dr_fail_within(err, st, "%s: in a padded batch", load->set->path);
+    }
     DR_TRY(dr_batch_arrays_start(&job->arrays, &load->frames, b->workers.outer->pass->pool, count, size, err));
     for (size_t i = 0; i < count; i++) {
         dr_image image = {.pixels = job->work.items[i].canvas.data,

@@ -227,7 +227,8 @@ static dr_status check_masks(dr_frame_maker *m, const dr_row_input *input, dr_fr
     dr_load *load = m->load;
     const dr_frame *frame = &m->scene.frame;
     if (!load->frames.fields.schema.has[DR_MASKS]) return DR_OK;
-    dr_status st = dr_masks_check_size(dr_frame_kept_count(frame), frame->size, &load->set->options.limits, err);
+    dr_status st = dr_load_fields_check_masks(&load->frames.fields, dr_frame_kept_count(frame), frame->size,
+                                              &load->set->options.limits, err);
     DR_TRY(blame(m, input->record, dr_buf_bytes(&row->id), st, err));
     DR_EACH_KEPT(box, frame) {
         if (!dr_warning_is_new(&load->warnings, WARNING_NO_MASK)) break;

@@ -8,10 +8,6 @@ bool dr_has_field_array(const dr_load_fields *fields, size_t array) {
                                         : array - DR_SHAPE_ARRAY_COUNT < fields->schema.attribute_count;
 }
 
-static int64_t mask_length(const dr_load_fields *fields, int64_t length) {
-    return length <= 0 ? length : (length + fields->mask_stride - 1) / fields->mask_stride;
-}
-
 dr_field dr_field_array_of(const dr_load_fields *fields, size_t array, int64_t height, int64_t width) {
     if (array >= DR_SHAPE_ARRAY_COUNT) {
         const dr_attribute *attribute = &fields->schema.attributes[array - DR_SHAPE_ARRAY_COUNT];
@@ -20,7 +16,7 @@ dr_field dr_field_array_of(const dr_load_fields *fields, size_t array, int64_t h
                           .rank = attribute->width > 1,
                           .shape = {attribute->width}};
     }
-    int64_t rows = mask_length(fields, height), columns = mask_length(fields, width);
+    int64_t rows = dr_mask_side(fields, height), columns = dr_mask_side(fields, width);
     int64_t points = (int64_t)fields->schema.keypoint_count;
     const dr_field all[DR_SHAPE_ARRAY_COUNT] = {
         [DR_ARRAY_MASKS] = {.dtype = DR_UINT8, .rank = 2, .shape = {rows, columns}},
@@ -45,7 +41,7 @@ static dr_point in_batch(const dr_field_arrays *arrays, dr_vertex vertex) {
 /* ---- Masks */
 
 static size_t mask_side(const dr_field_arrays *arrays, size_t axis) {
-    return (size_t)mask_length(arrays->fields, (int64_t)arrays->size[axis]);
+    return (size_t)dr_mask_side(arrays->fields, (int64_t)arrays->size[axis]);
 }
 
 static dr_status paint(const dr_field_arrays *arrays, const dr_frame_row *row, size_t box, dr_error *err) {
@@ -133,12 +129,10 @@ static void write_rotated_box(const dr_field_arrays *arrays, const dr_frame_row 
     for (size_t i = 0; i < DR_CORNER_COUNT; i++)
         points[i] = (dr_ring_point){.at = has_place ? (dr_point){corners[i].x, corners[i].y}
                                                     : dr_area_corner(dr_box_edges(&pixels), i)};
-    dr_rotated_box rotated = dr_rotated_box_around(points, DR_CORNER_COUNT);
-    if (dr_box_was_cropped(box) || row->is_composed) {
+    dr_rotated_box rotated = dr_rotated_box_around(points);
+    if (dr_box_was_cropped(box) || row->is_composed || row->has_to_source) {
         /* The box is the bounds of what shows, so it cuts off all the rest. */
-        dr_half_plane edges[4];
-        dr_half_planes_of(dr_box_edges(&pixels), edges);
-        size_t count = dr_corners_cut(points, edges);
+        size_t count = dr_corners_cut_to(points, dr_box_edges(&pixels));
         if (count) rotated = dr_rotated_box_at(points, count, rotated.angle);
     }
     double angle = rotated.angle + (rotated.width < rotated.height ? M_PI / 2 : 0);

@@ -1,18 +1,21 @@
-/* Outlines are most of a large dataset's labels, so the plan keeps only where each object's lie: after their size. */
+/* Outlines are most of a large dataset's labels, so a box only says where its shapes lie in the spool. Their
+ * size stands before them. */
 #include "source/source.h"
 
 enum { MOST_HELD_BYTES = 16 << 20, UNIT = sizeof(uint64_t) };
 
 dr_status dr_source_spool_shapes(dr_source *source, dr_box *box, dr_bytes shapes, dr_error *err) {
     dr_spool *spool = &source->shape_spool;
-    uint64_t size = shapes.size, place = dr_spool_size(spool) / UNIT + 1;
+    uint8_t size[UNIT];
+    uint64_t place = dr_spool_size(spool) / UNIT + 1;
     box->shapes = 0;
-    if (size == 0) return DR_OK;
+    if (shapes.size == 0) return DR_OK;
     if (place > UINT32_MAX)
         return dr_fail(err, DR_ERR_DATA, "%s: its shapes take more than the limit of 32 GiB", source->root);
     box->shapes = (uint32_t)place;
     spool->most_held = MOST_HELD_BYTES;
-    DR_TRY(dr_spool_add(spool, (dr_bytes){(const uint8_t *)&size, sizeof size}, err));
+    dr_store_le64(size, shapes.size);
+    DR_TRY(dr_spool_add(spool, (dr_bytes){size, sizeof size}, err));
     return dr_spool_add(spool, shapes, err);
 }
 

@@ -1,7 +1,6 @@
 /* Collects a sheet's shapes, each with the number of its box. */
 #include "source/label_files.h"
 
-#include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -162,6 +161,8 @@ void dr_sheet_add_named_keypoint(dr_label_sheet *sheet, uint32_t place, const ch
     dr_sheet_shapes *shapes = &sheet->shapes;
     uint32_t number = 0;
     if (!dr_sheet_meets(sheet, DR_KEYPOINTS)) return;
+    dr_path copy = dr_path_format("%s", name);
+    name = dr_tidy_spaces(copy.text);
     if (!name[0] || strlen(name) > DR_MOST_NAME_BYTES) {
         dr_sheet_shape_fault(sheet, place, "a key point needs a name of at most %d bytes", DR_MOST_NAME_BYTES);
         return;
@@ -182,12 +183,7 @@ static dr_attribute *meet_attribute(dr_label_sheet *sheet, const char *name, siz
 void dr_sheet_add_attribute(dr_label_sheet *sheet, uint32_t place, const char *name, dr_numbers values, bool is_whole) {
     const dr_attribute *seen = meet_attribute(sheet, name, values.count, is_whole);
     if (!seen) return;
-    bool are_sound = values.count > 0 && values.count <= DR_MOST_ATTRIBUTE_VALUES;
-    for (size_t i = 0; are_sound && i < values.count; i++) {
-        double value = values.values[i];
-        are_sound = is_whole ? fabs(value) < DR_MOST_WHOLE_VALUE && value == floor(value) : !(fabs(value) > FLT_MAX);
-    }
-    if (!are_sound) {
+    if (!dr_attribute_can_hold(values.values, values.count, is_whole)) {
         dr_sheet_shape_fault(sheet, place, "its '%s' is not from 1 to %d %s", name, DR_MOST_ATTRIBUTE_VALUES,
                              is_whole ? "whole numbers below 2^53" : "numbers that a float can hold");
     } else if (seen->width != values.count) {
@@ -200,34 +196,54 @@ void dr_sheet_add_attribute(dr_label_sheet *sheet, uint32_t place, const char *n
     }
 }
 
-static bool parse_truth(const char *text, double *out) {
+static bool parse_value(const char *text, double *out) {
     *out = dr_equal_nocase(text, "true");
-    return *out != 0 || dr_equal_nocase(text, "false");
+    return *out != 0 || dr_equal_nocase(text, "false") || dr_parse_finite(text, out);
 }
+
+#define NOT_A_NUMBER "its '%s' is '%.80s', which is not a number"
 
 void dr_sheet_parse_attribute(dr_label_sheet *sheet, uint32_t place, const char *name, const char *const *texts,
                               size_t count, bool is_whole) {
     double values[DR_MOST_ATTRIBUTE_VALUES];
     if (!meet_attribute(sheet, name, count, is_whole)) return;
     for (size_t i = 0; i < count; i++) {
-        if (parse_truth(texts[i], &values[i]) || dr_parse_finite(texts[i], &values[i])) continue;
-        dr_sheet_shape_fault(sheet, place, "its '%s' is '%.80s', which is not a number", name, texts[i]);
+        if (parse_value(texts[i], &values[i])) continue;
+        dr_sheet_shape_fault(sheet, place, NOT_A_NUMBER, name, texts[i]);
         return;
     }
     dr_sheet_add_attribute(sheet, place, name, (dr_numbers){values, count}, is_whole);
 }
 
+/* Takes a scalar, or the items of a list from `first` on. */
+static void add_own_values(dr_label_sheet *sheet, uint32_t place, const char *name, const dr_value *first) {
+    double values[DR_MOST_ATTRIBUTE_VALUES + 1]; /* One too many is enough to be refused. */
+    size_t count = 0;
+    bool is_whole = true;
+    for (const dr_value *item = first; item && count < DR_COUNT(values); item = item->next, count++) {
+        if (!parse_value(item->text, &values[count])) {
+            if (dr_shape_schema_find(kept_of(sheet), name))
+                dr_sheet_shape_fault(sheet, place, NOT_A_NUMBER, name, item->text);
+            return;
+        }
+        is_whole &= values[count] == floor(values[count]);
+    }
+    dr_sheet_add_attribute(sheet, place, name, (dr_numbers){values, count}, is_whole);
+}
+
 void dr_sheet_add_own_attribute(dr_label_sheet *sheet, uint32_t place, const char *name, const char *text) {
-    double value;
-    bool is_truth = parse_truth(text, &value), is_kept = dr_shape_schema_find(kept_of(sheet), name) != NULL;
-    if (text[0] && (is_truth || is_kept || dr_parse_finite(text, &value)))
-        dr_sheet_parse_attribute(sheet, place, name, &text, 1, is_truth || dr_ends_with_nocase(name, "_id"));
+    /* CVAT writes this where nobody has chosen a value. */
+    if (text[0] && !dr_streq(text, "__undefined__")) add_own_values(sheet, place, name, &(dr_value){.text = text});
 }
 
 void dr_sheet_add_own_attributes(dr_label_sheet *sheet, uint32_t place, const dr_value *map) {
     DR_EACH(member, map) {
         /* CVAT's rotation is the box's. */
-        if (member->key && !dr_streq(member->key, "rotation"))
+        if (!member->key || dr_streq(member->key, "rotation")) continue;
+        if (member->first)
+            add_own_values(sheet, place, member->key,
+                           member->kind == DR_VALUE_LIST ? member->first : &(dr_value){.text = "{...}"});
+        else
             dr_sheet_add_own_attribute(sheet, place, member->key, member->text);
     }
 }

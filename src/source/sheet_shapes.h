@@ -6,7 +6,6 @@
 
 typedef struct dr_label_sheet dr_label_sheet;
 
-/* The first takes two counts, and the second a name before them. */
 #define DR_OTHER_KEYPOINT_COUNT "it has %zu key points, but others of the dataset have %zu"
 #define DR_OTHER_ATTRIBUTE_WIDTH "its '%s' has %zu values, but that of others in the dataset has %zu"
 
@@ -62,9 +61,9 @@ void dr_sheet_add_attribute(dr_label_sheet *sheet, uint32_t place, const char *n
 /* The same from texts, which are only parsed if it is kept. */
 void dr_sheet_parse_attribute(dr_label_sheet *sheet, uint32_t place, const char *name, const char *const *texts,
                               size_t count, bool is_whole);
-/* One that the labeller has made up. It counts if its value is a number, true or false. */
+/* One that the labeller has made up. It counts if its value is a number, true or false, and is whole if that is. */
 void dr_sheet_add_own_attribute(dr_label_sheet *sheet, uint32_t place, const char *name, const char *text);
-/* The same for each member of a map, which may be NULL. */
+/* The same for each member of a map, which may be NULL. A member may be a list of such values. */
 void dr_sheet_add_own_attributes(dr_label_sheet *sheet, uint32_t place, const dr_value *map);
 /* For shapes that are read already: notes their schema, and copies those of one object, which are numbered as the kept
  * ones are. */

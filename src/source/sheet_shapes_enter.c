@@ -102,16 +102,29 @@ static const char *join_keypoints(dr_source *source, object_shapes object, dr_bu
 
 /* Gives the cause if they cannot be kept. */
 static const char *join_shapes(dr_source *source, object_shapes object, const conflicts *found, dr_buf *out) {
+    const dr_shape *corners = NULL, *attributes[DR_MOST_ATTRIBUTES] = {NULL};
     bool has_keypoints = false;
     for (const dr_sheet_shape *entry = object.first; entry < object.end; entry++) {
         const dr_shape *shape = shape_at(object, entry);
         if (shape->kind == DR_SHAPE_FAULT) return dr_shape_items(shape);
-        if (shape->kind == DR_SHAPE_ATTRIBUTE && found->attributes[shape->attribute])
-            return found->attributes[shape->attribute];
-        if (shape->kind == DR_SHAPE_KEYPOINTS)
+        if (shape->kind == DR_SHAPE_KEYPOINTS) {
             has_keypoints = true;
-        else
-            dr_buf_append(out, shape, dr_shape_bytes(shape));
+            continue;
+        }
+        if (shape->kind == DR_SHAPE_CORNERS) {
+            if (corners) return "it has two oriented boxes";
+            corners = shape;
+        }
+        if (shape->kind == DR_SHAPE_ATTRIBUTE) {
+            const dr_shape *earlier = attributes[shape->attribute];
+            if (found->attributes[shape->attribute]) return found->attributes[shape->attribute];
+            if (earlier && memcmp(earlier, shape, dr_shape_bytes(shape)) == 0) continue;
+            if (earlier)
+                return dr_arena_printf(&source->arena, "it has two values for '%s'",
+                                       source->options.keep->attributes[shape->attribute].name);
+            attributes[shape->attribute] = shape;
+        }
+        dr_buf_append(out, shape, dr_shape_bytes(shape));
     }
     if (!has_keypoints) return NULL;
     return found->keypoints ? found->keypoints : join_keypoints(source, object, out);

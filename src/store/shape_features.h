@@ -72,7 +72,7 @@ typedef struct dr_shape_reader {
     const dr_shape_schema *wanted; /* NULL: nothing. Its sizes are those that records must have. */
     dr_png_rule pngs;
     bool fills_corners; /* An object without corners gets those of its box. */
-    dr_buf shapes;      /* The result. */
+    dr_buf bytes;       /* The result. */
     dr_buf scratch;
 } dr_shape_reader;
 

@@ -125,6 +125,11 @@ static dr_status sum_counts(dr_feature counts, size_t *out, dr_error *err) {
     return DR_OK;
 }
 
+static bool reads_pngs(const record_shapes *r) {
+    bool are_needed = r->found[DR_KEY_RINGS].count + r->found[DR_KEY_RUNS].count == 0;
+    return r->found[DR_KEY_MASK_PNGS].count && (are_needed || r->reader->pngs == DR_PNGS_ALWAYS);
+}
+
 static dr_status check_masks(const record_shapes *r, dr_error *err) {
     const dr_feature *found = r->found;
     size_t rings, points;
@@ -134,7 +139,7 @@ static dr_status check_masks(const record_shapes *r, dr_error *err) {
     DR_TRY(sum_counts(found[DR_KEY_RING_POINTS], &points, err));
     DR_TRY(check_needed(r, DR_KEY_RING_XY, 2 * points, err));
     DR_TRY(check_list(found[DR_KEY_RUNS], DR_FEATURE_BYTES, r->box_count, err));
-    if (found[DR_KEY_MASK_PNGS].count == 0) return DR_OK;
+    if (!reads_pngs(r)) return DR_OK;
     DR_TRY(dr_masks_check_size(r->box_count, r->size, r->limits, err));
     /* The Object Detection API also reads all pixels as one list. */
     if (found[DR_KEY_MASK_PNGS].kind == DR_FEATURE_FLOAT)
@@ -151,6 +156,8 @@ static dr_status find_lists(record_shapes *r, const dr_example *example, dr_erro
     DR_TRY(check_list(found[DR_KEY_KEYPOINT_X], DR_FEATURE_FLOAT, r->box_count * wanted->keypoint_count, err));
     DR_TRY(check_needed(r, DR_KEY_KEYPOINT_Y, found[DR_KEY_KEYPOINT_X].count, err));
     DR_TRY(check_list(found[DR_KEY_VISIBILITY], DR_FEATURE_INT64, found[DR_KEY_KEYPOINT_X].count, err));
+    if (wanted->keypoint_names)
+        DR_TRY(check_list(found[DR_KEY_KEYPOINT_NAMES], DR_FEATURE_BYTES, found[DR_KEY_KEYPOINT_X].count, err));
     DR_TRY(check_list(found[DR_KEY_CORNERS], DR_FEATURE_FLOAT, r->box_count * 2 * DR_CORNER_COUNT, err));
     for (size_t i = 0; i < wanted->attribute_count; i++) {
         const dr_attribute *attribute = &wanted->attributes[i];
@@ -174,7 +181,7 @@ static dr_status add_points(dr_shape_reader *reader, dr_shape_kind kind, const f
     double *numbers = dr_buf_reset(&reader->scratch, count * sizeof *numbers);
     if (!numbers) return dr_fail_nomem(err);
     for (size_t i = 0; i < count; i++) numbers[i] = values[i];
-    return as_status(dr_shape_add_points(&reader->shapes, kind, numbers, count), err);
+    return as_status(dr_shape_add_points(&reader->bytes, kind, numbers, count), err);
 }
 
 static dr_status read_rings(record_shapes *r, size_t box, dr_error *err) {
@@ -190,7 +197,7 @@ static dr_status read_rings(record_shapes *r, size_t box, dr_error *err) {
 }
 
 static dr_status read_runs(const record_shapes *r, size_t box, dr_error *err) {
-    dr_buf *out = &r->reader->shapes;
+    dr_buf *out = &r->reader->bytes;
     dr_bytes text = r->found[DR_KEY_RUNS].count ? ((const dr_bytes *)r->found[DR_KEY_RUNS].values)[box] : (dr_bytes){0};
     if (text.size == 0) return DR_OK;
     size_t start = dr_runs_start(out);
@@ -207,30 +214,37 @@ static dr_status read_png(const record_shapes *r, dr_bytes file, dr_error *err) 
     bool decodes = reader->pngs != DR_PNG_HEADERS_ONLY;
     if (st == DR_OK && decodes) st = dr_png_mask_decode(file, &header, &reader->scratch, err);
     if (st != DR_OK) return dr_fail_within(err, st, "its mask");
-    dr_runs_of_pixels(reader->scratch.data, decodes ? r->size : (size_t[]){0, 0}, &reader->shapes);
+    if (decodes)
+        dr_runs_of_pixels(reader->scratch.data, r->size, &reader->bytes);
+    else /* One pixel says that there is a mask. */
+        dr_runs_of_pixels((const uint8_t[]){1}, (size_t[]){1, 1}, &reader->bytes);
     return DR_OK;
 }
 
 static dr_status read_pixels(const record_shapes *r, size_t box, dr_error *err) {
     const dr_feature *masks = &r->found[DR_KEY_MASK_PNGS];
-    bool are_needed = r->found[DR_KEY_RINGS].count + r->found[DR_KEY_RUNS].count == 0;
-    if (masks->count == 0 || (!are_needed && r->reader->pngs != DR_PNGS_ALWAYS)) return DR_OK;
+    if (!reads_pngs(r)) return DR_OK;
     if (masks->kind == DR_FEATURE_BYTES) return read_png(r, ((const dr_bytes *)masks->values)[box], err);
     size_t count = r->size[0] * r->size[1];
     uint8_t *pixels = dr_buf_reset(&r->reader->scratch, count);
     if (!pixels) return dr_fail_nomem(err);
     for (size_t i = 0; i < count; i++) pixels[i] = ((const float *)masks->values)[box * count + i] > 0;
-    dr_runs_of_pixels(pixels, r->size, &r->reader->shapes);
+    dr_runs_of_pixels(pixels, r->size, &r->reader->bytes);
     return DR_OK;
 }
 
 static dr_status read_keypoints(const record_shapes *r, size_t box, dr_error *err) {
+    const dr_feature *texts = &r->found[DR_KEY_KEYPOINT_NAMES];
+    const char *const *names = r->reader->wanted->keypoint_names;
     const float *xs = r->found[DR_KEY_KEYPOINT_X].values, *ys = r->found[DR_KEY_KEYPOINT_Y].values;
     const int64_t *visibilities = r->found[DR_KEY_VISIBILITY].count ? r->found[DR_KEY_VISIBILITY].values : NULL;
-    dr_buf *out = &r->reader->shapes;
+    dr_buf *out = &r->reader->bytes;
     if (r->found[DR_KEY_KEYPOINT_X].count == 0) return DR_OK;
     size_t count = r->reader->wanted->keypoint_count, start = dr_shape_start(out, DR_SHAPE_KEYPOINTS);
     for (size_t k = 0, i = box * count; k < count; k++, i++) {
+        if (names && texts->count && !dr_bytes_equal(((const dr_bytes *)texts->values)[i], dr_bytes_of(names[k])))
+            return dr_fail(err, DR_ERR_DATA, "its key point %zu is not called '%s', as that of other objects is", k,
+                           names[k]);
         double visibility = isnan(xs[i]) ? 0 : visibilities ? (double)visibilities[i] : DR_VISIBLE;
         if (visibility != 0 && fmaxf(xs[i], ys[i]) > 2)
             return dr_fail(err, DR_ERR_DATA, "a key point lies far outside 0..1; are these pixels?");
@@ -251,7 +265,7 @@ static dr_status read_corners(const record_shapes *r, size_t box, const dr_box *
     double numbers[COUNT];
     dr_box_set_pixels(&pixels, dr_box_edges(fractions), r->size);
     dr_corners_of(dr_box_edges(&pixels), 0, numbers);
-    return as_status(dr_shape_add_points(&r->reader->shapes, DR_SHAPE_CORNERS, numbers, COUNT), err);
+    return as_status(dr_shape_add_points(&r->reader->bytes, DR_SHAPE_CORNERS, numbers, COUNT), err);
 }
 
 static dr_status read_attribute(const record_shapes *r, size_t box, size_t number, dr_error *err) {
@@ -261,16 +275,16 @@ static dr_status read_attribute(const record_shapes *r, size_t box, size_t numbe
     bool is_any_known = false, is_whole = feature->kind == DR_FEATURE_INT64;
     for (size_t k = 0, i = box * attribute->width; feature->count && k < attribute->width; k++, i++) {
         values[k] = is_whole ? (double)((const int64_t *)feature->values)[i] : ((const float *)feature->values)[i];
-        is_any_known |= !isnan(values[k]);
+        is_any_known |= is_whole ? values[k] != DR_NO_WHOLE_VALUE : !isnan(values[k]);
         if (is_whole && fabs(values[k]) >= DR_MOST_WHOLE_VALUE)
             return dr_fail(err, DR_ERR_DATA, "its '%s' is beyond the limit of 2^53", attribute->name);
     }
-    if (is_any_known) dr_shape_add_attribute(&r->reader->shapes, number, values, attribute->width);
+    if (is_any_known) dr_shape_add_attribute(&r->reader->bytes, number, values, attribute->width);
     return DR_OK;
 }
 
 static dr_status read_object(record_shapes *r, size_t index, dr_box *box, dr_error *err) {
-    dr_buf *out = &r->reader->shapes;
+    dr_buf *out = &r->reader->bytes;
     size_t start = out->size;
     DR_TRY(read_rings(r, index, err));
     DR_TRY(read_runs(r, index, err));
@@ -292,12 +306,12 @@ dr_status dr_shape_features_read(dr_shape_reader *reader, const dr_example *exam
         st = read_object(&r, i, &record->boxes.items[i], err);
     }
     if (st == DR_OK) return DR_OK;
-    dr_buf_clear(&reader->shapes);
+    dr_buf_clear(&reader->bytes);
     for (size_t i = 0; i < r.box_count; i++) record->boxes.items[i].shapes = 0;
     return st;
 }
 
 void dr_shape_reader_free(dr_shape_reader *reader) {
-    dr_buf_free(&reader->shapes);
+    dr_buf_free(&reader->bytes);
     dr_buf_free(&reader->scratch);
 }

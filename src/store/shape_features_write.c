@@ -151,6 +151,16 @@ static dr_status put_object(dr_shape_writer *w, const dr_shape_layout *layout, c
     return DR_OK;
 }
 
+/* Outlines are only painted for a PNG. */
+static size_t count_painted(const dr_shape_layout *layout, const dr_frame *frame) {
+    size_t count = 0;
+    DR_EACH_KEPT(box, frame) {
+        const dr_shape *runs = dr_shapes_find(dr_frame_shapes_of(frame, box), DR_SHAPE_RUNS);
+        count += layout->fields[DR_KEY_MASK_PNGS].name || runs;
+    }
+    return count;
+}
+
 dr_status dr_shape_features_write(dr_shape_writer *writer, const dr_shape_layout *layout, const dr_frame *frame,
                                   dr_error *err) {
     static const size_t value_bytes[] = {[DR_FEATURE_BYTES] = sizeof(dr_bytes),
@@ -158,8 +168,8 @@ dr_status dr_shape_features_write(dr_shape_writer *writer, const dr_shape_layout
                                          [DR_FEATURE_INT64] = sizeof(int64_t)};
     writer->count = 0;
     if (dr_shape_schema_is_empty(layout->schema)) return DR_OK;
-    if (layout->schema->has[DR_MASKS] && !layout->schema->is_survey)
-        DR_TRY(dr_masks_check_size(dr_frame_kept_count(frame), frame->size, &layout->limits, err));
+    if (!layout->schema->is_survey)
+        DR_TRY(dr_masks_check_size(count_painted(layout, frame), frame->size, &layout->limits, err));
     for (size_t key = 0; key < DR_MOST_SHAPE_FEATURES; key++) dr_buf_clear(&writer->columns[key]);
     dr_buf_clear(&writer->runs);
     dr_buf_clear(&writer->pngs);

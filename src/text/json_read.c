@@ -33,8 +33,12 @@ typedef struct {
     dr_buf section;
     size_t item_number;
     int64_t bulk_depth; /* Inside a bulky value, the depth just within its brackets; else 0. */
-    dr_value *bulk;     /* What stands for that. */
-    size_t item_values;
+    dr_value *bulk;     /* The value that is given in its place. */
+    struct kept_bulk {
+        dr_value *value;
+        int64_t depth;
+        size_t first_token;
+    } kept_bulk; /* Inside a bulky value that is wanted; else zeros. */
 } json_reader;
 
 static bool finish_item(json_reader *r) {
@@ -71,8 +75,22 @@ static const char *copy_text(json_reader *r, const uint8_t *text, size_t length)
     return kept;
 }
 
+/* A kept bulky value that grows too large is skipped from there on. */
+static void bound_kept_bulk(json_reader *r) {
+    dr_value *value = r->kept_bulk.value;
+    if (!value || r->tokens - r->kept_bulk.first_token <= r->items->most_bulk_values) return;
+    value->kind = DR_VALUE_SCALAR;
+    value->text = DR_JSON_TOO_BULKY;
+    value->count = 0;
+    value->first = value->last = r->bulk = r->kept_bulk.value = NULL;
+    r->open = value->parent;
+    r->key = NULL;
+    r->bulk_depth = r->kept_bulk.depth;
+}
+
 static bool count_token(json_reader *r, size_t length) {
     r->tokens++;
+    bound_kept_bulk(r);
     r->too_long = length > (size_t)r->limits.line_bytes;
     return !r->too_long;
 }
@@ -89,12 +107,6 @@ static bool report_member(json_reader *r, dr_value_kind kind, const char *text, 
 }
 
 static dr_value *add(json_reader *r, dr_value_kind kind) {
-    r->item_values = r->root ? r->item_values + 1 : 1;
-    if (r->items && r->items->most_values && r->item_values > r->items->most_values) {
-        r->status = dr_fail(r->err, DR_ERR_DATA, "%s: item %zu of `%s` has more values than the limit of %zu", r->name,
-                            r->item_number + 1, dr_buf_text(&r->section), r->items->most_values);
-        return NULL;
-    }
     dr_value *value = dr_value_add(r->arena, r->open, r->key, kind);
     if (value) value->file = r->name;
     if (!r->root) r->root = value;
@@ -151,17 +163,21 @@ static bool at_bulky_key(const json_reader *r) {
 }
 
 static int open_container(json_reader *r, dr_value_kind kind) {
-    r->tokens++;
+    count_token(r, 0);
     if (outside_items(r)) {
         report_member(r, kind, "", 0);
     } else if (r->depth > ITEM_DEPTH && at_bulky_key(r)) {
         r->bulk = add(r, DR_VALUE_NULL);
         r->bulk_depth = r->depth + 1;
     } else {
+        bool is_bounded = r->items && r->items->most_bulk_values && !r->kept_bulk.value && r->key &&
+                          dr_streq(r->key, r->items->bulky_key);
         r->open = add(r, kind);
+        if (is_bounded)
+            r->kept_bulk = (struct kept_bulk){.value = r->open, .depth = r->depth + 1, .first_token = r->tokens};
     }
     r->depth++;
-    return r->depth <= r->limits.depth && !r->arena->failed && r->status == DR_OK;
+    return r->depth <= r->limits.depth && !r->arena->failed;
 }
 
 static int on_map(void *r) { return open_container(r, DR_VALUE_MAP); }
@@ -172,6 +188,7 @@ static int on_close(void *context) {
     r->depth--;
     bool skipped = outside_items(r);
     if (r->depth < r->bulk_depth) r->bulk_depth = 0;
+    if (r->depth < r->kept_bulk.depth) r->kept_bulk.value = NULL;
     if (skipped) return true;
     r->open = r->open->parent;
     return finish_item(r);

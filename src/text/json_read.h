@@ -8,6 +8,8 @@
 dr_status dr_json_parse(dr_bytes text, const char *name, dr_arena *arena, dr_value **out, dr_error *err);
 dr_status dr_json_load(const char *path, dr_arena *arena, dr_value **out, dr_error *err);
 
+#define DR_JSON_TOO_BULKY "(too many values)"
+
 /* For a file too large for memory, of the form {"section": [item, ...], ...}. NaN, Infinity and -Infinity,
  * which Python writes although JSON has no such words, are read as null. */
 typedef struct dr_json_items {
@@ -16,12 +18,12 @@ typedef struct dr_json_items {
     dr_status (*take)(void *context, const char *section, size_t number, const dr_value *item, dr_error *err);
     void *context;
     dr_limits limits;
-    size_t most_values; /* In one item. 0: any number. */
     /* May be NULL. Members with this name hold most of the file and are not wanted. Only their brackets are checked,
      * and each is given as true, or as null if it holds nothing. */
     const char *bulky_key;
     /* May be NULL. Says whether the item that is being read keeps its bulky members after all. */
     bool (*wants_bulk)(void *context);
+    size_t most_bulk_values; /* Unless 0, a kept one that has more is given as DR_JSON_TOO_BULKY. */
     /* May be NULL. Gets each top-level member as it starts, so a list or a map is empty. */
     void (*see_member)(void *context, const dr_value *member);
 } dr_json_items;

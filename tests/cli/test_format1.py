@@ -25,6 +25,16 @@ def test_a_stored_folder_opens_and_is_still_current(tmp_path, layout, key, wante
     assert tree(root) == tree(FIXTURES) and len(records(folder)) == 2
 
 
+def test_a_stored_folder_with_shapes_is_read_and_still_current(tmp_path):
+    root = shutil.copytree(FIXTURES, tmp_path / "copy")
+    run("verify", root / "shapes/tiny_train")
+    report = json.loads(run("report", root / "shapes/tiny_train", "-o", tmp_path / "report.html", "--json").stdout)
+    assert report["shapes"] == {"masks": 2, "keypoints": 1, "oriented": 1, "occluded": 1}
+    assert "current, so skipped" in run("build", root / "shapes.yaml").stdout
+    run("build", root / "shapes.yaml", "--force")
+    assert tree(root) == tree(FIXTURES)
+
+
 ENCODED = {"layout": "encoded", "channels": None, "targets": None}
 CHOICES = {
     "fit": "letterbox stretch",

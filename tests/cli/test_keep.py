@@ -1,12 +1,26 @@
-"""`keep`: what each format's shapes become in the records, and what is said of those that are bad or left behind."""
+"""`keep`: what each format's shapes become in the records, and what is said of those that are left behind."""
 
 import base64
-import io
 import json
 
-import foreign
 import numpy as np
 import pytest
+from kept import (
+    SIZE,
+    SQUARE,
+    attribute,
+    coco,
+    corners,
+    cvat,
+    kept,
+    labelme,
+    masks,
+    other_record,
+    picture,
+    points,
+    rectangle,
+    yolo,
+)
 from PIL import Image
 from support import (
     build,
@@ -15,7 +29,6 @@ from support import (
     kitti_row,
     make_kitti,
     manifest,
-    noise,
     objects,
     real_data,
     records,
@@ -25,67 +38,6 @@ from support import (
     tree,
     write,
 )
-
-SIZE = 40, 60
-SQUARE = [10, 10, 30, 10, 30, 20, 10, 20]
-
-
-def rectangle(left, top, right, bottom):
-    mask = np.zeros(SIZE, np.uint8)
-    mask[top:bottom, left:right] = 1
-    return mask
-
-
-def masks(record):
-    return [np.asarray(Image.open(io.BytesIO(each))) for each in record["image/object/mask"]]
-
-
-def points(record):
-    columns = [record[f"image/object/keypoint/{key}"] for key in ("x", "y", "visibility")]
-    found = np.column_stack(columns) * (record["image/width"], record["image/height"], 1)
-    return found.round(3).reshape(len(record["image/object/area"]), -1, 3).tolist()
-
-
-def corners(record):
-    return np.round(record["image/object/oriented/xy"], 3).reshape(-1, 8).tolist()
-
-
-def attribute(record, name):
-    return record[f"image/object/attribute/{name}"]
-
-
-def kept(source, *names, **values):
-    [record] = records(build(source, source.parent / "out", "--force", keep=names, **values))
-    return record
-
-
-def picture(root, name="a.png"):
-    write(root / name, image_bytes(noise(*SIZE)))
-    return root
-
-
-def coco(root, *annotations, category=None, stated=SIZE):
-    described = {
-        "annotations": [{"image_id": 1, "category_id": 1, "bbox": [10, 10, 20, 10]} | each for each in annotations],
-        "images": [{"id": 1, "file_name": "a.png", "height": stated[0], "width": stated[1]}],
-        "categories": [{"id": 1, "name": "cat"} | (category or {})],
-    }
-    return write(picture(root / "set") / "train.json", json.dumps(described)).parent
-
-
-def yolo(root, text, **keys):
-    write(root / "set/labels/train/a.txt", text)
-    write(root / "set/data.yaml", json.dumps({"names": ["cat"], "train": "images/train"} | keys))
-    return picture(root / "set", "images/train/a.png")
-
-
-def labelme(root, *shapes):
-    return write(picture(root / "set") / "a.json", json.dumps({"shapes": shapes, "imagePath": "a.png"})).parent
-
-
-def cvat(root, shapes, meta=""):
-    text = f'<annotations><meta>{meta}</meta><image name="a.png" width="60" height="40">{shapes}</image></annotations>'
-    return write(picture(root / "set") / "annotations.xml", text).parent
 
 
 def test_cocos_three_kinds_of_masks_and_an_object_without_one(tmp_path):
@@ -136,37 +88,6 @@ def test_a_scaled_picture_scales_its_shapes(tmp_path):
     assert points(record)[0] == [[12, 14, 2]]
 
 
-BAD_COCO = [
-    ({"segmentation": [SQUARE[:-1]]}, "its `segmentation` has a polygon with an odd number of coordinates"),
-    ({"segmentation": [[*SQUARE, "x", 1]]}, "its `segmentation` has a coordinate that is not a finite number"),
-    ({"segmentation": [[*SQUARE, 1e9, 1]]}, "a coordinate is not a number within the limit of 10000000"),
-    ({"segmentation": [[0.1, 0.1, 0.5, 0.1, 0.5, 0.5]]}, "its outline lies wholly outside its box"),
-    ({"segmentation": {"size": SIZE, "counts": [5, 5]}}, "its `segmentation` has runs that do not add up"),
-    ({"segmentation": {"size": [60, 40], "counts": [2400]}}, "its `segmentation` has a `size` that is not that of"),
-    ({"keypoints": [1, 1, 2]}, "it has 1 key points, but others of the dataset have 2"),
-    ({"keypoints": [1, 1, 2, 1]}, "its key points are 4 numbers"),
-    ({"keypoints": [1, 1, 2, 1, 1, 3]}, "a key point's visibility is not 0, 1 or 2"),
-]
-
-
-@pytest.mark.parametrize(("annotation", "cause"), BAD_COCO)
-def test_a_bad_shape_is_named_and_spoils_only_those_who_want_it(tmp_path, annotation, cause):
-    good = {"segmentation": [SQUARE], "keypoints": [1, 1, 2] * 2, "bbox": [10, 10, 20, 11]}
-    source = coco(tmp_path, annotation, good, category={"keypoints": ["a", "b"]})
-    message = f"train.json: annotation 1: {cause}"
-    assert message in refusal(source, tmp_path / "out", keep=["masks", "keypoints"])
-    assert message in run("verify", source, status=1).stdout
-    report = json.loads(run("report", source, "-o", tmp_path / "report.html", "--json").stdout)
-    assert report["boxes"] == 2 and report["shapes"] == {"masks": 1, "keypoints": 1}
-    assert [each["kind"] for each in report["findings"] if each["level"] == "problem"] == ["bad_shape"]
-    assert counts(build(source, tmp_path / "boxes"))["boxes_written"] == 2
-
-
-def test_a_mask_of_another_size_is_found_where_the_file_states_none(tmp_path):
-    source = coco(tmp_path, {"segmentation": {"size": [60, 40], "counts": [2400]}}, stated=(0, 0))
-    assert "annotation 1: its mask is 40x60, but the image is 60x40" in refusal(source, tmp_path / "o", keep=["masks"])
-
-
 def test_yolos_polygons_and_corners(tmp_path):
     source = yolo(tmp_path, "0 .5 .25 .75 .25 .75 .5 .5 .5\n0 .1 .1 .2 .2\n")
     np.testing.assert_array_equal(masks(kept(source, "masks"))[0], rectangle(30, 10, 45, 20))
@@ -185,11 +106,6 @@ def test_yolos_key_points(tmp_path, each, fields, wanted):
     assert points(kept(source, "keypoints")) == [wanted]
     shapes = manifest(tmp_path / "out/yolo_train")["shapes"]
     assert shapes["flip_idx"] == [1, 0] and shapes["keypoint_names"] == ["a", "b"]
-
-
-def test_yolos_key_points_in_pixels_are_refused(tmp_path):
-    source = yolo(tmp_path, "0 .5 .5 1 1 30 10 2", kpt_shape=[1, 3])
-    assert "a.txt:1: a key point is far outside 0..1" in refusal(source, tmp_path / "out", keep=["keypoints"])
 
 
 def test_dotas_corners_tell_two_objects_with_one_box_apart(tmp_path):
@@ -280,12 +196,6 @@ def test_kittis_and_vocs_attributes(tmp_path):
     assert attribute(record, "truncated") == [1] and attribute(record, "track_id") == [4]
 
 
-def other_record(root, **features):
-    frame = foreign.frame("a", [("cat", 0.25, 0.25, 0.5, 0.5)])
-    frame |= {"image/object/" + key.replace("__", "/"): values for key, values in features.items()}
-    return foreign.write_records(root / "set/train.record", [frame]).parent
-
-
 @pytest.mark.parametrize("kind", ["L", "255", "1", "P", "RGB", "RGBA", "I;16", "floats"])
 def test_other_peoples_masks(tmp_path, kind):
     wanted = rectangle(15, 10, 30, 20)
@@ -299,6 +209,49 @@ def test_other_peoples_masks(tmp_path, kind):
         image.putpalette([9, 9, 9, 0, 0, 0])
     values = wanted.ravel().astype(float).tolist() if kind == "floats" else [image_bytes(image)]
     np.testing.assert_array_equal(masks(kept(other_record(tmp_path, mask=values), "masks")), [wanted])
+
+
+def test_a_skeleton_goes_to_its_groups_object_of_its_own_class(tmp_path):
+    box = '<box label="{}" xtl="10" ytl="10" xbr="30" ybr="20" group_id="1"/>'
+    skeleton = '<skeleton label="rider" group_id="1"><points label="nose" points="12,13"/></skeleton>'
+    record = kept(cvat(tmp_path, box.format("horse") + box.format("rider") + skeleton), "keypoints")
+    assert points(record) == [[[0, 0, 0]], [[12, 13, 2]]]
+
+
+def test_a_region_takes_no_points_and_their_names_are_trimmed(tmp_path):
+    box = {"points": [[10, 10], [30, 20]], "shape_type": "rectangle"}
+    point = {"points": [[12, 13]], "shape_type": "point"}
+    shapes = [box | {"label": "__ignore__"}, box | {"label": "cat"}, point | {"label": "nose"}]
+    more = [box | {"label": "dog"}, point | {"label": " nose "}]
+    source = labelme(tmp_path, *(each | {"group_id": 1} for each in shapes), *(each | {"group_id": 2} for each in more))
+    assert points(kept(source, "keypoints")) == [[[12, 13, 2]]] * 2
+
+
+def test_a_labellers_own_occluded_replaces_cvats(tmp_path):
+    source = cvat(
+        tmp_path,
+        '<box label="a" xtl="1" ytl="1" xbr="9" ybr="9" occluded="0"><attribute name="occluded">true</attribute>'
+        '<attribute name="age">__undefined__</attribute></box>'
+        '<skeleton label="a" occluded="1"><points label="x" points="1,1"/><points label="y" points="5,5"/>'
+        '<attribute name="age">3.0</attribute></skeleton>',
+    )
+    record = kept(source, "keypoints", "occluded", "age")
+    assert attribute(record, "occluded") == [1, 1] and attribute(record, "age") == [2**64 - 1, 3]
+
+
+def test_whole_numbers_and_vectors_are_kept_as_they_are(tmp_path):
+    source = coco(tmp_path, {"attributes": {"timestamp": 1700000001, "size": [1, 2.5, 3]}}, {"bbox": [1, 1, 2, 2]})
+    folder = build(source, tmp_path / "out", keep=["timestamp", "size"])
+    [record] = records(folder)
+    assert attribute(record, "timestamp")[0] == 1700000001 and attribute(record, "size")[:3] == [1, 2.5, 3]
+    again = build(folder, tmp_path / "again", keep=["timestamp", "size"])
+    assert counts(again)["shapes"] == counts(folder)["shapes"] == {"timestamp": 1, "size": 1}
+
+
+def test_outlines_that_are_not_painted_are_outside_the_limit_of_masks(tmp_path):
+    source, values = coco(tmp_path, {"segmentation": [SQUARE]}), {"limits": {"mask_pixels": 2399}}
+    assert "1 masks of 60x40 pixels are over the limit" in refusal(source, tmp_path / "o", keep=["masks"], **values)
+    assert kept(source, "masks", mask_pngs=False, **values)["image/object/outline/xy"] == SQUARE
 
 
 def test_other_peoples_key_points_and_attributes(tmp_path):
@@ -316,27 +269,6 @@ def test_other_peoples_key_points_and_attributes(tmp_path):
     record = kept(source, "keypoints", "truncated", "size")
     assert points(record) == [[[30, 10, 2], [0, 0, 0]]]
     assert attribute(record, "truncated") == [1] and attribute(record, "size") == [0.5, 1.5]
-
-
-@pytest.mark.parametrize(
-    ("features", "cause"),
-    [
-        ({"mask": [image_bytes(np.zeros((4, 6), np.uint8))]}, "box 1: its mask is 6x4, but the image is 60x40"),
-        ({"mask": [image_bytes(np.zeros(SIZE, np.uint8))[:-30]]}, "box 1: its mask: broken PNG"),
-        ({"mask": [b"a", b"b"]}, "image/object/mask has 2 values, where the objects need 1"),
-        ({"runs": [b"55"]}, "box 1: its runs do not add up"),
-        (
-            {"outline__rings": [1], "outline__points": [3], "outline__xy": [1.0]},
-            "xy has 1 values, where the objects need 6",
-        ),
-        ({"outline__rings": [1]}, "it has no image/object/outline/points"),
-        ({"keypoint__x": [30.0], "keypoint__y": [10.0]}, "are these pixels?"),
-    ],
-)
-def test_verify_names_a_records_bad_shape(tmp_path, features, cause):
-    source = other_record(tmp_path, **features)
-    assert cause in run("verify", source, status=1).stdout
-    assert counts(build(source, tmp_path / "out"))["boxes_written"] == 1
 
 
 def test_a_rebuild_keeps_all_and_a_changed_shape_makes_a_folder_stale(tmp_path):

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import painted
 import psutil
 import pytest
 import ray
@@ -122,6 +123,15 @@ def test_records_as_a_source(source, tmp_path, values):
     resized = {"size": [50, 50], "shard_size": 25}
     detrec.ray.build(tmp_path / "records" / NAME, output=tmp_path / "ray", settings=resized)
     assert tree(tmp_path / "ray") == local(tmp_path / "records" / NAME, tmp_path / "local", resized)
+
+
+@pytest.mark.parametrize("painter", [painted.solids, painted.dots])
+def test_shapes_travel_with_their_tasks(tmp_path, painter):
+    folder = painted.make(tmp_path / "records", painter, 5)
+    keep = ["oriented", *(["masks", "serial"] if painter is painted.solids else ["keypoints"])]
+    values = {"keep": keep, "size": [100, 100], "fit": "crop", "shard_size": 2}
+    detrec.ray.build(folder, output=tmp_path / "ray", settings=values)
+    assert tree(tmp_path / "ray") == local(folder, tmp_path / "local", values)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

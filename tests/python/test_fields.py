@@ -64,6 +64,7 @@ def check_masks(frames):
     for frame in frames:
         masks = frame["masks"].astype(bool)
         for number, (mask, label, box) in enumerate(zip(masks, frame["labels"], frame["boxes"], strict=True)):
+            assert mask.any() or min(box[2:] - box[:2]) < 3
             if mask.sum() < 1500:
                 continue
             # A pasted object hides what lies under it, and another of its class has its colour.
@@ -125,7 +126,10 @@ def test_points_and_corners_land_on_their_dots(dots, geometry):
 @pytest.mark.parametrize("warp", [{}, WARP], ids=["upright", "warped"])
 def test_pasted_and_mixed_in_points_are_their_corners(dots, warp):
     augment = YOLO | warp | {"copy_paste": 1, "mixup": 0.5}
-    for frame in rows(load(dots, ["keypoints", "oriented"], augment=augment)):
+    frames = rows(load(dots, ["keypoints", "oriented"], augment=augment))
+    unpasted = rows(load(dots, ["keypoints", "oriented"], augment=augment | {"copy_paste": 1e-9}))
+    assert sum(len(each["boxes"]) for each in frames) > sum(len(each["boxes"]) for each in unpasted) > 0
+    for frame in frames:
         for points, corners in zip(frame["keypoints"], frame["oriented"], strict=True):
             (ax, ay), (bx, by) = corners[1] - corners[0], corners[2] - corners[1]
             shown, order = points[:, 2] > 0, [1, 0, 2, 3] if ax * by - ay * bx < 0 else [0, 1, 2, 3]
@@ -155,8 +159,11 @@ def test_outlines_follow_cocos_rule(tmp_path, ring, wanted):
 
 
 def test_attributes_are_dropped_with_their_box(solids):
+    counts = []
     for frame in rows(load(solids, ["serial"], augment=YOLO | {"mixup": 0.5}, max_boxes=4, epochs=3)):
         assert (frame["serial"] % 3 == frame["labels"]).all() and len(frame["serial"]) <= 4
+        counts.append(len(frame["serial"]))
+    assert max(counts) == 4
 
 
 def test_an_outline_that_only_surrounds_a_crop_is_dropped(tmp_path):
@@ -167,6 +174,32 @@ def test_an_outline_that_only_surrounds_a_crop_is_dropped(tmp_path):
     iterator = iter(load(folder, ["masks"], size="source", crop=(10, 10, 0, 0), min_visible=0))
     assert next(iterator)["boxes"][0].tolist() == [[40, 0, 50, 10]]
     assert iterator.counts["dropped"] == {"cropped_out": 1} and iterator.counts["shapes"] == {"masks": 1}
+
+
+@pytest.mark.parametrize("as_pixels", [False, True])
+@pytest.mark.parametrize(("crop", "wanted"), [((0, 20, 0, 0), [[0, 0, 40, 10]]), ((10, 20, 0, 0), [])])
+def test_what_only_touches_a_crops_edge_does_not_count(tmp_path, as_pixels, crop, wanted):
+    ring = np.array([[0, 0], [60, 0], [60, 10], [20, 10], [20, 40], [0, 40]])
+    shape = {"masks": [painted.inside(ring, (40, 60))]} if as_pixels else {"outlines": [[ring]]}
+    folder = one_frame(tmp_path, boxes=[(0, 0, 40, 60)], **shape)
+    assert load(folder, ["masks"], size="source", crop=crop, min_visible=0)[0]["boxes"][0].tolist() == wanted
+
+
+def test_a_blank_mask_is_none_and_its_box_stays(tmp_path):
+    folder = one_frame(tmp_path, boxes=[(15, 20, 25, 40)], masks=[np.zeros((40, 60), bool)])
+    augment = YOLO | {"mosaic": 0, "scale": 0, "translate": 0, "degrees": 1}
+    with pytest.warns(UserWarning, match="has no mask"):
+        assert len(load(folder, ["masks"], augment=augment)[0]["boxes"][0]) == 1
+
+
+def test_corners_keep_to_a_builds_crop(tmp_path):
+    settings = {"size": [60, 60], "min_visible": 0, "datasets": {"frames": {"crop": [0, 30, 0, 0]}}}
+    bar = [[(5, 25), (55, 25), (55, 35), (5, 35)]]
+    folder = one_frame(tmp_path, (60, 60), settings, boxes=[(25, 5, 35, 55)], oriented=bar)
+    for augment in None, YOLO | {"mosaic": 0, "scale": 0, "translate": 0, "fliplr": 0, "degrees": 0.001}:
+        batch = load(folder, ["rotated_boxes"], size=(60, 60), augment=augment)[0]
+        np.testing.assert_allclose(batch["boxes"][0], [(15, 25, 40, 35)], atol=0.01)
+        np.testing.assert_allclose(batch["rotated_boxes"][0], [(27.5, 30, 25, 10, 0)], atol=0.01)
 
 
 def test_a_point_that_a_crop_cuts_off_is_unlabelled_and_counted(tmp_path):
@@ -185,6 +218,8 @@ def test_a_point_that_a_crop_cuts_off_is_unlabelled_and_counted(tmp_path):
         (["eye.r", "eyeLeft2", "eye.l", "eyeRight2"], [2, 3, 0, 1]),
         (["LEFT HAND", "RIGHT HAND", "LOWER"], [1, 0, 2]),
         (["left_eye", "right_ear"], None),
+        (["L_eye", "R_eye", "lwrist", "rwrist"], None),
+        (["left_eye", "right_eye", "face-0"], None),
         (["1", "2"], None),
         (["cleft", "cright"], None),
     ],
@@ -192,13 +227,13 @@ def test_a_point_that_a_crop_cuts_off_is_unlabelled_and_counted(tmp_path):
 def test_a_flip_pairs_points_by_their_names_or_is_refused(tmp_path, names, wanted):
     points = [(number + 1, 5, 2) for number in range(len(names))]
     folder = one_frame(tmp_path, boxes=[(0, 0, 40, 60)], keypoints=[points], keypoint_names=names)
-    still = load(folder, ["keypoints"], size="source")
+    still = load(folder, ["keypoints"], size=(40, 60))
     assert still.keypoint_names == names
     if wanted is None:
-        for augment in True, "ssd", {"flip": 1}:
+        for augment in True, "ssd", {"flip": 1}, YOLO | {"fliplr": 0, "shear": 46}:
             with pytest.raises(detrec.InvalidArgumentError, match="neither a `flip_idx` nor their names"):
                 still.set_augment(augment)
-        wanted = [1, 0]
+        wanted = range(len(names))[::-1]
         still = load(folder, ["keypoints"], size="source", flip_idx=wanted)
     still.set_augment({"flip": 1})
     np.testing.assert_allclose(still[0]["keypoints"][0][0, :, 0], [59 - each for each in wanted], atol=1e-4)
@@ -281,7 +316,7 @@ def test_what_cannot_be_given_is_refused(solids, fields, options, message):
 
 def test_parts_and_pairs_must_agree(dots, tmp_path):
     other = one_frame(tmp_path, boxes=[(0, 0, 40, 60)], keypoints=[[(5, 5, 2)]], attributes={"area": [1.5]})
-    with pytest.raises(detrec.InvalidArgumentError, match="differs from .* in the number of key points"):
+    with pytest.raises(detrec.InvalidArgumentError, match=r"differs from .* in the number of key points"):
         load([dots, other], ["keypoints"])
     with pytest.raises(detrec.InvalidArgumentError, match="key point 0 becomes 1, which must then become 0, not 2"):
         load(dots, ["keypoints"], flip_idx=[1, 2, 0, 3])
@@ -294,6 +329,21 @@ def test_too_many_mask_pixels_are_refused(solids):
         detrec.DataError, match=r"3 masks of 640x512 pixels are over the limit of 300000 \(limits.mask_p"
     ):
         load(solids, ["masks"], size=(512, 640), limits={"mask_pixels": 300000})[0]
+    assert load(solids, ["masks"], size=(512, 640), mask_stride=2, limits={"mask_pixels": 300000})[0]["masks"][0].any()
+
+
+def test_the_limit_holds_for_masks_that_a_larger_picture_pads(tmp_path):
+    folders = [
+        one_frame(
+            tmp_path / str(side),
+            (side, side),
+            boxes=[(0, 0, 9, end) for end in ends],
+            outlines=[[[0, 0, 9, 0, 0, 9]]] * len(ends),
+        )
+        for side, ends in [(20, (7, 8, 9)), (200, (9,))]
+    ]
+    with pytest.raises(detrec.DataError, match="in a padded batch: 3 masks of 200x200 pixels are over the limit"):
+        load(folders, ["masks"], size="source", limits={"mask_pixels": 100000})[0]
 
 
 @pytest.mark.parametrize(
@@ -309,6 +359,8 @@ def test_too_many_mask_pixels_are_refused(solids):
         ({"keypoints": [[(1, 1, 0.5)]]}, "visibility is not 0, 1 or 2"),
         ({"keypoints": [[(1, 1, 2)]], "keypoint_names": ["a", "b"]}, "it has 1 key points, but others .* have 2"),
         ({"oriented": [[1, 1, 9, 1, 9, 9]]}, "needs four corners"),
+        ({"oriented": [[50, 30, 59, 30, 59, 39, 50, 39]]}, "its outline lies wholly outside its box"),
+        ({"keypoints": [[(1, 1, 2)] * 2], "keypoint_names": "ab"}, "needs a list of names"),
         ({"attributes": {"far": [2**60]}}, "whole numbers below 2"),
         ({"attributes": {"long": [[0.5] * 17]}}, "from 1 to 16"),
     ],

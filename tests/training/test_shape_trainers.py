@@ -63,6 +63,19 @@ def test_a_model_of_torchvision_takes_a_step(tmp_path, make, painter, field, opt
         assert torch.equal(targets[1]["masks"][:2], images[1][:2].byte())
 
 
+@pytest.mark.parametrize("style", [None, "torchvision", "ultralytics"])
+def test_masks_lie_in_the_tensors_that_pinning_gives(tmp_path, monkeypatch, style):
+    """Ordinary memory stands in for pinned."""
+    given = []
+    monkeypatch.setattr(
+        "detrec.torch._pinned_bytes", lambda count: given.append(torch.empty(count, dtype=torch.uint8)) or given[-1]
+    )
+    options = {"size": (640, 640), "fields": ["masks"], "style": style} | ({} if style else {"boxes": "xyxy"})
+    batch = next(iter(Loader(painted.make(tmp_path, painted.solids, 2), 2, pin_memory=True, **options)))
+    masks = batch[1][1]["masks"] if style == "torchvision" else batch["masks"][1]
+    assert masks.any() and masks.untyped_storage().data_ptr() in [each.data_ptr() for each in given]
+
+
 def test_hugging_faces_masks_are_those_of_its_processor():
     coco = real_data("data/coco/train2017_50")
     truth = COCO(coco / "annotations/instances_train2017.json")
@@ -108,6 +121,18 @@ def test_a_validator_sees_what_the_stock_one_sees(tmp_path, task, validator):
     options = {"data": data_of(task, tmp_path), "imgsz": 128, "plots": False, "project": tmp_path, "device": "cpu"}
     found, wanted = YOLO(TASKS[task][1]).val(validator, **options), YOLO(TASKS[task][1]).val(**options)
     assert found.nt_per_class.tolist() == wanted.nt_per_class.tolist() and found.nt_per_class.sum() > 0
+
+
+def test_the_names_of_key_points_pair_them_for_a_trainer(tmp_path):
+    data = yaml.safe_load(data_of("pose", tmp_path).read_text())
+    flip_idx, data["flip_idx"] = data["flip_idx"], []
+    sides = ["middle" if own == other else "left" if own < other else "right" for own, other in enumerate(flip_idx)]
+    data["kpt_names"] = {0: [f"{side} {'x' * (1 + min(own, flip_idx[own]))}" for own, side in enumerate(sides)]}
+    (tmp_path / "named.yaml").write_text(yaml.safe_dump(data))
+    overrides = OPTIONS | {"model": TASKS["pose"][1], "data": str(tmp_path / "named.yaml"), "project": str(tmp_path)}
+    trainer = ours.PoseTrainer(overrides=overrides)
+    trainer.setup_model()
+    assert next(iter(trainer.get_dataloader(trainer.data["train"], 2, -1)))["keypoints"].shape[1:] == (17, 3)
 
 
 def test_copy_paste_from_other_pictures_is_refused(tmp_path):

@@ -224,6 +224,8 @@ def test_a_picture_without_a_number_has_an_id_of_its_own(tmp_path):
         ({"style": "detectron2"}, "style must be one of"),
         ({"style": "torchvision", "boxes": "xywh"}, "needs boxes='xyxy'"),
         ({"style": "huggingface", "size": (8, 8), "fit": "letterbox"}, "top left"),
+        ({"style": "ultralytics", "fields": ["cls"]}, "has its own 'cls'"),
+        ({"style": "huggingface", "fields": "size"}, "has its own 'size'"),
         ({"labels": "source", "size": (8, 8)}, "needs a `style`"),
     ],
     ids=str,

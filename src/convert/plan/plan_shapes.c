@@ -10,6 +10,19 @@ dr_status dr_plan_shape_layout(dr_plan *plan, dr_dataset_plan *dataset, dr_error
                                 &dataset->shape_layout, err);
 }
 
+/* Those that have a shape may all be bad, and skipped for it. */
+static void add_first_fault(const dr_source *source, dr_error *err) {
+    DR_EACH_OF(split, source->splits.items, source->splits.count) {
+        DR_EACH_OF(frame, split->frames.items, split->frames.count) {
+            if (!frame->fault || !err) continue;
+            dr_error fault, said = *err;
+            (void)dr_source_fail(source, frame->fault, &fault);
+            dr_error_set(err, DR_ERR_ARGUMENT, "%s (bad frames do not count, such as %s)", said.message, fault.message);
+            return;
+        }
+    }
+}
+
 /* A name that no dataset knows is more likely a slip than a wish. */
 static dr_status check_name(const dr_plan *plan, const char *name, dr_error *err) {
     const dr_dataset_plan *end = plan->datasets + plan->settings.dataset_count;
@@ -17,10 +30,13 @@ static dr_status check_name(const dr_plan *plan, const char *name, dr_error *err
     for (const dr_dataset_plan *dataset = plan->datasets; dataset < end; dataset++)
         is_known |= dr_shape_schema_has(&dataset->source->shapes, name);
     const dr_source *first = plan->datasets[0].source;
-    if (!is_known)
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: no object has '%s'; %s",
-                       plan->datasets[0].settings->path ? first->root : "frames", name,
-                       dr_shape_schema_hint(&first->shapes, name).text);
+    if (!is_known) {
+        dr_error_set(err, DR_ERR_ARGUMENT, "%s: no object has '%s'; %s",
+                     plan->datasets[0].settings->path ? first->root : "frames", name,
+                     dr_shape_schema_hint(&first->shapes, name).text);
+        add_first_fault(first, err);
+        return DR_ERR_ARGUMENT;
+    }
     for (const dr_dataset_plan *dataset = plan->datasets; dataset < end; dataset++)
         if (!dr_shape_schema_has(&dataset->source->shapes, name))
             dr_plan_warn(plan, "%s: no object has '%s', so its records lack that", dataset->settings->name, name);
@@ -61,11 +77,9 @@ size_t dr_unkept_names(const dr_plan *plan, const dr_dataset_plan *dataset, cons
 static void put_names(const char *const *names, size_t count, dr_buf *out) {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     for (size_t i = 0; i < count; i++) {
-        dr_path printable;
-        dr_printable(names[i], printable.text, sizeof printable.text);
         if (i > 0) dr_buf_puts(out, ", ");
         if (names[i][strspn(names[i], plain)])
-            dr_buf_quoted(out, dr_bytes_of(printable.text));
+            dr_buf_quoted(out, dr_bytes_of(names[i]));
         else
             dr_buf_puts(out, names[i]);
     }

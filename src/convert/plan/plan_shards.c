@@ -2,7 +2,7 @@
 #include "convert/plan/fingerprint.h"
 #include "store/tensors_layout.h"
 
-enum { SHARD_BYTES = 256 * 1000 * 1000, USUAL_MASK_BYTES = 3000, FRAMES_PER_TASK = 256 };
+enum { SHARD_BYTES = 256 * 1000 * 1000, FRAMES_PER_TASK = 256 };
 
 typedef struct {
     const dr_folder_plan *folder;
@@ -33,6 +33,15 @@ static uint64_t estimate_record_bytes(const dr_plan *plan, const dr_dataset_plan
     return KEYS_AND_BOXES + (size[HEIGHT] ? (uint64_t)(size[HEIGHT] * size[WIDTH]) : image_bytes);
 }
 
+static uint64_t estimate_mask_bytes(const dr_dataset_plan *dataset, const dr_source_frame *frame) {
+    enum { OUTLINE_BYTES = 500, PNG_BYTES = 1000, PIXELS_FOR_A_BYTE = 1000 };
+    uint64_t pixels = (uint64_t)(dataset->frame.size[0] * dataset->frame.size[1]);
+    uint64_t each = dataset->shapes.has[DR_MASKS] ? OUTLINE_BYTES : 0;
+    if (pixels == 0) pixels = (uint64_t)frame->declared_size[0] * frame->declared_size[1];
+    if (dataset->shape_layout.fields[DR_KEY_MASK_PNGS].name) each += PNG_BYTES + pixels / PIXELS_FOR_A_BYTE;
+    return each * frame->box_count;
+}
+
 static uint64_t mean_record_bytes(const dr_plan *plan, const dr_folder_plan *folder, const uint64_t *sizes) {
     uint64_t total = 0;
     for (size_t i = 0; i < folder->frame_count; i++) total += sizes[i];
@@ -59,8 +68,7 @@ static dr_status cut_shards(dr_plan *plan, dr_folder_plan *folder, const uint64_
         }
         shard->count++;
         bytes += estimate_record_bytes(plan, folder->dataset, sizes[position]);
-        if (folder->dataset->shapes.has[DR_MASKS])
-            bytes += (uint64_t)dr_planned_frame(folder, position)->box_count * USUAL_MASK_BYTES;
+        bytes += estimate_mask_bytes(folder->dataset, dr_planned_frame(folder, position));
     }
     return dr_arena_status(&plan->arena, err);
 }

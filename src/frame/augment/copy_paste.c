@@ -31,7 +31,7 @@ static dr_status list_objects(const dr_placed_tile *tiles, size_t count, dr_scen
             *object = (plane_object){.tile = i,
                                      .box = (size_t)(box - scene->tile.boxes),
                                      .has_outline = dr_frame_outline_of(&scene->tile, box, scene->options) != NULL};
-            dr_layer_move_area(&tiles[i].layer, (size_t[]){1, 1}, shown, &object->edges);
+            dr_matrix_move_area(&tiles[i].layer.matrix, shown, &object->edges);
         }
     }
     return DR_OK;

@@ -41,7 +41,7 @@ static void read_yolo(dr_keys *keys, dr_recipe *out) {
     if (o->mosaic + o->mixup == 0) out->window = 0;
     out->warps = o->degrees + o->shear + o->perspective > 0;
     out->pastes = o->copy_paste > 0;
-    out->mirrors = o->fliplr + o->flipud + o->copy_paste > 0;
+    out->mirrors = o->fliplr + o->flipud + o->copy_paste > 0 || o->shear > 45;
 }
 
 static size_t sample_tile_count(const dr_yolo_options *o, dr_random *random) {

@@ -46,6 +46,21 @@ static bool write_sided(const char *name, bool swaps, dr_buf *out) {
     return has_side;
 }
 
+/* As lwrist has beside rwrist, and as face-0 may have. `known` has all names as write_sided() writes them. */
+static bool may_hide_a_side(const char *name, const dr_names *known, dr_buf *text) {
+    static const char *const sides[][2] = {{"l", "r"}, {"left", "right"}};
+    uint32_t number;
+    for (const char *at = name; *at; at++) {
+        for (size_t i = 0; i < DR_COUNT(sides); i++) {
+            if (!dr_starts_with(at, sides[i][0])) continue;
+            dr_buf_clear(text);
+            dr_buf_printf(text, "%.*s%s%s", (int)(at - name), name, sides[i][1], at + strlen(sides[i][0]));
+            if (dr_names_find(known, dr_buf_text(text), &number)) return true;
+        }
+    }
+    return strpbrk(name, "0123456789") != NULL;
+}
+
 static bool pair_names(const char *const *names, size_t count, dr_names *known, dr_buf *text, int64_t *partners) {
     bool any_side = false;
     uint32_t number;
@@ -57,6 +72,7 @@ static bool pair_names(const char *const *names, size_t count, dr_names *known, 
     for (size_t i = 0; i < count; i++) {
         write_sided(names[i], true, text);
         if (text->failed || !dr_names_find(known, dr_buf_text(text), &number)) return false;
+        if (number == i && may_hide_a_side(known->list.items[i], known, text)) return false;
         partners[i] = number;
     }
     return any_side;

@@ -187,27 +187,34 @@ void dr_mask_copy(const dr_mask *mask, uint8_t *to, size_t stride) {
         memcpy(to + (place.top + y) * stride + place.left, dr_mask_row(mask, y), place.width);
 }
 
+/* A run of ones, with the zeros between `done` and it. */
+typedef struct {
+    size_t done, start, end;
+} open_run;
+
+static void close_run(open_run *run, dr_buf *out) {
+    if (run->end == 0) return;
+    dr_runs_add(out, (int64_t)(run->start - run->done));
+    dr_runs_add(out, (int64_t)(run->end - run->start));
+    run->done = run->end;
+}
+
 void dr_mask_to_lengths(const dr_mask *mask, const size_t size[2], dr_buf *out) {
     dr_rect place = mask->place;
-    size_t done = 0, ones_start = 0, ones_end = 0;
+    open_run run = {0};
     for (size_t x = 0; x < place.width; x++) {
         for (size_t y = 0; y < place.height; y++) {
             if (!dr_mask_row(mask, y)[x]) continue;
             size_t position = (place.left + x) * size[0] + place.top + y;
-            if (position != ones_end && ones_end > 0) {
-                dr_runs_add(out, (int64_t)(ones_start - done));
-                dr_runs_add(out, (int64_t)(ones_end - ones_start));
-                done = ones_end;
+            if (position != run.end) {
+                close_run(&run, out);
+                run.start = position;
             }
-            if (position != ones_end) ones_start = position;
-            ones_end = position + 1;
+            run.end = position + 1;
         }
     }
-    if (ones_end > 0) {
-        dr_runs_add(out, (int64_t)(ones_start - done));
-        dr_runs_add(out, (int64_t)(ones_end - ones_start));
-    }
-    if (ones_end < size[0] * size[1]) dr_runs_add(out, (int64_t)(size[0] * size[1] - ones_end));
+    close_run(&run, out);
+    if (run.end < size[0] * size[1]) dr_runs_add(out, (int64_t)(size[0] * size[1] - run.end));
 }
 
 void dr_mask_free(dr_mask *mask) {

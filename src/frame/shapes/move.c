@@ -23,6 +23,8 @@ void dr_ring_memory_free(dr_ring_memory *memory) {
 
 static dr_point point_of(dr_vertex vertex) { return (dr_point){vertex.x, vertex.y}; }
 
+static dr_vertex vertex_of(dr_point point) { return (dr_vertex){(float)point.x, (float)point.y}; }
+
 static dr_vertex moved_vertex(const dr_shape_mover *m, dr_point point) {
     dr_point moved = dr_layer_move_point(m->layer, m->size, point);
     return (dr_vertex){(float)(moved.x * (double)m->size[1]), (float)(moved.y * (double)m->size[0])};
@@ -35,8 +37,8 @@ static bool cuts(const dr_half_plane *edge, dr_area area) {
     return dr_half_plane_at(edge, furthest) < 0;
 }
 
-/* The result lasts until the next cut. */
-static const dr_ring_point *cut_ring(const dr_shape_mover *m, const dr_vertex *vertices, size_t *count) {
+/* It cuts that far inside the edges. The result lasts until the next cut. */
+static const dr_ring_point *cut_ring(const dr_shape_mover *m, const dr_vertex *vertices, double inset, size_t *count) {
     dr_buf *from = &m->memory->ring, *to = &m->memory->spare;
     dr_ring_point *points = dr_buf_reset(from, *count * sizeof *points);
     dr_area bounds = DR_NOWHERE;
@@ -45,9 +47,11 @@ static const dr_ring_point *cut_ring(const dr_shape_mover *m, const dr_vertex *v
         dr_area_widen(&bounds, points[i].at);
     }
     for (size_t i = 0; points && i < m->edge_count; i++) {
-        if (!cuts(&m->edges[i], bounds)) continue;
+        dr_half_plane edge = m->edges[i];
+        edge.line[2] -= inset;
+        if (!cuts(&edge, bounds)) continue;
         dr_ring_point *part = dr_buf_reset(to, (*count + *count / 2 + 1) * sizeof *part);
-        if (part) *count = dr_ring_cut(points, *count, &m->edges[i], part);
+        if (part) *count = dr_ring_cut(points, *count, &edge, part);
         points = part;
         dr_buf *used = from;
         from = to;
@@ -71,14 +75,16 @@ static bool encloses(const dr_vertex *vertices, size_t count, dr_point point) {
 /* ---- What shows */
 
 static void widen_by_ring(const dr_shape_mover *m, const dr_vertex *vertices, size_t count, dr_area *bounds) {
+    /* A part that only touches an edge from outside must not count. Rounding to the grid then takes the inset back. */
+    const double inset = 1e-8, grid = 0x1p20;
     size_t kept = count, checks = 0;
-    const dr_ring_point *points = cut_ring(m, vertices, &kept);
+    const dr_ring_point *points = cut_ring(m, vertices, inset, &kept);
     for (size_t i = 0; i < kept; i++) {
-        /* Such a point is a corner of what shows. An outline that winds about one many times would meet it each time.
-         */
+        /* Such a point is a corner of what shows. The checks are bounded, since an outline may wind about one often. */
         if (points[i].is_on_joint && ++checks <= 4 * DR_MOST_LAYER_EDGES && !encloses(vertices, count, points[i].at))
             continue;
-        dr_area_widen(bounds, dr_layer_move_point(m->layer, m->size, points[i].at));
+        dr_point at = {rint(points[i].at.x * grid) / grid, rint(points[i].at.y * grid) / grid};
+        dr_area_widen(bounds, dr_layer_move_point(m->layer, m->size, at));
     }
 }
 
@@ -87,24 +93,31 @@ static void widen_by_runs(const dr_shape_mover *m, const dr_shape *shape, dr_are
     dr_rect piece;
     for (dr_run_walk walk = {.shape = shape}; dr_runs_next(&walk, &piece);) {
         dr_vertex corners[DR_CORNER_COUNT];
-        for (size_t i = 0; i < DR_CORNER_COUNT; i++) {
-            dr_point corner = dr_matrix_move(&runs->matrix, dr_area_corner(dr_area_of(piece), i));
-            corners[i] = (dr_vertex){(float)corner.x, (float)corner.y};
-        }
-        /* A piece that only touches an edge from outside must not count. */
-        dr_area own = DR_NOWHERE;
-        widen_by_ring(m, corners, DR_CORNER_COUNT, &own);
-        if (!dr_area_is_empty(own)) *bounds = dr_area_union(*bounds, own);
+        for (size_t i = 0; i < DR_CORNER_COUNT; i++)
+            corners[i] = vertex_of(dr_matrix_move(&runs->matrix, dr_area_corner(dr_area_of(piece), i)));
+        widen_by_ring(m, corners, DR_CORNER_COUNT, bounds);
     }
 }
 
-bool dr_shapes_visible_bounds(const dr_shape_mover *mover, const dr_shape *first, dr_area *out) {
+/* Corners stay whole in a record, so only the box tells what an earlier crop has left of them. */
+static void widen_by_corners(const dr_shape_mover *m, const dr_vertex *corners, dr_area box, dr_area *bounds) {
+    dr_ring_point points[DR_MOST_CUT_CORNERS];
+    dr_vertex within[DR_MOST_CUT_CORNERS];
+    for (size_t i = 0; i < DR_CORNER_COUNT; i++) points[i] = (dr_ring_point){.at = point_of(corners[i])};
+    size_t count = dr_corners_cut_to(points, box);
+    for (size_t i = 0; i < count; i++) within[i] = vertex_of(points[i].at);
+    if (count) widen_by_ring(m, within, count, bounds);
+}
+
+bool dr_shapes_visible_bounds(const dr_shape_mover *mover, const dr_shape *first, dr_area box, dr_area *out) {
     unsigned kinds = dr_shapes_outline_kinds(first);
     dr_area bounds = DR_NOWHERE;
     DR_EACH_SHAPE(shape, first) {
         if (!dr_shape_is_among(shape, kinds)) continue;
         if (shape->kind == DR_SHAPE_RUNS)
             widen_by_runs(mover, shape, &bounds);
+        else if (shape->kind == DR_SHAPE_CORNERS)
+            widen_by_corners(mover, dr_shape_items(shape), box, &bounds);
         else
             widen_by_ring(mover, dr_shape_items(shape), shape->count, &bounds);
     }
@@ -116,7 +129,7 @@ bool dr_shapes_visible_bounds(const dr_shape_mover *mover, const dr_shape *first
 
 static void move_ring(const dr_shape_mover *m, const dr_shape *shape, dr_buf *out) {
     size_t count = shape->count;
-    const dr_ring_point *points = cut_ring(m, dr_shape_items(shape), &count);
+    const dr_ring_point *points = cut_ring(m, dr_shape_items(shape), 0, &count);
     if (count < 3) return;
     size_t start = dr_shape_start(out, DR_SHAPE_RING);
     dr_vertex *moved = dr_buf_extend(out, count * sizeof *moved);
@@ -156,8 +169,8 @@ static void move_in_place(const dr_shape_mover *m, const dr_shape *shape) {
     } else if (shape->kind == DR_SHAPE_RUNS) {
         dr_runs *runs = dr_shape_items(shape);
         dr_area clip;
-        dr_layer_move_area(&(dr_layer){.matrix = dr_matrix_inverse(runs->matrix)}, (size_t[]){1, 1}, m->layer->clip,
-                           &clip);
+        dr_matrix back = dr_matrix_inverse(runs->matrix);
+        dr_matrix_move_area(&back, m->layer->clip, &clip);
         runs->shown = dr_area_common(runs->shown, clip);
         if (dr_area_is_empty(runs->shown)) runs->shown = (dr_area){0};
         runs->matrix = dr_matrix_then(runs->matrix, m->layer->matrix);

@@ -23,8 +23,9 @@ typedef struct dr_shape_mover {
 /* `size` is that of the output, and `source_size` that of the layer's picture. */
 dr_shape_mover dr_shape_mover_of(const dr_layer *layer, const size_t size[2], const size_t source_size[2],
                                  dr_ring_memory *memory);
-/* The bounds of what shows of an object that has an outline, in fractions of the output. False if nothing does. */
-bool dr_shapes_visible_bounds(const dr_shape_mover *mover, const dr_shape *first, dr_area *out);
+/* The bounds of what shows of an object that has an outline, in fractions of the output. False if nothing does.
+ * `box` is its box in the source's pixels. */
+bool dr_shapes_visible_bounds(const dr_shape_mover *mover, const dr_shape *first, dr_area box, dr_area *out);
 /* Appends the shapes in the output's pixels, and points the box at them. Outlines are cut to what shows, key points
  * that do not show are noted in the box and left out, and corners stay whole. Where the layer mirrors, `flip_idx` gives
  * each key point's new number. */

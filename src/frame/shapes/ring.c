@@ -35,6 +35,12 @@ size_t dr_corners_cut(dr_ring_point points[DR_MOST_CUT_CORNERS], const dr_half_p
     return count;
 }
 
+size_t dr_corners_cut_to(dr_ring_point points[DR_MOST_CUT_CORNERS], dr_area area) {
+    dr_half_plane edges[4];
+    dr_half_planes_of(area, edges);
+    return dr_corners_cut(points, edges);
+}
+
 dr_rotated_box dr_rotated_box_at(const dr_ring_point *points, size_t count, double angle) {
     double cosine = cos(angle), sine = sin(angle);
     dr_area turned = DR_NOWHERE;
@@ -50,7 +56,8 @@ dr_rotated_box dr_rotated_box_at(const dr_ring_point *points, size_t count, doub
 }
 
 /* One side of it lies along an edge of the points' convex hull, which joins two of them. */
-dr_rotated_box dr_rotated_box_around(const dr_ring_point *points, size_t count) {
+dr_rotated_box dr_rotated_box_around(const dr_ring_point points[4]) {
+    const size_t count = 4;
     dr_rotated_box best = dr_rotated_box_at(points, count, 0);
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < i; k++) {

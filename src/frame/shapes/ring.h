@@ -26,6 +26,7 @@ size_t dr_ring_cut(const dr_ring_point *from, size_t count, const dr_half_plane 
 /* Cuts the first four points, in place, to four half planes. */
 enum { DR_MOST_CUT_CORNERS = 24 };
 size_t dr_corners_cut(dr_ring_point points[DR_MOST_CUT_CORNERS], const dr_half_plane halves[4]);
+size_t dr_corners_cut_to(dr_ring_point points[DR_MOST_CUT_CORNERS], dr_area area);
 
 /* Where `width` lies along the direction of `angle`, in radians from the x axis towards the y axis. */
 typedef struct dr_rotated_box {
@@ -35,5 +36,5 @@ typedef struct dr_rotated_box {
 
 /* The smallest rectangle at that angle around some points. */
 dr_rotated_box dr_rotated_box_at(const dr_ring_point *points, size_t count, double angle);
-/* The smallest at any angle, in time that grows with the cube of `count`. */
-dr_rotated_box dr_rotated_box_around(const dr_ring_point *points, size_t count);
+/* The smallest at any angle, around four. */
+dr_rotated_box dr_rotated_box_around(const dr_ring_point points[4]);

@@ -102,17 +102,6 @@ void dr_runs_of_pixels(const uint8_t *pixels, const size_t size[2], dr_buf *out)
     dr_runs_finish(out, start, size, DR_ALONG_ROWS);
 }
 
-bool dr_runs_bounds(const dr_runs *runs, dr_area *out) {
-    bool has_place = true;
-    *out = DR_NOWHERE;
-    for (size_t i = 0; i < DR_CORNER_COUNT; i++) {
-        dr_point moved = dr_matrix_move(&runs->matrix, dr_area_corner(runs->shown, i));
-        has_place &= !isnan(moved.x + moved.y);
-        dr_area_widen(out, moved);
-    }
-    return has_place;
-}
-
 bool dr_runs_next(dr_run_walk *walk, dr_rect *out) {
     const dr_runs *runs = dr_shape_items(walk->shape);
     while (walk->position == walk->end) {

@@ -24,7 +24,9 @@ void dr_runs_pack(const uint32_t *lengths, size_t count, dr_buf *out);
 /* For a shape that comes from another process. */
 bool dr_runs_are_sound(const dr_shape *shape);
 /* The bounds of what shows of it, in the picture. False if they have no place there. */
-bool dr_runs_bounds(const dr_runs *runs, dr_area *out);
+static inline bool dr_runs_bounds(const dr_runs *runs, dr_area *out) {
+    return dr_matrix_move_area(&runs->matrix, runs->shown, out);
+}
 
 /* Gives the ones column by column. Start from {.shape}. */
 typedef struct dr_run_walk {

@@ -1,6 +1,8 @@
 /* Names, selects, writes and reads the shapes that objects have. */
 #include "frame/shapes/schema.h"
 
+#include <float.h>
+
 #include "base/utf8.h"
 #include "frame/shapes/runs.h"
 
@@ -23,6 +25,14 @@ size_t dr_shape_schema_names(const dr_shape_schema *schema, const char *names[DR
 bool dr_is_attribute_name(const char *name) {
     return name[0] && strnlen(name, DR_MOST_ATTRIBUTE_NAME_BYTES + 1) <= DR_MOST_ATTRIBUTE_NAME_BYTES &&
            field_named(name) < 0 && dr_utf8_valid(dr_bytes_of(name));
+}
+
+bool dr_attribute_can_hold(const double *values, size_t count, bool is_whole) {
+    for (size_t i = 0; i < count; i++) {
+        double size = fabs(values[i]);
+        if (is_whole ? size >= DR_MOST_WHOLE_VALUE || size != floor(size) : size > FLT_MAX) return false;
+    }
+    return count > 0 && count <= DR_MOST_ATTRIBUTE_VALUES;
 }
 
 dr_attribute *dr_shape_schema_find(const dr_shape_schema *schema, const char *name) {
@@ -98,13 +108,12 @@ dr_hint dr_shape_schema_hint(const dr_shape_schema *schema, const char *name) {
 
 size_t dr_shape_names_of(const dr_shape_schema *schema, const dr_shape *first,
                          const char *names[DR_MOST_SCHEMA_NAMES]) {
-    bool has[DR_SHAPE_FIELD_COUNT] = {false};
+    const dr_shape *keypoints = dr_shapes_find(first, DR_SHAPE_KEYPOINTS);
+    unsigned kinds = dr_shapes_kinds(first);
+    const bool has[DR_SHAPE_FIELD_COUNT] = {[DR_MASKS] = kinds & DR_MASK_KINDS,
+                                            [DR_KEYPOINTS] = keypoints && keypoints->count > 0,
+                                            [DR_ORIENTED] = kinds & DR_CORNER_KINDS};
     size_t count = 0;
-    DR_EACH_SHAPE(shape, first) {
-        has[DR_MASKS] |= dr_shape_is_among(shape, DR_MASK_KINDS);
-        has[DR_KEYPOINTS] |= shape->kind == DR_SHAPE_KEYPOINTS && shape->count > 0;
-        has[DR_ORIENTED] |= shape->kind == DR_SHAPE_CORNERS;
-    }
     for (size_t field = 0; field < DR_SHAPE_FIELD_COUNT; field++)
         if (has[field]) names[count++] = dr_shape_field_names[field];
     for (size_t i = 0; i < schema->attribute_count; i++)
@@ -114,14 +123,20 @@ size_t dr_shape_names_of(const dr_shape_schema *schema, const dr_shape *first,
 
 /* ---- Bytes from elsewhere */
 
+static bool is_sound_attribute(const dr_shape *shape, const dr_shape_schema *schema) {
+    if (shape->attribute >= schema->attribute_count) return false;
+    const dr_attribute *attribute = &schema->attributes[shape->attribute];
+    return shape->count == attribute->width &&
+           dr_attribute_can_hold(dr_shape_items(shape), shape->count, attribute->is_whole);
+}
+
 static bool is_sound(const dr_shape *shape, const dr_shape_schema *schema) {
     const dr_keypoint *points = dr_shape_items(shape);
     switch (shape->kind) {
     case DR_SHAPE_RING: return shape->count >= 3;
     case DR_SHAPE_RUNS: return dr_runs_are_sound(shape);
     case DR_SHAPE_CORNERS: return shape->count == DR_CORNER_COUNT;
-    case DR_SHAPE_ATTRIBUTE:
-        return shape->attribute < schema->attribute_count && shape->count == schema->attributes[shape->attribute].width;
+    case DR_SHAPE_ATTRIBUTE: return is_sound_attribute(shape, schema);
     case DR_SHAPE_KEYPOINTS:
         for (size_t i = 0; i < shape->count; i++)
             if (points[i].number >= schema->keypoint_count) return false;

@@ -43,6 +43,7 @@ static inline bool dr_shape_schema_is_empty(const dr_shape_schema *schema) {
 }
 /* Whether an attribute can be called so. */
 bool dr_is_attribute_name(const char *name);
+bool dr_attribute_can_hold(const double *values, size_t count, bool is_whole);
 /* NULL if it has no attribute of that name. `schema` may be NULL. */
 dr_attribute *dr_shape_schema_find(const dr_shape_schema *schema, const char *name);
 bool dr_shape_schema_has(const dr_shape_schema *schema, const char *name);
@@ -73,5 +74,6 @@ dr_status dr_shape_schema_read(const dr_value *map, dr_arena *arena, dr_shape_sc
 
 /* Reads a list that pairs `count` key points. */
 dr_status dr_flip_idx_read(const dr_value *list, size_t count, dr_arena *arena, const int64_t **out, dr_error *err);
-/* Pairs names such as left_eye and right_eye. NULL if none has a side, or one that has lacks its partner. */
+/* Pairs names such as left_eye and right_eye. NULL if none has a side, if one that has lacks its partner, or if one
+ * may have a side that its name does not spell out. */
 const int64_t *dr_flip_idx_of_names(const char *const *names, size_t count, dr_arena *arena);

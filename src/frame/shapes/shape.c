@@ -27,7 +27,10 @@ dr_bytes dr_shapes_bytes(const dr_shape *first) {
 
 unsigned dr_shapes_kinds(const dr_shape *first) {
     unsigned kinds = 0;
-    DR_EACH_SHAPE(shape, first) { kinds |= 1u << shape->kind; }
+    DR_EACH_SHAPE(shape, first) {
+        const dr_runs *runs = dr_shape_items(shape);
+        if (shape->kind != DR_SHAPE_RUNS || !dr_area_is_empty(runs->shown)) kinds |= 1u << shape->kind;
+    }
     return kinds;
 }
 

@@ -72,6 +72,7 @@ static inline const dr_shape *dr_shapes_of(dr_bytes all, const dr_box *box) {
 }
 /* An object's bytes, with the end. */
 dr_bytes dr_shapes_bytes(const dr_shape *first);
+/* Runs without ones do not count. */
 unsigned dr_shapes_kinds(const dr_shape *first);
 const dr_shape *dr_shapes_find(const dr_shape *first, dr_shape_kind kind);
 const dr_shape *dr_shapes_find_attribute(const dr_shape *first, size_t attribute);

@@ -8,7 +8,7 @@ static bool shrink_to_outline(dr_frame *frame, const dr_frame_options *options, 
     dr_layer window = dr_layer_of_resize(frame->window, frame->window, 0);
     dr_shape_mover mover = dr_shape_mover_of(&window, frame->source_size, frame->source_size, &frame->rings);
     dr_area visible;
-    if (!dr_shapes_visible_bounds(&mover, outline, &visible)) return false;
+    if (!dr_shapes_visible_bounds(&mover, outline, dr_box_edges(box), &visible)) return false;
     dr_box_set_pixels(box, visible, frame->source_size);
     return dr_box_clip(box, window.clip, DR_REPAIR_CROPPED);
 }

@@ -20,13 +20,13 @@ static void write_fields(const dr_frameset *set, dr_json *json) {
     dr_json_close(json);
 }
 
-static void write_settings(const dr_collection *c, const dr_show_options *options, dr_buf *out) {
+static void write_settings(const dr_collection *c, const dr_show_options *options, bool with_shapes, dr_buf *out) {
     const dr_records_options *reading = &c->watch.options;
     dr_json json = {.out = out};
     const uint64_t *size = options->size[0] ? options->size : (uint64_t[]){USUAL_SIDE, USUAL_SIDE};
     dr_json_map(&json, NULL);
     dr_json_text(&json, "boxes", "xyxy");
-    write_fields(c->set, &json);
+    if (with_shapes) write_fields(c->set, &json);
     dr_json_text(&json, "channels", "rgb");
     dr_json_bool(&json, "targets", false);
     dr_json_ints(&json, "size", (int64_t[]){(int64_t)size[0], (int64_t)size[1]}, 2);
@@ -42,7 +42,8 @@ static void write_settings(const dr_collection *c, const dr_show_options *option
     dr_json_close(&json);
 }
 
-static dr_status open_load(dr_collection *c, const dr_show_options *options, dr_dataset **out, dr_error *err) {
+static dr_status open_load(dr_collection *c, const dr_show_options *options, bool with_shapes, dr_dataset **out,
+                           dr_error *err) {
     const dr_records_options *reading = &c->watch.options;
     const char **paths = dr_arena_alloc(&c->arena, reading->more_path_count + 1, sizeof *paths);
     if (!paths) return dr_fail_nomem(err);
@@ -52,7 +53,7 @@ static dr_status open_load(dr_collection *c, const dr_show_options *options, dr_
         DR_TRY(
             dr_as_bad_argument(dr_json_parse(dr_bytes_of(options->augment), "augment", &c->arena, &parsed, err), err));
     dr_buf settings = {0};
-    write_settings(c, options, &settings);
+    write_settings(c, options, with_shapes, &settings);
     dr_load_options loading = {.struct_size = sizeof loading,
                                .batch_size = options->count ? (int64_t)options->count : DR_USUAL_CELLS,
                                .seed = options->seed,
@@ -67,6 +68,24 @@ static dr_status open_load(dr_collection *c, const dr_show_options *options, dr_
     if (st == DR_OK) st = dr_load_open(paths, reading->more_path_count + 1, &loading, out, err);
     dr_buf_free(&settings);
     return st;
+}
+
+/* Nobody has asked for the shapes, so they do not stand in the way of the boxes. */
+static dr_status load_batch(dr_collection *c, const dr_show_options *options, dr_dataset **load, dr_element **batch,
+                            dr_error *err) {
+    dr_error cause;
+    dr_status st = open_load(c, options, true, load, &cause);
+    if (st == DR_OK) st = dr_load_get(*load, 0, batch, &cause);
+    if (st == DR_OK) return DR_OK;
+    if (st != DR_ERR_DATA && st != DR_ERR_ARGUMENT) return dr_fail(err, st, "%s", cause.message);
+    dr_dataset_free(*load);
+    *load = NULL;
+    DR_TRY(open_load(c, options, false, load, err));
+    DR_TRY(dr_load_get(*load, 0, batch, err));
+    const dr_records_options *reading = &c->watch.options;
+    dr_error_prefix(&cause, "only boxes are drawn");
+    if (reading->on_warning) reading->on_warning(reading->context, cause.message);
+    return DR_OK;
 }
 
 static dr_status check_options(const dr_show_options *options, dr_error *err) {
@@ -88,8 +107,7 @@ dr_status dr_show_augmented(const char *path, const char *output, const dr_show_
     dr_status st = check_options(options, err);
     if (st == DR_OK) st = dr_collection_open(&collection, path, options->reading, err);
     if (st == DR_OK) st = dr_collection_open_output(&collection, output, ".png", &file, err);
-    if (st == DR_OK) st = open_load(&collection, options, &load, err);
-    if (st == DR_OK) st = dr_load_get(load, 0, &batch, err);
+    if (st == DR_OK) st = load_batch(&collection, options, &load, &batch, err);
     if (st == DR_OK) {
         const dr_names *classes = &((const dr_load_dataset *)load)->load->set->classes;
         dr_batch_show_options drawing = {.classes = classes->list.items,

@@ -34,7 +34,7 @@ const dr_issue_kind dr_issue_kinds[DR_ISSUE_COUNT] = {
                                 .advice = "Neither their label nor their text is among the declared classes."},
     [DR_ISSUE_BAD_SHAPE] = {.key = "bad_shape",
                             .severity = DR_SEVERITY_PROBLEM,
-                            .title = "Frames with a bad mask, key points or corners",
+                            .title = "Frames with a bad mask, key points, corners or attribute",
                             .advice = "Their boxes can be used, but a build or a load that asks for the shapes stops."},
     [DR_ISSUE_WRONG_SIZE] = {.key = "size_mismatch",
                              .severity = DR_SEVERITY_WARNING,

@@ -13,7 +13,7 @@ static const dr_verify_fault_kind fault_of_problem[DR_PROBLEM_COUNT] = {
     [DR_PROBLEM_WRONG_SIZE] = DR_FAULT_IMAGE,      [DR_PROBLEM_TURNED] = DR_FAULT_IMAGE,
     [DR_PROBLEM_OTHER_LABEL] = DR_FAULT_LABEL,     [DR_PROBLEM_OTHER_TEXT] = DR_FAULT_LABEL,
     [DR_PROBLEM_REVERSED] = DR_FAULT_BOX,          [DR_PROBLEM_NO_AREA] = DR_FAULT_BOX,
-    [DR_PROBLEM_OUTSIDE] = DR_FAULT_BOX,           [DR_PROBLEM_BAD_SHAPES] = DR_FAULT_BOX,
+    [DR_PROBLEM_OUTSIDE] = DR_FAULT_BOX,           [DR_PROBLEM_BAD_SHAPE] = DR_FAULT_BOX,
 };
 
 static void add_note(dr_checker *c, dr_problem_kind kind) {

@@ -24,39 +24,52 @@ typedef struct {
     const char *images, *labels;
 } cityscapes_folders;
 
+/* Pixels of one value within a row. */
+typedef struct {
+    uint32_t y, x, length;
+    uint32_t next; /* The index of the value's next one; 0 after its last. */
+} id_run;
+
+typedef DR_LIST(id_run) id_runs;
+
 typedef struct {
     uint32_t top, left, bottom, right;
+    uint32_t first_run, last_run;
 } extent;
 
-static void measure_instances(const uint16_t *ids, size_t height, size_t width, extent *extents) {
+/* `runs` may be NULL. False without memory. */
+static bool measure_instances(const uint16_t *ids, size_t height, size_t width, extent *extents, id_runs *runs) {
     for (uint32_t y = 0; y < height; y++, ids += width) {
         for (uint32_t x = 0, end; x < width; x = end) {
             for (end = x + 1; end < width && ids[end] == ids[x];) end++;
             extent *e = &extents[ids[x]];
-            if (!e->bottom) *e = (extent){.top = y, .left = x};
+            uint32_t number = runs ? (uint32_t)runs->count : 0;
+            if (!e->bottom) *e = (extent){.top = y, .left = x, .first_run = number, .last_run = number};
             e->left = DR_MIN(e->left, x);
             e->right = DR_MAX(e->right, end);
             e->bottom = y + 1;
+            if (!runs || ids[x] < FIRST_ID) continue;
+            if (!DR_PUSH(runs)) return false;
+            runs->items[e->last_run].next = number;
+            runs->items[number] = (id_run){.y = y, .x = x, .length = end - x};
+            e->last_run = number;
         }
     }
+    return true;
 }
 
-static void add_mask(dr_label_sheet *sheet, const uint16_t *ids, size_t width, extent e, int value) {
+static void add_mask(dr_label_sheet *sheet, const id_runs *all, extent e) {
     if (!dr_sheet_meets(sheet, DR_MASKS)) return;
     dr_buf *runs = dr_sheet_start_runs(sheet);
-    size_t start = dr_runs_start(runs);
-    int64_t length = 0;
-    bool at_ones = false;
-    for (size_t y = e.top; y < e.bottom; y++) {
-        for (size_t x = e.left; x < e.right; x++, length++) {
-            if ((ids[y * width + x] == value) == at_ones) continue;
-            dr_runs_add(runs, length);
-            length = 0;
-            at_ones = !at_ones;
-        }
+    size_t start = dr_runs_start(runs), size[2] = {e.bottom - e.top, e.right - e.left}, done = 0;
+    for (const id_run *run = all->items + e.first_run; run; run = run->next ? all->items + run->next : NULL) {
+        size_t position = (run->y - e.top) * size[1] + run->x - e.left;
+        dr_runs_add(runs, (int64_t)(position - done));
+        dr_runs_add(runs, run->length);
+        done = position + run->length;
     }
-    dr_runs_add(runs, length);
-    dr_runs_finish(runs, start, (size_t[]){e.bottom - e.top, e.right - e.left}, DR_ALONG_ROWS);
+    dr_runs_add(runs, (int64_t)(size[0] * size[1] - done));
+    dr_runs_finish(runs, start, size, DR_ALONG_ROWS);
     dr_runs_place(runs, start, (dr_point){e.left, e.top});
     dr_sheet_add_runs(sheet);
 }
@@ -66,10 +79,12 @@ static dr_status add_instances(dr_label_sheet *sheet, const uint16_t *ids, const
                                dr_error *err) {
     extent *extents = calloc(UINT16_MAX + 1, sizeof *extents);
     if (!extents) return dr_fail_nomem(err);
-    measure_instances(ids, header->height, header->width, extents);
+    id_runs runs = {0};
+    bool is_measured =
+        measure_instances(ids, header->height, header->width, extents, dr_sheet_keeps(sheet, DR_MASKS) ? &runs : NULL);
     sheet->declared_size[DR_DECLARED_HEIGHT] = (uint32_t)header->height;
     sheet->declared_size[DR_DECLARED_WIDTH] = (uint32_t)header->width;
-    dr_status st = DR_OK;
+    dr_status st = is_measured ? DR_OK : dr_fail_nomem(err);
     for (int value = FIRST_ID; st == DR_OK && value < (LAST_ID + 1) * PER_LABEL; value++) {
         int id = value < PER_LABEL ? value : value / PER_LABEL;
         extent e = extents[value];
@@ -81,9 +96,10 @@ static dr_status add_instances(dr_label_sheet *sheet, const uint16_t *ids, const
                       .right = e.right,
                       .place = (uint32_t)value,
                       .flags = flags};
-        add_mask(sheet, ids, header->width, e, value);
+        add_mask(sheet, &runs, e);
         st = dr_sheet_add(sheet, names[id - FIRST_ID], box, err);
     }
+    free(runs.items);
     free(extents);
     return st;
 }

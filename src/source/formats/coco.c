@@ -146,6 +146,10 @@ static dr_status read_object(coco_reader *r, const dr_value *item, dr_box *box, 
     const uint32_t *size = image->frame ? r->split->frames.items[image->frame - 1].declared_size : (uint32_t[2]){0};
     dr_sheet_clear(&r->sheet);
     dr_coco_read_object(&r->sheet, item, size, box);
+    /* Classes may differ in their key points, which is no fault while nobody asks for them. */
+    size_t points = r->categories.items[box->source_class].keypoint_count;
+    if (!points || points == r->source->shapes.keypoint_count || dr_sheet_is_asked_for(&r->sheet, DR_KEYPOINTS))
+        dr_coco_read_keypoints(&r->sheet, item, box->place);
     DR_TRY(dr_sheet_enter_shapes(r->source, &r->sheet, box, 1, err));
     if (r->sheet.faulty) set_annotation_fault(r, image, box->place, r->sheet.fault.message);
     return DR_OK;
@@ -228,7 +232,7 @@ static dr_status read_shapes(coco_reader *r, const char *path, dr_json_items ite
     items.take = take_shapes;
     items.wants_bulk = wants_segmentation;
     /* A parsed value takes many times the bytes of its text. */
-    if (r->source->options.keep) items.most_values = 4 * DR_MOST_RING_POINTS;
+    if (r->source->options.keep) items.most_bulk_values = 4 * DR_MOST_RING_POINTS;
     r->annotations_read = 0;
     dr_status st = dr_json_stream(path, &items, err);
     if (st == DR_OK) return dr_fail(err, DR_ERR_CHANGED, "%s: the file changed while it was read", path);

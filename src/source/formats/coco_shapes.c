@@ -3,6 +3,7 @@
 
 #include "frame/shapes/runs.h"
 #include "source/formats/shapes.h"
+#include "text/json_read.h"
 #include "text/number.h"
 
 bool dr_coco_has_bbox(const dr_value *annotation) {
@@ -67,7 +68,9 @@ static const char *read_runs(dr_label_sheet *sheet, const dr_value *rle, const u
 
 static const char *read_segmentation(dr_label_sheet *sheet, const dr_value *shape, const uint32_t size[2],
                                      uint32_t place, dr_bounds *extent) {
+    if (dr_streq(shape->text, DR_JSON_TOO_BULKY)) return "has more numbers than the limit of 4000000";
     if (shape->kind != DR_VALUE_LIST) return read_runs(sheet, shape, size, extent);
+    if (shape->first->kind == DR_VALUE_MAP) return "is a list of maps, and neither polygons nor runs";
     if (shape->first->kind != DR_VALUE_LIST) return read_polygon(sheet, shape, place, extent);
     DR_EACH(polygon, shape) {
         const char *cause = read_polygon(sheet, polygon, place, extent);
@@ -97,7 +100,8 @@ static void read_mask(dr_label_sheet *sheet, const dr_value *annotation, const u
                        "it has no `bbox`, and its `segmentation` is neither polygons nor runs that fill their `size`");
 }
 
-static void read_keypoints(dr_label_sheet *sheet, const dr_value *list, uint32_t place) {
+void dr_coco_read_keypoints(dr_label_sheet *sheet, const dr_value *annotation, uint32_t place) {
+    const dr_value *list = dr_value_get(annotation, "keypoints");
     if (is_empty(list) || !dr_sheet_meets(sheet, DR_KEYPOINTS)) return;
     bool are_numbers = list->kind == DR_VALUE_LIST;
     dr_sheet_start_numbers(sheet);
@@ -123,7 +127,6 @@ void dr_coco_read_object(dr_label_sheet *sheet, const dr_value *annotation, cons
             dr_sheet_turn_box(sheet, box, degrees); /* CVAT writes the box as it was before it was turned. */
     }
     read_mask(sheet, annotation, size, box);
-    read_keypoints(sheet, dr_value_get(annotation, "keypoints"), box->place);
     dr_sheet_add_own_attribute(sheet, box->place, "track_id", dr_value_text_of(annotation, "track_id"));
     dr_sheet_add_own_attributes(sheet, box->place, attributes);
 }

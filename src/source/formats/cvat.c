@@ -26,7 +26,8 @@ typedef struct {
     enum { IN_NO_SHAPE, IN_OBJECT, IN_SKELETON } open_shape;
     dr_loose_points skeleton;
     dr_bounds skeleton_extent;
-    dr_buf attribute; /* The name of the open <attribute>. */
+    const char *occluded; /* The open shape's own flag, which an <attribute> of that name replaces. */
+    dr_buf attribute;     /* The name of the open <attribute>. */
 } cvat_reader;
 
 /* Whether a file's first bytes, as UTF-8 without a BOM, are CVAT's. The video format is claimed too, to be named. */
@@ -173,6 +174,11 @@ static dr_status add_skeleton_point(cvat_reader *r, const dr_xml_tag *tag, dr_er
 
 /* ---- Images */
 
+static void note_occluded(cvat_reader *r, const dr_xml_tag *tag) {
+    const char *flag = dr_xml_attribute(tag, "occluded");
+    r->occluded = !flag[0] ? "" : dr_is_set(flag) ? "1" : "0";
+}
+
 static dr_status add_shape(cvat_reader *r, const dr_xml_tag *tag, dr_error *err) {
     dr_label_sheet *sheet = &r->sheet;
     dr_box box = {.place = tag->line};
@@ -186,6 +192,7 @@ static dr_status add_shape(cvat_reader *r, const dr_xml_tag *tag, dr_error *err)
         read_mask(sheet, tag, &box);
     } else if (is(tag, "skeleton") && dr_sheet_meets(sheet, DR_KEYPOINTS) &&
                dr_sheet_is_asked_for(sheet, DR_KEYPOINTS)) {
+        note_occluded(r, tag);
         return start_skeleton(r, tag, err);
     } else {
         const char *cause = dr_arena_printf(&r->source->arena, "a <%.80s> gives no box", tag->name);
@@ -193,11 +200,10 @@ static dr_status add_shape(cvat_reader *r, const dr_xml_tag *tag, dr_error *err)
         return dr_split_add_unmatched(r->split, is(tag, "tag") ? "tags" : "shapes_without_box", 1, where, err);
     }
     r->open_shape = IN_OBJECT;
-    const char *occluded = dr_xml_attribute(tag, "occluded");
-    if (occluded[0]) dr_sheet_parse_attribute(sheet, tag->line, "occluded", &occluded, 1, true);
-    DR_TRY(dr_point_groups_add_object(&r->groups, sheet, group_of(tag), err));
+    note_occluded(r, tag);
     const char *label = label_of(sheet, tag);
     DR_TRY(dr_buf_status(&sheet->scratch, err));
+    DR_TRY(dr_point_groups_add_object(&r->groups, sheet, group_of(tag), label, err));
     return dr_sheet_add(sheet, label, box, err);
 }
 
@@ -208,18 +214,23 @@ static dr_status start_inside_shape(cvat_reader *r, const dr_xml_tag *tag, dr_er
     return dr_buf_status(&r->attribute, err);
 }
 
-static void add_attribute(cvat_reader *r, const dr_xml_tag *tag) {
+static void add_attribute(cvat_reader *r, uint32_t line, const char *name, const char *text) {
     dr_label_sheet *sheet = &r->sheet;
     size_t first = sheet->shapes.list.count;
-    dr_sheet_add_own_attribute(sheet, tag->line, dr_buf_text(&r->attribute), dr_trim(tag->text));
+    if (dr_streq(name, "occluded")) r->occluded = "";
+    dr_sheet_add_own_attribute(sheet, line, name, text);
     dr_sheet_give_shapes(sheet, first, sheet->shapes.list.count, sheet->boxes.count - 1);
 }
 
-static dr_status finish_shape(cvat_reader *r, dr_error *err) {
+static dr_status finish_shape(cvat_reader *r, uint32_t line, dr_error *err) {
     bool is_skeleton = r->open_shape == IN_SKELETON;
+    /* A skeleton in a group leaves the flag to its object. */
+    if (r->open_shape == IN_OBJECT || (is_skeleton && !r->skeleton.group[0]))
+        add_attribute(r, line, "occluded", r->occluded);
     r->open_shape = IN_NO_SHAPE;
+    if (!is_skeleton) return DR_OK;
     dr_box_set_edges(&r->skeleton.box, r->skeleton_extent.edges);
-    return is_skeleton ? dr_point_groups_add_points(&r->groups, &r->sheet, r->skeleton, err) : DR_OK;
+    return dr_point_groups_add_points(&r->groups, &r->sheet, r->skeleton, err);
 }
 
 static dr_status finish_image(cvat_reader *r, dr_error *err) {
@@ -284,16 +295,16 @@ static dr_status declare_label(cvat_reader *r, dr_error *err) {
 static dr_status on_end(void *context, const dr_xml_tag *tag, dr_error *err) {
     cvat_reader *r = context;
     if (r->in_label && tag->depth == LABEL_DEPTH + 1) {
-        const char *text = dr_trim(tag->text);
+        const char *text = dr_tidy_spaces(tag->text);
         if (is(tag, "name")) dr_buf_puts(&r->label, text);
         if (is(tag, "parent")) r->label_is_point = text[0] != 0;
     } else if (r->in_label && tag->depth == LABEL_DEPTH) {
         r->in_label = false;
         return declare_label(r, err);
     } else if (r->open_shape != IN_NO_SHAPE && tag->depth == SHAPE_DEPTH + 1 && is(tag, "attribute")) {
-        add_attribute(r, tag);
+        add_attribute(r, tag->line, dr_buf_text(&r->attribute), dr_trim(tag->text));
     } else if (r->in_frame && tag->depth == SHAPE_DEPTH) {
-        return finish_shape(r, err);
+        return finish_shape(r, tag->line, err);
     } else if (r->in_frame && tag->depth == SECTION_DEPTH) {
         return finish_image(r, err);
     }

@@ -33,17 +33,17 @@ static bool claims(const char *start) {
 
 /* ---- Shapes */
 
-typedef enum { POLYGON, RECTANGLE, CORNERS, CIRCLE, MASK, POINT, NO_AREA, UNKNOWN } shape_kind;
+typedef enum { POLYGON, RECTANGLE, ORIENTED, CIRCLE, MASK, POINT, NO_AREA, UNKNOWN } shape_kind;
 
 static shape_kind kind_of(const char *type) {
     static const struct {
         const char *type;
         shape_kind kind;
     } kinds[] = {
-        {"", POLYGON},         {"polygon", POLYGON},  {"rectangle", RECTANGLE}, {"oriented_rectangle", CORNERS},
-        {"rotation", CORNERS}, /* X-AnyLabeling's word for an oriented rectangle. */
-        {"circle", CIRCLE},    {"mask", MASK},        {"point", POINT},         {"points", NO_AREA},
-        {"line", NO_AREA},     {"linestrip", NO_AREA}};
+        {"", POLYGON},          {"polygon", POLYGON},  {"rectangle", RECTANGLE}, {"oriented_rectangle", ORIENTED},
+        {"rotation", ORIENTED}, /* X-AnyLabeling's word for an oriented rectangle. */
+        {"circle", CIRCLE},     {"mask", MASK},        {"point", POINT},         {"points", NO_AREA},
+        {"line", NO_AREA},      {"linestrip", NO_AREA}};
     for (size_t i = 0; i < DR_COUNT(kinds); i++)
         if (dr_equal_nocase(type, kinds[i].type)) return kinds[i].kind;
     return UNKNOWN;
@@ -127,7 +127,7 @@ static dr_status add_outline(dr_label_sheet *sheet, const dr_value *shape, const
     dr_numbers points = dr_sheet_numbers(sheet);
     if (kind == MASK) return add_mask(sheet, shape, box, err);
     if (kind == CIRCLE) dr_sheet_add_ellipse(sheet, box->place, dr_box_edges(box), 0);
-    if (kind == CORNERS) dr_sheet_add_corners(sheet, box->place, points);
+    if (kind == ORIENTED) dr_sheet_add_corners(sheet, box->place, points);
     if (kind == RECTANGLE) {
         dr_corners_of(dr_box_edges(box), 0, upright);
         points = (dr_numbers){upright, DR_COUNT(upright)};
@@ -161,7 +161,7 @@ static dr_status add_to_group(labelme_reader *r, const char *group, const char *
     size_t *index = dr_name_value(r->groups.list.items[number]);
     if (number == known) {
         *index = sheet->boxes.count;
-        DR_TRY(dr_point_groups_add_object(&r->points, sheet, group, err));
+        if (!(box.flags & DR_BOX_REGION)) DR_TRY(dr_point_groups_add_object(&r->points, sheet, group, label, err));
         return dr_sheet_add(sheet, label, box, err);
     }
     /* A group beyond the limit has no box. */

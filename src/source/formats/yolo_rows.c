@@ -6,7 +6,7 @@
 #include "source/formats/shapes.h"
 #include "text/number.h"
 
-#define FAR_OUTSIDE "is far outside 0..1; YOLO takes fractions of the image, not pixels"
+#define FAR_OUTSIDE "far outside 0..1; YOLO takes fractions of the image, not pixels"
 
 enum { MOST_UNNAMED_CLASSES = 10000 };
 enum { X, Y, WIDTH, HEIGHT, BOX_FIELDS }; /* A row's numbers after the class. X and Y are the centre. */
@@ -63,7 +63,7 @@ static void read_keypoints(dr_label_sheet *sheet, const dr_yolo_set *set, uint32
             fields += strlen(fields) + 1;
         }
         if (each == 2) point[2] = point[X] >= 0 && point[Y] >= 0;
-        if (point[2] != 0 && fmax(point[X], point[Y]) > 2) cause = "a key point " FAR_OUTSIDE;
+        if (point[2] != 0 && fmax(point[X], point[Y]) > 2) cause = "a key point is " FAR_OUTSIDE;
         for (size_t i = 0; i < DR_COUNT(point); i++) dr_sheet_push(sheet, point[i]);
     }
     if (cause)
@@ -129,9 +129,7 @@ static void read_geometry(dr_label_sheet *sheet, const dr_yolo_set *set, char *r
         dr_box_set_edges(box, rest.edges);
         add_polygon(sheet, box->place, count);
     }
-    if (fmax(box->right, box->bottom) > 2)
-        dr_sheet_fault(sheet, box->place,
-                       "the coordinates are far outside 0..1; YOLO takes fractions of the image, not pixels");
+    if (fmax(box->right, box->bottom) > 2) dr_sheet_fault(sheet, box->place, "the coordinates are " FAR_OUTSIDE);
 }
 
 dr_status dr_yolo_parse(dr_label_sheet *sheet, const void *set, dr_error *err) {
