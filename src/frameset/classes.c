@@ -45,6 +45,9 @@ static dr_status load_labels(dr_class_sources sources, const dr_limits *limits, 
     if (sources.label_map)
         return dr_label_map_load(sources.label_map, limits, &out->arena, &out->labels, &out->label_count, err);
     if (store->is_unwritten || store->files.count == 0) return DR_OK;
+    /* A build of pictures without classes leaves an empty label map. */
+    if (store->manifest.layout && dr_streq(store->manifest.layout, "encoded") && !store->manifest.class_count)
+        return DR_OK;
     DR_TRY(load_labels_in(dr_path_parent(store->files.names[0]).text, sources.keys, limits, out, err));
     if (out->label_count || store->manifest.class_count || !sources.parent) return DR_OK;
     return load_labels_in(sources.parent, sources.keys, limits, out, err);

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import rectangles
-from support import BUILD, ROOT, SANITIZED, build, make_kitti, noise, real_data
+from support import BUILD, ROOT, SANITIZED, build, image_bytes, make_kitti, noise, real_data, write
 
 import detrec
 
@@ -229,3 +229,11 @@ def test_three_records_with_a_bit_flipped_in_the_second(tmp_path, options):
         list(detrec.load(folder, 1, **options))
     iterator = iter(detrec.load(folder, 1, on_error="skip", **options))
     assert rectangles.ids(iterator) == [0, 2] and iterator.counts["skipped"] == 1
+
+
+def test_a_folder_of_pictures_without_classes_loads(tmp_path):
+    write(tmp_path / "set/a.png", image_bytes(noise(8, 8)))
+    with pytest.warns(UserWarning, match="no boxes at all"):
+        detrec.build({"datasets": {"a": {"path": tmp_path / "set", "format": "images"}}}, output=tmp_path / "out")
+    [folder] = (tmp_path / "out").iterdir()
+    assert detrec.load(folder, 1, size=(8, 8), boxes="xyxy")[0]["num_boxes"].tolist() == [0]
