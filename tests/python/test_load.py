@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import rectangles
-from support import BUILD, ROOT, SANITIZED, build, image_bytes, make_kitti, noise, real_data, write
+from support import BUILD, ROOT, SANITIZED, build, image_bytes, make_kitti, noise, real_data
 
 import detrec
 
@@ -232,7 +232,8 @@ def test_three_records_with_a_bit_flipped_in_the_second(tmp_path, options):
 
 
 def test_a_folder_of_pictures_without_classes_loads(tmp_path):
-    write(tmp_path / "set/a.png", image_bytes(noise(8, 8)))
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set/a.png").write_bytes(image_bytes(noise(8, 8)))
     with pytest.warns(UserWarning, match="no boxes at all"):
         detrec.build({"datasets": {"a": {"path": tmp_path / "set", "format": "images"}}}, output=tmp_path / "out")
     [folder] = (tmp_path / "out").iterdir()
