@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const cli_command cli_init, cli_build, cli_sample, cli_info, cli_cat, cli_split;
+extern const cli_command cli_init, cli_build, cli_export, cli_sample, cli_info, cli_cat, cli_split;
 extern const cli_command cli_verify, cli_index, cli_repair, cli_show, cli_report, cli_anchors;
-static const cli_command *const commands[] = {&cli_init, &cli_build,  &cli_sample,  &cli_info,
-                                              &cli_cat,  &cli_verify, &cli_index,   &cli_repair,
-                                              &cli_show, &cli_report, &cli_anchors, &cli_split};
+static const cli_command *const commands[] = {&cli_init,   &cli_build,   &cli_export, &cli_sample, &cli_info,
+                                              &cli_cat,    &cli_verify,  &cli_index,  &cli_repair, &cli_show,
+                                              &cli_report, &cli_anchors, &cli_split};
 enum { COMMAND_COUNT = sizeof commands / sizeof(const cli_command *) };
 
 static void print_overview(FILE *out) {

@@ -1,8 +1,9 @@
-/* `detrec split`: shuffles a CSV table into shards. */
+/* `detrec split`: deals a dataset's frames out to lists, or shuffles a CSV table into shards. */
 #include "cli.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "progress.h"
 
@@ -16,7 +17,14 @@ typedef struct {
 static void on_progress(void *context, uint64_t written, uint64_t read) {
     display *screen = context;
     if (screen->name && written) cli_progress_show(&screen->progress, screen->name, written, read);
-    if (screen->name && !written) cli_progress_wait(&screen->progress, "reading rows");
+    if (screen->name && !written) cli_progress_wait(&screen->progress, "reading");
+}
+
+static void on_warning(void *context, const char *text) {
+    display *screen = context;
+    if (!screen->name) return;
+    cli_progress_clear(&screen->progress);
+    cli_complain("warning", text);
 }
 
 /* Cuts NAME=FRACTION,... in place. */
@@ -55,6 +63,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     const char *folder = cli_value(arguments, "--output"), *listed = cli_value(arguments, "--fractions");
     if (!folder) return cli_usage_error(err, "split needs a folder to write: -o DIR");
     display screen = {.name = cli_value(arguments, "--quiet") ? NULL : folder, .progress.unit = "rows"};
+    struct stat info;
+    if (strstr(arguments->operand, ".yaml") || (stat(arguments->operand, &info) == 0 && S_ISDIR(info.st_mode)))
+        screen.progress.unit = "pictures";
     const char *names[MAX_SPLITS];
     double fractions[MAX_SPLITS];
     dr_table_format format;
@@ -64,14 +75,18 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
                                 .fractions = fractions,
                                 .on_progress = on_progress,
                                 .should_cancel = cli_should_cancel,
-                                .context = &screen};
+                                .context = &screen,
+                                .stratify = cli_value(arguments, "--stratify") != NULL,
+                                .group_by = cli_value(arguments, "--group-by"),
+                                .ignore_duplicates = cli_value(arguments, "--ignore-duplicates") != NULL,
+                                .on_warning = on_warning};
     char *report = NULL, *list = listed ? strdup(listed) : NULL;
     dr_status st = listed && !list ? cli_out_of_memory(err) : parse_format(arguments, &format, err);
     if (st == DR_OK) st = parse_fractions(list, names, fractions, &options.split_count, err);
     if (st == DR_OK) st = cli_number(arguments, "--shards", 1, &options.shards, err);
     if (st == DR_OK) st = cli_number(arguments, "--seed", 0, &options.seed, err);
     cli_catch_signals();
-    if (st == DR_OK) st = dr_table_split(arguments->operand, folder, &options, cli_style(arguments), &report, err);
+    if (st == DR_OK) st = dr_split(arguments->operand, folder, &options, cli_style(arguments), &report, err);
     cli_progress_clear(&screen.progress);
     cli_print_summary(arguments, report);
     free(list);
@@ -81,17 +96,21 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
 
 const cli_command cli_split = {
     .name = "split",
-    .operand = "TABLE.csv",
-    .summary = "Shuffle a table of any size into train, val and test shards.\nThey are DIR/<split>/part-00000.csv and "
-               "so on, each "
-               "with the header.",
+    .operand = "DATASET | TABLE.csv",
+    .summary =
+        "Split a dataset, or a table of any size, into train, val and test.\nA dataset gives DIR/<split>.txt and "
+        "DIR/detrec.yaml, and a later run only places its new frames.\nA table gives DIR/<split>/part-00000.csv and so "
+        "on, each with the header.",
     .run = run,
     .flags =
         {
             {"--output", "DIR", "a new or empty folder", "-o"},
-            {"--shards", "N", "files in each split (default: 1)"},
             {"--fractions", "LIST", "default: train=0.8,val=0.1,test=0.1"},
             {"--seed", "N", "another seed gives another shuffle (default: 0)"},
+            {"--stratify", NULL, "give each class of a dataset its share in each split"},
+            {"--group-by", "drive|REGEX", "keep a drive together, or the frames whose ids have the same match"},
+            {"--ignore-duplicates", NULL, "read no pictures, so that near-duplicates may be parted"},
+            {"--shards", "N", "files in each split of a table (default: 1)"},
             {"--separator", "CHAR", "one character, or tab (default: detected)"},
             {"--header", "yes|no", "whether the table has one (default: detected)"},
             {"--skip-rows", "N", "lines above the table (default: detected)"},

@@ -119,6 +119,7 @@ typedef struct dr_build_options {
     uint64_t commit;
     /* May be NULL. It is called after each frame of `next_frame`, and fills in that frame's shapes in the same way. */
     dr_status (*frame_shapes)(void *context, dr_input_shapes *shapes, dr_error *err);
+    uint64_t update; /* 1 replaces a stale folder, and reuses each of its shards that still holds. */
 } dr_build_options;
 
 /* Builds a folder for each split of each dataset. `options` and `report` may be NULL. *report gets the accounts of the

@@ -9,6 +9,7 @@
 #include <detrec/encode.h>
 #include <detrec/example.h>
 #include <detrec/explore.h>
+#include <detrec/export.h>
 #include <detrec/inspect.h>
 #include <detrec/iterator.h>
 #include <detrec/job.h>

@@ -57,6 +57,9 @@ typedef struct dr_report_options {
     const dr_records_options *reading; /* The split, further paths, limits, label map and callbacks. */
     uint64_t size[2];                  /* As in dr_anchors_options. */
     const char *fit;
+    uint64_t near_duplicates; /* 1 decodes every image, to find those that look the same. */
+    /* "problem" or "warning": a finding that is at least as grave gives DR_ERR_DATA, with the page and *report. */
+    const char *fail_on;
 } dr_report_options;
 
 /* Writes a page that needs no other file, under a name that ends in .html. *report has its findings and counts. */

@@ -83,6 +83,12 @@ typedef struct dr_split_options {
     void *context;
     void (*on_progress)(void *context, uint64_t rows_written, uint64_t rows_read);
     bool (*should_cancel)(void *context);
+    /* For a dataset. */
+    uint64_t stratify;          /* 1 gives each class its share in each split. */
+    const char *group_by;       /* "drive", or a POSIX extended regular expression. */
+    uint64_t ignore_duplicates; /* 1 reads no pictures, so near-duplicates may be parted. */
+    uint64_t threads;
+    void (*on_warning)(void *context, const char *text);
 } dr_split_options;
 
 /* Shuffles all rows of a table into `folder`/<split>/part-00000.csv and so on. The folder must be new or empty, and

@@ -2,7 +2,7 @@
 
 from detrec import _native, encode
 from detrec._batch import Batch
-from detrec._build import build
+from detrec._build import build, export
 from detrec._checks import index, info, repair, verify
 from detrec._dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
 from detrec._errors import (
@@ -70,6 +70,7 @@ __all__ = [
     "coco_results",
     "csv",
     "encode",
+    "export",
     "image_memory",
     "index",
     "info",

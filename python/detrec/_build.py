@@ -1,10 +1,10 @@
-"""Building folders of TFRecords, as `detrec build` does."""
+"""Building folders of TFRecords and exporting datasets, as the commands do."""
 
 import json
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from detrec import _native
 from detrec._arguments import at_least, positive_or_default, to_plain
@@ -27,6 +27,7 @@ def build(
     splits: str | Iterable[str] = (),
     threads: int | None = None,
     force: bool = False,
+    update: bool = False,
     dry_run: bool = False,
     part: tuple[int, int] | None = None,
     commit: bool = False,
@@ -40,7 +41,8 @@ def build(
     `split`. For the config's `keep` they may have, with an entry or None for each box: `outlines` (rings of x and y),
     `masks`, `keypoints` (with `keypoint_names`), `oriented`, and such lists by name in `attributes`. `progress` is
     called with a folder's name, the frames that are done, and their total. `part=(I, N)` makes only that share of the
-    shards, and `commit` finishes the folders once all parts are done.
+    shards, and `commit` finishes the folders once all parts are done. `update` replaces a stale folder, and reuses its
+    shards that still hold.
     """
     converted = (to_native_frame(number, frame) for number, frame in enumerate(() if frames is None else frames))
     report = _native.build(
@@ -48,11 +50,43 @@ def build(
         native_splits(splits),
         positive_or_default("threads", threads),
         force,
+        update,
         dry_run,
         (0, 0) if part is None else _to_native_part(part),
         commit,
         event_handler(progress),
         None if frames is None else lambda: next(converted, None),
+    )
+    return dict(json.loads(report))
+
+
+def export(
+    path: Path | Mapping[str, Any],
+    output: Path,
+    to: Literal["coco", "yolo", "voc", "kitti"],
+    *,
+    task: Literal["detect", "segment", "pose", "obb"] | None = None,
+    link: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    splits: str | Iterable[str] = (),
+    threads: int | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Writes a dataset, a config's frames or records in another format. Returns what `detrec export --json` prints.
+
+    `task` says which shapes to write. `link` makes links to the pictures that need no change, and `force` replaces an
+    earlier export. The rest is as for `build`.
+    """
+    report = _native.export(
+        native_config(path, output, None, settings),
+        to,
+        task,
+        link,
+        native_splits(splits),
+        positive_or_default("threads", threads),
+        force,
+        event_handler(progress),
     )
     return dict(json.loads(report))
 

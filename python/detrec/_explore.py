@@ -89,6 +89,8 @@ def report(
     path: Paths,
     output: Path,
     *,
+    near_duplicates: bool = False,
+    fail_on: Literal["problem", "warning"] | None = None,
     size: Sequence[int] | None = None,
     fit: str | None = None,
     split: str | None = None,
@@ -100,7 +102,8 @@ def report(
 ) -> dict[str, Any]:
     """Writes one HTML page of findings, charts and thumbnails, and returns what `detrec report --json` prints.
 
-    `size` and `fit` are as for `anchors`.
+    `near_duplicates` decodes every image, to find those that look the same. With `fail_on`, a finding that is at least
+    so grave raises DataError once the page is written. `size` and `fit` are as for `anchors`.
     """
     text = _native.report(
         os.fsencode(output),
@@ -115,6 +118,8 @@ def report(
         ),
         _to_size(size),
         fit or "",
+        near_duplicates,
+        fail_on,
     )
     return to_result(text)
 

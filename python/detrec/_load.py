@@ -197,6 +197,9 @@ def load(
     fill: int | Sequence[int] | None = None,
     rect: bool | Mapping[str, float] = False,
     cache: int | None = None,
+    weights: Sequence[float] | None = None,
+    balance: float | None = None,
+    tile: Mapping[str, Any] | None = None,
     rank: int = 0,
     world_size: int = 1,
     threads: int | None = None,
@@ -246,6 +249,9 @@ def load(
         fill: The grey or the colour of padding. Defaults to 114, or with `normalize` to 0 afterwards.
         rect: Batches for validation as Ultralytics makes them: sorted by aspect ratio, and as small as `size` allows.
         cache: Keeps decoded pictures, up to this many bytes. It changes no result.
+        weights: For a list of paths, each one's share of an epoch.
+        balance: Repeats the pictures of classes that under this share of the pictures have.
+        tile: A dict of `size` and `overlap`. Each window of a picture is then a frame.
         size: (height, width); or "source", or a dict of `shortest`, `longest` and `multiple`, to give each picture its
             own size at the top left of its batch.
         rank: Which of `world_size` shares of the records to read. All shares have the same number of batches.
@@ -265,6 +271,9 @@ def load(
         fill=fill,
         rect=None if rect is False else rect,
         cache=cache or None,
+        weights=weights,
+        balance=balance or None,
+        tile=tile,
         size=size,
         fit=fit,
         crop=crop,

@@ -47,6 +47,9 @@ def split(
     fractions: bytes,
     shards: int,
     seed: int,
+    stratify: bool,
+    group_by: str | None,
+    ignore_duplicates: bool,
     /,
 ) -> str: ...
 def new_encoder(settings: dict[str, Any], /) -> EncoderHandle: ...
@@ -154,7 +157,9 @@ def show_batch(
     width: int,
     /,
 ) -> str: ...
-def report(output: bytes, reading: Reading, size: tuple[int, int], fit: str) -> str: ...
+def report(
+    output: bytes, reading: Reading, size: tuple[int, int], fit: str, near_duplicates: bool, fail_on: str | None
+) -> str: ...
 def anchors(
     reading: Reading, count: int, size: tuple[int, int], fit: str, strides: tuple[int, ...], seed: int
 ) -> str: ...
@@ -163,11 +168,23 @@ def build(
     splits: tuple[bytes, ...],
     threads: int,
     force: bool,
+    update: bool,
     dry_run: bool,
     part: tuple[int, int],
     commit: bool,
     on_event: OnEvent,
     next_frame: Callable[[], tuple[Any, ...] | None] | None,
+    /,
+) -> str: ...
+def export(
+    config: ConfigHandle,
+    to: str,
+    task: str | None,
+    link: bool,
+    splits: tuple[bytes, ...],
+    threads: int,
+    force: bool,
+    on_event: OnEvent,
     /,
 ) -> str: ...
 def plan_job(config: ConfigHandle, splits: tuple[bytes, ...], force: bool, on_event: OnEvent, /) -> JobHandle: ...

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -18,6 +17,7 @@ from detrec._dataset import Dataset
 from detrec._errors import InvalidArgumentError, NotFoundError
 from detrec._files import _read
 from detrec._paths import Path, Paths, to_paths
+from detrec._reading import to_result
 from detrec._values import TensorSpec
 
 _TABLE_ENDINGS = (b".csv", b".tsv", b".csv.gz", b".tsv.gz")
@@ -139,6 +139,9 @@ def split(
     fractions: Mapping[str, float] | None = None,
     seed: int = 0,
     *,
+    stratify: bool = False,
+    group_by: str | None = None,
+    ignore_duplicates: bool = False,
     header: bool | None = None,
     separator: str | None = None,
     encoding: str | None = None,
@@ -146,7 +149,11 @@ def split(
     quotes: bool = True,
     max_record_bytes: int | None = None,
 ) -> dict[str, int]:
-    """Shuffles a table into `folder`/<split>/part-00000.csv and so on, as the command does. Gives each split's rows."""
+    """Splits a dataset or a table as the command does, and gives each split's frames or rows.
+
+    A dataset gives `folder`/<split>.txt and `folder`/detrec.yaml, and takes the first three keywords. A table gives
+    `folder`/<split>/part-00000.csv and so on, and takes `shards` and the others.
+    """
     report = _native.split(
         os.fsencode(path),
         os.fsencode(folder),
@@ -155,5 +162,8 @@ def split(
         np.array(list((fractions or {}).values()), np.float64).tobytes(),
         at_least(1, "shards", shards),
         at_least(0, "seed", seed),
+        stratify,
+        group_by,
+        ignore_duplicates,
     )
-    return dict(json.loads(report)["splits"])
+    return dict(to_result(report)["splits"])

@@ -147,16 +147,17 @@ static PyObject *build(PyObject *Py_UNUSED(module), PyObject *args) {
     dr_config *config;
     string_list splits;
     unsigned long long threads, part, part_count;
-    int force, dry_run, commit;
+    int force, update, dry_run, commit;
     build_call call = {0};
-    if (!PyArg_ParseTuple(args, "O&O&Kpp(KK)pOO", config_arg, &config, strings_arg, &splits, &threads, &force, &dry_run,
-                          &part, &part_count, &commit, &call.on_event, &call.next_frame))
+    if (!PyArg_ParseTuple(args, "O&O&Kppp(KK)pOO", config_arg, &config, strings_arg, &splits, &threads, &force, &update,
+                          &dry_run, &part, &part_count, &commit, &call.on_event, &call.next_frame))
         return NULL;
     dr_build_options options = options_for(&call);
     options.splits = splits.items, options.split_count = splits.count;
     options.threads = threads, options.force = (uint32_t)force, options.dry_run = (uint32_t)dry_run;
     options.part = part, options.part_count = part_count, options.commit = (uint64_t)commit;
     if (call.next_frame != Py_None) options.next_frame = supply_frame;
+    options.update = (uint64_t)update;
     options.frame_shapes = supply_shapes;
     dr_error err;
     dr_status st;
@@ -170,4 +171,30 @@ static PyObject *build(PyObject *Py_UNUSED(module), PyObject *args) {
     return report_or_raise(&call, st, report, &err);
 }
 
-PyMethodDef build_functions[] = {{"config", new_config, METH_VARARGS}, {"build", build, METH_VARARGS}, {0}};
+static PyObject *export(PyObject *Py_UNUSED(module), PyObject *args) {
+    dr_config *config;
+    string_list splits;
+    unsigned long long threads;
+    int force, link;
+    build_call call = {0};
+    dr_export_options options = {.struct_size = sizeof options};
+    if (!PyArg_ParseTuple(args, "O&szpO&KpO", config_arg, &config, &options.to, &options.task, &link, strings_arg,
+                          &splits, &threads, &force, &call.on_event))
+        return NULL;
+    dr_build_options means = options_for(&call);
+    means.splits = splits.items;
+    means.split_count = splits.count;
+    means.threads = threads;
+    means.force = (uint32_t)force;
+    options.link = (uint64_t)link;
+    options.build = &means;
+    dr_error err;
+    dr_status st;
+    char *report;
+    WITHOUT_GIL(st = dr_export(config, &options, DR_STYLE_JSON, &report, &err));
+    free((void *)splits.items);
+    return report_or_raise(&call, st, report, &err);
+}
+
+PyMethodDef build_functions[] = {
+    {"export", export, METH_VARARGS}, {"config", new_config, METH_VARARGS}, {"build", build, METH_VARARGS}, {0}};

@@ -61,12 +61,19 @@ static PyObject *show_batch(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 static PyObject *report(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *output, *fit;
+    const char *output, *fit, *fail_on;
     unsigned long long height, width;
+    int near_duplicates;
     reading_call call;
-    if (!PyArg_ParseTuple(args, "yO&(KK)s", &output, reading_arg, &call, &height, &width, &fit)) return NULL;
-    dr_report_options options = {
-        .struct_size = sizeof options, .reading = &call.options, .size = {height, width}, .fit = or_null(fit)};
+    if (!PyArg_ParseTuple(args, "yO&(KK)spz", &output, reading_arg, &call, &height, &width, &fit, &near_duplicates,
+                          &fail_on))
+        return NULL;
+    dr_report_options options = {.struct_size = sizeof options,
+                                 .reading = &call.options,
+                                 .size = {height, width},
+                                 .fit = or_null(fit),
+                                 .near_duplicates = (uint64_t)near_duplicates,
+                                 .fail_on = fail_on};
     dr_status st;
     WITHOUT_GIL(st = dr_records_report(call.paths.items[0], output, &options, DR_STYLE_JSON, &call.report, &call.err));
     return reading_result(&call, st);

@@ -114,33 +114,37 @@ static PyObject *table(PyObject *Py_UNUSED(module), PyObject *args) {
 
 typedef struct {
     signal_watch watch;
-    unsigned asked;
+    double last_asked;
 } split_watch;
 
 /* Taking the GIL can mean a wait of milliseconds, so it is done seldom. */
 static bool should_cancel(void *context) {
     split_watch *w = context;
-    return ++w->asked % 64 == 0 && signal_arrived(&w->watch);
+    return is_due(&w->last_asked) && signal_arrived(&w->watch);
 }
 
 /* `fractions` are the bytes of a float64 array, with one for each name. */
 static PyObject *split(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *path, *folder, *fractions;
+    const char *path, *folder, *fractions, *group_by;
+    int stratify, ignore_duplicates;
     Py_ssize_t fraction_bytes;
     dr_table_format format;
     string_list names;
     unsigned long long shards, seed;
-    if (!PyArg_ParseTuple(args, "yyO&O&y#KK", &path, &folder, format_arg, &format, strings_arg, &names, &fractions,
-                          &fraction_bytes, &shards, &seed))
+    if (!PyArg_ParseTuple(args, "yyO&O&y#KKpzp", &path, &folder, format_arg, &format, strings_arg, &names, &fractions,
+                          &fraction_bytes, &shards, &seed, &stratify, &group_by, &ignore_duplicates))
         return NULL;
     split_watch signals = {{0}};
     dr_split_options options = {
         sizeof options, &format, names.items,         (const void *)fractions,       names.count,
         shards,         seed,    .context = &signals, .should_cancel = should_cancel};
+    options.stratify = (uint64_t)stratify;
+    options.group_by = group_by;
+    options.ignore_duplicates = (uint64_t)ignore_duplicates;
     char *report;
     dr_error err;
     dr_status st;
-    WITHOUT_GIL(st = dr_table_split(path, folder, &options, DR_STYLE_JSON, &report, &err));
+    WITHOUT_GIL(st = dr_split(path, folder, &options, DR_STYLE_JSON, &report, &err));
     free(names.items);
     PyObject *result = raise_signal(&signals.watch) ? NULL
                        : st == DR_OK                ? PyUnicode_FromString(report)

@@ -12,6 +12,7 @@ typedef struct {
     size_t position;
     const dr_source_frame *input;
     dr_image_header header;
+    bool is_part;       /* Of a picture that has other tiles too. */
     bool tagged;        /* The file has an orientation, whether or not it is applied. */
     const char *repair; /* How a size mismatch was settled, or NULL. */
     const char *blamed; /* The file that a failure would be about. */
@@ -21,22 +22,22 @@ typedef struct {
 } conversion;
 
 dr_converter dr_converter_make(const dr_plan *plan, const dr_folder_plan *folder) {
-    return (dr_converter){.plan = plan, .folder = folder, .frame = dr_frame_make(), .decoder = dr_decoder_make()};
+    return (dr_converter){.plan = plan,
+                          .folder = folder,
+                          .own_shelf.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .frame = dr_frame_make(),
+                          .decoder = dr_decoder_make()};
 }
 
 /* An image that is no file of its own is known by where its labels are. */
 static const char *image_name(const dr_source_frame *input) { return input->embedded ? input->labels : input->image; }
 
 static dr_status read_image(dr_converter *c, conversion *item, size_t most) {
-    DR_TRY(dr_source_read_image(c->folder->dataset->source, item->input, c->folder->image_versions[item->position],
-                                most, &c->file, &item->cause));
-    dr_status st = dr_image_read_header(dr_buf_bytes(&c->file), c->plan->settings.limits.image_pixels, &item->header,
-                                        &item->cause);
-    if (st == DR_ERR_DATA && c->file.size == most)
-        return read_image(c, item, SIZE_MAX); /* The header may lie further in. */
+    DR_TRY(dr_planned_image_read(c->plan, c->folder->dataset, item->input, c->folder->image_versions[item->position],
+                                 most, &c->file, &item->header, &item->cause));
     item->tagged = item->header.orientation != 1;
     if (c->folder->dataset->settings->ignore_exif) item->header.orientation = 1;
-    return st;
+    return DR_OK;
 }
 
 static dr_status take_shapes(dr_converter *c, conversion *item, dr_label_units units) {
@@ -87,42 +88,86 @@ static dr_status reconcile_size(dr_converter *c, conversion *item, const size_t 
     return take_shapes(c, item, units);
 }
 
+static dr_status decode_to_share(dr_converter *c, conversion *item, dr_shared_pixels *out) {
+    dr_image own;
+    DR_TRY(read_image(c, item, SIZE_MAX));
+    item->header.working_bytes += 3; /* For the copy. */
+    DR_TRY(dr_image_decode(&c->decoder, dr_buf_bytes(&c->file), &item->header, &own, &item->cause));
+    DR_TRY(dr_image_make(&out->memory, own.height, own.width, &out->image, &item->cause));
+    dr_image_copy(own, out->image);
+    return DR_OK;
+}
+
+static dr_status make_tile_pixels(dr_converter *c, conversion *item) {
+    dr_pixel_shelf *shelf = c->shelf ? c->shelf : &c->own_shelf;
+    dr_pixels_key key = {.folder = c->folder, .first_position = item->position - item->input->window_number};
+    dr_shared_pixels *shared = dr_pixel_shelf_take(shelf, key);
+    if (!shared) return dr_fail_nomem(&item->cause);
+    pthread_mutex_lock(&shared->lock);
+    dr_status st = shared->image.pixels ? DR_OK : decode_to_share(c, item, shared);
+    c->frame.image = shared->image;
+    pthread_mutex_unlock(&shared->lock);
+    dr_decoder_release(&c->decoder);
+    if (st == DR_OK) st = dr_frame_make_pixels(&c->frame, &c->folder->dataset->frame, &item->cause);
+    dr_pixel_shelf_give_back(shelf, shared);
+    return st;
+}
+
 static dr_status make_pixels(dr_converter *c, conversion *item) {
+    if (item->is_part) return make_tile_pixels(c, item);
     if (!c->folder->dataset->frame.size[0]) item->header.working_bytes += 3; /* For the output. */
     DR_TRY(dr_image_decode(&c->decoder, dr_buf_bytes(&c->file), &item->header, &c->frame.image, &item->cause));
     return dr_frame_make_pixels(&c->frame, &c->folder->dataset->frame, &item->cause);
 }
 
-static dr_status make_encoded(dr_converter *c, conversion *item, dr_buf *record) {
+static const dr_codec *codec_for_changed(const dr_converter *c, const dr_codec *own) {
+    dr_image_format format = c->plan->settings.image_format;
+    if (c->sink.only_codec) return c->sink.only_codec;
+    if (format == DR_IMAGE_JPEG || (format == DR_IMAGE_SAME && own == &dr_jpeg_codec)) return &dr_jpeg_codec;
+    /* A record that is read at once needs no compression. */
+    return c->plan->is_unwritten ? &dr_bmp_codec : &dr_png_codec;
+}
+
+static dr_status make_image_file(dr_converter *c, conversion *item, dr_finished_frame *out) {
     const dr_settings *settings = &c->plan->settings;
-    const dr_codec *codec = item->header.codec;
-    dr_bytes image = dr_buf_bytes(&c->file);
+    const dr_codec *own = item->header.codec;
+    bool is_held = c->sink.take ? !c->sink.only_codec || own == c->sink.only_codec : own->encode != NULL;
+    *out = (dr_finished_frame){.position = item->position,
+                               .frame = &c->frame,
+                               .image = dr_buf_bytes(&c->file),
+                               .codec = own,
+                               .own_codec = own};
     if (c->omits_image) {
-        image.size = 0;
-    } else if (item->tagged || dr_frame_moved(&c->frame) || !codec->encode) {
-        bool jpeg = settings->image_format == DR_IMAGE_JPEG ||
-                    (settings->image_format == DR_IMAGE_SAME && codec == &dr_jpeg_codec);
-        /* A record that is read at once needs no compression. */
-        const dr_codec *lossless = c->plan->is_unwritten ? &dr_bmp_codec : &dr_png_codec;
-        codec = jpeg ? &dr_jpeg_codec : lossless;
-        DR_TRY(make_pixels(c, item));
-        dr_image pixels = c->frame.image;
-        if (codec == &dr_bmp_codec)
-            DR_TRY(dr_bmp_encode(pixels.pixels, pixels.height, pixels.width, &c->encoded, &item->cause));
-        else
-            DR_TRY(codec->encode(pixels, (int)settings->jpeg_quality, &c->encoded, &item->cause));
-        image = dr_buf_bytes(&c->encoded);
-    } else {
-        DR_TRY(codec->check_whole(image, &item->cause));
-        if (settings->decode_all)
-            DR_TRY(dr_image_decode(&c->decoder, image, &item->header, &c->frame.image, &item->cause));
+        out->image.size = 0;
+        return DR_OK;
     }
+    out->is_untouched = is_held && !item->tagged && !dr_frame_moved(&c->frame);
+    if (out->is_untouched) {
+        if (own->check_whole) DR_TRY(own->check_whole(out->image, &item->cause));
+        if (!settings->decode_all && own->check_whole) return DR_OK;
+        return dr_image_decode(&c->decoder, out->image, &item->header, &c->frame.image, &item->cause);
+    }
+    out->codec = codec_for_changed(c, own);
+    DR_TRY(make_pixels(c, item));
+    dr_image pixels = c->frame.image;
+    if (out->codec == &dr_bmp_codec)
+        DR_TRY(dr_bmp_encode(pixels.pixels, pixels.height, pixels.width, &c->encoded, &item->cause));
+    else
+        DR_TRY(out->codec->encode(pixels, (int)settings->jpeg_quality, &c->encoded, &item->cause));
+    out->image = dr_buf_bytes(&c->encoded);
+    return DR_OK;
+}
+
+static dr_status make_encoded(dr_converter *c, conversion *item, dr_buf *record) {
+    dr_finished_frame finished;
+    DR_TRY(make_image_file(c, item, &finished));
+    if (c->sink.take) return c->sink.take(c->sink.context, &finished, &item->cause);
     const dr_source_frame *input = item->input;
     DR_TRY(dr_shape_features_write(&c->shape_writer, &c->folder->dataset->shape_layout, &c->frame, &item->cause));
     float to_source[4];
     dr_frame_to_source(&c->frame, input->to_source, to_source);
-    dr_encoded_image fields = {.encoded = image,
-                               .format = codec->name,
+    dr_encoded_image fields = {.encoded = finished.image,
+                               .format = finished.codec->name,
                                .filename = dr_path_name(input->image),
                                .original_id = dr_original_id(input),
                                .frame_id = input->id,
@@ -141,21 +186,22 @@ static dr_status make_tensors(dr_converter *c, conversion *item, dr_buf *record)
 }
 
 static dr_status make_record(dr_converter *c, conversion *item, dr_buf *record) {
-    enum { HEADER_BYTES = 4096 };
     const dr_dataset_plan *dataset = c->folder->dataset;
-    bool dry_run = c->plan->options.dry_run, tensors = c->plan->settings.layout == DR_LAYOUT_TENSORS;
+    bool dry_run = c->plan->options.dry_run || c->only_counts, tensors = c->plan->settings.layout == DR_LAYOUT_TENSORS;
     size_t size[2];
-    DR_TRY(read_image(c, item, dry_run || c->omits_image ? HEADER_BYTES : SIZE_MAX));
+    DR_TRY(read_image(c, item, dry_run || c->omits_image || item->is_part ? DR_IMAGE_START_BYTES : SIZE_MAX));
     dr_image_upright_size(&item->header, size);
     DR_TRY(reconcile_size(c, item, size));
     if (item->input->labels) item->blamed = item->input->labels;
+    c->frame.window_number = item->input->window_number;
     DR_TRY(dr_frame_settle(&c->frame, size, &dataset->frame, &item->cause));
     item->blamed = image_name(item->input);
     if (tensors) DR_TRY(dr_frame_make_arrays(&c->frame, &dataset->frame, &item->cause));
     if (dry_run || c->frame.drop != DR_KEPT) return DR_OK;
     DR_TRY(tensors ? make_tensors(c, item, record) : make_encoded(c, item, record));
     /* An unwritten record may hold a bitmap, which is larger than what a build would store. */
-    if (c->plan->is_unwritten || record->size - DR_RECORD_OVERHEAD <= (uint64_t)c->plan->settings.limits.record_bytes)
+    if (c->plan->is_unwritten || c->sink.take ||
+        record->size - DR_RECORD_OVERHEAD <= (uint64_t)c->plan->settings.limits.record_bytes)
         return DR_OK;
     return dr_fail(&item->cause, DR_ERR_DATA, "its record of %zu bytes is over the limit (limits.record_bytes)",
                    record->size);
@@ -215,6 +261,25 @@ static dr_status compress(dr_converter *c, dr_converted *out, dr_error *err) {
     return dr_deflate(c->deflater, dr_buf_bytes(&c->uncompressed), true, &out->bytes, err);
 }
 
+/* A cluster's task may end between a picture's first tile and its second, and then reads that picture twice. */
+static bool is_one_of_several_tiles(const dr_folder_plan *folder, size_t position) {
+    size_t number = dr_planned_frame(folder, position)->window_number;
+    return number > 1 || (number == 1 && position + 1 < folder->frame_count &&
+                          dr_planned_frame(folder, position + 1)->window_number == 2);
+}
+
+/* Each of a picture's boxes is counted once, also if all of its tiles are bad. */
+static dr_status drop_bad_frame(dr_frame *frame, const dr_source_frame *input, dr_error *err) {
+    if (!frame->has_guests)
+        DR_TRY(dr_frame_start(frame, input->boxes, input->window_number > 1 ? 0 : input->box_count, err));
+    DR_EACH_OF(box, frame->boxes, frame->box_count) {
+        box->drop = DR_KEPT;
+    }
+    dr_frame_drop(frame, DR_DROP_BAD_FRAME);
+    dr_frame_forget_dropped_guests(frame);
+    return DR_OK;
+}
+
 dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out, dr_error *err) {
     const dr_source_frame *input = dr_planned_frame(converter->folder, position);
     bool gzip = converter->plan->settings.compression == DR_COMPRESSION_GZIP;
@@ -226,6 +291,7 @@ dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out
 
     conversion item = {
         .position = position, .input = input, .blamed = image_name(input), .shape_fault = &out->shape_fault};
+    item.is_part = is_one_of_several_tiles(converter->folder, position);
     dr_status st = input->fault ? DR_ERR_DATA : make_record(converter, &item, record);
     release_pictures(converter);
     if (st != DR_OK && st != DR_ERR_DATA) return dr_fail(err, st, "%s", item.cause.message);
@@ -234,8 +300,7 @@ dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out
                          : (dr_fault){.file = item.blamed, .place = item.blamed_place, .cause = item.cause.message};
     if (st == DR_ERR_DATA) {
         dr_buf_clear(record);
-        DR_TRY(dr_frame_start(&converter->frame, input->boxes, input->box_count, err));
-        dr_frame_drop(&converter->frame, DR_DROP_BAD_FRAME);
+        DR_TRY(drop_bad_frame(&converter->frame, input, err));
     }
     out->record_size = record->size;
     if (gzip && record->size) DR_TRY(compress(converter, out, err));
@@ -249,6 +314,7 @@ dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out
 
 void dr_converter_free(dr_converter *converter) {
     dr_frame_free(&converter->frame);
+    dr_pixel_shelf_free(&converter->own_shelf);
     dr_decoder_free(&converter->decoder);
     dr_buf_free(&converter->file);
     dr_buf_free(&converter->encoded);
@@ -256,6 +322,21 @@ void dr_converter_free(dr_converter *converter) {
     dr_buf_free(&converter->shapes);
     dr_shape_writer_free(&converter->shape_writer);
     free(converter->deflater);
+}
+
+dr_converter *dr_converters_make(const dr_plan *plan, const dr_folder_plan *folder, size_t count,
+                                 dr_pixel_shelf *shelf) {
+    dr_converter *converters = calloc(count, sizeof *converters);
+    for (size_t i = 0; converters && i < count; i++) {
+        converters[i] = dr_converter_make(plan, folder);
+        converters[i].shelf = shelf;
+    }
+    return converters;
+}
+
+void dr_converters_free(dr_converter *converters, size_t count) {
+    for (size_t i = 0; converters && i < count; i++) dr_converter_free(&converters[i]);
+    free(converters);
 }
 
 void dr_converted_free(dr_converted *converted) {

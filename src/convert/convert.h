@@ -2,15 +2,36 @@
 #pragma once
 
 #include "convert/plan/plan.h"
+#include "convert/shared_pixels.h"
 #include "frame/counts.h"
 #include "image/codec.h"
 #include "record/deflate.h"
+
+/* A frame that has been through its steps, with the file of its picture. */
+typedef struct dr_finished_frame {
+    size_t position;
+    const dr_frame *frame;
+    dr_bytes image;
+    const dr_codec *codec, *own_codec;
+    bool is_untouched; /* The image is the source's own file. */
+} dr_finished_frame;
+
+/* Takes frames in place of the records. */
+typedef struct dr_frame_sink {
+    const dr_codec *only_codec; /* NULL: any. */
+    /* DR_ERR_DATA makes it a bad frame. */
+    dr_status (*take)(void *context, const dr_finished_frame *frame, dr_error *err);
+    void *context;
+} dr_frame_sink;
 
 /* What one thread reuses from frame to frame. Start from dr_converter_make(). */
 typedef struct dr_converter {
     const dr_plan *plan;
     const dr_folder_plan *folder;
-    bool omits_image; /* From a record of the encoded layout, whose labels alone are wanted. */
+    bool omits_image;                 /* From a record of the encoded layout, whose labels alone are wanted. */
+    bool only_counts;                 /* As in a dry run. */
+    dr_frame_sink sink;               /* Unless it is zero. */
+    dr_pixel_shelf *shelf, own_shelf; /* Threads that take tiles in turn share the first. It may be NULL. */
     dr_frame frame;
     dr_decoder decoder;
     dr_deflater *deflater;
@@ -34,5 +55,9 @@ dr_status dr_convert(dr_converter *converter, size_t position, dr_converted *out
 static inline size_t dr_converter_threads(const dr_plan *plan, const dr_folder_plan *folder) {
     return dr_threads_within_budget(plan->options.threads, plan->options.dry_run ? 0 : 3 * folder->record_bytes);
 }
+/* One for each thread. `shelf` may be NULL. NULL without memory, which the second accepts. */
+dr_converter *dr_converters_make(const dr_plan *plan, const dr_folder_plan *folder, size_t count,
+                                 dr_pixel_shelf *shelf);
+void dr_converters_free(dr_converter *converters, size_t count);
 void dr_converter_free(dr_converter *converter);
 void dr_converted_free(dr_converted *converted);

@@ -54,8 +54,9 @@ dr_status dr_check_current(const dr_plan *plan, const dr_folder_plan *folder, co
         dr_error_set(err, st, "%s", cause.message);
     } else {
         st = dr_fail(err, DR_ERR_CONFLICT,
-                     "%s is stale: %s. Give --force to replace %s with a build of %s, or choose another output", path,
-                     cause.message, describe_stored(&manifest).text,
+                     "%s is stale: %s. Give --force to replace %s with a build of %s, or choose another output. "
+                     "--update replaces it too, and reuses the shards that still hold",
+                     path, cause.message, describe_stored(&manifest).text,
                      folder->dataset->settings->path ? folder->dataset->source->root : "these frames");
     }
     dr_arena_free(&arena);
@@ -88,5 +89,5 @@ dr_status dr_check_final(const dr_plan *plan, const dr_folder_plan *folder, cons
         return DR_OK;
     dr_status st = dr_check_current(plan, folder, final, result, err);
     *needs_build = st != DR_OK;
-    return st == DR_ERR_CONFLICT && plan->options.force ? DR_OK : st;
+    return st == DR_ERR_CONFLICT && (plan->options.force || plan->options.update) ? DR_OK : st;
 }

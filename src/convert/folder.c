@@ -5,6 +5,7 @@
 #include "convert/own_source.h"
 #include "convert/shards.h"
 #include "convert/sidecars.h"
+#include "convert/update.h"
 #include "io/output.h"
 
 dr_status dr_folders_check(const dr_plan *plan, dr_error *err) {
@@ -14,6 +15,7 @@ dr_status dr_folders_check(const dr_plan *plan, dr_error *err) {
         dr_status st = dr_check_final(plan, &plan->folders.items[i], &space, NULL, &needs_build, err);
         /* Also in place of the advice to replace a stale folder. */
         if (needs_build || dr_path_exists(space.replaced.text)) DR_TRY(dr_refuse_own_source(plan, &space, err));
+        if (needs_build) dr_warn_of_renumbering(plan, &space);
         DR_TRY(st);
     }
     return plan->options.commit ? dr_parts_check_complete(plan, err) : DR_OK;
@@ -43,7 +45,11 @@ dr_status dr_folder_begin(const dr_plan *plan, const dr_folder_plan *folder, dr_
         return DR_OK;
     }
     DR_TRY(dr_workspace_prepare(space, plan, folder, err));
-    result->kept_shards = count_shards(folder, DR_SHARD_KEPT);
+    if (plan->options.update && !plan->options.force && !plan->options.commit) {
+        DR_TRY(dr_find_reusable_shards(plan, folder, space, err));
+        DR_TRY(dr_shards_reuse(plan, folder, space, err));
+    }
+    result->kept_shards = count_shards(folder, DR_SHARD_KEPT) + count_shards(folder, DR_SHARD_REUSED);
     *needs_shards = true;
     return DR_OK;
 }
@@ -92,12 +98,13 @@ static dr_status build_whole(const dr_plan *plan, const dr_folder_plan *folder, 
 }
 
 dr_status dr_folder_build(const dr_plan *plan, const dr_folder_plan *folder, dr_folder_result *result, dr_error *err) {
+    dr_workspace space = dr_workspace_at(plan->settings.output, folder->name);
     if (plan->options.dry_run) {
+        dr_warn_of_renumbering(plan, &space);
         *result = (dr_folder_result){.outcome = DR_OUTCOME_DRY_RUN, .shards = count_shards(folder, DR_SHARD_TO_DO)};
         if (!plan->options.part_count) dr_count_unmatched(folder, &result->counts);
         return dr_shards_count(plan, folder, &result->counts, err);
     }
-    dr_workspace space = dr_workspace_at(plan->settings.output, folder->name);
     dr_status st = plan->options.part_count ? build_part(plan, folder, &space, result, err)
                                             : build_whole(plan, folder, &space, result, err);
     dr_workspace_release(&space);

@@ -22,8 +22,8 @@ static dr_status load(const char *path, dr_buf *out, dr_error *err) {
     return dr_file_load(path, UINT32_MAX, out, err);
 }
 
-static dr_status check_index(const dr_shard_entry *shard, bool is_plain, const char *folder, dr_buf *text,
-                             dr_error *err) {
+dr_status dr_check_shard_index(const dr_shard_entry *shard, bool is_plain, const char *folder, dr_buf *text,
+                               dr_error *err) {
     dr_path path = dr_index_path(dr_path_join(folder, shard->name).text);
     DR_TRY(load(path.text, text, err));
     const char *rest = dr_buf_text(text);
@@ -68,7 +68,8 @@ static dr_status check_all(const dr_plan *plan, const dr_folder_plan *folder, co
     DR_TRY(dr_store_open(path, &store, err));
     dr_store_free(store);
     for (size_t i = 0; i < manifest->shard_count; i++)
-        DR_TRY(check_index(&manifest->shards[i], manifest->compression == DR_COMPRESSION_NONE, path, &texts[0], err));
+        DR_TRY(dr_check_shard_index(&manifest->shards[i], manifest->compression == DR_COMPRESSION_NONE, path, &texts[0],
+                                    err));
 
     const char *name = dr_layout_sidecar_write(plan, folder, counts->totals[DR_FRAMES_WRITTEN], &texts[1]);
     dr_path sidecar = dr_path_join(path, name);

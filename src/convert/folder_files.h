@@ -9,3 +9,6 @@
  * sidecar that is missing, damaged or not of this folder. */
 dr_status dr_check_folder_files(const dr_plan *plan, const dr_folder_plan *folder, const dr_manifest *manifest,
                                 const dr_counts *counts, const char *path, dr_error *err);
+/* The same for one shard's index, which is read into `text`. */
+dr_status dr_check_shard_index(const dr_shard_entry *shard, bool is_plain, const char *folder, dr_buf *text,
+                               dr_error *err);

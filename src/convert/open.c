@@ -8,17 +8,17 @@
 #include "frameset/splits.h"
 #include "store/record_files.h"
 
-static bool is_dataset_file(const char *path) {
+bool dr_is_dataset_file(const char *path) {
     static const char *const endings[] = {".yaml", ".yml", ".json", ".data", ".xml", ".csv"};
     bool has_ending = false;
     for (size_t i = 0; i < DR_COUNT(endings); i++) has_ending |= dr_ends_with_nocase(path, endings[i]);
     return has_ending && dr_is_file(path) && !dr_starts_as_records(path);
 }
 
-static bool is_plain_record_file(const char *path) { return dr_is_file(path) && !is_dataset_file(path); }
+static bool is_plain_record_file(const char *path) { return dr_is_file(path) && !dr_is_dataset_file(path); }
 
 static dr_status is_dataset(const char *path, bool *out, dr_error *err) {
-    bool has_records = !is_dataset_file(path);
+    bool has_records = !dr_is_dataset_file(path);
     if (dr_is_folder(path)) DR_TRY(dr_folder_has_records(path, true, &has_records, err));
     *out = !has_records;
     return DR_OK;
@@ -175,6 +175,17 @@ static dr_status add_paths(dr_frameset *set, dr_listing paths, dr_error *err) {
     return DR_OK;
 }
 
+static dr_status add_paths_apart(dr_frameset *set, dr_listing paths, dr_error *err) {
+    set->is_one_store &= paths.count == 1;
+    for (size_t i = 0; i < paths.count; i++) {
+        DR_TRY(add_paths(set, (dr_listing){.names = paths.names + i, .count = 1}, err));
+        size_t *end = DR_PUSH(&set->path_ends);
+        if (!end) return dr_fail_nomem(err);
+        *end = set->files.count;
+    }
+    return DR_OK;
+}
+
 static dr_status refuse_repeats(const dr_frameset *set, dr_error *err) {
     dr_names paths = {0};
     dr_status st = DR_OK;
@@ -193,7 +204,7 @@ dr_status dr_frameset_open(dr_listing paths, const dr_frameset_options *options,
     if (paths.count == 0) return dr_fail(err, DR_ERR_ARGUMENT, "the list of paths is empty");
     dr_frameset *set;
     dr_status st = dr_frameset_new(paths.names[0], options, &set, err);
-    if (st == DR_OK) st = add_paths(set, paths, err);
+    if (st == DR_OK) st = options->keeps_paths_apart ? add_paths_apart(set, paths, err) : add_paths(set, paths, err);
     if (st == DR_OK) st = refuse_repeats(set, err);
     if (st == DR_OK)
         *out = set;

@@ -1,6 +1,8 @@
 /* Appends records to a shard, and then commits the shard, its index and its receipt in that order. */
 #include "convert/shard_file.h"
 
+#include <unistd.h>
+
 #include "io/lock.h"
 #include "record/tensorflow_gzip.h"
 
@@ -31,13 +33,29 @@ dr_status dr_shard_file_add(dr_shard_file *file, const dr_converted *frame, dr_e
     return dr_output_write(&file->output, frame->bytes.data, frame->bytes.size, err);
 }
 
+/* Some file systems have no hard links. */
+static dr_status link_or_copy(dr_shard_file *file, const char *from, const char *to, dr_error *err) {
+    DR_TRY(dr_remove(to, err));
+    if (link(from, to) == 0) return DR_OK;
+    DR_TRY(dr_output_open_via(&file->output, to, receipt_folder(file).text, err));
+    DR_TRY(dr_output_copy(&file->output, from, err));
+    return dr_output_commit(&file->output, err);
+}
+
 static dr_status put_in_place(dr_shard_file *file, dr_error *err) {
     const char *work = file->space->work.text;
-    if (file->output.path) {
-        dr_path index_path = dr_index_path(file->output.path);
+    dr_path path = shard_path(file), index_path = dr_index_path(path.text);
+    if (file->shard->state == DR_SHARD_REUSED) {
+        dr_path stored = dr_path_join(file->space->final.text, file->shard->name);
+        DR_TRY(dr_file_size(stored.text, &file->receipt.bytes, err));
+        DR_TRY(link_or_copy(file, stored.text, path.text, err));
+        DR_TRY(link_or_copy(file, dr_index_path(stored.text).text, index_path.text, err));
+    } else if (file->output.path) {
         file->receipt.bytes = file->output.size;
         DR_TRY(dr_output_commit(&file->output, err));
         DR_TRY(dr_file_save_via(index_path.text, receipt_folder(file).text, &file->index.text, err));
+    }
+    if (file->receipt.bytes) {
         /* After a power cut, a receipt must not exist without its shard and index. */
         DR_TRY(dr_folder_sync(work, err));
         DR_TRY(dr_folder_sync(dr_path_parent(index_path.text).text, err));

@@ -5,16 +5,18 @@
 
 #include "convert/shard_file.h"
 
-/* Items count the frames of the shards that are to do. */
+/* Items count the frames of the shards that are in the `wanted` state. */
 typedef struct {
     const dr_plan *plan;
     const dr_folder_plan *folder;
     const dr_workspace *space; /* NULL in a dry run, */
     dr_counts *counts;         /* which has these instead. */
+    dr_shard_state wanted;
+    dr_pixel_shelf shelf;
     size_t shard_count;
     size_t *ends;
     struct pending_shard {
-        const dr_shard_plan *plan;
+        dr_shard_plan *plan;
         dr_shard_file *file; /* NULL unless it is being written. */
     } *shards;
     dr_converter *converters;
@@ -60,7 +62,12 @@ static dr_status write_frame(void *context, size_t item, size_t slot, dr_error *
     }
     DR_TRY(dr_shard_file_add(shard->file, &run->slots[slot], err));
     if (item + 1 == run->ends[number]) {
-        DR_TRY(dr_shard_file_finish(shard->file, err));
+        /* Only decoding tells of a bad picture, so a shard that skipped one has fewer records than were counted. */
+        if (run->wanted == DR_SHARD_REUSED &&
+            shard->file->receipt.counts.totals[DR_FRAMES_WRITTEN] != shard->plan->stored_records)
+            shard->plan->state = DR_SHARD_TO_DO;
+        else
+            DR_TRY(dr_shard_file_finish(shard->file, err));
         close_shard(shard);
     }
     atomic_fetch_add(&run->frames_done, 1);
@@ -89,7 +96,7 @@ static dr_status run_frames(shard_run *run, size_t threads, dr_error *err) {
     size_t items = 0;
     DR_EACH_SHARD(shard, folder) {
         if (shard->state != DR_SHARD_ELSEWHERE) run->frames_in_all += shard->count;
-        if (shard->state != DR_SHARD_TO_DO) continue;
+        if (shard->state != run->wanted) continue;
         run->shards[run->shard_count].plan = shard;
         items += shard->count;
         run->ends[run->shard_count++] = items;
@@ -101,36 +108,42 @@ static dr_status run_frames(shard_run *run, size_t threads, dr_error *err) {
                           .take = count_frame,
                           .context = run,
                           .poll = {.ask = report_progress, .context = run}};
+    if (run->wanted == DR_SHARD_REUSED) job.poll = run->plan->poll;
     if (run->space) {
         job.take = write_frame;
         job.stream_ends = run->ends;
     }
     DR_TRY(dr_poll_check(job.poll, err));
-    for (size_t i = 0; i < threads; i++) run->converters[i] = dr_converter_make(run->plan, folder);
+    for (size_t i = 0; i < threads; i++) run->converters[i].only_counts = run->wanted == DR_SHARD_REUSED;
     DR_TRY(dr_ordered_run(&job, err));
     return dr_poll_check(job.poll, err);
 }
 
 static dr_status run_shards(shard_run *run, dr_error *err) {
     size_t threads = dr_converter_threads(run->plan, run->folder), slot_count = dr_ordered_slots(threads);
+    run->shelf.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     run->ends = calloc(run->folder->shards.count, sizeof *run->ends);
     run->shards = calloc(run->folder->shards.count, sizeof *run->shards);
-    run->converters = calloc(threads, sizeof *run->converters);
+    run->converters = dr_converters_make(run->plan, run->folder, threads, &run->shelf);
     run->slots = calloc(slot_count, sizeof *run->slots);
     dr_status st =
         run->ends && run->shards && run->converters && run->slots ? run_frames(run, threads, err) : dr_fail_nomem(err);
-    for (size_t i = 0; run->converters && i < threads; i++) dr_converter_free(&run->converters[i]);
+    dr_converters_free(run->converters, threads);
     for (size_t i = 0; run->slots && i < slot_count; i++) dr_converted_free(&run->slots[i]);
     for (size_t i = 0; i < run->shard_count; i++) close_shard(&run->shards[i]);
+    dr_pixel_shelf_free(&run->shelf);
     free(run->ends);
     free(run->shards);
-    free(run->converters);
     free(run->slots);
     return st;
 }
 
 dr_status dr_shards_write(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space, dr_error *err) {
     return run_shards(&(shard_run){.plan = plan, .folder = folder, .space = space}, err);
+}
+
+dr_status dr_shards_reuse(const dr_plan *plan, const dr_folder_plan *folder, const dr_workspace *space, dr_error *err) {
+    return run_shards(&(shard_run){.plan = plan, .folder = folder, .space = space, .wanted = DR_SHARD_REUSED}, err);
 }
 
 dr_status dr_shards_count(const dr_plan *plan, const dr_folder_plan *folder, dr_counts *counts, dr_error *err) {

@@ -16,6 +16,7 @@ typedef struct {
     dr_receipt receipt;
     dr_output notes;
     dr_buf text;
+    dr_arena texts;
 } merger;
 
 void dr_count_unmatched(const dr_folder_plan *folder, dr_counts *counts) {
@@ -78,6 +79,10 @@ static dr_status merge_receipt(merger *m, const dr_shard_plan *shard, dr_error *
         if (!entry) return dr_fail_nomem(err);
         *entry = (dr_shard_entry){
             .name = shard->name, .records = m->receipt.counts.totals[DR_FRAMES_WRITTEN], .bytes = m->receipt.bytes};
+        /* For an update, which has nothing to reuse in a folder of one shard. */
+        if (m->folder->shards.count > 1)
+            entry->fingerprint = dr_arena_strdup(&m->texts, dr_hex_of(shard->fingerprint).text);
+        DR_TRY(dr_arena_status(&m->texts, err));
     }
     return m->receipt.notes_bytes ? dr_output_copy(&m->notes, dr_receipt_notes_path(m->work, shard).text, err) : DR_OK;
 }
@@ -122,6 +127,7 @@ dr_status dr_sidecars_write(const dr_plan *plan, const dr_folder_plan *folder, c
     dr_receipt_free(&m.receipt);
     dr_counts_free(&m.counts);
     dr_buf_free(&m.text);
+    dr_arena_free(&m.texts);
     free(m.shards.items);
     return st;
 }

@@ -136,8 +136,9 @@ static dr_status keep_or_count(void *context, size_t position, size_t slot, dr_e
 static dr_status run_survey(folder_maker *maker, dr_error *err) {
     const dr_plan *plan = &maker->shared->plan;
     size_t threads = dr_converter_threads(plan, maker->folder), slot_count = dr_ordered_slots(threads);
+    dr_pixel_shelf shelf = {.lock = PTHREAD_MUTEX_INITIALIZER};
     survey s = {.maker = maker,
-                .converters = calloc(threads, sizeof *s.converters),
+                .converters = dr_converters_make(plan, maker->folder, threads, &shelf),
                 .slots = calloc(slot_count, sizeof *s.slots)};
     dr_ordered_job job = {.count = maker->folder->frame_count,
                           .threads = threads,
@@ -146,11 +147,10 @@ static dr_status run_survey(folder_maker *maker, dr_error *err) {
                           .context = &s,
                           .poll = plan->poll};
     maker->positions = calloc(job.count, sizeof *maker->positions);
-    for (size_t i = 0; s.converters && i < threads; i++) s.converters[i] = dr_converter_make(plan, maker->folder);
     dr_status st = s.converters && s.slots && maker->positions ? dr_ordered_run(&job, err) : dr_fail_nomem(err);
-    for (size_t i = 0; s.converters && i < threads; i++) dr_converter_free(&s.converters[i]);
+    dr_converters_free(s.converters, threads);
     for (size_t i = 0; s.slots && i < slot_count; i++) dr_converted_free(&s.slots[i]);
-    free(s.converters);
+    dr_pixel_shelf_free(&shelf);
     free(s.slots);
     return st;
 }
@@ -203,21 +203,6 @@ static dr_status fill_store(const folder_maker *maker, const char *path, dr_stor
     return st == DR_OK ? dr_arena_status(&store->arena, err) : st;
 }
 
-/* A class that several of the source's were merged into takes the number of the first. */
-static dr_status find_class_ids(folder_maker *maker, dr_error *err) {
-    dr_plan *plan = &maker->shared->plan;
-    const dr_dataset_plan *dataset = maker->folder->dataset;
-    int64_t *ids = dr_arena_alloc(&plan->arena, plan->class_count, sizeof *ids);
-    if (!ids) return dr_fail_nomem(err);
-    for (size_t i = 0; i < plan->class_count; i++) ids[i] = -1;
-    for (size_t i = 0; i < dataset->source->classes.list.count; i++) {
-        int32_t number = dataset->frame.class_map[i];
-        if (number != DR_CLASS_LEFT_OUT && ids[number] < 0) ids[number] = dataset->source->class_details.items[i].id;
-    }
-    maker->base.class_ids = ids;
-    return DR_OK;
-}
-
 static dr_status add_part(dr_shared_plan *shared, const dr_folder_plan *folder, const char *path, dr_error *err) {
     folder_maker *maker = malloc(sizeof *maker);
     if (!maker) return dr_fail_nomem(err);
@@ -230,8 +215,8 @@ static dr_status add_part(dr_shared_plan *shared, const dr_folder_plan *folder, 
                             .folder = folder};
     shared->references++;
     dr_store *store = calloc(1, sizeof *store);
-    dr_status st = store ? find_records(maker, err) : dr_fail_nomem(err);
-    if (st == DR_OK) st = find_class_ids(maker, err);
+    maker->base.class_ids = dr_planned_class_ids(&shared->plan, folder->dataset);
+    dr_status st = store && maker->base.class_ids ? find_records(maker, err) : dr_fail_nomem(err);
     if (st == DR_OK) st = fill_store(maker, path, store, err);
     if (st != DR_OK) {
         dr_store_free(store);

@@ -34,6 +34,7 @@ enum {
     /* What a format has done to the edges as if they were pixels. These last until dr_split_settle_units(). */
     DR_BOX_FROM_ONE = 16, /* 1 was taken from the minima. */
     DR_BOX_TURNED = 32,
+    DR_BOX_GUEST = 64, /* Another tile shows more of it. */
 };
 
 /* One label. Edges are in source pixels until a layer makes them fractions of the output. A dropped box stays

@@ -4,8 +4,9 @@
 #include "frame/steps/steps.h"
 
 static dr_step *const checking_steps[] = {dr_step_remap, dr_step_check_boxes};
-static dr_step *const settling_steps[] = {dr_step_crop_offsets, dr_step_crop_ratio, dr_step_stretch, dr_step_letterbox,
-                                          dr_step_jitter,       dr_step_crop_boxes, dr_step_limit,   dr_step_scale};
+static dr_step *const settling_steps[] = {dr_step_crop_offsets, dr_step_tile,      dr_step_crop_ratio,
+                                          dr_step_stretch,      dr_step_letterbox, dr_step_jitter,
+                                          dr_step_crop_boxes,   dr_step_limit,     dr_step_scale};
 static dr_step *const array_steps[] = {dr_step_pad, dr_step_targets};
 
 static dr_status run(dr_step *const *steps, size_t count, dr_frame *frame, const dr_frame_options *options,
@@ -23,7 +24,19 @@ dr_status dr_frame_check(dr_frame *frame, const size_t source_size[2], const dr_
 dr_status dr_frame_settle(dr_frame *frame, const size_t source_size[2], const dr_frame_options *options,
                           dr_error *err) {
     DR_TRY(dr_frame_check(frame, source_size, options, err));
-    return run(settling_steps, DR_COUNT(settling_steps), frame, options, err);
+    DR_TRY(run(settling_steps, DR_COUNT(settling_steps), frame, options, err));
+    dr_frame_forget_dropped_guests(frame);
+    return DR_OK;
+}
+
+void dr_frame_forget_dropped_guests(dr_frame *frame) {
+    size_t count = 0;
+    if (!frame->has_guests) return;
+    DR_EACH_OF(box, frame->boxes, frame->box_count) {
+        if (box->drop == DR_KEPT || !(box->flags & DR_BOX_GUEST)) frame->boxes[count++] = *box;
+    }
+    frame->box_count = count;
+    frame->box_memory.size = count * sizeof(dr_box);
 }
 
 dr_status dr_frame_make_pixels(dr_frame *frame, const dr_frame_options *options, dr_error *err) {
@@ -48,6 +61,8 @@ dr_status dr_frame_start(dr_frame *frame, const dr_box *boxes, size_t box_count,
     dr_buf_clear(&frame->shapes);
     frame->source_shapes = (dr_bytes){0};
     frame->drop = DR_KEPT;
+    frame->window_number = 0;
+    frame->has_guests = false;
     frame->image = (dr_image){0};
     return add_boxes(frame, boxes, box_count, err);
 }
@@ -109,6 +124,12 @@ dr_status dr_frame_move_shapes(dr_frame *frame, const dr_layer *layer, const siz
     }
     DR_TRY(dr_ring_memory_status(&frame->rings, err));
     return dr_buf_status(&frame->shapes, err);
+}
+
+size_t dr_frame_count_runs(const dr_frame *frame) {
+    size_t count = 0;
+    DR_EACH_KEPT(box, frame) { count += dr_shapes_find(dr_frame_shapes_of(frame, box), DR_SHAPE_RUNS) != NULL; }
+    return count;
 }
 
 bool dr_frame_moved(const dr_frame *frame) {

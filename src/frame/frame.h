@@ -27,7 +27,10 @@ typedef struct dr_frame {
     /* The geometry: the `window` of the source lands on the `place` within an output of `size`. */
     dr_rect window, place;
     size_t size[2];
-    dr_jitter jitter; /* The caller's to set before settling. */
+    /* The caller's to set before settling. */
+    dr_jitter jitter;
+    size_t window_number; /* Which of the options' tiles it is, from 1; or 0 for the whole picture. */
+    bool has_guests;      /* Its boxes have been told from those of other tiles. */
 
     dr_image image;              /* The caller sets the source's pixels, and the pixel steps leave the output's. */
     dr_buf rows;                 /* float [max_boxes][DR_BOX_ROW] */
@@ -57,6 +60,8 @@ dr_status dr_frame_check(dr_frame *frame, const size_t source_size[2], const dr_
 dr_status dr_frame_make_pixels(dr_frame *frame, const dr_frame_options *options, dr_error *err);
 dr_status dr_frame_make_arrays(dr_frame *frame, const dr_frame_options *options, dr_error *err);
 
+/* A tile accounts for the boxes that are at home in it, and for those others that it keeps. Settling does this. */
+void dr_frame_forget_dropped_guests(dr_frame *frame);
 /* Drops the frame, and with it the boxes that were still kept. */
 void dr_frame_drop(dr_frame *frame, dr_drop reason);
 size_t dr_frame_kept_count(const dr_frame *frame);
@@ -74,6 +79,9 @@ dr_status dr_frame_move_shapes(dr_frame *frame, const dr_layer *layer, const siz
 static inline const dr_shape *dr_frame_shapes_of(const dr_frame *frame, const dr_box *box) {
     return dr_shapes_of(dr_buf_bytes(&frame->shapes), box);
 }
+
+/* How many of those have runs. */
+size_t dr_frame_count_runs(const dr_frame *frame);
 
 /* Whether the output is anything but the source as it is. */
 bool dr_frame_moved(const dr_frame *frame);

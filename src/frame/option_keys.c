@@ -19,6 +19,8 @@ void dr_frame_options_read(dr_keys *keys, dr_frame_options *options) {
     options->overflow = dr_key_choice(keys, "overflow", overflows);
     dr_key_real(keys, "min_visible", 0, 1, &options->min_visible);
     options->skip_empty = dr_key_choice(keys, "empty_frames", empty_rules);
+    const dr_value *tile = dr_key(keys, "tile");
+    if (tile) keys->status = dr_tiling_read(tile, &options->tiling, keys->err);
 }
 
 dr_status dr_frame_options_read_targets(const dr_value *targets, dr_frame_options *options, dr_error *err) {
@@ -66,5 +68,6 @@ void dr_frame_options_write(const dr_frame_options *options, dr_json *json) {
     dr_json_text(json, "overflow", overflows[options->overflow]);
     dr_json_double(json, "min_visible", options->min_visible);
     dr_json_text(json, "empty_frames", empty_rules[options->skip_empty]);
+    dr_tiling_write(&options->tiling, json);
     dr_target_options_write(&options->targets, json);
 }

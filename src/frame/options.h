@@ -1,7 +1,7 @@
 /* What the frame steps are told. Pairs are (height, width). */
 #pragma once
 
-#include "base/common.h"
+#include "frame/tiling.h"
 
 enum { DR_MAX_STRIDES = 8, DR_MAX_ANCHORS = 64, DR_MAX_SIDE = 1 << 16 };
 
@@ -25,6 +25,7 @@ enum { DR_CLASS_LEFT_OUT = -1 };
 
 typedef struct dr_frame_options {
     int64_t crop[4]; /* Pixels removed first: top, left, bottom, right. */
+    dr_tiling tiling;
     int64_t size[2]; /* Zeros keep the image's own size. */
     dr_fit fit;
     dr_interpolation interpolation;

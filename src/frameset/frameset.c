@@ -183,6 +183,7 @@ void dr_frameset_free(dr_frameset *set) {
     free((void *)set->parts.items);
     free(set->splits.items);
     free(set->files.items);
+    free(set->path_ends.items);
     free((void *)set->unfinished.items);
     free((void *)set->warnings.items);
     dr_names_free(&set->classes);

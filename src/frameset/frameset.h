@@ -9,9 +9,10 @@
 
 /* The texts must outlive the opening only. */
 typedef struct dr_frameset_options {
-    const char *split;     /* NULL: all. */
-    const char *label_map; /* NULL: the one beside the records. */
-    bool wants_one_split;  /* Refuses to choose among a dataset's splits, or a folder's subfolders. */
+    const char *split;      /* NULL: all. */
+    const char *label_map;  /* NULL: the one beside the records. */
+    bool wants_one_split;   /* Refuses to choose among a dataset's splits, or a folder's subfolders. */
+    bool keeps_paths_apart; /* No two of the paths make one part. */
     dr_reader_options reader;
     dr_limits limits;
     bool ignore_exif;
@@ -88,6 +89,7 @@ typedef struct dr_frameset {
     DR_LIST(dr_frameset_part *) parts;
     DR_LIST(dr_frameset_split) splits;
     DR_LIST(dr_frameset_file) files;
+    DR_LIST(size_t) path_ends; /* With `keeps_paths_apart`, the files of each path end before these. */
     bool is_one_store; /* It is one folder, or files of one, rather than a folder of splits, a dataset or a list. */
     bool labels_are_classes; /* No part declares any, and each label has been given the name of its first box. */
     dr_names classes;        /* Those of all parts, matched by name, in order of first appearance. */

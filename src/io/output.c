@@ -114,3 +114,18 @@ dr_status dr_file_save_via(const char *path, const char *temporary_folder, const
     dr_output_discard(&output);
     return st;
 }
+
+dr_status dr_file_create(const char *path, dr_bytes contents, dr_error *err) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0) return dr_fail_errno(err, path, "create");
+    dr_status st = dr_file_write(fd, path, contents.data, contents.size, err);
+    return close(fd) == 0 || st != DR_OK ? st : dr_fail_errno(err, path, "write");
+}
+
+dr_status dr_file_system_sync(const char *folder, dr_error *err) {
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) return dr_fail_errno(err, folder, "open");
+    dr_status st = syncfs(fd) == 0 ? DR_OK : dr_fail_errno(err, folder, "sync");
+    close(fd);
+    return st;
+}

@@ -30,6 +30,10 @@ void dr_output_discard(dr_output *output);
 
 /* Writes all the bytes to an open file. */
 dr_status dr_file_write(int fd, const char *path, const uint8_t *data, size_t size, dr_error *err);
+/* Makes a file that must be new, without a temporary name or a sync: for a folder that is published later. */
+dr_status dr_file_create(const char *path, dr_bytes contents, dr_error *err);
+/* Syncs all such files at once, with the rest of the folder's file system. */
+dr_status dr_file_system_sync(const char *folder, dr_error *err);
 /* Open, write and commit in one call. A `contents` that ran out of memory is reported as that. */
 dr_status dr_file_save(const char *path, const dr_buf *contents, dr_error *err);
 dr_status dr_file_save_via(const char *path, const char *temporary_folder, const dr_buf *contents, dr_error *err);

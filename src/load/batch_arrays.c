@@ -218,13 +218,6 @@ static void write_object(const dr_batch_arrays *batch, size_t number, const dr_f
         (float)((edges.bottom - edges.top) * (edges.right - edges.left) * box->coverage);
 }
 
-/* A record that was fitted does not state its source's size, but its way back does, where both ends were treated alike.
- */
-static int32_t source_length(const dr_frame_row *row, size_t axis) {
-    if (!row->has_to_source) return (int32_t)row->record_size[axis];
-    return (int32_t)fmin(fmax(round(row->to_source[axis] + 2.0 * row->to_source[axis + 2]), 1), DR_MAX_SIDE);
-}
-
 static void write_row(const dr_batch_arrays *batch, size_t number, const dr_frame_row *row) {
     size_t offset[2];
     offset_of(batch, row, offset);
@@ -243,7 +236,7 @@ static void write_row(const dr_batch_arrays *batch, size_t number, const dr_fram
     for (size_t i = 0; i < 9; i++) transform[i] = row->has_one_layer ? (float)back.rows[i / 3][i % 3] : NAN;
     for (size_t axis = 0; axis < 2; axis++) {
         ((int32_t *)item_of(batch, IMAGE_SIZE, number))[axis] = (int32_t)row->image_size[axis];
-        ((int32_t *)item_of(batch, SOURCE_SIZE, number))[axis] = source_length(row, axis);
+        ((int32_t *)item_of(batch, SOURCE_SIZE, number))[axis] = (int32_t)row->source_size[axis];
     }
     *(int64_t *)item_of(batch, FRAME_NUMBER, number) = (int64_t)row->index;
 }

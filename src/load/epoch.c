@@ -12,6 +12,7 @@ void dr_epoch_close(dr_epoch_reader *reader) {
     free(reader->buffer.items);
     free(reader->spare && reader->order ? atomic_exchange(reader->spare, reader->order) : reader->order);
     *reader = (dr_epoch_reader){.catalog = reader->catalog,
+                                .sampling = reader->sampling,
                                 .seed = reader->seed,
                                 .shuffle = reader->shuffle,
                                 .skip_damaged = reader->skip_damaged,
@@ -20,7 +21,7 @@ void dr_epoch_close(dr_epoch_reader *reader) {
 }
 
 static dr_status find_order(dr_epoch_reader *r, dr_error *err) {
-    size_t count = r->catalog->any_compressed ? r->catalog->shard_count : r->catalog->length;
+    size_t count = r->catalog->any_compressed ? r->catalog->shard_count : dr_epoch_items(r->catalog, r->sampling);
     dr_epoch_order *order = r->spare ? atomic_exchange(r->spare, NULL) : NULL;
     if (!order || order->epoch != r->epoch) {
         if (!order) order = malloc(sizeof *order + count * sizeof *order->items);
@@ -28,7 +29,11 @@ static dr_status find_order(dr_epoch_reader *r, dr_error *err) {
         order->epoch = r->epoch;
         order->random = dr_random_make(r->seed, r->epoch);
         for (size_t i = 0; i < count; i++) order->items[i] = i;
-        dr_random_shuffle(&order->random, order->items, count, sizeof *order->items);
+        if (r->sampling->rates && dr_sampling_draw(r->sampling, &order->random, order->items, err) != DR_OK) {
+            free(order);
+            return DR_ERR_NOMEM;
+        }
+        if (r->shuffle) dr_random_shuffle(&order->random, order->items, count, sizeof *order->items);
     }
     r->order = order;
     r->random = order->random;
@@ -38,7 +43,7 @@ static dr_status find_order(dr_epoch_reader *r, dr_error *err) {
 static dr_status open_epoch(dr_epoch_reader *r, uint64_t epoch, dr_scope *scope, dr_error *err) {
     dr_epoch_close(r);
     r->epoch = epoch;
-    if (r->shuffle) DR_TRY(find_order(r, err));
+    if (r->shuffle || r->sampling->rates) DR_TRY(find_order(r, err));
     if (r->catalog->any_compressed) {
         dr_dataset *records;
         DR_TRY(dr_dataset_of_shards(r->catalog, r->order ? r->order->items : NULL, &records, err));
@@ -50,16 +55,17 @@ static dr_status open_epoch(dr_epoch_reader *r, uint64_t epoch, dr_scope *scope,
     return DR_OK;
 }
 
-dr_record dr_epoch_record(const dr_epoch_reader *reader, uint64_t position) {
+dr_sample dr_epoch_sample(const dr_epoch_reader *reader, uint64_t position) {
     const size_t *order = reader->order ? reader->order->items : reader->fixed_order;
-    return dr_catalog_record(reader->catalog, order ? order[position] : position);
+    return dr_sample_of(reader->sampling, order ? order[position] : position);
 }
 
 static dr_status read_indexed(const dr_epoch_reader *r, const dr_schedule *schedule, dr_span span, dr_block *block,
                               dr_error *err) {
     for (uint64_t at = span.start + schedule->rank; at < span.end; at += schedule->world_size) {
         dr_record record = {0};
-        if (at < r->catalog->length) record = dr_epoch_record(r, at);
+        if (at < dr_epoch_items(r->catalog, r->sampling))
+            record = dr_catalog_record(r->catalog, dr_epoch_sample(r, at).record);
         DR_TRY(dr_block_add(block, &record, err));
     }
     return DR_OK;

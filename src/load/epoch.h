@@ -4,20 +4,22 @@
 #pragma once
 
 #include "base/random.h"
+#include "load/sampling.h"
 #include "load/schedule.h"
 #include "pipeline/records.h"
 #include "store/catalog.h"
 
-/* Of the records, or of compressed files. */
+/* Of the items, or of compressed files. */
 typedef struct dr_epoch_order {
     uint64_t epoch;
     dr_random random; /* As the shuffle left it. */
     size_t items[];
 } dr_epoch_order;
 
-/* Start from the first six fields. The catalog must outlive it. */
+/* Start from the first seven fields. The catalog and the sampling must outlive it. */
 typedef struct dr_epoch_reader {
     const dr_catalog *catalog;
+    const dr_sampling *sampling;
     uint64_t seed;
     bool shuffle, skip_damaged;
     const size_t *fixed_order; /* Unless NULL, the order of every epoch. */
@@ -35,13 +37,18 @@ typedef struct dr_epoch_reader {
     size_t buffer_bytes;
 } dr_epoch_reader;
 
+static inline uint64_t dr_epoch_items(const dr_catalog *catalog, const dr_sampling *sampling) {
+    return sampling->piece_count ? sampling->length : catalog->length;
+}
 /* A file that breaks off has one more position than records, at which its failure is met. */
-static inline uint64_t dr_epoch_length(const dr_catalog *catalog) { return catalog->length + catalog->damaged_shards; }
+static inline uint64_t dr_epoch_length(const dr_catalog *catalog, const dr_sampling *sampling) {
+    return dr_epoch_items(catalog, sampling) + catalog->damaged_shards;
+}
 
 /* Refills the block with this rank's rows of the step. Steps must come in order, but may leave gaps. */
 dr_status dr_epoch_read(dr_epoch_reader *reader, const dr_schedule *schedule, dr_span span, dr_scope *scope,
                         dr_block *block, dr_error *err);
-/* The record at a position of the epoch that was read last. It must be below the length of a catalog of plain files. */
-dr_record dr_epoch_record(const dr_epoch_reader *reader, uint64_t position);
+/* What lies at a position of the epoch that was read last. It must be one of the items, in a catalog of plain files. */
+dr_sample dr_epoch_sample(const dr_epoch_reader *reader, uint64_t position);
 /* Leaves it ready for another epoch. */
 void dr_epoch_close(dr_epoch_reader *reader);

@@ -44,14 +44,8 @@ static dr_status check_part_has(const dr_shape_schema *wanted, const dr_frameset
 
 /* Takes in what a later part has, and gives the name of what it disagrees in, or NULL. */
 static const char *merge_part(dr_shape_schema *all, const dr_shape_schema *own) {
-    size_t points = all->keypoint_count;
-    if (own->keypoint_count != points) return "the number of key points";
-    for (size_t i = 0; all->keypoint_names && own->keypoint_names && i < points; i++)
-        if (!dr_streq(all->keypoint_names[i], own->keypoint_names[i])) return "the names of the key points";
-    if (all->flip_idx && own->flip_idx && memcmp(all->flip_idx, own->flip_idx, points * sizeof *own->flip_idx) != 0)
-        return "flip_idx";
-    if (!all->keypoint_names) all->keypoint_names = own->keypoint_names;
-    if (!all->flip_idx) all->flip_idx = own->flip_idx;
+    const char *other = dr_keypoints_merge(all, own);
+    if (other) return other;
     for (size_t i = 0; i < all->attribute_count; i++) {
         if (own->attributes[i].width != all->attributes[i].width) return all->attributes[i].name;
         all->attributes[i].is_whole &= own->attributes[i].is_whole;

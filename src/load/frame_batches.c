@@ -29,17 +29,23 @@ static void release_pictures(dr_row_input *input) {
 static dr_status choose_pictures(dr_frame_batches *b, uint64_t position, dr_row_input *input, dr_error *err) {
     const dr_load *load = b->dataset->load;
     const dr_recipe *recipe = &b->augment->recipe;
-    uint64_t index, world_size = b->dataset->schedule.world_size;
-    dr_frameset_locate(load->set, input->record, &index);
-    input->random = dr_random_make(dr_random_make(load->seed, b->epoch->epoch).state, index);
+    uint64_t world_size = b->dataset->schedule.world_size;
+    dr_sample sample = {0};
+    if (load->sampling.piece_count)
+        sample = dr_epoch_sample(b->epoch, position);
+    else
+        dr_frameset_locate(load->set, input->record, &sample.item);
+    input->window_number = sample.window_number;
+    input->random = dr_random_make(dr_random_make(load->seed, b->epoch->epoch).state, sample.item);
     input->tiles = (dr_tiles){.count = 1};
-    if (!recipe->window) return DR_OK;
-    if (!b->partners.length) DR_TRY(dr_partners_open(&b->partners, (size_t)recipe->window, err));
-    recipe->kind->count_tiles(recipe, &input->random, &input->tiles);
+    /* In order, a picture's windows follow one another, so their rows share it. */
+    bool shares_whole = sample.window_number && !load->shuffle;
+    if (!recipe->window && !shares_whole) return DR_OK;
+    if (!b->partners.length) DR_TRY(dr_partners_open(&b->partners, (size_t)DR_MAX(recipe->window, 1), err));
+    if (shares_whole) DR_TRY(dr_partners_line_up(&b->partners, b->epoch, position, world_size, err));
+    if (recipe->window) recipe->kind->count_tiles(recipe, &input->random, &input->tiles);
     for (size_t i = 0; i < input->tiles.count + input->tiles.blended_count; i++) {
-        uint64_t chosen =
-            i ? dr_partners_draw(&b->partners, position, load->set->catalog->length, world_size, &input->random)
-              : position;
+        uint64_t chosen = i ? dr_partners_draw(&b->partners, b->epoch, position, world_size, &input->random) : position;
         DR_TRY(dr_partners_take(&b->partners, b->epoch, chosen, world_size, &input->pictures[i], err));
     }
     return DR_OK;

@@ -46,9 +46,19 @@ static dr_status blame(const dr_frame_maker *m, const dr_record *record, dr_byte
     return st;
 }
 
+/* The row's own picture, or a partner that a recipe has drawn. */
+static dr_status get_picture(dr_frame_maker *m, const dr_row_input *input, size_t number, const dr_load_picture **out,
+                             dr_error *err) {
+    const dr_recipe *recipe = &m->augment->recipe;
+    if (input->pictures[number]) return dr_shared_picture_get(input->pictures[number], &m->reader, recipe, out, err);
+    DR_TRY(dr_picture_read(&m->reader, input->record, recipe, out, err));
+    return dr_picture_cut(&m->reader.cutter, input->window_number, out, err);
+}
+
 static dr_status take_own_picture(dr_frame_maker *m, const dr_load_picture *picture, dr_frame_row *row, dr_error *err) {
     row->index = picture->index;
     memcpy(row->record_size, picture->base.size, sizeof row->record_size);
+    memcpy(row->source_size, picture->source_size, sizeof row->source_size);
     row->has_to_source = picture->has_to_source;
     memcpy(row->to_source, picture->to_source, sizeof row->to_source);
     dr_buf_clear(&row->id);
@@ -153,9 +163,10 @@ static dr_status make_mosaic(dr_frame_maker *m, dr_row_input *input, const dr_lo
         dr_image_fill(frame->image, m->scene.fill);
     }
     for (size_t i = 0; i < drawn->tile_count; i++) {
-        dr_record chosen =
-            i ? dr_catalog_record(catalog, dr_random_below(&input->random, catalog->length)) : *input->record;
+        dr_sample partner = i ? dr_sampling_pick(&m->load->sampling, catalog->length, &input->random) : (dr_sample){0};
+        dr_record chosen = i ? dr_catalog_record(catalog, partner.record) : *input->record;
         dr_status st = i ? dr_picture_read(&m->reader, &chosen, &m->augment->recipe, &picture, err) : DR_OK;
+        if (st == DR_OK) st = dr_picture_cut(&m->reader.cutter, partner.window_number, &picture, err);
         if (st == DR_OK) st = blame(m, &chosen, picture->id, add_tile(m, &picture->base, drawn, i, err), err);
         if (i && leaves_out_partner(m, st)) continue;
         DR_TRY(st);
@@ -169,7 +180,7 @@ static dr_status make_mosaic(dr_frame_maker *m, dr_row_input *input, const dr_lo
 
 static dr_status run_steps(dr_frame_maker *m, dr_row_input *input, dr_frame_row *row, dr_error *err) {
     const dr_load_picture *picture;
-    DR_TRY(dr_picture_read(&m->reader, input->record, &m->augment->recipe, &picture, err));
+    DR_TRY(get_picture(m, input, 0, &picture, err));
     DR_TRY(take_own_picture(m, picture, row, err));
     dr_frame_options options = options_for(&m->load->frames, &picture->base, input->random);
     dr_augmentation drawn = dr_augment_draw(m->augment, options.size, &input->random);
@@ -180,11 +191,9 @@ static dr_status run_steps(dr_frame_maker *m, dr_row_input *input, dr_frame_row 
 /* ---- A recipe */
 
 static dr_status gather_tiles(dr_frame_maker *m, dr_row_input *input, dr_frame_row *row, dr_error *err) {
-    const dr_recipe *recipe = &m->augment->recipe;
     for (size_t i = 0; i < input->tiles.count + input->tiles.blended_count; i++) {
         const dr_load_picture *picture;
-        dr_status st = recipe->window ? dr_shared_picture_get(input->pictures[i], &m->reader, recipe, &picture, err)
-                                      : dr_picture_read(&m->reader, input->record, recipe, &picture, err);
+        dr_status st = get_picture(m, input, i, &picture, err);
         if (i && leaves_out_partner(m, st)) continue;
         DR_TRY(st);
         if (i) count_partner(m, picture);

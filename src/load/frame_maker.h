@@ -7,8 +7,9 @@
 /* What a row is made from. The result follows from this and the settings alone. */
 typedef struct dr_row_input {
     const dr_record *record;
+    size_t window_number;
     dr_random random;
-    /* Where a recipe has a window: the row's own picture and its partners, which the maker's caller releases. */
+    /* Where pictures are shared: the row's own picture and its partners, which the maker's caller releases. */
     dr_tiles tiles;
     dr_shared_picture *pictures[DR_MOST_TILES];
 } dr_row_input;
@@ -26,7 +27,7 @@ typedef struct dr_frame_row {
     /* Of the row's own record. */
     uint64_t index;
     dr_buf id, source_id;
-    size_t record_size[2];
+    size_t record_size[2], source_size[2];
     bool has_to_source;
     float to_source[4];
     bool has_one_layer;

@@ -37,6 +37,7 @@ static dr_status read_opening(dr_frame_plan *plan, const char *settings, dr_fram
     if (dr_frame_plan_has_fields(plan) && !dr_frame_plan_has(plan, "boxes"))
         return dr_fail(err, DR_ERR_ARGUMENT, "load: `fields` needs `boxes`, such as \"xyxy\"");
     options->shapes = &plan->fields.schema;
+    options->keeps_paths_apart = dr_frame_plan_has(plan, "weights");
     return dr_limits_read(dr_value_get(map, "limits"), INT64_MAX, &options->limits, err);
 }
 
@@ -167,6 +168,7 @@ static dr_status read_geometry(dr_frame_plan *plan, const dr_frameset *set, dr_e
         DR_TRY(dr_sizing_read_sides(size, sizing, err));
     } else {
         if (size) DR_TRY(dr_value_ints(size, 2, 1, DR_MAX_SIDE, frame->size, err));
+        if (!size && frame->tiling.size[0]) memcpy(frame->size, frame->tiling.size, sizeof frame->size);
         if (!frame->size[0] && recipe) frame->size[0] = frame->size[1] = recipe->side;
         if (!frame->size[0])
             return dr_fail(err, DR_ERR_ARGUMENT,
@@ -199,8 +201,11 @@ static const char *conflict_of(const dr_frame_plan *plan, const dr_frameset *set
         return "mosaic reads records at random, which compressed files do not allow";
     if (augment->mosaic > 0 && plan->sizing.rule != DR_SIZE_FIXED)
         return "a mosaic needs one `size`, and a `fit` other than pad";
+    bool has_tiles = dr_frame_plan_has(plan, "tile");
+    if (has_tiles && dr_frame_plan_has(plan, "crop"))
+        return "`tile` takes no `crop` in a load, though it does in a config";
     if (!recipe->kind) return NULL;
-    if (dr_frame_plan_has(plan, "crop") || dr_frame_plan_has(plan, "min_visible"))
+    if (dr_frame_plan_has(plan, "crop") || (dr_frame_plan_has(plan, "min_visible") && !has_tiles))
         return "a recipe does its own cropping, so it takes neither `crop` nor `min_visible`";
     if (recipe->kind->fits_itself && dr_sizing_varies(&plan->sizing))
         return "this recipe needs `size` as (height, width)";
@@ -235,8 +240,8 @@ dr_status dr_frame_plan_read_augment(const dr_frame_plan *plan, const dr_framese
 
 static dr_status read_settings(dr_frame_plan *plan, const dr_frameset *set, dr_error *err) {
     static const char *const crowd_rules[] = {"drop", "keep", NULL};
-    static const char *const read_elsewhere[] = {"size",   "fit",    "rect",        "label_map", "exif",
-                                                 "limits", "fields", "mask_stride", "flip_idx"};
+    static const char *const read_elsewhere[] = {"size",   "fit",         "rect",     "label_map", "exif",   "limits",
+                                                 "fields", "mask_stride", "flip_idx", "weights",   "balance"};
     dr_keys keys = {.map = plan->settings, .err = err};
     bool stored_bgr = plan->frame.bgr;
     dr_frame_options_read(&keys, &plan->frame);
@@ -278,8 +283,9 @@ static bool fits_set_as_stored(const dr_frameset_part *part) {
 dr_status dr_frame_plan_finish(dr_frame_plan *plan, dr_frameset *set, dr_error *err) {
     bool any_encoded = dr_schema_find(set->catalog->schema, dr_bytes_of(DR_ENCODED_IMAGE_KEY)) != NULL;
     bool any_tensors = false, any_named_tensors = false;
-    /* A cache changes no result, so it alone asks for no steps. */
-    bool any_settings = plan->settings && plan->settings->count > dr_frame_plan_has(plan, "cache");
+    /* These two change no row, so they alone ask for no steps. */
+    size_t stepless = (size_t)dr_frame_plan_has(plan, "cache") + dr_frame_plan_has(plan, "weights");
+    bool any_settings = plan->settings && plan->settings->count > stepless;
     plan->has_steps = any_encoded || any_settings || plan->image.values == DR_IMAGE_NONE;
     EACH_PART(part, set) {
         const dr_field *image = dr_tensor_image_of((*part)->store->schema);

@@ -81,7 +81,7 @@ static dr_status make_dataset(dr_load *load, const dr_load_options *options, con
                               dr_dataset **out, dr_error *err) {
     dr_load_dataset draft = {.base.operation = &dr_load_operation,
                              .load = load,
-                             .schedule = {.length = dr_epoch_length(load->set->catalog),
+                             .schedule = {.length = dr_epoch_length(load->set->catalog, &load->sampling),
                                           .batch_size = (uint64_t)options->batch_size,
                                           .rank = (uint64_t)options->rank,
                                           .world_size = (uint64_t)options->world_size,
@@ -158,8 +158,9 @@ static dr_status plan_stored_rows(dr_load *load, const dr_load_options *options,
 static dr_status plan_rows(dr_load *load, const dr_load_options *options, dr_error *err) {
     const dr_frame_plan *plan = &load->frames;
     if (!plan->has_steps) DR_TRY(plan_stored_rows(load, options, err));
-    if (plan->sizing.rule == DR_SIZE_RECT)
-        DR_TRY(dr_aspect_order(load, DR_MAX(count_threads(load, options), 1), &load->aspect_order, err));
+    size_t threads = DR_MAX(count_threads(load, options), 1);
+    DR_TRY(dr_sampling_make(&load->frames, load->set, threads, &load->sampling, err));
+    if (plan->sizing.rule == DR_SIZE_RECT) DR_TRY(dr_aspect_order(load, threads, &load->aspect_order, err));
     DR_TRY(dr_picture_cache_open(&load->cache, load->set->catalog->length, plan->cache_bytes, err));
     DR_TRY(dr_frameset_class_ids(load->set, &load->class_ids, &load->class_ids_warning, err));
     return dr_frameset_fingerprint(load->set, &load->fingerprint, err);

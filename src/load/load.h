@@ -16,6 +16,7 @@ typedef struct dr_load {
     dr_frame_plan frames;
     dr_parser *parser; /* Of a row, unless the plan has steps. */
     dr_picture_cache cache;
+    dr_sampling sampling;
     const size_t *aspect_order; /* NULL without `rect`. */
     const int64_t *class_ids;
     const char *class_ids_warning;

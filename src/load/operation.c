@@ -87,6 +87,7 @@ static dr_status load_open(dr_stage *stage, dr_error *err) {
     load_stage *s = (load_stage *)stage;
     dr_load_dataset *d = dataset_of(stage);
     s->reader = (dr_epoch_reader){.catalog = d->load->set->catalog,
+                                  .sampling = &d->load->sampling,
                                   .seed = d->load->seed,
                                   .shuffle = d->load->shuffle,
                                   .skip_damaged = d->load->skip_damaged,
@@ -122,6 +123,7 @@ static void load_save(const dr_stage *stage, dr_json *state) {
     dr_state_write_hex(state, "seed", load->seed);
     dr_json_bool(state, "shuffle", load->shuffle);
     if (load->aspect_order) dr_json_bool(state, "rect", true);
+    if (load->sampling.fingerprint) dr_state_write_hex(state, "sampling", load->sampling.fingerprint);
     dr_json_count(state, "first_epoch", cursor.first_epoch);
     dr_json_count(state, "epoch", cursor.epoch);
     dr_json_count(state, "position", cursor.position);
@@ -129,7 +131,7 @@ static void load_save(const dr_stage *stage, dr_json *state) {
 
 /* Fails unless a position means the same record as it did when the state was saved. */
 static dr_status check_order(const dr_load *load, const dr_value *state, dr_error *err) {
-    uint64_t data, seed;
+    uint64_t data, seed, sampling = 0;
     DR_TRY(dr_state_expect_kind(state, STATE_KIND, err));
     DR_TRY(dr_state_read_hex(state, "data", &data, err));
     DR_TRY(dr_state_read_hex(state, "seed", &seed, err));
@@ -137,6 +139,9 @@ static dr_status check_order(const dr_load *load, const dr_value *state, dr_erro
     if (seed != load->seed)
         return dr_fail(err, DR_ERR_ARGUMENT, "the state is from seed %" PRId64 ", not %" PRId64, (int64_t)seed,
                        (int64_t)load->seed);
+    if (dr_value_get(state, "sampling")) DR_TRY(dr_state_read_hex(state, "sampling", &sampling, err));
+    if (sampling != load->sampling.fingerprint)
+        return dr_fail(err, DR_ERR_ARGUMENT, "the state is from a load with another `tile`, `balance` or `weights`");
     if (!dr_value_get(state, "rect") != !load->aspect_order)
         return dr_fail(err, DR_ERR_ARGUMENT, "the state is from a load %s rect",
                        load->aspect_order ? "without" : "with");

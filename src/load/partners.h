@@ -13,6 +13,7 @@ typedef struct dr_shared_picture dr_shared_picture;
 typedef struct dr_partners {
     size_t length;
     dr_shared_picture **ring;
+    dr_shared_picture *last_whole; /* That of the latest window. */
     dr_pool *pool;
 } dr_partners;
 
@@ -20,8 +21,11 @@ dr_status dr_partners_open(dr_partners *partners, size_t length, dr_error *err);
 void dr_partners_close(dr_partners *partners);
 
 /* The position of a partner for the frame at `position` of an epoch. */
-uint64_t dr_partners_draw(const dr_partners *partners, uint64_t position, uint64_t frame_count, uint64_t world_size,
-                          dr_random *random);
+uint64_t dr_partners_draw(const dr_partners *partners, const dr_epoch_reader *epoch, uint64_t position,
+                          uint64_t world_size, dr_random *random);
+/* Enters all that could be, in their order, so that the windows of one picture share its decoding. None is read yet. */
+dr_status dr_partners_line_up(dr_partners *partners, const dr_epoch_reader *epoch, uint64_t position,
+                              uint64_t world_size, dr_error *err);
 /* The frame at that position of the reader's epoch, for the caller to release. */
 dr_status dr_partners_take(dr_partners *partners, const dr_epoch_reader *epoch, uint64_t position, uint64_t world_size,
                            dr_shared_picture **out, dr_error *err);

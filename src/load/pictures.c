@@ -9,7 +9,8 @@
 enum { BYTES_BESIDE = 1024 };
 
 dr_picture_reader dr_picture_reader_make(dr_load *load) {
-    dr_picture_reader reader = {.load = load, .stored = dr_stored_frame_make()};
+    dr_picture_reader reader = {
+        .load = load, .stored = dr_stored_frame_make(), .cutter = dr_picture_cutter_make(&load->frames.frame)};
     reader.stored.wants_labels_only = load->frames.image.values == DR_IMAGE_NONE;
     reader.stored.shapes.fills_corners = true;
     if (dr_frame_plan_has_fields(&load->frames)) reader.stored.shapes.wanted = &load->frames.fields.schema;
@@ -20,6 +21,7 @@ void dr_picture_reader_release(dr_picture_reader *reader) { dr_decoder_release(&
 
 void dr_picture_reader_free(dr_picture_reader *reader) {
     dr_stored_frame_free(&reader->stored);
+    dr_picture_cutter_free(&reader->cutter);
     free(reader->boxes.items);
     dr_buf_free(&reader->pixels);
     dr_buf_free(&reader->scratch);
@@ -53,6 +55,12 @@ static dr_status count_and_warn(dr_picture_reader *r, dr_error *err) {
     return dr_counts_status(counts, err);
 }
 
+/* A record that was fitted does not state its source's size, but its way back does, if both ends were treated alike. */
+static size_t source_length(const dr_load_picture *picture, size_t axis) {
+    if (!picture->has_to_source) return picture->base.size[axis];
+    return (size_t)fmin(fmax(round(picture->to_source[axis] + 2.0 * picture->to_source[axis + 2]), 1), DR_MAX_SIDE);
+}
+
 static dr_status read_labels(dr_picture_reader *r, const dr_frameset_part *part, const dr_record *record,
                              dr_error *err) {
     const dr_stored_frame *stored = &r->stored;
@@ -75,6 +83,7 @@ static dr_status read_labels(dr_picture_reader *r, const dr_frameset_part *part,
                           .has_to_source = stored->record.has_to_source,
                           .counts = r->picture.counts};
     memcpy(r->picture.to_source, stored->record.to_source, sizeof r->picture.to_source);
+    for (size_t axis = 0; axis < 2; axis++) r->picture.source_size[axis] = source_length(&r->picture, axis);
     return DR_OK;
 }
 
@@ -83,7 +92,7 @@ static dr_status read_labels(dr_picture_reader *r, const dr_frameset_part *part,
 /* It follows from the settings and the size alone, so a cache changes no result. */
 static unsigned halvings_for(const dr_load *load, const dr_recipe *recipe, const size_t size[2]) {
     unsigned halvings = 0;
-    if (!recipe->kind) return 0;
+    if (!recipe->kind || load->frames.frame.tiling.size[0]) return 0;
     double scale = recipe->kind->most_scale(recipe, &load->frames.recipe_sizing, size);
     while (scale * (double)((size_t)2 << halvings) <= 1) halvings++;
     return halvings;

@@ -11,6 +11,7 @@ typedef struct dr_load_picture {
     dr_picture base;
     uint64_t index; /* In the set. */
     dr_bytes id, source_id;
+    size_t source_size[2]; /* Of the first picture of its line. */
     bool has_to_source;
     float to_source[4];
     unsigned halvings; /* By which its pixels were reduced. */
@@ -31,6 +32,14 @@ typedef struct dr_picture_cache {
     atomic_int_fast64_t room; /* Bytes. */
 } dr_picture_cache;
 
+/* One thread's means of cutting windows out of pictures. */
+typedef struct dr_picture_cutter {
+    dr_frame_options options;
+    dr_frame frame;
+    dr_buf id;
+    dr_load_picture window;
+} dr_picture_cutter;
+
 /* One thread's means of reading. Start from dr_picture_reader_make(). */
 typedef struct dr_picture_reader {
     struct dr_load *load;
@@ -38,6 +47,7 @@ typedef struct dr_picture_reader {
     DR_LIST(dr_box) boxes;
     dr_buf pixels, scratch;
     dr_load_picture picture;
+    dr_picture_cutter cutter;
 } dr_picture_reader;
 
 dr_picture_reader dr_picture_reader_make(struct dr_load *load);
@@ -48,6 +58,14 @@ dr_status dr_picture_read(dr_picture_reader *reader, const dr_record *record, co
 /* Returns the decoder's memory, which other threads may be waiting for. */
 void dr_picture_reader_release(dr_picture_reader *reader);
 void dr_picture_reader_free(dr_picture_reader *reader);
+
+/* picture_cut.c */
+dr_picture_cutter dr_picture_cutter_make(const dr_frame_options *options);
+/* Puts one of its windows in a picture's place, unless `window_number` is 0. That lasts until the next cut, and no
+ * longer than the picture. */
+dr_status dr_picture_cut(dr_picture_cutter *cutter, size_t window_number, const dr_load_picture **picture,
+                         dr_error *err);
+void dr_picture_cutter_free(dr_picture_cutter *cutter);
 
 /* `pool` may be NULL. */
 dr_status dr_picture_keep(const dr_load_picture *picture, dr_pool *pool, dr_kept_picture **out, dr_error *err);

@@ -197,8 +197,8 @@ void dr_sheet_add_attribute(dr_label_sheet *sheet, uint32_t place, const char *n
 }
 
 static bool parse_value(const char *text, double *out) {
-    *out = dr_equal_nocase(text, "true");
-    return *out != 0 || dr_equal_nocase(text, "false") || dr_parse_finite(text, out);
+    *out = dr_equal_nocase(text, "true") || dr_equal_nocase(text, "yes");
+    return *out != 0 || dr_equal_nocase(text, "false") || dr_equal_nocase(text, "no") || dr_parse_finite(text, out);
 }
 
 #define NOT_A_NUMBER "its '%s' is '%.80s', which is not a number"

@@ -34,6 +34,7 @@ typedef struct dr_source_frame {
     uint32_t declared_size[2]; /* What the labels say of the image; 0 if nothing. */
     bool in_fractions;         /* The boxes' edges are in 0..1 rather than pixels. */
     bool has_shapes_in_pixels; /* Whatever the boxes are in. */
+    uint16_t window_number;    /* In a plan with `tile`, as a dr_frame has it. */
     const float *to_source;    /* A record's way back to the picture that it was made from, or NULL. */
     const dr_embedded_image *embedded; /* NULL when `image` is a file of its own. */
 } dr_source_frame;

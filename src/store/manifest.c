@@ -34,12 +34,15 @@ void dr_manifest_write(const dr_manifest *manifest, dr_json *json) {
         dr_json_text(json, "name", manifest->shards[i].name);
         dr_json_count(json, "records", manifest->shards[i].records);
         dr_json_count(json, "bytes", manifest->shards[i].bytes);
+        if (manifest->shards[i].fingerprint) dr_json_text(json, "fingerprint", manifest->shards[i].fingerprint);
         dr_json_close(json);
     }
     dr_json_close(json);
 }
 
 static dr_status read_shard(const dr_value *entry, dr_shard_entry *shard, dr_error *err) {
+    const dr_value *fingerprint = dr_value_get(entry, "fingerprint");
+    shard->fingerprint = fingerprint ? fingerprint->text : NULL;
     DR_TRY(dr_value_member_text(entry, "name", &shard->name, err));
     if (!shard->name[0] || shard->name[0] == '.' || strchr(shard->name, '/'))
         return dr_value_fail(entry, err, DR_ERR_DATA, "'%s' is not the name of a file in the folder", shard->name);

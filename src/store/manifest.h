@@ -14,6 +14,7 @@
 typedef struct dr_shard_entry {
     const char *name; /* Of a file directly in the folder. */
     uint64_t records, bytes;
+    const char *fingerprint; /* May be NULL. */
 } dr_shard_entry;
 
 typedef struct dr_manifest {

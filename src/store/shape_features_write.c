@@ -69,22 +69,9 @@ static void put_rings(dr_shape_writer *w, const dr_shape *first) {
 }
 
 static dr_status put_runs(dr_shape_writer *w, const dr_shape *first, const size_t size[2], dr_error *err) {
-    const dr_shape *last = NULL;
-    size_t count = 0, start = w->runs.size;
-    DR_EACH_SHAPE(shape, first) {
-        if (shape->kind != DR_SHAPE_RUNS) continue;
-        last = shape;
-        count++;
-    }
-    const dr_runs *runs = last ? dr_shape_items(last) : NULL;
-    if (count == 1 && runs->picture_size[0] == size[0] && runs->picture_size[1] == size[1] &&
-        dr_matrix_is_identity(&runs->matrix)) {
-        dr_runs_pack(runs->lengths, last->count, &w->runs);
-    } else if (count > 0) {
-        DR_TRY(dr_mask_paint(&w->mask, first, 1 << DR_SHAPE_RUNS, dr_mask_grid_of(size), err));
-        dr_buf_clear(&w->lengths);
-        dr_mask_to_lengths(&w->mask, size, &w->lengths);
-        DR_TRY(dr_buf_status(&w->lengths, err));
+    size_t start = w->runs.size;
+    if (dr_shapes_find(first, DR_SHAPE_RUNS)) {
+        DR_TRY(dr_mask_find_lengths(&w->mask, first, 1 << DR_SHAPE_RUNS, size, &w->lengths, err));
         dr_runs_pack((const uint32_t *)w->lengths.data, w->lengths.size / sizeof(uint32_t), &w->runs);
     }
     put_string_size(w, DR_KEY_RUNS, w->runs.size - start);
@@ -102,21 +89,14 @@ static dr_status put_png(dr_shape_writer *w, const dr_shape *first, const size_t
 static void put_keypoints(dr_shape_writer *w, const dr_shape_schema *schema, const dr_shape *shape,
                           const size_t size[2]) {
     size_t count = schema->keypoint_count;
-    float *xs = dr_buf_extend(&w->columns[DR_KEY_KEYPOINT_X], count * sizeof *xs);
-    float *ys = dr_buf_extend(&w->columns[DR_KEY_KEYPOINT_Y], count * sizeof *ys);
-    int64_t *visibilities = dr_buf_extend(&w->columns[DR_KEY_VISIBILITY], count * sizeof *visibilities);
-    if (!xs || !ys || !visibilities) return;
+    dr_keypoint all[DR_MOST_KEYPOINTS];
+    dr_keypoints_spread(shape, count, all);
     for (size_t i = 0; i < count; i++) {
-        xs[i] = ys[i] = 0;
-        visibilities[i] = 0;
+        put_float(w, DR_KEY_KEYPOINT_X, all[i].at.x / (double)size[1]);
+        put_float(w, DR_KEY_KEYPOINT_Y, all[i].at.y / (double)size[0]);
+        put_int(w, DR_KEY_VISIBILITY, all[i].visibility);
         dr_bytes name = dr_bytes_of(schema->keypoint_names ? schema->keypoint_names[i] : "");
         dr_buf_append(&w->columns[DR_KEY_KEYPOINT_NAMES], &name, sizeof name);
-    }
-    for (size_t i = 0; shape && i < shape->count; i++) {
-        const dr_keypoint *point = (const dr_keypoint *)dr_shape_items(shape) + i;
-        xs[point->number] = (float)(point->at.x / (double)size[1]);
-        ys[point->number] = (float)(point->at.y / (double)size[0]);
-        visibilities[point->number] = point->visibility;
     }
     put_int(w, DR_KEY_LABELLED_POINTS, shape ? shape->count : 0);
 }
@@ -151,16 +131,6 @@ static dr_status put_object(dr_shape_writer *w, const dr_shape_layout *layout, c
     return DR_OK;
 }
 
-/* Outlines are only painted for a PNG. */
-static size_t count_painted(const dr_shape_layout *layout, const dr_frame *frame) {
-    size_t count = 0;
-    DR_EACH_KEPT(box, frame) {
-        const dr_shape *runs = dr_shapes_find(dr_frame_shapes_of(frame, box), DR_SHAPE_RUNS);
-        count += layout->fields[DR_KEY_MASK_PNGS].name || runs;
-    }
-    return count;
-}
-
 dr_status dr_shape_features_write(dr_shape_writer *writer, const dr_shape_layout *layout, const dr_frame *frame,
                                   dr_error *err) {
     static const size_t value_bytes[] = {[DR_FEATURE_BYTES] = sizeof(dr_bytes),
@@ -168,8 +138,9 @@ dr_status dr_shape_features_write(dr_shape_writer *writer, const dr_shape_layout
                                          [DR_FEATURE_INT64] = sizeof(int64_t)};
     writer->count = 0;
     if (dr_shape_schema_is_empty(layout->schema)) return DR_OK;
-    if (!layout->schema->is_survey)
-        DR_TRY(dr_masks_check_size(count_painted(layout, frame), frame->size, &layout->limits, err));
+    /* Outlines are only painted for a PNG. */
+    size_t painted = layout->fields[DR_KEY_MASK_PNGS].name ? dr_frame_kept_count(frame) : dr_frame_count_runs(frame);
+    if (!layout->schema->is_survey) DR_TRY(dr_masks_check_size(painted, frame->size, &layout->limits, err));
     for (size_t key = 0; key < DR_MOST_SHAPE_FEATURES; key++) dr_buf_clear(&writer->columns[key]);
     dr_buf_clear(&writer->runs);
     dr_buf_clear(&writer->pngs);

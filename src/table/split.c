@@ -1,14 +1,14 @@
 /* Shuffles a table's rows and writes them as splits, each a folder of CSV shards. */
 #include <math.h>
-#include <unistd.h>
 
 #include "base/utf8.h"
 #include "io/file.h"
-#include "io/lock.h"
 #include "io/output.h"
+#include "io/staging.h"
 #include "table/cells.h"
 #include "table/layout.h"
 #include "table/shuffler.h"
+#include "table/split.h"
 #include "text/json_write.h"
 
 enum { DEFAULT_MEMORY_BYTES = 64 << 20, MAX_SHARDS = 100000, ROWS_PER_PROGRESS = 1024 };
@@ -16,7 +16,7 @@ enum { DEFAULT_MEMORY_BYTES = 64 << 20, MAX_SHARDS = 100000, ROWS_PER_PROGRESS =
 typedef struct {
     dr_split_options options;
     dr_table_format format;
-    dr_path final, work;
+    dr_staging staging;
     dr_shuffler shuffler;
     dr_buf header;
     uint64_t rows, written;
@@ -24,12 +24,10 @@ typedef struct {
     dr_output shard;
 } splitter;
 
-static dr_status take_options(splitter *s, const dr_split_options *theirs, dr_error *err) {
+dr_status dr_split_options_take(dr_split_options *o, const dr_split_options *theirs, dr_error *err) {
     static const char *const usual_names[] = {"train", "val", "test"};
     static const double usual_fractions[] = {0.8, 0.1, 0.1};
-    dr_split_options *o = &s->options;
     DR_TRY(dr_copy_options(o, sizeof *o, theirs, err));
-    DR_TRY(dr_table_format_copy(&s->format, o->format, err));
     if (!o->split_count) {
         o->names = usual_names;
         o->fractions = usual_fractions;
@@ -91,7 +89,7 @@ static dr_status read_rows(splitter *s, dr_csv_reader *reader, const char *path,
 static dr_status open_next_shard(splitter *s, dr_error *err) {
     uint64_t shards = s->options.shards, split = s->shards_opened / shards, number = s->shards_opened % shards;
     uint64_t rows = split_rows(s, split);
-    dr_path folder = dr_path_join(s->work.text, s->options.names[split]);
+    dr_path folder = dr_path_join(s->staging.work.text, s->options.names[split]);
     if (s->shard.path) DR_TRY(dr_output_commit(&s->shard, err));
     if (number == 0) DR_TRY(dr_folder_make(folder.text, err));
     s->shards_opened++;
@@ -110,8 +108,10 @@ static dr_status write_row(void *context, dr_bytes row, dr_error *err) {
 }
 
 static dr_status write_shards(splitter *s, const char *path, dr_error *err) {
-    DR_TRY(dr_remove(s->work.text, err));
-    DR_TRY(dr_folder_make(s->work.text, err));
+    DR_TRY(dr_staging_open(&s->staging, "split", err));
+    s->shuffler = (dr_shuffler){.folder = s->staging.work.text,
+                                .memory_bytes = s->options.memory_bytes,
+                                .random = dr_random_make(s->options.seed, 0)};
     dr_csv_reader reader = {0};
     dr_status st = read_rows(s, &reader, path, err);
     dr_csv_close(&reader);
@@ -120,42 +120,8 @@ static dr_status write_shards(splitter *s, const char *path, dr_error *err) {
     while (s->shards_opened < s->options.shards * s->options.split_count) DR_TRY(open_next_shard(s, err));
     DR_TRY(dr_output_commit(&s->shard, err));
     for (size_t i = 0; i < s->options.split_count; i++)
-        DR_TRY(dr_folder_sync(dr_path_join(s->work.text, s->options.names[i]).text, err));
-    return dr_folder_publish(s->work.text, s->final.text, NULL, "", err);
-}
-
-static dr_status find_final(splitter *s, const char *folder, dr_error *err) {
-    s->final = dr_folder_path(folder);
-    if (!*folder) return dr_fail(err, DR_ERR_ARGUMENT, "the output folder has no name");
-    if (!dr_path_exists(s->final.text)) return DR_OK;
-    if (dr_check_vacant(s->final.text, NULL) != DR_OK)
-        return dr_fail(err, DR_ERR_CONFLICT, "%s: exists, and is not an empty folder; remove it or choose another",
-                       folder);
-    return realpath(folder, s->final.text) ? DR_OK : dr_fail_errno(err, folder, "open");
-}
-
-/* The work is done in a hidden folder beside the final one. Its name is fixed, so that a rerun clears away what a
- * killed run left, and a lock tells that from a run that is still going. */
-static dr_status split_in_workspace(splitter *s, const char *path, dr_error *err) {
-    dr_path space = dr_path_format("%s/.%s.split" DR_TEMPORARY_SUFFIX, dr_path_parent(s->final.text).text,
-                                   dr_path_name(s->final.text));
-    DR_TRY(dr_folder_make(space.text, err));
-    dr_path lock_path = dr_path_join(space.text, "lock");
-    s->work = dr_path_join(space.text, "work");
-    s->shuffler = (dr_shuffler){
-        .folder = s->work.text, .memory_bytes = s->options.memory_bytes, .random = dr_random_make(s->options.seed, 0)};
-    int lock;
-    bool busy;
-    dr_status st = dr_lock_try(lock_path.text, DR_LOCK_EXCLUSIVE, &lock, &busy, err);
-    if (busy) return dr_fail(err, DR_ERR_CONFLICT, "%s: another split is writing it", s->final.text);
-    if (st == DR_OK) {
-        st = write_shards(s, path, err);
-        dr_output_discard(&s->shard);
-        dr_remove(s->work.text, NULL);
-    }
-    dr_lock_release(lock_path.text, lock);
-    rmdir(space.text);
-    return st;
+        DR_TRY(dr_folder_sync(dr_path_join(s->staging.work.text, s->options.names[i]).text, err));
+    return dr_staging_publish(&s->staging, "", err);
 }
 
 static void report_json(const splitter *s, dr_buf *out) {
@@ -183,9 +149,12 @@ dr_status dr_table_split(const char *path, const char *folder, const dr_split_op
     if (report) *report = NULL;
     splitter *s = calloc(1, sizeof *s);
     if (!s) return dr_fail_nomem(err);
-    dr_status st = take_options(s, options, err);
-    if (st == DR_OK) st = find_final(s, folder, err);
-    if (st == DR_OK) st = split_in_workspace(s, path, err);
+    dr_status st = dr_split_options_take(&s->options, options, err);
+    if (st == DR_OK) st = dr_table_format_copy(&s->format, s->options.format, err);
+    if (st == DR_OK) st = dr_staging_aim(&s->staging, folder, NULL, err);
+    if (st == DR_OK) st = write_shards(s, path, err);
+    dr_output_discard(&s->shard);
+    dr_staging_close(&s->staging);
     if (st == DR_OK && report) {
         dr_buf text = {0};
         if (style == DR_STYLE_JSON)

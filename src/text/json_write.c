@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/utf8.h"
+#include "base/words.h"
 #include "text/number.h"
 
 void dr_buf_quoted(dr_buf *out, dr_bytes text) {
@@ -103,6 +104,11 @@ static void put_real(dr_json *json, const char *key, double value, bool single) 
 void dr_json_double(dr_json *json, const char *key, double value) { put_real(json, key, value, false); }
 void dr_json_float(dr_json *json, const char *key, float value) { put_real(json, key, value, true); }
 
+void dr_json_decimal(dr_json *json, const char *key, double value, unsigned decimals) {
+    begin_member(json, key);
+    dr_buf_decimal(json->out, value, decimals);
+}
+
 void dr_json_texts(dr_json *json, const char *key, const char *const *texts, size_t count) {
     dr_json_list(json, key);
     for (size_t i = 0; i < count; i++) dr_json_text(json, NULL, texts[i]);
@@ -113,4 +119,12 @@ void dr_json_ints(dr_json *json, const char *key, const int64_t *values, size_t 
     dr_json_list(json, key);
     for (size_t i = 0; i < count; i++) dr_json_int(json, NULL, values[i]);
     dr_json_close(json);
+}
+
+void dr_yaml_write_text(const char *name, dr_buf *out) {
+    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./";
+    if (name[0] && !name[strspn(name, plain)] && !dr_equal_nocase(name, "null"))
+        dr_buf_puts(out, name);
+    else
+        dr_buf_quoted(out, dr_bytes_of(name));
 }

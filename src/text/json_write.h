@@ -27,6 +27,8 @@ void dr_json_bool(dr_json *json, const char *key, bool value);
 /* JSON has no NaN or infinity, so those become the strings "nan", "inf" and "-inf". */
 void dr_json_double(dr_json *json, const char *key, double value);
 void dr_json_float(dr_json *json, const char *key, float value);
+/* As dr_buf_decimal() writes it. */
+void dr_json_decimal(dr_json *json, const char *key, double value, unsigned decimals);
 void dr_json_texts(dr_json *json, const char *key, const char *const *texts, size_t count);
 void dr_json_ints(dr_json *json, const char *key, const int64_t *values, size_t count);
 /* A member that is JSON already. */
@@ -34,3 +36,5 @@ void dr_json_raw(dr_json *json, const char *key, dr_bytes text);
 
 /* Appends a quoted string, which YAML reads as JSON does. */
 void dr_buf_quoted(dr_buf *out, dr_bytes text);
+/* The same for one of our own configs, without quotes where it needs none. */
+void dr_yaml_write_text(const char *name, dr_buf *out);

@@ -92,3 +92,17 @@ void dr_buf_byte_size(dr_buf *buf, uint64_t bytes) {
     uint64_t tenths = (bytes + 50) / 100;
     dr_buf_printf(buf, "%" PRIu64 ".%" PRIu64 " %cB", tenths / 10, tenths % 10, *unit);
 }
+
+void dr_buf_decimal(dr_buf *buf, double value, unsigned decimals) {
+    static const double powers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+    char text[32], *start = text + sizeof text;
+    uint64_t digits = (uint64_t)llround(fabs(value) * powers[decimals]);
+    bool is_negative = value < 0 && digits > 0;
+    for (; decimals > 0 && digits % 10 == 0; decimals--) digits /= 10;
+    for (unsigned written = 0; digits > 0 || written <= decimals; written++, digits /= 10) {
+        if (written == decimals && decimals > 0) *--start = '.';
+        *--start = (char)('0' + digits % 10);
+    }
+    if (is_negative) *--start = '-';
+    dr_buf_append(buf, start, (size_t)(text + sizeof text - start));
+}

@@ -16,5 +16,7 @@ bool dr_parse_whole(const char *text, int64_t *out);
 /* Appends the fewest digits that read back as the same double or, with `single`, the same float32. */
 void dr_buf_real(dr_buf *buf, double value, bool single);
 
+/* Appends a finite number below 1e9, rounded to at most 9 decimals, without zeros at its end. */
+void dr_buf_decimal(dr_buf *buf, double value, unsigned decimals);
 /* Appends a size such as "22.9 MB". */
 void dr_buf_byte_size(dr_buf *buf, uint64_t bytes);

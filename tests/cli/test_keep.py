@@ -230,7 +230,7 @@ def test_a_region_takes_no_points_and_their_names_are_trimmed(tmp_path):
 def test_a_labellers_own_occluded_replaces_cvats(tmp_path):
     source = cvat(
         tmp_path,
-        '<box label="a" xtl="1" ytl="1" xbr="9" ybr="9" occluded="0"><attribute name="occluded">true</attribute>'
+        '<box label="a" xtl="1" ytl="1" xbr="9" ybr="9" occluded="0"><attribute name="occluded">yes</attribute>'
         '<attribute name="age">__undefined__</attribute></box>'
         '<skeleton label="a" occluded="1"><points label="x" points="1,1"/><points label="y" points="5,5"/>'
         '<attribute name="age">3.0</attribute></skeleton>',

@@ -129,7 +129,7 @@ def test_records_as_a_source(source, tmp_path, values):
 def test_shapes_travel_with_their_tasks(tmp_path, painter):
     folder = painted.make(tmp_path / "records", painter, 5)
     keep = ["oriented", *(["masks", "serial"] if painter is painted.solids else ["keypoints"])]
-    values = {"keep": keep, "size": [100, 100], "fit": "crop", "shard_size": 2}
+    values = {"keep": keep, "size": [100, 100], "fit": "crop", "tile": {"size": [160, 160]}, "shard_size": 3}
     detrec.ray.build(folder, output=tmp_path / "ray", settings=values)
     assert tree(tmp_path / "ray") == local(folder, tmp_path / "local", values)
 

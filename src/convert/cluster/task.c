@@ -88,6 +88,7 @@ static void pass_frame(dr_serializer *serializer, dr_source_frame *frame, uint64
     dr_pass_flag(serializer, &frame->has_shapes_in_pixels);
     DR_PASS(serializer, frame->declared_size);
     DR_PASS(serializer, frame->surplus);
+    DR_PASS(serializer, frame->window_number);
     dr_pass_memory(serializer, source_id, sizeof *source_id);
     size_t box_count = frame->box_count;
     frame->boxes = dr_pass_array(serializer, frame->boxes, &box_count, sizeof *frame->boxes);

@@ -38,14 +38,6 @@ static dr_status summarize(dataset_summary *summary, dr_error *err) {
     return DR_OK;
 }
 
-static void write_name(const char *name, dr_buf *out) {
-    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./";
-    if (name[0] && !name[strspn(name, plain)] && !dr_equal_nocase(name, "null"))
-        dr_buf_puts(out, name);
-    else
-        dr_buf_quoted(out, dr_bytes_of(name));
-}
-
 static void write_classes(const dataset_summary *summary, const char *start, const char *line_start, dr_buf *out) {
     enum { WIDTH = 100 };
     size_t line = out->size;
@@ -56,7 +48,7 @@ static void write_classes(const dataset_summary *summary, const char *start, con
             line = out->size;
             dr_buf_puts(out, line_start);
         }
-        write_name(summary->classes[i], out);
+        dr_yaml_write_text(summary->classes[i], out);
     }
     dr_buf_puts(out, "]\n");
 }
@@ -81,7 +73,7 @@ static void write_dataset(const dataset_summary *summary, const char *path, cons
                                  {"split_seed: 0", "shuffle the frames before slices are taken"}};
     const dr_source *source = summary->source;
     dr_buf_printf(out, "\ndatasets:\n  %s:\n    path: ", source->format->name);
-    write_name(path, out);
+    dr_yaml_write_text(path, out);
     dr_buf_printf(out, "\n    format: %s\n", source->format->name);
     write_hints(hints, DR_COUNT(hints), "    ", preset, out);
     for (const char *line = preset; *line; line = strchr(line, '\n') + 1)
@@ -92,9 +84,9 @@ static void write_dataset(const dataset_summary *summary, const char *path, cons
     for (const dr_source_split *split = source->splits.items; split < source->splits.items + source->splits.count;
          split++) {
         dr_buf_puts(out, "    #   ");
-        write_name(split->name, out);
+        dr_yaml_write_text(split->name, out);
         dr_buf_puts(out, ": {from: ");
-        write_name(split->name, out);
+        dr_yaml_write_text(split->name, out);
         dr_buf_printf(out, "}  # %zu frames%s\n", split->frames.count, split->labelled ? "" : " without labels");
     }
 }
@@ -148,7 +140,7 @@ static void report_as_text(const dataset_summary *summary, const char *config_pa
     for (size_t i = 0; i < summary->source->splits.count; i++) {
         const dr_source_split *split = &summary->source->splits.items[i];
         dr_buf_puts(out, "  split    ");
-        write_name(split->name, out);
+        dr_yaml_write_text(split->name, out);
         dr_buf_printf(out, ", %zu frames%s\n", split->frames.count, split->labelled ? "" : " without labels");
     }
     write_classes(summary, "  classes  ", "            ", out);

@@ -42,7 +42,16 @@ static const char *resolve_path(reader *r, const char *path) {
 static dr_status read_split(reader *r, const dr_value *map, dr_split_settings *split) {
     dr_keys keys = {.map = map, .err = r->err};
     split->name = map->key;
-    dr_key_text(&keys, "from", &split->from);
+    const dr_value *from = dr_value_get(map, "from");
+    if (from && from->kind == DR_VALUE_LIST) {
+        split->is_pooled = true;
+        dr_key_names(&keys, "from", r->arena, &split->from, &split->from_count);
+    } else {
+        split->from = dr_arena_alloc(r->arena, 1, sizeof *split->from);
+        split->from_count = from != NULL;
+        if (!split->from) return dr_fail_nomem(r->err);
+        dr_key_text(&keys, "from", split->from);
+    }
     dr_key_text(&keys, "frames", &split->frames);
     dr_key_text(&keys, "list", &split->list);
     dr_key_text(&keys, "images", &split->images.written);
@@ -82,6 +91,8 @@ static dr_status finish_dataset(reader *r, const dr_value *map, dr_dataset_setti
     dr_frame_options *frame = &dataset->frame;
     if (!dataset->path && !r->frames_unclaimed) return dr_value_fail(map, r->err, DR_ERR_DATA, "`path` is missing");
     if (!dataset->path) r->frames_unclaimed = false;
+    if (r->settings->layout == DR_LAYOUT_TENSORS && !frame->size[0])
+        memcpy(frame->size, frame->tiling.size, sizeof frame->size);
     if (r->settings->layout == DR_LAYOUT_TENSORS && !frame->size[0])
         return dr_value_fail(map, r->err, DR_ERR_DATA, "the tensors layout needs a size, such as `size: [416, 416]`");
     if (frame->size[0] * frame->size[1] > r->settings->limits.image_pixels)

@@ -21,7 +21,10 @@ typedef struct dr_images_setting {
 
 typedef struct dr_split_settings {
     const char *name;
-    const char *from, *list, *frames; /* Each may be NULL. */
+    const char **from; /* None: the source's split of its name, or the only labelled one. */
+    size_t from_count;
+    bool is_pooled;            /* `from` is written as a list. */
+    const char *list, *frames; /* Each may be NULL. */
     dr_slice slice;
     dr_images_setting images;
 } dr_split_settings;

@@ -84,9 +84,10 @@ static bool asked_for(const dr_plan *plan, const char *split) {
 }
 
 /* Without `from`, a split is cut from the source's split of the same name, or else from its only labelled one. */
-static dr_status find_origin(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
+static dr_status find_origin(dr_plan *plan, const dr_folder_plan *folder, const char *from, dr_source_split **out,
+                             dr_error *err) {
     dr_source *source = folder->dataset->source;
-    const char *wanted = folder->settings.from ? folder->settings.from : folder->settings.name;
+    const char *wanted = from ? from : folder->settings.name;
     const char **names = dr_arena_alloc(&plan->arena, source->splits.count, sizeof *names);
     if (!names) return dr_fail_nomem(err);
     size_t labelled_count = 0;
@@ -94,14 +95,40 @@ static dr_status find_origin(dr_plan *plan, dr_folder_plan *folder, dr_error *er
         names[i] = source->splits.items[i].name;
         if (!source->splits.items[i].labelled) continue;
         labelled_count++;
-        folder->split = &source->splits.items[i];
+        *out = &source->splits.items[i];
     }
     ptrdiff_t match = dr_match_word(wanted, names, source->splits.count);
-    if (match >= 0) folder->split = &source->splits.items[match];
-    if (match >= 0 || (!folder->settings.from && labelled_count == 1)) return DR_OK;
+    if (match >= 0) *out = &source->splits.items[match];
+    if (match >= 0 || (!from && labelled_count == 1)) return DR_OK;
     return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s.splits.%s.from: %s has no split '%s'; %s",
                    folder->dataset->settings->name, folder->settings.name, source->root, wanted,
                    dr_hint_for(wanted, names, source->splits.count).text);
+}
+
+static dr_status take_images_setting(dr_plan *plan, const dr_folder_plan *folder, dr_source_split *origin,
+                                     dr_error *err) {
+    const dr_dataset_settings *dataset = folder->dataset->settings;
+    const dr_source_format *format = folder->dataset->source->format;
+    if ((folder->settings.images.written || dataset->images.written) && format->has_fixed_pictures)
+        return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s: the format %s takes no `images`", dataset->name,
+                       format->name);
+    const char *before = origin->images;
+    DR_TRY(find_images(plan, dataset, folder->settings.images, &origin->images, err));
+    if (!before || dr_streq(before, origin->images)) return DR_OK;
+    return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s.splits.%s.images: another split from '%s' names another folder",
+                   dataset->name, folder->settings.name, origin->name);
+}
+
+static dr_status find_origins(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
+    const dr_split_settings *settings = &folder->settings;
+    folder->origin_count = DR_MAX(settings->from_count, 1);
+    folder->origins = dr_arena_alloc(&plan->arena, folder->origin_count, sizeof(dr_source_split *));
+    if (!folder->origins) return dr_fail_nomem(err);
+    for (size_t i = 0; i < folder->origin_count; i++) {
+        DR_TRY(find_origin(plan, folder, settings->from_count ? settings->from[i] : NULL, &folder->origins[i], err));
+        DR_TRY(take_images_setting(plan, folder, folder->origins[i], err));
+    }
+    return DR_OK;
 }
 
 static dr_status add_folder(dr_plan *plan, dr_dataset_plan *dataset, dr_split_settings settings, dr_error *err) {
@@ -116,15 +143,7 @@ static dr_status add_folder(dr_plan *plan, dr_dataset_plan *dataset, dr_split_se
     dr_folder_plan *folder = DR_PUSH(&plan->folders);
     if (!folder) return dr_fail_nomem(err);
     *folder = (dr_folder_plan){.name = name, .dataset = dataset, .settings = settings};
-    DR_TRY(find_origin(plan, folder, err));
-    if ((settings.images.written || dataset->settings->images.written) && dataset->source->format->has_fixed_pictures)
-        return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s: the format %s takes no `images`", dataset->settings->name,
-                       dataset->source->format->name);
-    const char *before = folder->split->images;
-    DR_TRY(find_images(plan, dataset->settings, settings.images, &folder->split->images, err));
-    if (!before || dr_streq(before, folder->split->images)) return DR_OK;
-    return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s.splits.%s.images: another split from '%s' names another folder",
-                   dataset->settings->name, settings.name, folder->split->name);
+    return find_origins(plan, folder, err);
 }
 
 /* Adds the dataset's folders that are wanted, and the names of all its splits to `known`. */
@@ -175,6 +194,15 @@ dr_status dr_plan_list_folders(dr_plan *plan, dr_error *err) {
     return st;
 }
 
+dr_status dr_planned_image_read(const dr_plan *plan, const dr_dataset_plan *dataset, const dr_source_frame *frame,
+                                dr_image_version version, size_t most, dr_buf *file, dr_image_header *header,
+                                dr_error *err) {
+    DR_TRY(dr_source_read_image(dataset->source, frame, version, most, file, err));
+    dr_status st = dr_image_read_header(dr_buf_bytes(file), plan->settings.limits.image_pixels, header, err);
+    if (st != DR_ERR_DATA || file->size != most) return st;
+    return dr_planned_image_read(plan, dataset, frame, version, SIZE_MAX, file, header, err);
+}
+
 dr_status dr_refuse_bad_labels(const dr_folder_plan *folder, dr_error *err) {
     const dr_fault *first = NULL;
     size_t count = 0;
@@ -198,13 +226,14 @@ dr_status dr_plan_fill_folders(dr_plan *plan, dr_error *err) {
     for (size_t i = 0; reads_all && i < plan->settings.dataset_count; i++)
         DR_TRY(dr_source_load_labelled(plan->datasets[i].source, err));
     for (dr_folder_plan *folder = plan->folders.items; folder < plan->folders.items + plan->folders.count; folder++) {
-        DR_TRY(dr_source_load(folder->dataset->source, folder->split, err));
+        DR_TRY(dr_plan_pool_splits(plan, folder, err));
         DR_TRY(dr_plan_select_frames(plan, folder, err));
         /* A bad label is found now, rather than hours into the build. */
         if (!plan->settings.skip_bad_frames && !plan->is_unwritten) DR_TRY(dr_refuse_bad_labels(folder, err));
     }
     DR_TRY(dr_plan_classes(plan, err));
     DR_TRY(dr_plan_warn_of_overlap(plan, err));
+    dr_plan_warn_of_unlisted(plan);
     for (size_t i = 0; i < plan->settings.dataset_count; i++) {
         dr_source *source = plan->datasets[i].source;
         DR_TRY(dr_source_finish(source, plan->datasets[i].settings->split_count == 0, err));
@@ -213,6 +242,7 @@ dr_status dr_plan_fill_folders(dr_plan *plan, dr_error *err) {
     }
     DR_TRY(dr_plan_shapes(plan, err));
     for (size_t i = 0; i < plan->folders.count; i++) {
+        DR_TRY(dr_plan_tiles(plan, &plan->folders.items[i], err));
         DR_TRY(dr_plan_source_ids(&plan->folders.items[i], err));
         DR_TRY(dr_plan_shards(plan, &plan->folders.items[i], err));
     }
@@ -230,6 +260,7 @@ void dr_plan_free(dr_plan *plan) {
     for (size_t i = 0; plan->datasets && i < plan->settings.dataset_count; i++)
         dr_source_free(plan->datasets[i].source);
     for (size_t i = 0; i < plan->folders.count; i++) {
+        dr_own_split_free(plan->folders.items[i].own_split);
         free(plan->folders.items[i].unmatched.items);
         free(plan->folders.items[i].shards.items);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/config/settings.h"
+#include "image/codec.h"
 #include "store/label_map.h"
 #include "store/shape_features.h"
 
@@ -20,6 +21,7 @@ typedef struct dr_dataset_plan {
 typedef enum dr_shard_state {
     DR_SHARD_TO_DO,
     DR_SHARD_KEPT,      /* An earlier run has finished it. */
+    DR_SHARD_REUSED,    /* The folder that is being updated has it. */
     DR_SHARD_ELSEWHERE, /* It is another part's. */
 } dr_shard_state;
 
@@ -27,6 +29,7 @@ typedef struct dr_shard_plan {
     const char *name;
     size_t first, count; /* A range of the folder's order. */
     uint64_t fingerprint;
+    uint64_t stored_records; /* Of one that is reused. */
     dr_shard_state state;
 } dr_shard_plan;
 
@@ -37,8 +40,11 @@ typedef struct dr_folder_plan {
     const char *name;
     dr_dataset_plan *dataset;
     dr_split_settings settings;
-    dr_source_split *split;
-    uint32_t *order; /* Indices into the split's frames. */
+    dr_source_split **origins; /* The source's splits that its frames come from. */
+    size_t origin_count;
+    dr_source_split *split;     /* The only one of those, or `own_split`. */
+    dr_source_split *own_split; /* NULL, or copies of their frames: pooled, or one for each tile. */
+    uint32_t *order;            /* Indices into the split's frames. */
     size_t frame_count;
     dr_image_version *image_versions; /* One for each place in the order. */
     uint64_t record_bytes;            /* An estimate of the mean, or the mean size of an image file if that is more. */
@@ -57,6 +63,7 @@ typedef struct dr_plan {
 
     bool is_unwritten;     /* Its records are made on the spot, and bad labels are left for whoever reads the frame. */
     bool wants_all_splits; /* Those without labels too. */
+    dr_shape_schema optional; /* Those of `keep` that no object need have. */
 
     dr_settings settings;
     dr_dataset_plan *datasets; /* One for each in the settings. */
@@ -86,6 +93,11 @@ static inline const dr_source_frame *dr_planned_frame(const dr_folder_plan *fold
 static inline const char *dr_original_id(const dr_source_frame *frame) {
     return frame->original_id ? frame->original_id : frame->id;
 }
+/* Reads the first `most` bytes of a frame's image, or all of it if the header lies further in. */
+enum { DR_IMAGE_START_BYTES = 4096 };
+dr_status dr_planned_image_read(const dr_plan *plan, const dr_dataset_plan *dataset, const dr_source_frame *frame,
+                                dr_image_version version, size_t most, dr_buf *file, dr_image_header *header,
+                                dr_error *err);
 /* The frame's image/source_id. */
 uint64_t dr_planned_source_id(const dr_folder_plan *folder, size_t position);
 
@@ -95,17 +107,30 @@ dr_schema dr_planned_schema(const dr_plan *plan, const dr_folder_plan *folder, d
 dr_status dr_refuse_bad_labels(const dr_folder_plan *folder, dr_error *err);
 void dr_plan_warn(const dr_plan *plan, const char *format, ...) DR_PRINTF(2, 3);
 
+/* For each of the plan's classes, the dataset's own number or -1. In the plan's arena; NULL without memory. */
+const int64_t *dr_planned_class_ids(dr_plan *plan, const dr_dataset_plan *dataset);
+/* The number of the frame that a line of a list names, among `ids`. */
+bool dr_find_listed(const dr_names *ids, const char *line, uint32_t *number);
+/* Frees a split that the plan has made. Accepts NULL. */
+void dr_own_split_free(dr_source_split *split);
+
 /* The stages of planning, a file each. */
+/* Loads the folder's origins, and gives it its `split`. */
+dr_status dr_plan_pool_splits(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
 dr_status dr_plan_select_frames(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
 dr_status dr_plan_warn_of_overlap(const dr_plan *plan, dr_error *err);
+void dr_plan_warn_of_unlisted(const dr_plan *plan);
 dr_status dr_plan_classes(dr_plan *plan, dr_error *err);
 dr_status dr_plan_shapes(dr_plan *plan, dr_error *err);
 /* What follows from the dataset's `shapes`. */
 dr_status dr_plan_shape_layout(dr_plan *plan, dr_dataset_plan *dataset, dr_error *err);
 /* The names of the shapes and attributes that the dataset has, and that are not kept. Gives their number. */
 size_t dr_unkept_names(const dr_plan *plan, const dr_dataset_plan *dataset, const char *names[DR_MOST_SCHEMA_NAMES]);
+void dr_shape_names_write(const char *const *names, size_t count, dr_buf *out);
 /* Appends those, with the setting that keeps them. */
 void dr_describe_unkept(const dr_plan *plan, const dr_dataset_plan *dataset, dr_buf *out);
+/* Puts each frame's tiles in its place, if the settings ask for that. */
+dr_status dr_plan_tiles(dr_plan *plan, dr_folder_plan *folder, dr_error *err);
 dr_status dr_plan_source_ids(dr_folder_plan *folder, dr_error *err);
 /* Cuts the shards, unless that is done, and takes their fingerprints. */
 dr_status dr_plan_shards(dr_plan *plan, dr_folder_plan *folder, dr_error *err);

@@ -147,3 +147,14 @@ dr_status dr_plan_classes(dr_plan *plan, dr_error *err) {
     dr_names_free(&ids);
     return st;
 }
+
+/* A class that several of the source's were merged into takes the number of the first. */
+const int64_t *dr_planned_class_ids(dr_plan *plan, const dr_dataset_plan *dataset) {
+    int64_t *ids = dr_arena_alloc(&plan->arena, plan->class_count, sizeof *ids);
+    for (size_t i = 0; ids && i < plan->class_count; i++) ids[i] = -1;
+    for (size_t i = 0; ids && i < dataset->source->classes.list.count; i++) {
+        int32_t number = dataset->frame.class_map[i];
+        if (number != DR_CLASS_LEFT_OUT && ids[number] < 0) ids[number] = dataset->source->class_details.items[i].id;
+    }
+    return ids;
+}

@@ -14,7 +14,8 @@ static dr_status add_unmatched(dr_folder_plan *folder, dr_unmatched unmatched, d
 }
 
 /* A line is a frame's id, or a path that ends in the id, with or without an image's ending. */
-static bool find_listed(const dr_names *ids, const char *line, uint32_t *number) {
+bool dr_find_listed(const dr_names *ids, const char *line, uint32_t *number) {
+    if (dr_names_find(ids, line, number)) return true;
     dr_path path = dr_forward_slashes(line);
     if (dr_is_image_name(path.text)) path.text[dr_path_stem_length(path.text)] = 0;
     for (const char *tail = path.text; !dr_names_find(ids, tail, number); tail++) {
@@ -45,7 +46,7 @@ static dr_status keep_listed(dr_plan *plan, dr_folder_plan *folder, dr_names *id
     DR_TRY(dr_text_load_list(folder->settings.list, &plan->settings.limits, text, err));
     dr_lines lines = {.rest = (char *)text->data};
     for (const char *line; (line = dr_lines_next(&lines));) {
-        if (find_listed(ids, line, &number))
+        if (dr_find_listed(ids, line, &number))
             listed[number] = true;
         else if (line[0] != '#')
             DR_TRY(refuse_or_note(plan, folder, line, lines.number, err));

@@ -57,7 +57,8 @@ dr_status dr_plan_shapes(dr_plan *plan, dr_error *err) {
     const dr_shape_schema *keep = &plan->settings.keep;
     const char *names[DR_MOST_SCHEMA_NAMES];
     size_t count = keep->is_survey ? 0 : dr_shape_schema_names(keep, names);
-    for (size_t i = 0; i < count; i++) DR_TRY(check_name(plan, names[i], err));
+    for (size_t i = 0; i < count; i++)
+        if (!dr_shape_schema_has(&plan->optional, names[i])) DR_TRY(check_name(plan, names[i], err));
     for (dr_dataset_plan *dataset = plan->datasets; dataset < plan->datasets + plan->settings.dataset_count;
          dataset++) {
         dataset->shapes = dr_shape_schema_select(keep, &dataset->source->shapes);
@@ -74,7 +75,7 @@ size_t dr_unkept_names(const dr_plan *plan, const dr_dataset_plan *dataset, cons
     return count;
 }
 
-static void put_names(const char *const *names, size_t count, dr_buf *out) {
+void dr_shape_names_write(const char *const *names, size_t count, dr_buf *out) {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     for (size_t i = 0; i < count; i++) {
         if (i > 0) dr_buf_puts(out, ", ");
@@ -89,7 +90,7 @@ void dr_describe_unkept(const dr_plan *plan, const dr_dataset_plan *dataset, dr_
     const char *names[DR_MOST_SCHEMA_NAMES];
     size_t count = dr_unkept_names(plan, dataset, names);
     if (count == 0) return;
-    put_names(names, count, out);
+    dr_shape_names_write(names, count, out);
     dr_buf_printf(out, " (list them in `keep`%s)",
                   plan->settings.layout == DR_LAYOUT_ENCODED ? "" : ", with `layout: encoded`");
 }

@@ -27,7 +27,7 @@ static dr_status stamp_images(void *context, size_t task, size_t worker, size_t 
 static uint64_t estimate_record_bytes(const dr_plan *plan, const dr_dataset_plan *dataset, uint64_t image_bytes) {
     enum { KEYS_AND_BOXES = 1000 };
     enum { HEIGHT, WIDTH };
-    const int64_t *size = dataset->frame.size;
+    const int64_t *size = dataset->frame.size[0] ? dataset->frame.size : dataset->frame.tiling.size;
     if (plan->settings.layout == DR_LAYOUT_TENSORS) return dr_tensors_bytes(dataset->schema);
     /* A compressed picture takes about a byte a pixel: a JPEG less, a PNG more. */
     return KEYS_AND_BOXES + (size[HEIGHT] ? (uint64_t)(size[HEIGHT] * size[WIDTH]) : image_bytes);

@@ -199,7 +199,7 @@ static void close_run(open_run *run, dr_buf *out) {
     run->done = run->end;
 }
 
-void dr_mask_to_lengths(const dr_mask *mask, const size_t size[2], dr_buf *out) {
+static void write_lengths(const dr_mask *mask, const size_t size[2], dr_buf *out) {
     dr_rect place = mask->place;
     open_run run = {0};
     for (size_t x = 0; x < place.width; x++) {
@@ -215,6 +215,27 @@ void dr_mask_to_lengths(const dr_mask *mask, const size_t size[2], dr_buf *out) 
     }
     close_run(&run, out);
     if (run.end < size[0] * size[1]) dr_runs_add(out, (int64_t)(size[0] * size[1] - run.end));
+}
+
+dr_status dr_mask_find_lengths(dr_mask *mask, const dr_shape *first, unsigned kinds, const size_t size[2], dr_buf *out,
+                               dr_error *err) {
+    const dr_shape *last = NULL;
+    size_t count = 0;
+    DR_EACH_SHAPE(shape, first) {
+        if (!dr_shape_is_among(shape, kinds)) continue;
+        last = shape;
+        count++;
+    }
+    const dr_runs *runs = count == 1 && last->kind == DR_SHAPE_RUNS ? dr_shape_items(last) : NULL;
+    dr_buf_clear(out);
+    if (runs && runs->picture_size[0] == size[0] && runs->picture_size[1] == size[1] &&
+        dr_matrix_is_identity(&runs->matrix)) {
+        dr_buf_append(out, runs->lengths, last->count * sizeof *runs->lengths);
+    } else {
+        DR_TRY(dr_mask_paint(mask, first, kinds, dr_mask_grid_of(size), err));
+        write_lengths(mask, size, out);
+    }
+    return dr_buf_status(out, err);
 }
 
 void dr_mask_free(dr_mask *mask) {

@@ -29,8 +29,11 @@ dr_status dr_mask_paint(dr_mask *mask, const dr_shape *first, unsigned kinds, dr
 size_t dr_mask_area(const dr_mask *mask);
 /* Copies it into a whole grid, whose rows lie `stride` apart, and leaves the rest of that as it is. */
 void dr_mask_copy(const dr_mask *mask, uint8_t *to, size_t stride);
-/* Appends the uint32_t lengths of its runs down the columns of a grid of `size`. */
-void dr_mask_to_lengths(const dr_mask *mask, const size_t size[2], dr_buf *out);
+/* Gives the uint32_t lengths of such a union's runs down the columns of a picture of `size`. It paints if it must. */
+dr_status dr_mask_find_lengths(dr_mask *mask, const dr_shape *first, unsigned kinds, const size_t size[2], dr_buf *out,
+                               dr_error *err);
+/* trace.c. Appends a ring along the edges of the pixels for each part and each hole. */
+void dr_mask_trace(dr_mask *mask, dr_buf *out);
 void dr_mask_free(dr_mask *mask);
 
 /* DR_ERR_DATA if so many masks of that size are over the limit. */

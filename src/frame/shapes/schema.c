@@ -100,6 +100,19 @@ dr_shape_schema dr_shape_schema_select(const dr_shape_schema *wanted, const dr_s
     return both;
 }
 
+const char *dr_keypoints_merge(dr_shape_schema *all, const dr_shape_schema *own) {
+    if (all->keypoint_count == 0) all->keypoint_count = own->keypoint_count;
+    size_t points = all->keypoint_count;
+    if (own->keypoint_count != points) return "the number of key points";
+    for (size_t i = 0; all->keypoint_names && own->keypoint_names && i < points; i++)
+        if (!dr_streq(all->keypoint_names[i], own->keypoint_names[i])) return "the names of the key points";
+    if (all->flip_idx && own->flip_idx && memcmp(all->flip_idx, own->flip_idx, points * sizeof *own->flip_idx) != 0)
+        return "flip_idx";
+    if (!all->keypoint_names) all->keypoint_names = own->keypoint_names;
+    if (!all->flip_idx) all->flip_idx = own->flip_idx;
+    return NULL;
+}
+
 dr_hint dr_shape_schema_hint(const dr_shape_schema *schema, const char *name) {
     const char *names[DR_MOST_SCHEMA_NAMES];
     size_t count = dr_shape_schema_names(schema, names);

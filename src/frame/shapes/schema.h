@@ -58,6 +58,8 @@ dr_attribute *dr_shape_schema_meet(dr_shape_schema *found, const dr_shape_schema
 /* What is both wanted and found, as it was found. The attributes keep the wanted numbers, so one that was not found
  * stays, with a width of 0. */
 dr_shape_schema dr_shape_schema_select(const dr_shape_schema *wanted, const dr_shape_schema *found);
+/* Takes in the key points of another part of a set. Gives the name of what they disagree in, or NULL. */
+const char *dr_keypoints_merge(dr_shape_schema *all, const dr_shape_schema *own);
 /* How to end a message about a name that it lacks. */
 dr_hint dr_shape_schema_hint(const dr_shape_schema *schema, const char *name);
 /* The names of what an object has. */

@@ -57,6 +57,14 @@ static void scale_vertex(dr_vertex *vertex, dr_point factor) {
     *vertex = (dr_vertex){(float)(vertex->x * factor.x), (float)(vertex->y * factor.y)};
 }
 
+void dr_keypoints_spread(const dr_shape *shape, size_t count, dr_keypoint *out) {
+    memset(out, 0, count * sizeof *out);
+    for (size_t i = 0; shape && i < shape->count; i++) {
+        const dr_keypoint *point = (const dr_keypoint *)dr_shape_items(shape) + i;
+        out[point->number] = *point;
+    }
+}
+
 dr_area dr_vertices_bounds(const dr_shape *shape) {
     const dr_vertex *vertices = dr_shape_items(shape);
     dr_area bounds = DR_NOWHERE;

@@ -79,6 +79,8 @@ const dr_shape *dr_shapes_find_attribute(const dr_shape *first, size_t attribute
 /* The kinds that tell where the object is: those of its mask, else its corners, else none. */
 unsigned dr_shapes_outline_kinds(const dr_shape *first);
 void dr_shapes_scale(const dr_shape *first, dr_point of_points, dr_point of_runs);
+/* Gives all `count` key points by their numbers, with zeros for the unlabelled. `shape` may be NULL. */
+void dr_keypoints_spread(const dr_shape *shape, size_t count, dr_keypoint *out);
 /* Of a ring or of corners. */
 dr_area dr_vertices_bounds(const dr_shape *shape);
 /* The x and y of a rectangle's corners, from its top left on, once it is turned clockwise about its centre. */

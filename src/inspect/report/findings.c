@@ -61,28 +61,48 @@ static void check_issues(finder *f) {
     }
 }
 
-static void check_images(finder *f) {
-    const dr_stats *stats = f->stats;
+static void check_copies(finder *f, dr_likeness likeness) {
+    static const struct {
+        const char *section, *one, *many, *shared_key, *shared_title, *repeated_key, *repeated_title, *repeated_advice;
+    } wordings[DR_LIKENESS_COUNT] = {
+        [DR_IDENTICAL] = {.section = "identical",
+                          .one = "image",
+                          .many = "images",
+                          .shared_key = "shared_image",
+                          .shared_title = "Images in more than one split",
+                          .repeated_key = "repeated_image",
+                          .repeated_title = "Images repeated within a split",
+                          .repeated_advice = "Each has the image of an earlier frame, and so weighs double."},
+        [DR_NEAR_DUPLICATE] = {
+            .section = "near",
+            .one = "group",
+            .many = "groups",
+            .shared_key = "shared_near_duplicate",
+            .shared_title = "Near-duplicates in more than one split",
+            .repeated_key = "near_duplicate",
+            .repeated_title = "Near-duplicates within a split",
+            .repeated_advice =
+                "Each looks like an earlier frame. The command detrec split keeps such frames together."}};
+    const dr_copies *copies = &f->stats->copies[likeness];
     name_list splits = {.text = ""};
-    DR_EACH_SPLIT(s, stats) {
-        if (s->shared) list_name(f, &splits, s->name);
+    DR_EACH_SPLIT(s, f->stats) {
+        if (s->copies[likeness].shared) list_name(f, &splits, s->name);
     }
-    add(f,
-        (dr_finding){.key = "shared_image",
-                     .severity = DR_SEVERITY_PROBLEM,
-                     .count = stats->shared_images,
-                     .title = "Images in more than one split",
-                     .extent = dr_arena_printf(f->arena, "%s, in %s",
-                                               dr_figure_of(stats->shared_images, "image", "images").text, splits.text),
-                     .advice = "A model that is scored on images it was trained on looks better than it is.",
-                     .section = "identical"});
-    add(f, (dr_finding){.key = "repeated_image",
+    dr_figure shared = dr_figure_of(copies->shared_images, wordings[likeness].one, wordings[likeness].many);
+    add(f, (dr_finding){.key = wordings[likeness].shared_key,
+                        .severity = DR_SEVERITY_PROBLEM,
+                        .count = copies->shared_images,
+                        .title = wordings[likeness].shared_title,
+                        .extent = dr_arena_printf(f->arena, "%s, in %s", shared.text, splits.text),
+                        .advice = "A model that is scored on images it was trained on looks better than it is.",
+                        .section = wordings[likeness].section});
+    add(f, (dr_finding){.key = wordings[likeness].repeated_key,
                         .severity = DR_SEVERITY_WARNING,
-                        .count = stats->repeats,
-                        .title = "Images repeated within a split",
-                        .extent = DR_FRAMES(stats->repeats),
-                        .advice = "Each has the image of an earlier frame, and so weighs double.",
-                        .section = "identical"});
+                        .count = copies->repeats,
+                        .title = wordings[likeness].repeated_title,
+                        .extent = DR_FRAMES(copies->repeats),
+                        .advice = wordings[likeness].repeated_advice,
+                        .section = wordings[likeness].section});
 }
 
 static void check_accounts(finder *f) {
@@ -219,7 +239,7 @@ static void check_anchors(finder *f) {
 dr_status dr_findings_make(dr_stats *stats, dr_findings *out, dr_error *err) {
     finder f = {.stats = stats, .arena = &stats->collection.arena, .out = out};
     out->count = 0;
-    check_images(&f);
+    for (dr_likeness likeness = 0; likeness < DR_LIKENESS_COUNT; likeness++) check_copies(&f, likeness);
     check_issues(&f);
     check_accounts(&f);
     check_anchors(&f);

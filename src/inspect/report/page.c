@@ -29,8 +29,9 @@ static void write_header(const dr_stats *stats, dr_buf *out) {
     write_tile(dr_figure_count(splits).text, "splits", splits == 1 ? "split" : "splits", out);
     dr_buf_puts(out, "</div>\n<nav><a href=\"#findings\">Findings</a><a href=\"#accounts\">Accounts</a>"
                      "<a href=\"#classes\">Classes</a><a href=\"#sizes\">Sizes and anchors</a>"
-                     "<a href=\"#places\">Places and crowding</a><a href=\"#identical\">Identical images</a>"
-                     "<a href=\"#suspicious\">Suspicious frames</a><a href=\"#samples\">Samples</a></nav></header>\n");
+                     "<a href=\"#places\">Places and crowding</a><a href=\"#identical\">Identical images</a>");
+    if (stats->options.near_duplicates) dr_buf_puts(out, "<a href=\"#near\">Near-duplicates</a>");
+    dr_buf_puts(out, "<a href=\"#suspicious\">Suspicious frames</a><a href=\"#samples\">Samples</a></nav></header>\n");
 }
 
 static void write_findings(const dr_findings *findings, dr_buf *out) {
@@ -65,7 +66,7 @@ dr_status dr_page_write(dr_stats *stats, const dr_findings *findings, dr_buf *ou
     DR_TRY(dr_page_frames(stats, out, err));
     dr_buf_printf(out,
                   "<footer>Made by detrec %s from every record, with checksums checked. Only the images shown were "
-                  "decoded; <code>detrec verify</code> decodes them all.</footer>\n</body></html>\n",
+                  "checked by decoding; <code>detrec verify</code> checks them all.</footer>\n</body></html>\n",
                   dr_version());
     return dr_buf_status(out, err);
 }

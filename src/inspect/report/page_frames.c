@@ -3,7 +3,7 @@
 
 enum {
     DUPLICATES_SHOWN = 4,
-    MOST_THUMBNAILS = 2 * DUPLICATES_SHOWN + DR_ISSUE_COUNT * DR_ISSUE_EXAMPLES + DR_SAMPLE_FRAMES
+    MOST_THUMBNAILS = 2 * DUPLICATES_SHOWN * DR_LIKENESS_COUNT + DR_ISSUE_COUNT * DR_ISSUE_EXAMPLES + DR_SAMPLE_FRAMES
 };
 
 typedef struct {
@@ -24,9 +24,10 @@ static void want(gallery *g, const dr_frame_ref *refs, size_t count, dr_issue is
 
 static void want_all(gallery *g) {
     const dr_stats *stats = g->stats;
-    for (size_t i = 0; i < DR_MIN(stats->duplicate_count, DUPLICATES_SHOWN); i++) {
-        const dr_duplicate_group *group = &stats->duplicates[i];
-        want(g, (dr_frame_ref[]){group->members->ref, group->members[group->other].ref}, 2, DR_ISSUE_COUNT);
+    DR_EACH_OF(copies, stats->copies, DR_LIKENESS_COUNT) {
+        DR_EACH_OF(group, copies->groups, DR_MIN(copies->group_count, DUPLICATES_SHOWN)) {
+            want(g, (dr_frame_ref[]){group->members->ref, group->members[group->other].ref}, 2, DR_ISSUE_COUNT);
+        }
     }
     for (dr_issue issue = 0; issue < DR_ISSUE_COUNT; issue++)
         want(g, stats->issues[issue].examples, dr_reservoir_count(&stats->issues[issue].frames), issue);
@@ -45,15 +46,22 @@ static void write_thumbnails(gallery *g, size_t count, dr_buf *out) {
     dr_buf_puts(out, "</div>");
 }
 
-static void write_duplicates(gallery *g, dr_buf *out) {
+static void write_duplicates(gallery *g, dr_likeness likeness, dr_buf *out) {
+    static const char *const headings[DR_LIKENESS_COUNT] = {
+        [DR_IDENTICAL] =
+            "<section id=\"identical\"><h2>Identical images</h2><p class=\"soft\">Images count as identical when "
+            "their bytes are. <code>--near-duplicates</code> also finds resized and recompressed copies.",
+        [DR_NEAR_DUPLICATE] =
+            "<section id=\"near\"><h2>Near-duplicates</h2><p class=\"soft\">These look the same, though their "
+            "bytes differ. A copy that was cropped, mirrored or turned is not found."};
     const dr_stats *stats = g->stats;
-    size_t shown = DR_MIN(stats->duplicate_count, DUPLICATES_SHOWN);
-    dr_buf_puts(out,
-                "<section id=\"identical\"><h2>Identical images</h2><p class=\"soft\">Images count as identical when "
-                "their bytes are. A resized or recompressed copy is not found.</p><div class=\"card scroll\">");
+    size_t shown = DR_MIN(stats->copies[likeness].group_count, DUPLICATES_SHOWN);
+    dr_buf_printf(out, "%s</p><div class=\"card scroll\">", headings[likeness]);
     if (shown == 0) {
-        if (stats->hashes.count == 0)
+        if (stats->copies[DR_IDENTICAL].hashes.count == 0)
             dr_buf_puts(out, "There are no images.");
+        else if (likeness == DR_NEAR_DUPLICATE)
+            dr_buf_puts(out, "There are none.");
         else if (stats->collection.set->splits.count == 1)
             dr_buf_puts(out, "No image occurs twice. To compare splits, report on the folder that holds them.");
         else
@@ -61,16 +69,19 @@ static void write_duplicates(gallery *g, dr_buf *out) {
         dr_buf_puts(out, "</div></section>\n");
         return;
     }
-    dr_buf_puts(out, "<table id=\"duplicates\"><tr><th>Split<th>Repeats within it<th>Frames also in another split\n");
+    dr_buf_printf(out,
+                  "<table id=\"%sduplicates\"><tr><th>Split<th>Repeats within it<th>Frames also in another split\n",
+                  likeness == DR_IDENTICAL ? "" : "near-");
     DR_EACH_SPLIT(s, stats) {
         dr_html_within(out, "<tr><td>", s->name, "");
-        dr_buf_printf(out, "<td>%s<td>%s\n", dr_figure_count(s->repeats).text, dr_figure_count(s->shared).text);
+        dr_buf_printf(out, "<td>%s<td>%s\n", dr_figure_count(s->copies[likeness].repeats).text,
+                      dr_figure_count(s->copies[likeness].shared).text);
     }
     dr_buf_printf(out,
                   "</table></div><div class=\"card\"><p class=\"soft\">Shown: %s. <code>--json</code> lists the "
                   "first %d groups.</p>\n",
                   dr_figure_of(shown, "pair", "pairs").text, DR_MOST_DUPLICATE_GROUPS);
-    write_thumbnails(g, 2 * shown, out);
+    for (size_t i = 0; i < shown; i++) write_thumbnails(g, 2, out); /* A row keeps each pair side by side. */
     dr_buf_puts(out, "</div></section>\n");
 }
 
@@ -95,7 +106,8 @@ dr_status dr_page_frames(dr_stats *stats, dr_buf *out, dr_error *err) {
     gallery g = {.stats = stats};
     want_all(&g);
     dr_status st = dr_frames_revisit(&stats->collection, g.refs, g.count, make_figure, &g, err);
-    write_duplicates(&g, out);
+    write_duplicates(&g, DR_IDENTICAL, out);
+    if (stats->options.near_duplicates) write_duplicates(&g, DR_NEAR_DUPLICATE, out);
     write_suspicious(&g, out);
     dr_buf_printf(out,
                   "<section id=\"samples\"><h2>Samples</h2><p class=\"soft\">%s picked at random. <code>detrec "

@@ -34,15 +34,25 @@ static void write_splits(const dr_stats *stats, dr_json *json) {
         dr_json_count(json, "frames", s->frames);
         dr_json_count(json, "boxes", s->boxes);
         if (dr_has_real_targets(s)) dr_json_count(json, "collisions", s->collisions);
-        dr_json_count(json, "repeated", s->repeats);
-        dr_json_count(json, "shared", s->shared);
+        dr_json_count(json, "repeated", s->copies[DR_IDENTICAL].repeats);
+        dr_json_count(json, "shared", s->copies[DR_IDENTICAL].shared);
+        dr_json_close(json);
+    }
+    dr_json_close(json);
+}
+
+static void write_groups(const dr_stats *stats, dr_likeness likeness, const char *key, dr_json *json) {
+    enum { MOST_MEMBERS = 100 };
+    dr_json_list_block(json, key);
+    DR_EACH_OF(group, stats->copies[likeness].groups, stats->copies[likeness].group_count) {
+        dr_json_list(json, NULL);
+        for (size_t i = 0; i < DR_MIN(group->count, MOST_MEMBERS); i++) write_ref(stats, group->members[i].ref, json);
         dr_json_close(json);
     }
     dr_json_close(json);
 }
 
 static void write_json(const dr_stats *stats, const dr_findings *findings, const char *output, dr_buf *out) {
-    enum { MOST_MEMBERS = 100 };
     dr_json json = {.out = out};
     dr_json_map_block(&json, NULL);
     dr_json_text(&json, "path", stats->collection.path);
@@ -61,14 +71,8 @@ static void write_json(const dr_stats *stats, const dr_findings *findings, const
         dr_json_count(&json, stats->collection.classes.list.items[stats->classes.items[i].number],
                       stats->classes.items[i].boxes);
     dr_json_close(&json);
-    dr_json_list_block(&json, "identical");
-    for (const dr_duplicate_group *group = stats->duplicates; group < stats->duplicates + stats->duplicate_count;
-         group++) {
-        dr_json_list(&json, NULL);
-        for (size_t i = 0; i < DR_MIN(group->count, MOST_MEMBERS); i++) write_ref(stats, group->members[i].ref, &json);
-        dr_json_close(&json);
-    }
-    dr_json_close(&json);
+    write_groups(stats, DR_IDENTICAL, "identical", &json);
+    if (stats->options.near_duplicates) write_groups(stats, DR_NEAR_DUPLICATE, "near_duplicates", &json);
     dr_warnings_write(stats->collection.set, &json);
     dr_json_close(&json);
 }
@@ -101,13 +105,24 @@ static dr_status make_page(dr_stats *stats, const char *path, dr_output *output,
     return dr_collection_poll(&stats->collection, err);
 }
 
+/* Gives the first severity that does not fail. */
+static dr_status read_fail_on(const char *word, dr_severity *out, dr_error *err) {
+    *out = DR_SEVERITY_PROBLEM;
+    if (!word) return DR_OK;
+    while (*out < DR_SEVERITY_NOTE)
+        if (dr_streq(word, dr_severity_name((*out)++))) return DR_OK;
+    return dr_fail(err, DR_ERR_ARGUMENT, "report: it can fail on problem or warning, not on '%s'", word);
+}
+
 dr_status dr_records_report(const char *path, const char *output, const dr_report_options *options, dr_style style,
                             char **report, dr_error *err) {
     dr_stats stats = {.collection.surveys_shapes = true};
     dr_findings findings = {0};
+    dr_severity tolerated = DR_SEVERITY_PROBLEM;
     dr_output file = {0};
     dr_buf page = {0}, text = {0};
     dr_status st = dr_copy_options(&stats.options, sizeof stats.options, options, err);
+    if (st == DR_OK) st = read_fail_on(stats.options.fail_on, &tolerated, err);
     if (st == DR_OK) st = dr_collection_open(&stats.collection, path, stats.options.reading, err);
     if (st == DR_OK) st = make_page(&stats, output, &file, &findings, &page, err);
     if (st == DR_OK && style == DR_STYLE_JSON) write_json(&stats, &findings, output, &text);
@@ -117,5 +132,9 @@ dr_status dr_records_report(const char *path, const char *output, const dr_repor
     dr_output_discard(&file);
     dr_buf_free(&page);
     dr_stats_free(&stats);
-    return dr_result_return(st, &text, report, err);
+    DR_TRY(dr_result_return(st, &text, report, err));
+    const dr_finding *gravest = findings.items;
+    if (findings.count == 0 || gravest->severity >= tolerated) return DR_OK;
+    return dr_fail(err, DR_ERR_DATA, "%s: the report has a %s: %s", output, dr_severity_name(gravest->severity),
+                   gravest->title);
 }

@@ -123,7 +123,7 @@ static dr_status count_boxes(dr_stats *stats, dr_split_stats *s, const dr_frame_
     return dr_counts_status(&stats->shapes, err);
 }
 
-static dr_status count_image(dr_stats *stats, const dr_frame_view *view, dr_error *err) {
+static dr_status count_image(dr_stats *stats, dr_frame_view *view, dr_error *err) {
     for (size_t axis = 0; axis < 2; axis++) {
         if (!stats->smallest[axis] || view->size[axis] < stats->smallest[axis])
             stats->smallest[axis] = view->size[axis];
@@ -132,10 +132,10 @@ static dr_status count_image(dr_stats *stats, const dr_frame_view *view, dr_erro
     stats->aspect_sum += (double)view->size[0] / (double)view->size[1];
     dr_bytes image = view->stored.record.image;
     if (image.size == 0) return DR_OK;
-    dr_image_hash *hash = DR_PUSH(&stats->hashes);
+    dr_image_hash *hash = DR_PUSH(&stats->copies[DR_IDENTICAL].hashes);
     if (!hash) return dr_fail_nomem(err);
     *hash = (dr_image_hash){.hash = XXH3_64bits_withSeed(image.data, image.size, view->size[1]), .ref = view->ref};
-    return DR_OK;
+    return stats->options.near_duplicates ? dr_hash_queue_add(&stats->looks, &view->stored, err) : DR_OK;
 }
 
 static dr_status add_made_record(dr_split_stats *s, const dr_made_record *made, dr_error *err) {
@@ -170,6 +170,8 @@ static int most_boxes_then_number(const void *first, const void *second) {
 
 dr_status dr_stats_take(dr_stats *stats, dr_error *err) {
     stats->frame = dr_frame_make();
+    stats->looks = (dr_hash_queue){.threads = stats->collection.watch.options.threads,
+                                   .poll = dr_watch_poll(&stats->collection.watch)};
     DR_TRY(prepare(stats, err));
     DR_TRY(dr_frames_scan(&stats->collection, count_frame, stats, err));
     DR_TRY(dr_collection_warn_of_exif(&stats->collection, err));
@@ -182,8 +184,7 @@ dr_status dr_stats_take(dr_stats *stats, dr_error *err) {
     }
     for (dr_issue_stats *issue = stats->issues; issue < stats->issues + DR_ISSUE_COUNT; issue++)
         qsort(issue->examples, dr_reservoir_count(&issue->frames), sizeof(dr_frame_ref), dr_frame_ref_compare);
-    dr_stats_find_duplicates(stats);
-    return DR_OK;
+    return dr_stats_find_duplicates(stats, err);
 }
 
 bool dr_leads_its_sizes(const dr_stats *stats, const dr_split_stats *split) {
@@ -200,7 +201,8 @@ void dr_stats_free(dr_stats *stats) {
     }
     dr_counts_free(&stats->shapes);
     free(stats->classes.items);
-    free(stats->hashes.items);
+    for (size_t i = 0; i < DR_LIKENESS_COUNT; i++) free(stats->copies[i].hashes.items);
+    dr_hash_queue_free(&stats->looks);
     dr_frame_free(&stats->frame);
     dr_collection_free(&stats->collection);
 }

@@ -6,6 +6,7 @@
 #include "frame/counts.h"
 #include "inspect/fitting.h"
 #include "inspect/frame_scan.h"
+#include "inspect/report/hash_queue.h"
 #include "inspect/report/issues.h"
 #include "inspect/report/notes_excerpt.h"
 #include "inspect/reservoir.h"
@@ -13,6 +14,8 @@
 enum { DR_BINS_PER_OCTAVE = 6, DR_SIZE_OCTAVES = 16, DR_SIZE_BINS = DR_BINS_PER_OCTAVE * DR_SIZE_OCTAVES };
 enum { DR_CENTRE_BINS = 48, DR_MOST_BOXES_TOLD_APART = 1000 };
 enum { DR_SAMPLE_FRAMES = 12, DR_ISSUE_EXAMPLES = 4, DR_MOST_DUPLICATE_GROUPS = 100 };
+
+typedef enum dr_likeness { DR_IDENTICAL, DR_NEAR_DUPLICATE, DR_LIKENESS_COUNT } dr_likeness;
 
 /* Shared by the splits whose fittings agree. */
 typedef struct dr_size_stats {
@@ -25,9 +28,11 @@ typedef struct dr_split_stats {
     const char *name;
     const dr_frameset_part *part; /* The first that holds it. */
     uint64_t frames, boxes, collisions;
-    uint64_t repeats;                       /* Frames whose image an earlier frame of this split has. */
-    uint64_t shared;                        /* Frames whose image another split has. */
-    const struct dr_image_hash *last_group; /* The first member of the last duplicate group that it has a frame in. */
+    struct dr_split_copies {
+        uint64_t repeats;                       /* Frames whose image an earlier frame of this split has. */
+        uint64_t shared;                        /* Frames whose image another split has. */
+        const struct dr_image_hash *last_group; /* The first member of the last group that it has a frame in. */
+    } copies[DR_LIKENESS_COUNT];
     DR_LIST(uint64_t) by_class;
     dr_fitting fitting;
     dr_size_stats *sizes;
@@ -63,6 +68,13 @@ typedef struct dr_duplicate_group {
     bool spans_splits;
 } dr_duplicate_group;
 
+typedef struct dr_copies {
+    DR_LIST(dr_image_hash) hashes;                       /* Equal for the frames of one group. */
+    dr_duplicate_group groups[DR_MOST_DUPLICATE_GROUPS]; /* Those that span splits come first. */
+    size_t group_count;
+    uint64_t shared_images, repeats;
+} dr_copies;
+
 typedef struct dr_stats {
     dr_report_options options;
     dr_collection collection;
@@ -77,10 +89,8 @@ typedef struct dr_stats {
     double aspect_sum;
     dr_issue_stats issues[DR_ISSUE_COUNT];
 
-    DR_LIST(dr_image_hash) hashes;
-    dr_duplicate_group duplicates[DR_MOST_DUPLICATE_GROUPS]; /* Those that span splits come first. */
-    size_t duplicate_count;
-    uint64_t shared_images, repeats;
+    dr_copies copies[DR_LIKENESS_COUNT];
+    dr_hash_queue looks; /* With a hash for each of the identical ones', if near-duplicates are wanted. */
     dr_frame frame;
 } dr_stats;
 
@@ -89,7 +99,7 @@ dr_status dr_stats_take(dr_stats *stats, dr_error *err);
 /* Raises a frame's issues, and leaves its boxes in stats->frame, with their targets counted in `score`. */
 dr_status dr_stats_judge(dr_stats *stats, dr_frame_view *view, dr_anchor_score *score, dr_error *err);
 /* Turns the hashes into duplicate groups and their counts. */
-void dr_stats_find_duplicates(dr_stats *stats);
+dr_status dr_stats_find_duplicates(dr_stats *stats, dr_error *err);
 void dr_stats_free(dr_stats *stats);
 
 /* Whether the anchors are those of the records' own maps, so that collisions are facts and not forecasts. */
