@@ -8,7 +8,6 @@
 #include "convert/open.h"
 #include "convert/split/placement.h"
 #include "source/split_words.h"
-#include "store/record_files.h"
 #include "table/split.h"
 
 size_t dr_split_that_means(const dr_split_job *job, const char *meaning) {
@@ -223,8 +222,7 @@ static dr_status split_dataset(dr_split_job *job, const char *path, dr_style sty
 /* A CSV file may be either, and has always been a table. */
 static bool is_dataset(const char *path, const dr_split_options *options) {
     return dr_is_folder(path) || options->stratify || options->group_by || options->ignore_duplicates ||
-           (dr_is_dataset_file(path) && !dr_ends_with_nocase(path, ".csv")) ||
-           (dr_is_file(path) && dr_starts_as_records(path));
+           (dr_is_dataset_file(path) && !dr_ends_with_nocase(path, ".csv"));
 }
 
 dr_status dr_split(const char *path, const char *folder, const dr_split_options *options, dr_style style, char **report,
