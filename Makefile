@@ -87,6 +87,7 @@ lint format: test-tools
 bench: python
 	@scripts/deps.sh bench
 	@scripts/venv.sh bench
+	@scripts/venv.sh converters
 	@cmake --build build/release --target bench_limits
 	.venv/bench/bin/python bench/run.py $(BENCH)
 

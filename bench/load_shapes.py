@@ -24,7 +24,8 @@ FIELD_SHAPES = {"segment": (SIDE // 4, SIDE // 4), "pose": (17, 3)}
 def to_row(task: str, annotation: dict[str, Any], size: tuple[int, int]) -> list[float]:
     """A YOLO row holds one ring, so an object's longest stands for it."""
     if task == "segment":
-        return (np.reshape(max(annotation["segmentation"], key=len), (-1, 2)) / size).clip(0, 1).ravel().tolist()
+        ring = np.reshape(max(annotation["segmentation"], key=len), (-1, 2)) / size
+        return list(ring.clip(0, 1).ravel().tolist())
     x, y, width, height = annotation["bbox"]
     box = np.array([[x + width / 2, y + height / 2], [width, height]]) / size
     return [*box.ravel().tolist(), *(np.reshape(annotation["keypoints"], (-1, 3)) / (*size, 1)).ravel().tolist()]
@@ -58,7 +59,7 @@ def write_set(task: str, root: Path) -> None:
 def with_detrec(way: str, task: str, data: Path) -> Any:
     from detrec.torch import Loader
 
-    options = {"augment": "yolo", "shuffle": True, "epochs": None, "drop_remainder": True}
+    options: dict[str, Any] = {"augment": "yolo", "shuffle": True, "epochs": None, "drop_remainder": True}
     return Loader(data, BATCH_SIZE, split="train", style="ultralytics", fields=[TASKS[task][1]], **options)
 
 

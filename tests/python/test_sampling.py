@@ -84,7 +84,8 @@ def test_ranks_share_one_order_and_a_state_resumes_it(folders, options):
     options = OPTIONS | options | {"shuffle": True, "epochs": 2}
     whole = ids(detrec.load(folders, 21, **options))
     ranks = [list(detrec.load(folders, 7, rank=rank, world_size=3, **options)) for rank in range(3)]
-    assert len({len(each) for each in ranks}) == 1 and Counter(ids(sum(ranks, []))) == Counter(whole)
+    assert len({len(each) for each in ranks}) == 1
+    assert Counter(ids(batch for each in ranks for batch in each)) == Counter(whole)
     assert ids(ranks[1][:2]) == whole[1:42:3]
     options |= {"augment": "yolo"}
     wanted = list(detrec.load(folders, 16, threads=1, **options))
