@@ -33,6 +33,8 @@ def check_same_boxes(ours: Path, theirs: Path) -> None:
 
 def main(scratch: Path) -> None:
     source = coco.repeat_coco(scratch / "coco", FRAMES)
+    (source / "images").mkdir()  # Datumaro looks only there.
+    pictures = (source / "train2017").rename(source / "images/train2017")
     seconds = defaultdict(list)
     for _ in range(harness.ROUNDS):
         for way in WAYS:
@@ -42,7 +44,7 @@ def main(scratch: Path) -> None:
                 check_same_boxes(scratch / "ours", scratch / "theirs")
     rates = {key: FRAMES / statistics.median(times) for key, times in seconds.items()}
     rows = [(tool, *(rates[tool, way] for way in WAYS)) for tool in (OURS, *PEERS)]
-    size = harness.bytes_in((source / "train2017").iterdir())
+    size = harness.bytes_in(pictures.iterdir())
     rows.append(("Limit: writing as many bytes", FRAMES / harness.bare_write(scratch / "ours", size), ""))
     harness.table([f"{FRAMES:,} frames, in frames/s", *(f"Pictures {way}" for way in WAYS)], rows)
     for way in WAYS:

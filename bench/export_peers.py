@@ -25,7 +25,7 @@ def by_supervision() -> Convert:
     import supervision
 
     def convert(source: Path, out: Path, copies: bool) -> None:
-        dataset = supervision.DetectionDataset.from_coco(str(source / "train2017"), str(source / ANNOTATIONS))
+        dataset = supervision.DetectionDataset.from_coco(str(source / "images/train2017"), str(source / ANNOTATIONS))
         dataset.as_yolo(str(out / "images") if copies else None, str(out / "labels"), str(out / "data.yaml"))
 
     return convert

@@ -28,6 +28,6 @@ const cli_command cli_export = {
             {"--task", "TASK", "detect, segment, pose or obb: which shapes to write"},
             {"--link", NULL, "link to the pictures that need no change"},
             CLI_CONFIG_FLAGS,
-            {"--force", NULL, "replace an earlier export"},
+            {"--force", NULL, "replace an earlier export, with all that its folder holds"},
         },
 };

@@ -104,7 +104,7 @@ const cli_command cli_split = {
     .run = run,
     .flags =
         {
-            {"--output", "DIR", "a new or empty folder", "-o"},
+            {"--output", "DIR", "a new or empty folder, or that of the dataset's earlier split", "-o"},
             {"--fractions", "LIST", "default: train=0.8,val=0.1,test=0.1"},
             {"--seed", "N", "another seed gives another shuffle (default: 0)"},
             {"--stratify", NULL, "give each class of a dataset its share in each split"},

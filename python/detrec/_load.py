@@ -250,7 +250,7 @@ def load(
         rect: Batches for validation as Ultralytics makes them: sorted by aspect ratio, and as small as `size` allows.
         cache: Keeps decoded pictures, up to this many bytes. It changes no result.
         weights: For a list of paths, each one's share of an epoch.
-        balance: Repeats the pictures of classes that under this share of the pictures have.
+        balance: Repeats a picture whose rarest class is in less than this share of the pictures.
         tile: A dict of `size` and `overlap`. Each window of a picture is then a frame.
         size: (height, width); or "source", or a dict of `shortest`, `longest` and `multiple`, to give each picture its
             own size at the top left of its batch.

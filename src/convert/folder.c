@@ -15,8 +15,8 @@ dr_status dr_folders_check(const dr_plan *plan, dr_error *err) {
         dr_status st = dr_check_final(plan, &plan->folders.items[i], &space, NULL, &needs_build, err);
         /* Also in place of the advice to replace a stale folder. */
         if (needs_build || dr_path_exists(space.replaced.text)) DR_TRY(dr_refuse_own_source(plan, &space, err));
-        if (needs_build) dr_warn_of_renumbering(plan, &space);
         DR_TRY(st);
+        if (needs_build) dr_warn_of_renumbering(plan, &space);
     }
     return plan->options.commit ? dr_parts_check_complete(plan, err) : DR_OK;
 }

@@ -130,7 +130,7 @@ static dr_status run_shards(shard_run *run, dr_error *err) {
         run->ends && run->shards && run->converters && run->slots ? run_frames(run, threads, err) : dr_fail_nomem(err);
     dr_converters_free(run->converters, threads);
     for (size_t i = 0; run->slots && i < slot_count; i++) dr_converted_free(&run->slots[i]);
-    for (size_t i = 0; i < run->shard_count; i++) close_shard(&run->shards[i]);
+    for (size_t i = 0; run->shards && i < run->shard_count; i++) close_shard(&run->shards[i]);
     dr_pixel_shelf_free(&run->shelf);
     free(run->ends);
     free(run->shards);

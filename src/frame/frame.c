@@ -33,7 +33,8 @@ void dr_frame_forget_dropped_guests(dr_frame *frame) {
     size_t count = 0;
     if (!frame->has_guests) return;
     DR_EACH_OF(box, frame->boxes, frame->box_count) {
-        if (box->drop == DR_KEPT || !(box->flags & DR_BOX_GUEST)) frame->boxes[count++] = *box;
+        if (box->drop == DR_KEPT || box->drop == DR_DROP_OVERFLOW || !(box->flags & DR_BOX_GUEST))
+            frame->boxes[count++] = *box;
     }
     frame->box_count = count;
     frame->box_memory.size = count * sizeof(dr_box);

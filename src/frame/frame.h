@@ -60,7 +60,8 @@ dr_status dr_frame_check(dr_frame *frame, const size_t source_size[2], const dr_
 dr_status dr_frame_make_pixels(dr_frame *frame, const dr_frame_options *options, dr_error *err);
 dr_status dr_frame_make_arrays(dr_frame *frame, const dr_frame_options *options, dr_error *err);
 
-/* A tile accounts for the boxes that are at home in it, and for those others that it keeps. Settling does this. */
+/* A tile accounts for the boxes that are at home in it, and for those others that it shows enough of. Settling does
+ * this. */
 void dr_frame_forget_dropped_guests(dr_frame *frame);
 /* Drops the frame, and with it the boxes that were still kept. */
 void dr_frame_drop(dr_frame *frame, dr_drop reason);

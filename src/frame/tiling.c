@@ -75,3 +75,9 @@ bool dr_tiling_is_home(const dr_tiling *tiling, dr_rect picture, size_t number, 
 }
 
 void dr_window_write_suffix(dr_rect window, dr_buf *out) { dr_buf_printf(out, "__%zu_%zu", window.left, window.top); }
+
+dr_bytes dr_window_picture_id(dr_bytes id) {
+    for (size_t size = id.size; size >= 2; size--)
+        if (memcmp(id.data + size - 2, "__", 2) == 0) return (dr_bytes){.data = id.data, .size = size - 2};
+    return id;
+}

@@ -25,3 +25,5 @@ dr_rect dr_tiling_window(const dr_tiling *tiling, dr_rect picture, size_t number
 bool dr_tiling_is_home(const dr_tiling *tiling, dr_rect picture, size_t number, dr_area box);
 /* Appends what follows its picture's id in a window's. */
 void dr_window_write_suffix(dr_rect window, dr_buf *out);
+/* A window's id without that. */
+dr_bytes dr_window_picture_id(dr_bytes id);

@@ -28,7 +28,7 @@ static dr_status find_order(dr_epoch_reader *r, dr_error *err) {
         if (!order) return dr_fail_nomem(err);
         order->epoch = r->epoch;
         order->random = dr_random_make(r->seed, r->epoch);
-        for (size_t i = 0; i < count; i++) order->items[i] = i;
+        for (size_t i = 0; !r->sampling->rates && i < count; i++) order->items[i] = i;
         if (r->sampling->rates && dr_sampling_draw(r->sampling, &order->random, order->items, err) != DR_OK) {
             free(order);
             return DR_ERR_NOMEM;

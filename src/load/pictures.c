@@ -61,6 +61,12 @@ static size_t source_length(const dr_load_picture *picture, size_t axis) {
     return (size_t)fmin(fmax(round(picture->to_source[axis] + 2.0 * picture->to_source[axis + 2]), 1), DR_MAX_SIDE);
 }
 
+/* The tensors layout stores only the frame's own id. */
+static dr_bytes source_id_of(const dr_stored_frame *stored) {
+    if (stored->record.original_id.size) return stored->record.original_id;
+    return stored->part->store->manifest.has_tiles ? dr_window_picture_id(stored->id) : stored->id;
+}
+
 static dr_status read_labels(dr_picture_reader *r, const dr_frameset_part *part, const dr_record *record,
                              dr_error *err) {
     const dr_stored_frame *stored = &r->stored;
@@ -73,15 +79,14 @@ static dr_status read_labels(dr_picture_reader *r, const dr_frameset_part *part,
         *box = dr_stored_frame_box(stored, i, stored->size);
         box->coverage = box->area > 0 && dr_box_area(box) > 0 ? (float)(box->area / dr_box_area(box)) : 1;
     }
-    r->picture =
-        (dr_load_picture){.base = {.size = {stored->size[0], stored->size[1]},
-                                   .boxes = r->boxes.items,
-                                   .box_count = r->boxes.count,
-                                   .shapes = dr_stored_frame_shapes(stored)},
-                          .id = stored->id,
-                          .source_id = stored->record.original_id.size ? stored->record.original_id : stored->id,
-                          .has_to_source = stored->record.has_to_source,
-                          .counts = r->picture.counts};
+    r->picture = (dr_load_picture){.base = {.size = {stored->size[0], stored->size[1]},
+                                            .boxes = r->boxes.items,
+                                            .box_count = r->boxes.count,
+                                            .shapes = dr_stored_frame_shapes(stored)},
+                                   .id = stored->id,
+                                   .source_id = source_id_of(stored),
+                                   .has_to_source = stored->record.has_to_source,
+                                   .counts = r->picture.counts};
     memcpy(r->picture.to_source, stored->record.to_source, sizeof r->picture.to_source);
     for (size_t axis = 0; axis < 2; axis++) r->picture.source_size[axis] = source_length(&r->picture, axis);
     return DR_OK;

@@ -28,7 +28,7 @@ typedef struct dr_written_split {
 typedef struct dr_written_set {
     dr_task task;
     const char *const *classes;
-    const int64_t *class_ids; /* All differ, and are above 0. */
+    const int64_t *class_ids; /* All differ. */
     size_t class_count;
     const dr_shape_schema *shapes; /* It tells of the key points. */
     const dr_written_split *splits;

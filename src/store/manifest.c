@@ -87,6 +87,7 @@ static dr_status read_frame_members(const dr_value *document, dr_arena *arena, d
 static dr_status read_settings(const dr_value *settings, dr_manifest *out, dr_error *err) {
     dr_keys keys = {.map = settings, .err = err};
     out->min_visible = DR_USUAL_MIN_VISIBLE;
+    out->has_tiles = dr_value_get(settings, "tile") != NULL;
     out->fit = dr_key_choice(&keys, "fit", dr_fit_names);
     dr_key_int(&keys, "max_boxes", 0, INT32_MAX, &out->max_boxes);
     dr_key_real(&keys, "min_visible", 0, 1, &out->min_visible);

@@ -34,6 +34,7 @@ typedef struct dr_manifest {
     dr_fit fit;
     int64_t max_boxes; /* 0: any number. */
     double min_visible;
+    bool has_tiles;
     /* Set by reading: the whole file, with the members that only its writer knows. */
     const dr_value *document;
 } dr_manifest;

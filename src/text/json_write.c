@@ -16,7 +16,8 @@ void dr_buf_quoted(dr_buf *out, dr_bytes text) {
             dr_buf_puts(out, "\\ufffd");
         else if (c == '"' || c == '\\')
             dr_buf_printf(out, "\\%c", (int)c);
-        else if (dr_is_control(c) || c == 0x2028 || c == 0x2029) /* Some readers take those two for line ends. */
+        /* Some readers take the first two for line ends, and YAML forbids the others. */
+        else if (dr_is_control(c) || c == 0x2028 || c == 0x2029 || c == 0xfffe || c == 0xffff)
             dr_buf_printf(out, "\\u%04" PRIx32, c);
         else
             dr_buf_append(out, text.data + at, length);

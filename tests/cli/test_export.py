@@ -120,7 +120,7 @@ def test_pictures_are_copied_or_linked_unless_they_must_change(streets, tmp_path
     assert counts["frames_repaired"] == {"made_jpeg": 3} and counts["changed"] == {"rounded_to_pixels": 2}
 
 
-@pytest.mark.parametrize("image_id", [2**40 + 7, "seven"])
+@pytest.mark.parametrize("image_id", [2**40 + 7, "seven", "007"])
 def test_cocos_ids_and_category_numbers_survive(tmp_path, image_id):
     source = coco(tmp_path, {"image_id": image_id, "category_id": 18, "area": 123.5}, category={"id": 18})
     described = json.loads((source / "train.json").read_text())
@@ -208,6 +208,30 @@ def test_a_mask_with_parts_and_holes_becomes_one_yolo_ring(tmp_path):
     assert report["splits"]["train"]["changed"] == {"parts_joined": 1}
 
 
+@pytest.mark.parametrize("rings", [[SQUARE, [15, 10, 30, 10, 30, 20, 15, 20]], [[-20, 0, 20, 20, -20, 39]]], ids=str)
+def test_outlines_that_overlap_or_overhang_keep_their_pixels_in_yolo(tmp_path, rings):
+    source = coco(tmp_path, {"segmentation": rings})
+    export(source, tmp_path / "there/set", "yolo", "--task", "segment")
+    np.testing.assert_array_equal(masks(kept(tmp_path / "there/set", "masks")), masks(kept(source, "masks")))
+
+
+def test_category_zero_survives_and_a_taken_number_is_told(tmp_path):
+    datasets = {
+        name: {"path": str(coco(tmp_path / name, {"category_id": number}, category={"id": number, "name": name}))}
+        for name, number in {"a": 0, "b": 7, "c": 7}.items()
+    }
+    config = write(tmp_path / "all.yaml", json.dumps({"classes": ["a", "b", "c", "new"], "datasets": datasets}))
+    warnings = " ".join(export(config, tmp_path / "out", "coco")["warnings"])
+    found = json.loads((tmp_path / "out/annotations/instances_train.json").read_text())
+    assert [each["id"] for each in found["categories"]] == [0, 7, 8, 9]
+    assert "so 'c' gets 8" in warnings and "count anew from 1" in warnings
+
+
+def test_an_attribute_keeps_its_digits(tmp_path):
+    export(coco(tmp_path, {"attributes": {"time": 1700000000.25}}), tmp_path / "out", "coco", keep=["time"])
+    assert '"time": 1700000000.25' in (tmp_path / "out/annotations/instances_train.json").read_text()
+
+
 def test_yolo_holds_the_shape_of_its_task(tmp_path):
     source = yolo(tmp_path, "0 .5 .5 1 1 .5 .25 2 0 0 0", kpt_shape=[2, 3], flip_idx=[1, 0], kpt_names={0: ["a", "b"]})
     export(source, tmp_path / "pose/set", "yolo", "--task", "pose")
@@ -245,6 +269,7 @@ def test_the_configs_classes_splits_and_tiles_hold(streets, tmp_path):
     [
         ("yolov5", [], "`to` cannot be 'yolov5'"),
         ("voc", ["--task", "segment"], "the format voc has no task segment"),
+        ("kitti", ["--set", "datasets.kitti.splits={train: {}, training: {}}"], "would both go to training/"),
         ("yolo", ["--task", "pose"], "no object has 'keypoints'"),
         ("yolo", ["--set", "datasets.kitti.splits={train: {}, extra: {}}"], "and none for 'extra'"),
     ],

@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from scenes import COPIES, jpeg, scene
-from support import counts, image_bytes, kitti_row, manifest, noise, real_data, run, settings, tree, write
+from support import counts, image_bytes, kitti_row, make_kitti, manifest, noise, real_data, run, settings, tree, write
 
 SPLITS = "train", "val", "test"
 
@@ -62,7 +62,7 @@ def test_adding_frames_moves_none(tmp_path, flags):
     assert split(out / "detrec.yaml", out, *flags)["warnings"] == [] and tree(out) == files
     (source / "images/train/f3.jpg").unlink()
     (source / "labels/train/f3.txt").unlink()
-    assert "1 listed frames are no longer in the dataset" in split(source, out)["warnings"][0]
+    assert "no longer has 1 of the listed frames" in split(source, out)["warnings"][0]
 
 
 def assert_classes_are_spread(report, least=3):
@@ -110,7 +110,7 @@ def test_a_pattern_keeps_its_groups_together_also_later(tmp_path):
     for number in range(20):
         add(source, f"video{number}_new")
     add(source, "loose")
-    assert "does not match 1 frames, such as loose" in split(source, out, *flags)["warnings"][0]
+    assert "does not match 1 of the frames, such as loose" in split(source, out)["warnings"][0]
     assert len({(name.split("_")[0], own) for name, own in lists(out).items()}) == 21
     assert "were placed before" in split(source, out, "--group-by", "[a-z]+")["warnings"][0]
 
@@ -162,7 +162,9 @@ def test_a_configs_settings_carry_over_and_its_other_splits_stay_out(tmp_path):
         (["--group-by", "f("], 2, "is no regular expression"),
         (["--group-by", r"f\d"], 2, "write [0-9]"),
         (["--group-by", "f"], 1, "would be empty: the 10 frames make 1 groups"),
+        (["--group-by", "f\n"], 2, "has a control character"),
         (["--shards", 2], 2, "have no shards"),
+        (["--header", "yes"], 2, "no options for a table's form"),
     ],
 )
 def test_what_cannot_be_done_is_refused(tmp_path, flags, status, message):
@@ -207,3 +209,61 @@ def test_from_pools_splits_and_takes_a_shared_frame_once(tmp_path):
         *settings({"datasets.voc.splits": {"all": {"from": ["train", "val"]}}}),
     )
     assert counts(tmp_path / "out/voc_all")["frames_read"] == 3
+
+
+def test_a_pattern_sees_ids_without_their_splits_name(tmp_path):
+    for number in range(10):
+        add(add(add(tmp_path / "set", f"v{number}_0"), f"v{number}_1"), f"v{number}_0", split="val")
+    assert split(tmp_path / "set", tmp_path / "split", "--group-by", "^[^_]+", "--ignore-duplicates")["groups"] == 10
+
+
+def remove(source, name, own="train"):
+    (source / f"images/{own}/{name}.jpg").unlink()
+    (source / f"labels/{own}/{name}.txt").unlink()
+
+
+def test_a_namesake_that_comes_or_goes_moves_no_frame(tmp_path):
+    source, out = add(add(plain(tmp_path / "set", range(10)), "cam/x"), "other", split="val"), tmp_path / "split"
+    split(add(add(source, "sub/f8"), "f5", split="val"), out, "--fractions", "train=.5,val=.5")
+    write(out / "train.txt", "\n".join(["train/f5", "f8", "cam/x"]))
+    write(out / "val.txt", "\n".join(["val/f5", "sub/f8", "other"]))
+    remove(source, "sub/f8")
+    remove(source, "f5", "val")
+    assert "names 'val/f5', which is no frame" in run("build", out / "detrec.yaml", status=1).stderr
+    assert "no longer has 2 of" in split(source, out, "--fractions", "train=.5,val=.5")["warnings"][0]
+    assert lists(out)["f5"] == lists(out)["f8"] == "train"
+    done = run("split", add(source, "cam/x", split="val"), "-o", out, "--fractions", "train=.5,val=.5", status=1)
+    assert "several frames are now called 'cam/x'" in done.stderr
+
+
+def test_darknets_lists_are_pooled_and_never_overwritten(tmp_path):
+    source = tmp_path / "set"
+    for number in range(10):
+        add(source, f"f{number}", split=".")
+    for folder in source, tmp_path / "own":
+        for name, numbers in ("train", range(7)), ("val", range(7, 10)):
+            write(folder / f"{name}.txt", "".join(f"images/f{number}.jpg\n" for number in numbers))
+    assert "neither empty nor" in run("split", source, "-o", tmp_path / "own", status=1).stderr
+    split(source, tmp_path / "split")
+    run("build", tmp_path / "split/detrec.yaml")
+    assert counts(tmp_path / "split/out/yolo_train")["frames_written"] == 8
+
+
+def test_a_configs_own_choice_of_frames_and_a_missing_list_are_warned_of(tmp_path):
+    source, out = plain(tmp_path / "set", range(10)), tmp_path / "split"
+    config = {"output": "o", "datasets": {"own": {"path": "set", "splits": {"train": {"frames": ":5"}}}}}
+    assert "`frames` is passed over" in split(write(tmp_path / "own.yaml", json.dumps(config)), out)["warnings"][0]
+    (out / "val.txt").unlink()
+    assert "val.txt is missing" in split(source, out)["warnings"][0]
+
+
+def test_frames_without_labels_are_not_pooled_with_labelled_ones(tmp_path):
+    source = make_kitti(tmp_path / "set", [[("Car", 1, 2, 9, 9)]])
+    shutil.copytree(source / "training/image_2", source / "testing/image_2")
+    both = settings({"datasets.kitti.splits": {"all": {"from": ["training", "testing"]}}})
+    assert "only one has labels" in run("build", source, "-o", tmp_path / "out", *both, status=2).stderr
+
+
+def test_a_data_file_is_a_table(tmp_path):
+    table = write(tmp_path / "iris.data", "a,b\n" + "1,2\n" * 10)
+    assert split(table, tmp_path / "out")["splits"] == {"train": 8, "val": 1, "test": 1}

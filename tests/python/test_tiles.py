@@ -75,10 +75,17 @@ def test_a_build_crops_first_fits_last_and_is_the_same_in_parts(source, tmp_path
     detrec.build(source, output=tmp_path / "whole", settings=settings, threads=3)
     [frame] = rows(detrec.load(tmp_path / "whole/kitti_training", 4, **OPTIONS))
     assert frame["frame_id"] == b"000000__30_0" and frame["boxes"].round(3).tolist() == [[6, 5, 16, 10]]
+    assert frame["source_id"] == b"000000"
     run("verify", tmp_path / "whole")
     for step in {"part": (1, 2)}, {"part": (0, 2)}, {"commit": True}:
         detrec.build(source, output=tmp_path / "parts", settings=settings, **step)
     assert tree(tmp_path / "parts") == tree(tmp_path / "whole")
+
+
+def test_a_box_that_overflows_outside_its_home_is_counted(tmp_path):
+    source = make_kitti(tmp_path / "set", [[("Car", 41, 5, 49, 15), ("Van", 55, 5, 68, 30)]], size=(40, 90))
+    [report] = detrec.build(source, output=tmp_path / "out", settings={"tile": TILE, "max_boxes": 1})["folders"]
+    assert report["counts"]["dropped"] == {"overflow": 1}
 
 
 def test_a_bad_pictures_boxes_are_counted_once(tmp_path):

@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "base/words.h"
+#include "convert/notes.h"
 #include "source/split_words.h"
 #include "text/number.h"
 
@@ -76,20 +77,45 @@ static dr_status name_classes(dr_export_job *job, dr_names *taken, dr_error *err
     return DR_OK;
 }
 
-/* They keep their numbers if all have one of their own. Else they count from 1, since 0 means the background. */
+/* Each class gets the first number that a dataset has for it, or else -1. Outside COCO's own files 0 is the background,
+ * so a dataset that counts from there gives none. */
+static dr_status find_own_numbers(dr_plan *plan, int64_t *ids, dr_error *err) {
+    for (size_t i = 0; i < plan->class_count; i++) ids[i] = -1;
+    DR_EACH_OF(dataset, plan->datasets, plan->settings.dataset_count) {
+        const int64_t *own = dr_planned_class_ids(plan, dataset);
+        const dr_source *source = dataset->source;
+        bool counts_from_zero = false;
+        if (!own) return dr_fail_nomem(err);
+        for (size_t i = 0; i < source->classes.list.count; i++)
+            counts_from_zero |= source->class_details.items[i].id == 0;
+        if (counts_from_zero && !dr_streq(source->format->name, dr_coco_writer.name)) continue;
+        for (size_t i = 0; i < plan->class_count; i++)
+            if (ids[i] < 0) ids[i] = own[i];
+    }
+    return DR_OK;
+}
+
+/* One that has no number, or that of an earlier class, gets the next above all. */
 static dr_status number_classes(dr_export_job *job, dr_names *taken, dr_error *err) {
     dr_plan *plan = &job->run.plan;
-    const int64_t *own = dr_planned_class_ids(plan, plan->datasets);
-    int64_t *ids = dr_arena_alloc(&plan->arena, plan->class_count, sizeof *ids);
-    bool are_own = true;
-    if (!own || !ids) return dr_fail_nomem(err);
+    int64_t *ids = dr_arena_alloc(&plan->arena, plan->class_count, sizeof *ids), highest = 0;
+    if (!ids) return dr_fail_nomem(err);
+    DR_TRY(find_own_numbers(plan, ids, err));
+    for (size_t i = 0; i < plan->class_count; i++) highest = DR_MAX(highest, ids[i]);
     for (size_t i = 0; i < plan->class_count; i++) {
+        size_t known = taken->list.count;
         uint32_t number;
-        DR_TRY(dr_names_add_bytes(taken, (dr_bytes){(const uint8_t *)&own[i], sizeof *own}, 0, &number, err));
-        are_own &= own[i] > 0 && number == i;
-        ids[i] = plan->labels[i].id;
+        DR_TRY(dr_names_add_bytes(taken, (dr_bytes){(const uint8_t *)&ids[i], sizeof *ids}, 0, &number, err));
+        if (ids[i] >= 0 && number == known) continue;
+        if (highest == INT64_MAX)
+            return dr_fail(err, DR_ERR_DATA, "export: no number is left for '%s'", plan->classes[i]);
+        highest++;
+        if (ids[i] >= 0 && job->writer == &dr_coco_writer)
+            dr_plan_warn(plan, "another class has the number %" PRId64 ", so '%s' gets %" PRId64, ids[i],
+                         plan->classes[i], highest);
+        ids[i] = highest;
     }
-    job->set.class_ids = are_own ? own : ids;
+    job->set.class_ids = ids;
     return DR_OK;
 }
 
@@ -140,8 +166,18 @@ static dr_status check_described_splits(const dr_export_job *job, dr_error *err)
     return DR_OK;
 }
 
+static dr_status check_places_differ(const dr_export_job *job, dr_error *err) {
+    const dr_format_writer *writer = job->writer;
+    for (const dr_written_split *a = job->set.splits; a < job->set.splits + job->set.split_count; a++)
+        for (const dr_written_split *b = job->set.splits; !writer->shares_folders && b < a; b++)
+            if (dr_streq(writer->places(a).pictures.text, writer->places(b).pictures.text))
+                return dr_fail(err, DR_ERR_ARGUMENT, "export: the splits '%s' and '%s' would both go to %s", b->name,
+                               a->name, writer->places(a).pictures.text);
+    return DR_OK;
+}
+
 static dr_status name_splits(dr_export_job *job, dr_names *taken, dr_error *err) {
-    static const char *const ours[] = {"annotations", "notes.jsonl", DR_EXPORT_SIDECAR};
+    static const char *const ours[] = {"annotations", DR_NOTES_NAME, DR_EXPORT_SIDECAR};
     dr_plan *plan = &job->run.plan;
     dr_written_split *written = dr_arena_alloc(&plan->arena, plan->folders.count, sizeof *written);
     job->splits = dr_arena_alloc(&plan->arena, plan->folders.count, sizeof *job->splits);
@@ -149,6 +185,8 @@ static dr_status name_splits(dr_export_job *job, dr_names *taken, dr_error *err)
     for (size_t i = 0; i < DR_COUNT(ours); i++) DR_TRY(take_name(taken, ours[i], &(bool){false}, err));
     DR_EACH_OF(folder, plan->folders.items, plan->folders.count) {
         size_t number = 0;
+        if (!folder->split->labelled)
+            dr_plan_warn(plan, "%s has no labels, so its frames are written as having no objects", folder->name);
         while (number < job->set.split_count && !dr_export_split_has(&job->splits[number], folder)) number++;
         if (number < job->set.split_count) continue;
         job->splits[job->set.split_count++].name = folder->settings.name;
@@ -157,6 +195,7 @@ static dr_status name_splits(dr_export_job *job, dr_names *taken, dr_error *err)
     }
     job->set.splits = written;
     find_meanings(job, written);
+    DR_TRY(check_places_differ(job, err));
     return job->writer->set_file ? check_described_splits(job, err) : DR_OK;
 }
 
@@ -206,10 +245,11 @@ static dr_status name_files(dr_export_job *job, const dr_export_split *split, dr
 static const char *own_id_of(const dr_source_frame *frame, bool takes_texts, dr_buf *out) {
     int64_t number;
     dr_buf_clear(out);
-    if (dr_parse_int(dr_original_id(frame), &number))
-        dr_buf_printf(out, "%" PRId64, number);
-    else if (takes_texts && frame->original_id)
+    if (dr_parse_int(dr_original_id(frame), &number)) dr_buf_printf(out, "%" PRId64, number);
+    if (takes_texts && frame->original_id && !dr_streq(dr_buf_text(out), frame->original_id)) {
+        dr_buf_clear(out);
         dr_buf_quoted(out, dr_bytes_of(frame->original_id));
+    }
     return out->size ? dr_buf_text(out) : NULL;
 }
 
@@ -217,7 +257,7 @@ static const char *own_id_of(const dr_source_frame *frame, bool takes_texts, dr_
 static dr_status number_frames(dr_export_job *job, const dr_export_split *split, dr_names *taken, dr_error *err) {
     dr_plan *plan = &job->run.plan;
     dr_buf text = {0};
-    bool are_own = true;
+    bool are_own = true, had_ids = false;
     uint64_t frames = 0, objects = 1;
     for (frame_walk walk = {.job = job, .split = split}; next_frame(&walk); frames++) {
         uint32_t number;
@@ -225,10 +265,13 @@ static dr_status number_frames(dr_export_job *job, const dr_export_split *split,
         const char *id = are_own ? own_id_of(walk.frame, takes_texts, &text) : NULL;
         plan->arena.failed |= text.failed || (id && dr_names_add(taken, id, &number, NULL) != DR_OK);
         are_own = id && taken->list.count > frames;
+        had_ids |= takes_texts && walk.frame->original_id && !walk.frame->window_number;
         walk.name->first_object = objects;
         objects += walk.frame->box_count;
     }
     dr_buf_free(&text);
+    if (had_ids && !are_own && job->writer == &dr_coco_writer)
+        dr_plan_warn(plan, "the image ids of the split '%s' do not all differ, so they count anew from 1", split->name);
     frames = 0;
     for (frame_walk walk = {.job = job, .split = split}; next_frame(&walk); frames++)
         walk.name->id = are_own ? dr_arena_strdup(&plan->arena, taken->list.items[frames])

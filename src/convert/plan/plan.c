@@ -69,8 +69,9 @@ static dr_status open_dataset(dr_plan *plan, dr_dataset_plan *dataset, dr_error 
                                  .counts_surplus = plan->settings.skip_bad_frames};
     if (!dr_shape_schema_is_empty(&plan->settings.keep)) options.keep = &plan->settings.keep;
     options.is_cut_by_config = settings->split_count > 0;
-    for (size_t i = 0; i < settings->split_count; i++)
-        options.is_cut_by_config &= settings->splits[i].list || settings->splits[i].frames;
+    DR_EACH_OF(split, settings->splits, settings->split_count) {
+        options.is_cut_by_config &= (split->list || split->frames) && split->from_count <= 1;
+    }
     DR_TRY(dr_plan_dataset(plan, dataset, err));
     DR_TRY(find_images(plan, settings, settings->images, &options.images, err));
     if (!settings->path) return dr_source_from_callback(&plan->options, &options, &dataset->source, err);

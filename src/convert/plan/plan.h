@@ -36,15 +36,21 @@ typedef struct dr_shard_plan {
 /* Hashes of what went into a folder, kept apart so that a stale one can be told what changed. */
 enum { DR_INPUT_FRAMES, DR_INPUT_LABELS, DR_INPUT_IMAGES, DR_INPUT_COUNT };
 
+/* A pooled frame's split in the source, and its id there. */
+typedef struct dr_frame_origin {
+    const char *split, *id;
+} dr_frame_origin;
+
 typedef struct dr_folder_plan {
     const char *name;
     dr_dataset_plan *dataset;
     dr_split_settings settings;
     dr_source_split **origins; /* The source's splits that its frames come from. */
     size_t origin_count;
-    dr_source_split *split;     /* The only one of those, or `own_split`. */
-    dr_source_split *own_split; /* NULL, or copies of their frames: pooled, or one for each tile. */
-    uint32_t *order;            /* Indices into the split's frames. */
+    dr_source_split *split;               /* The only one of those, or `own_split`. */
+    dr_source_split *own_split;           /* NULL, or copies of their frames: pooled, or one for each tile. */
+    const dr_frame_origin *frame_origins; /* For each frame of a pool, before any is cut into tiles; else NULL. */
+    uint32_t *order;                      /* Indices into the split's frames. */
     size_t frame_count;
     dr_image_version *image_versions; /* One for each place in the order. */
     uint64_t record_bytes;            /* An estimate of the mean, or the mean size of an image file if that is more. */
@@ -109,8 +115,10 @@ void dr_plan_warn(const dr_plan *plan, const char *format, ...) DR_PRINTF(2, 3);
 
 /* For each of the plan's classes, the dataset's own number or -1. In the plan's arena; NULL without memory. */
 const int64_t *dr_planned_class_ids(dr_plan *plan, const dr_dataset_plan *dataset);
-/* The number of the frame that a line of a list names, among `ids`. */
-bool dr_find_listed(const dr_names *ids, const char *line, uint32_t *number);
+/* What a list may call the frames of the folder's split. Each name's value is the index of the first frame with it. */
+dr_status dr_gather_frame_names(const dr_folder_plan *folder, dr_names *names, dr_error *err);
+/* That index for a line of a list, or NULL. */
+const uint32_t *dr_find_listed(const dr_folder_plan *folder, const dr_names *names, const char *line);
 /* Frees a split that the plan has made. Accepts NULL. */
 void dr_own_split_free(dr_source_split *split);
 

@@ -13,16 +13,37 @@ static dr_status add_unmatched(dr_folder_plan *folder, dr_unmatched unmatched, d
     return DR_OK;
 }
 
-/* A line is a frame's id, or a path that ends in the id, with or without an image's ending. */
-bool dr_find_listed(const dr_names *ids, const char *line, uint32_t *number) {
-    if (dr_names_find(ids, line, number)) return true;
+static dr_status add_frame_name(dr_names *names, const char *name, uint32_t index, dr_error *err) {
+    size_t known = names->list.count;
+    uint32_t number;
+    DR_TRY(dr_names_add_bytes(names, dr_bytes_of(name), sizeof index, &number, err));
+    if (number == known) *(uint32_t *)dr_name_value(names->list.items[number]) = index;
+    return DR_OK;
+}
+
+dr_status dr_gather_frame_names(const dr_folder_plan *folder, dr_names *names, dr_error *err) {
+    const dr_source_frame *frames = folder->split->frames.items;
+    for (uint32_t i = 0; i < folder->split->frames.count; i++) DR_TRY(add_frame_name(names, frames[i].id, i, err));
+    /* A frame loses its split's name when its namesake goes, and a list still has it. */
+    for (uint32_t i = 0; folder->frame_origins && i < folder->split->frames.count; i++) {
+        dr_frame_origin origin = folder->frame_origins[i];
+        DR_TRY(add_frame_name(names, dr_path_format("%s/%s", origin.split, origin.id).text, i, err));
+    }
+    return DR_OK;
+}
+
+/* A line is a frame's id, or a path that ends in the id, with or without an image's ending. In a pool a path needs that
+ * ending, or the id of a frame that has gone would pass for the path of another. */
+const uint32_t *dr_find_listed(const dr_folder_plan *folder, const dr_names *names, const char *line) {
+    const uint32_t *found = dr_names_value_of(names, dr_bytes_of(line));
+    if (found || (folder->settings.is_pooled && !dr_is_image_name(line))) return found;
     dr_path path = dr_forward_slashes(line);
     if (dr_is_image_name(path.text)) path.text[dr_path_stem_length(path.text)] = 0;
-    for (const char *tail = path.text; !dr_names_find(ids, tail, number); tail++) {
+    for (const char *tail = path.text; !(found = dr_names_value_of(names, dr_bytes_of(tail))); tail++) {
         tail = strchr(tail, '/');
-        if (!tail) return false;
+        if (!tail) return NULL;
     }
-    return true;
+    return found;
 }
 
 static dr_status refuse_or_note(dr_plan *plan, dr_folder_plan *folder, const char *line, uint32_t line_number,
@@ -39,21 +60,21 @@ static dr_status refuse_or_note(dr_plan *plan, dr_folder_plan *folder, const cha
 
 static dr_status keep_listed(dr_plan *plan, dr_folder_plan *folder, dr_names *ids, dr_buf *text, dr_error *err) {
     const dr_source_frame *frames = folder->split->frames.items;
-    uint32_t number;
-    for (size_t i = 0; i < folder->frame_count; i++) DR_TRY(dr_names_add(ids, frames[i].id, &number, err));
-    bool *listed = dr_arena_alloc(&plan->arena, ids->list.count, sizeof *listed);
+    DR_TRY(dr_gather_frame_names(folder, ids, err));
+    bool *listed = dr_arena_alloc(&plan->arena, folder->frame_count, sizeof *listed);
     if (!listed) return dr_fail_nomem(err);
     DR_TRY(dr_text_load_list(folder->settings.list, &plan->settings.limits, text, err));
     dr_lines lines = {.rest = (char *)text->data};
     for (const char *line; (line = dr_lines_next(&lines));) {
-        if (dr_find_listed(ids, line, &number))
-            listed[number] = true;
+        const uint32_t *index = dr_find_listed(folder, ids, line);
+        if (index)
+            listed[*index] = true;
         else if (line[0] != '#')
             DR_TRY(refuse_or_note(plan, folder, line, lines.number, err));
     }
     size_t kept = 0;
     for (uint32_t i = 0; i < folder->frame_count; i++)
-        if (dr_names_find(ids, frames[i].id, &number) && listed[number]) folder->order[kept++] = i;
+        if (listed[*dr_find_listed(folder, ids, frames[i].id)]) folder->order[kept++] = i;
     folder->frame_count = kept;
     return DR_OK;
 }

@@ -14,7 +14,7 @@ typedef struct {
     dr_arena *arena;
     dr_source_split *pool;
     dr_names images, drives;
-    DR_LIST(const char *) origins; /* The name of each frame's split. */
+    dr_frame_origin *origins; /* One for each frame. */
 } pooler;
 
 /* A drive names its shards, so two may not be called alike. */
@@ -41,11 +41,10 @@ static dr_status add_frames(pooler *p, const dr_source_split *origin, size_t fir
             if (number < earlier) continue;
         }
         dr_source_frame *copy = DR_PUSH(&p->pool->frames);
-        const char **name = DR_PUSH(&p->origins);
-        if (!copy || !name) return dr_fail_nomem(err);
+        if (!copy) return dr_fail_nomem(err);
         *copy = *frame;
         copy->drive += (uint32_t)first_drive;
-        *name = origin->name;
+        p->origins[p->pool->frames.count - 1] = (dr_frame_origin){.split = origin->name, .id = frame->id};
     }
     return DR_OK;
 }
@@ -58,16 +57,16 @@ typedef struct {
 /* An id that several of the splits have gets its split's name before it, as in val/0001. */
 static dr_status separate_ids(pooler *p, dr_names *ids, dr_error *err) {
     dr_source_frame *frames = p->pool->frames.items;
-    for (size_t i = 0; i < p->origins.count; i++) {
+    for (size_t i = 0; i < p->pool->frames.count; i++) {
         uint32_t number;
         DR_TRY(dr_names_add_bytes(ids, dr_bytes_of(frames[i].id), sizeof(id_use), &number, err));
         id_use *use = dr_name_value(ids->list.items[number]);
-        if (!use->first_origin) use->first_origin = p->origins.items[i];
-        use->is_shared |= use->first_origin != p->origins.items[i];
+        if (!use->first_origin) use->first_origin = p->origins[i].split;
+        use->is_shared |= use->first_origin != p->origins[i].split;
     }
-    for (size_t i = 0; i < p->origins.count; i++) {
+    for (size_t i = 0; i < p->pool->frames.count; i++) {
         const id_use *use = dr_names_value_of(ids, dr_bytes_of(frames[i].id));
-        if (use->is_shared) frames[i].id = dr_arena_printf(p->arena, "%s/%s", p->origins.items[i], frames[i].id);
+        if (use->is_shared) frames[i].id = dr_arena_printf(p->arena, "%s/%s", p->origins[i].split, frames[i].id);
     }
     return dr_arena_status(p->arena, err);
 }
@@ -80,7 +79,12 @@ static dr_status fill_pool(pooler *p, const dr_folder_plan *folder, dr_error *er
         const dr_source_split *origin = folder->origins[i];
         size_t first_drive = pool->drives.count;
         pool->name = i ? dr_arena_printf(p->arena, "%s + %s", pool->name, origin->name) : origin->name;
-        pool->labelled |= origin->labelled;
+        pool->labelled = origin->labelled;
+        if (origin->labelled != folder->origins[0]->labelled)
+            return dr_fail(
+                err, DR_ERR_ARGUMENT,
+                "%s: of '%s' and '%s' only one has labels, so together the other's frames would pass for empty",
+                folder->name, folder->origins[0]->name, origin->name);
         if (!pool->problem) pool->problem = origin->problem;
         if (has_drives) DR_TRY(add_drives(p, origin, err));
         DR_TRY(add_frames(p, origin, first_drive, err));
@@ -95,17 +99,20 @@ static dr_status fill_pool(pooler *p, const dr_folder_plan *folder, dr_error *er
 }
 
 dr_status dr_plan_pool_splits(dr_plan *plan, dr_folder_plan *folder, dr_error *err) {
-    for (size_t i = 0; i < folder->origin_count; i++)
+    size_t most_frames = 0;
+    for (size_t i = 0; i < folder->origin_count; i++) {
         DR_TRY(dr_source_load(folder->dataset->source, folder->origins[i], err));
+        most_frames += folder->origins[i]->frames.count;
+    }
     folder->split = folder->origins[0];
     if (folder->origin_count == 1) return DR_OK;
     folder->split = folder->own_split = calloc(1, sizeof *folder->own_split);
-    if (!folder->split) return dr_fail_nomem(err);
     pooler p = {.arena = &plan->arena, .pool = folder->split};
+    folder->frame_origins = p.origins = dr_arena_alloc(&plan->arena, most_frames, sizeof *p.origins);
+    if (!p.pool || !p.origins) return dr_fail_nomem(err);
     dr_status st = fill_pool(&p, folder, err);
     dr_names_free(&p.images);
     dr_names_free(&p.drives);
-    free((void *)p.origins.items);
     return st;
 }
 

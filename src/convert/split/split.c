@@ -39,6 +39,10 @@ static dr_status pool_folders(dr_plan *plan, dr_error *err) {
     DR_EACH_OF(folder, plan->folders.items, plan->folders.count) {
         if (folder->settings.images.written)
             return dr_fail(err, DR_ERR_ARGUMENT, "split: splits that have their own `images` cannot be pooled");
+        const char *list = folder->settings.list;
+        if (folder->settings.frames || (list && !dr_same_file(dr_path_parent(list).text, plan->settings.output)))
+            dr_plan_warn(plan, "%s: its `%s` is passed over, so all frames of the source's split are dealt out",
+                         folder->name, list ? "list" : "frames");
         for (size_t i = 0; i < folder->origin_count; i++)
             origins[folder->origins[i] - source->splits.items] = folder->origins[i];
     }
@@ -47,7 +51,7 @@ static dr_status pool_folders(dr_plan *plan, dr_error *err) {
     plan->folders.count = 1;
     *plan->folders.items = (dr_folder_plan){.name = plan->datasets->settings->name,
                                             .dataset = plan->datasets,
-                                            .settings.name = "all",
+                                            .settings = {.name = "all", .is_pooled = true},
                                             .origins = origins,
                                             .origin_count = count};
     return DR_OK;
@@ -201,10 +205,10 @@ static dr_status check_none_is_empty(const dr_split_job *job, dr_error *err) {
         size_t i = 0;
         while (i < job->pool->frame_count && job->splits[i] != split) i++;
         if (i < job->pool->frame_count) continue;
-        return dr_fail(err, DR_ERR_DATA,
-                       "the split '%s' would be empty: the %zu frames make %zu groups, and %zu frames are new%s",
-                       job->options.names[split], job->pool->frame_count, job->group_count, job->new_frames,
-                       job->near_duplicates ? " (near-duplicates stay together, but for --ignore-duplicates)" : "");
+        return dr_fail(
+            err, DR_ERR_DATA, "the split '%s' would be empty: the %zu frames make %zu groups, and %zu frames are new%s",
+            job->options.names[split], job->pool->frame_count, job->group_count, job->new_frames,
+            job->near_duplicates ? " (near-duplicates stay together; --ignore-duplicates lets them part)" : "");
     }
     return DR_OK;
 }
@@ -219,10 +223,10 @@ static dr_status split_dataset(dr_split_job *job, const char *path, dr_style sty
     return dr_split_write_report(job, style, text, err);
 }
 
-/* A CSV file may be either, and has always been a table. */
+/* A .csv or .data file may be either. */
 static bool is_dataset(const char *path, const dr_split_options *options) {
     return dr_is_folder(path) || options->stratify || options->group_by || options->ignore_duplicates ||
-           (dr_is_dataset_file(path) && !dr_ends_with_nocase(path, ".csv"));
+           (dr_is_dataset_file(path) && !dr_ends_with_nocase(path, ".csv") && !dr_ends_with_nocase(path, ".data"));
 }
 
 dr_status dr_split(const char *path, const char *folder, const dr_split_options *options, dr_style style, char **report,
@@ -232,8 +236,11 @@ dr_status dr_split(const char *path, const char *folder, const dr_split_options 
     if (report) *report = NULL;
     DR_TRY(dr_split_options_take(&job.options, options, err));
     if (!is_dataset(path, &job.options)) return dr_table_split(path, folder, options, style, report, err);
+    const dr_table_format *form = job.options.format;
     if (job.options.shards > 1)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a dataset, whose lists have no shards", path);
+    if (form && (form->encoding || form->first_line || form->separator || form->header || form->no_quotes))
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a dataset, which takes no options for a table's form", path);
     dr_status st = split_dataset(&job, path, style, &text, err);
     if (st == DR_OK && report) st = dr_buf_take_text(&text, report, err);
     dr_buf_free(&text);

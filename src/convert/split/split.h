@@ -23,7 +23,7 @@ typedef struct dr_split_job {
 dr_status dr_split_find_groups(dr_split_job *job, dr_error *err);
 
 /* split_files.c */
-/* Gives the frames the splits of the lists that an earlier run has left. */
+/* Gives the frames the splits of the lists that an earlier run has left, and takes over its `group_by`. */
 dr_status dr_split_read_lists(dr_split_job *job, dr_error *err);
 dr_status dr_split_write_files(dr_split_job *job, dr_error *err);
 
@@ -32,6 +32,10 @@ dr_status dr_split_write_report(dr_split_job *job, dr_style style, dr_buf *out, 
 
 /* The number of the first split whose name has that meaning, or SIZE_MAX. */
 size_t dr_split_that_means(const dr_split_job *job, const char *meaning);
+/* As the source has it, without the name of its split that the pool may have put before it. */
+static inline const char *dr_split_own_id(const dr_split_job *job, size_t frame) {
+    return job->pool->frame_origins ? job->pool->frame_origins[frame].id : dr_planned_frame(job->pool, frame)->id;
+}
 /* The plan's number for a box's class, or DR_CLASS_LEFT_OUT. */
 static inline int32_t dr_split_class_of(const dr_split_job *job, const dr_source_frame *frame, const dr_box *box) {
     bool is_used = !frame->fault && !(box->flags & DR_BOX_REGION) && !dr_area_is_empty(dr_box_edges(box));

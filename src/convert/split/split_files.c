@@ -7,6 +7,9 @@
 #include "io/output.h"
 #include "text/text.h"
 
+/* A comment of the config, which goes on with the rule and a quote. */
+#define GROUPED_BY "# A later run keeps to --group-by '"
+
 static dr_path list_path(const dr_split_job *job, size_t split) {
     return dr_path_format("%s/%s.txt", job->folder, job->options.names[split]);
 }
@@ -15,22 +18,25 @@ static dr_path list_path(const dr_split_job *job, size_t split) {
 
 typedef struct {
     dr_split_job *job;
-    dr_names ids, last_parts; /* The second has what follows the last slash of each id that has one. */
-    uint32_t *id_splits;
+    dr_names ids, shorter_ids; /* The second has what frames were called before a namesake came. */
     dr_buf text;
+    bool has_config;
     size_t gone;
 } list_reader;
 
-static dr_status check_folder(const dr_split_job *job, dr_arena *arena, dr_error *err) {
+static dr_status fail_not_ours(const dr_split_job *job, dr_error *err) {
+    return dr_fail(err, DR_ERR_CONFLICT, "%s: is neither empty nor the folder of an earlier split; choose another",
+                   job->folder);
+}
+
+static dr_status check_folder(const list_reader *r, dr_arena *arena, dr_error *err) {
+    const dr_split_job *job = r->job;
     dr_listing files;
     bool is_empty;
     if (!job->folder[0]) return dr_fail(err, DR_ERR_ARGUMENT, "the output folder has no name");
     if (!dr_path_exists(job->folder)) return DR_OK;
     DR_TRY(dr_folder_is_empty(job->folder, &is_empty, err));
-    if (!is_empty && !dr_is_file(dr_path_join(job->folder, DR_SPLIT_CONFIG).text) &&
-        !dr_is_file(list_path(job, 0).text))
-        return dr_fail(err, DR_ERR_CONFLICT, "%s: is neither empty nor the folder of an earlier split; choose another",
-                       job->folder);
+    if (!is_empty && !r->has_config && !dr_is_file(list_path(job, 0).text)) return fail_not_ours(job, err);
     DR_TRY(dr_folder_list(job->folder, DR_LIST_FILES, arena, &files, err));
     DR_EACH_OF(name, files.names, files.count) {
         bool is_named = !dr_ends_with_nocase(*name, ".txt");
@@ -58,55 +64,74 @@ static dr_status gather_ids(list_reader *r, dr_error *err) {
         if (!can_be_listed(id))
             return dr_fail(err, DR_ERR_DATA, "%s: a list cannot name the frame '%s'; rename its files",
                            pool->dataset->source->root, id);
-        DR_TRY(dr_names_add(&r->ids, id, &number, err));
-        if (strchr(id, '/')) DR_TRY(dr_names_add(&r->last_parts, dr_path_name(id), &number, err));
+        const char *own = dr_split_own_id(r->job, i);
+        if (own != id) DR_TRY(dr_names_add(&r->shorter_ids, own, &number, err));
+        if (strchr(own, '/')) DR_TRY(dr_names_add(&r->shorter_ids, dr_path_name(own), &number, err));
     }
-    return DR_OK;
+    return dr_gather_frame_names(pool, &r->ids, err);
 }
 
 static dr_status read_list(list_reader *r, uint32_t split, dr_error *err) {
-    dr_path path = list_path(r->job, split);
-    if (!dr_path_exists(path.text)) return DR_OK;
-    DR_TRY(dr_text_load_list(path.text, &r->job->run.plan.settings.limits, &r->text, err));
+    dr_split_job *job = r->job;
+    dr_path path = list_path(job, split);
+    if (!dr_path_exists(path.text)) {
+        if (r->has_config)
+            dr_plan_warn(&job->run.plan, "%s is missing, so any frames that it had are placed anew", path.text);
+        return DR_OK;
+    }
+    DR_TRY(dr_text_load_list(path.text, &job->run.plan.settings.limits, &r->text, err));
     dr_lines lines = {.rest = (char *)r->text.data};
     for (const char *line; (line = dr_lines_next(&lines));) {
+        const uint32_t *frame = dr_find_listed(job->pool, &r->ids, line);
         uint32_t number;
-        if (dr_find_listed(&r->ids, line, &number)) {
-            if (r->id_splits[number] && r->id_splits[number] != split + 1)
-                return dr_fail(err, DR_ERR_DATA, "%s:%" PRIu32 ": '%s' is in %s.txt too", path.text, lines.number, line,
-                               r->job->options.names[r->id_splits[number] - 1]);
-            r->id_splits[number] = split + 1;
-        } else if (dr_names_find(&r->last_parts, line, &number)) {
+        /* Without the config the lists may be the user's own, and to write them anew must lose nothing. */
+        if (!r->has_config && !dr_names_find(&r->ids, line, &number)) return fail_not_ours(job, err);
+        if (frame && job->splits[*frame] != DR_UNPLACED && job->splits[*frame] != split)
+            return dr_fail(err, DR_ERR_DATA, "%s:%" PRIu32 ": '%s' is in %s.txt too", path.text, lines.number, line,
+                           job->options.names[job->splits[*frame]]);
+        if (!frame && dr_names_find(&r->shorter_ids, line, &number))
             return dr_fail(err, DR_ERR_DATA,
                            "%s:%" PRIu32
                            ": several frames are now called '%s'; write its folder before the one that is meant",
                            path.text, lines.number, line);
-        } else {
-            r->gone += line[0] != '#';
-        }
+        if (frame) job->splits[*frame] = split;
+        r->gone += !frame && line[0] != '#';
     }
     return DR_OK;
+}
+
+/* Or a run that forgot the flag would part the groups. */
+static dr_status recall_grouping(list_reader *r, const char *config, dr_error *err) {
+    dr_split_job *job = r->job;
+    DR_TRY(dr_text_load(config, &r->text, err));
+    dr_lines lines = {.rest = (char *)dr_buf_text(&r->text)};
+    for (const char *line; !job->options.group_by && (line = dr_lines_next(&lines));) {
+        if (!dr_starts_with(line, GROUPED_BY)) continue;
+        const char *rule = line + strlen(GROUPED_BY);
+        job->options.group_by = dr_arena_printf(&job->run.plan.arena, "%.*s", (int)strlen(rule) - 1, rule);
+    }
+    return dr_arena_status(&job->run.plan.arena, err);
 }
 
 static dr_status read_lists(list_reader *r, dr_error *err) {
     dr_split_job *job = r->job;
     dr_plan *plan = &job->run.plan;
+    dr_path config = dr_path_join(job->folder, DR_SPLIT_CONFIG);
     size_t found = 0;
-    DR_TRY(check_folder(job, &plan->arena, err));
+    r->has_config = dr_is_file(config.text);
+    DR_TRY(check_folder(r, &plan->arena, err));
+    if (r->has_config) DR_TRY(recall_grouping(r, config.text, err));
     DR_TRY(gather_ids(r, err));
-    r->id_splits = dr_arena_alloc(&plan->arena, r->ids.list.count, sizeof *r->id_splits);
-    if (!r->id_splits) return dr_fail_nomem(err);
     for (uint32_t split = 0; split < job->options.split_count; split++) DR_TRY(read_list(r, split, err));
     for (size_t i = 0; i < job->pool->frame_count; i++) {
-        uint32_t number;
-        if (!dr_names_find(&r->ids, dr_planned_frame(job->pool, i)->id, &number) || !r->id_splits[number]) continue;
-        job->splits[i] = r->id_splits[number] - 1;
-        found++;
+        job->splits[i] = job->splits[*dr_find_listed(job->pool, &r->ids, dr_planned_frame(job->pool, i)->id)];
+        found += job->splits[i] != DR_UNPLACED;
     }
     if (r->gone && !found)
         return dr_fail(err, DR_ERR_CONFLICT, "%s: its lists are of another dataset; choose another folder",
                        job->folder);
-    if (r->gone) dr_plan_warn(plan, "%zu listed frames are no longer in the dataset, and leave the lists", r->gone);
+    if (r->gone)
+        dr_plan_warn(plan, "the dataset no longer has %zu of the listed frames, so the lists lose them", r->gone);
     return DR_OK;
 }
 
@@ -114,7 +139,7 @@ dr_status dr_split_read_lists(dr_split_job *job, dr_error *err) {
     list_reader r = {.job = job};
     dr_status st = read_lists(&r, err);
     dr_names_free(&r.ids);
-    dr_names_free(&r.last_parts);
+    dr_names_free(&r.shorter_ids);
     dr_buf_free(&r.text);
     return st;
 }
@@ -170,8 +195,9 @@ static dr_status write_config(dr_split_job *job, dr_buf *out, dr_error *err) {
     const dr_dataset_plan *dataset = job->pool->dataset;
     dr_value *top;
     DR_TRY(dr_config_merge(job->config, &job->run.plan.arena, &top, err));
-    dr_buf_printf(out, "# Made by `detrec split`, which leaves it alone from now on.\nversion: %d\noutput: out\n",
-                  DR_CONFIG_VERSION);
+    dr_buf_puts(out, "# Made by `detrec split`, which leaves it alone from now on.\n");
+    if (job->options.group_by) dr_buf_printf(out, GROUPED_BY "%s'\n", job->options.group_by);
+    dr_buf_printf(out, "version: %d\noutput: out\n", DR_CONFIG_VERSION);
     write_members(top, "", out);
     dr_buf_puts(out, "datasets:\n  ");
     dr_yaml_write_text(dataset->settings->name, out);

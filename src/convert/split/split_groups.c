@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/disjoint_sets.h"
+#include "base/utf8.h"
 #include "image/perceptual_hash.h"
 
 /* Joins a frame to the first that had this key. */
@@ -31,7 +32,7 @@ static dr_status join_matches(const dr_split_job *job, const regex_t *pattern, d
     const char *example = NULL;
     for (uint32_t i = 0; i < job->pool->frame_count; i++) {
         const dr_source_frame *frame = dr_planned_frame(job->pool, i);
-        dr_bytes key = match_of(pattern, frame->id);
+        dr_bytes key = match_of(pattern, dr_split_own_id(job, i));
         if (!key.data) key = match_of(pattern, frame->image);
         if (key.data) DR_TRY(join_by_key(job, keys, key, i, err));
         if (!key.data && unmatched++ == 0) example = frame->id;
@@ -40,7 +41,7 @@ static dr_status join_matches(const dr_split_job *job, const regex_t *pattern, d
         return dr_fail(err, DR_ERR_ARGUMENT, "split: '%s' matches no frame's id, such as %s, nor any picture's path",
                        job->options.group_by, example);
     if (unmatched)
-        dr_plan_warn(&job->run.plan, "'%s' does not match %zu frames, such as %s, so each is a group of its own",
+        dr_plan_warn(&job->run.plan, "'%s' does not match %zu of the frames, such as %s, so each is a group of its own",
                      job->options.group_by, unmatched, example);
     return DR_OK;
 }
@@ -49,6 +50,10 @@ static dr_status join_by_pattern(const dr_split_job *job, dr_names *keys, dr_err
     const char *text = job->options.group_by;
     regex_t pattern;
     char cause[200];
+    dr_path printable; /* It goes into a comment of the config. */
+    dr_printable(text, printable.text, sizeof printable.text);
+    if (!dr_streq(text, printable.text))
+        return dr_fail(err, DR_ERR_ARGUMENT, "split: the pattern has a control character, or is too long");
     if (strstr(text, "\\d")) return dr_fail(err, DR_ERR_ARGUMENT, "split: a POSIX pattern has no \\d; write [0-9]");
     int failure = regcomp(&pattern, text, REG_EXTENDED);
     if (failure) {

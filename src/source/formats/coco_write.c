@@ -78,8 +78,10 @@ static void write_attributes(const dr_written_frame *written, const dr_box *box,
         for (size_t i = 0; i < attribute->width; i++) {
             if (attribute->is_whole)
                 dr_json_int(json, key, (int64_t)values[i]);
-            else
+            else if ((float)values[i] == values[i])
                 dr_json_float(json, key, (float)values[i]);
+            else
+                dr_json_double(json, key, values[i]);
         }
         if (!key) dr_json_close(json);
     }
@@ -92,7 +94,8 @@ static dr_status find_area(const dr_written_frame *written, const dr_box *box, d
     const dr_frame *frame = written->frame;
     const dr_shape *shapes = dr_frame_shapes_of(frame, box);
     bool is_stated = box->area > 0 && !dr_frame_moved(frame);
-    *out = is_stated ? box->area : dr_box_area(box) * (double)frame->size[0] * (double)frame->size[1];
+    double of_box = dr_box_area(box) * (double)frame->size[0] * (double)frame->size[1];
+    *out = is_stated ? box->area : round(of_box * 1e3) / 1e3;
     if (is_stated || !(dr_shapes_kinds(shapes) & DR_MASK_KINDS)) return DR_OK;
     DR_TRY(dr_mask_paint(mask, shapes, DR_MASK_KINDS, dr_mask_grid_of(frame->size), err));
     *out = (double)dr_mask_area(mask);

@@ -72,8 +72,21 @@ static size_t put_rings(row *r, const dr_shape *first, dr_buf *entries) {
     return count;
 }
 
+/* In one ring, parts that overlap would cancel out. And to pull a far vertex into the picture would turn its edges. */
+static bool needs_tracing(const dr_shape *first, const size_t size[2]) {
+    dr_area all = {.top = INFINITY, .left = INFINITY, .bottom = -INFINITY, .right = -INFINITY};
+    DR_EACH_SHAPE(shape, first) {
+        if (shape->kind == DR_SHAPE_RUNS) return true;
+        if (shape->kind != DR_SHAPE_RING) continue;
+        dr_area own = dr_vertices_bounds(shape);
+        if (!dr_area_is_empty(dr_area_common(own, all))) return true;
+        all = dr_area_union(own, all);
+    }
+    return fmin(all.top, all.left) < -1 || all.bottom > (double)size[0] + 1 || all.right > (double)size[1] + 1;
+}
+
 static dr_status put_outline(row *r, const dr_shape *shapes, const dr_box *box, dr_frame_texts *out, dr_error *err) {
-    if (dr_shapes_find(shapes, DR_SHAPE_RUNS)) {
+    if (needs_tracing(shapes, r->size)) {
         DR_TRY(dr_mask_paint(&out->mask, shapes, DR_MASK_KINDS, dr_mask_grid_of(r->size), err));
         dr_buf_clear(&out->scratch);
         dr_mask_trace(&out->mask, &out->scratch);
