@@ -1,5 +1,7 @@
 """COCO to YOLO: `detrec export` against Datumaro and supervision, with and without copying the pictures."""
 
+import json
+import shutil
 import statistics
 import subprocess
 from collections import defaultdict
@@ -22,7 +24,7 @@ def export(tool: str, source: Path, out: Path, way: str) -> float:
 
 
 def check_same_boxes(ours: Path, theirs: Path) -> None:
-    """The peers keep crowds as boxes, so each of ours must be among theirs."""
+    """A peer may keep crowds as boxes, so each of ours must be among theirs."""
     their_files = {file.name: file for file in theirs.rglob("*.txt")}
     for file in sorted(ours.rglob("*.txt"))[:50]:
         rows, their_rows = (
@@ -31,10 +33,20 @@ def check_same_boxes(ours: Path, theirs: Path) -> None:
         assert all(np.abs(their_rows - row).max(axis=1).min() < 1e-4 for row in rows), file
 
 
+def remove_outlines(annotations: Path) -> None:
+    """Or supervision would paint and trace them."""
+    document = json.loads(annotations.read_bytes())
+    for annotation in document["annotations"]:
+        annotation["segmentation"] = []
+    annotations.write_text(json.dumps(document))
+
+
 def main(scratch: Path) -> None:
     source = coco.repeat_coco(scratch / "coco", FRAMES)
-    (source / "images").mkdir()  # Datumaro looks only there.
-    pictures = (source / "train2017").rename(source / "images/train2017")
+    remove_outlines(source / coco.ANNOTATIONS)
+    # Datumaro looks only there, and takes no links.
+    pictures = shutil.copytree(source / "train2017", source / "images/train2017")
+    shutil.rmtree(source / "train2017")
     seconds = defaultdict(list)
     for _ in range(harness.ROUNDS):
         for way in WAYS:

@@ -1,5 +1,6 @@
 """COCO to YOLO by Datumaro or supervision, in their own environment. Prints the seconds, without those of the imports."""
 
+import logging
 import os
 import sys
 import time
@@ -12,6 +13,8 @@ ANNOTATIONS = "annotations/instances_train2017.json"
 
 def by_datumaro() -> Convert:
     import datumaro
+
+    logging.disable(logging.WARNING)  # A line for each crowd.
 
     def convert(source: Path, out: Path, copies: bool) -> None:
         dataset = datumaro.Dataset.import_from(str(source / ANNOTATIONS), "coco_instances")
