@@ -1,4 +1,4 @@
-"""COCO to YOLO by Datumaro or supervision, in their own environment. Prints the seconds, without those of the imports."""
+"""COCO to YOLO by Datumaro or supervision, in their own environment. Prints the seconds, less the imports."""
 
 import logging
 import os
