@@ -12,6 +12,7 @@ import harness
 import numpy as np
 
 FRAMES = harness.scaled(3000)
+MOST_CROWDS = 2  # In one of the real pictures.
 OURS, PEERS, WAYS = "`detrec export`", ("Datumaro", "supervision"), ("copied", "not copied")
 
 
@@ -26,10 +27,13 @@ def export(tool: str, source: Path, out: Path, way: str) -> float:
 def check_same_boxes(ours: Path, theirs: Path) -> None:
     """A peer may keep crowds as boxes, so each of ours must be among theirs."""
     their_files = {file.name: file for file in theirs.rglob("*.txt")}
-    for file in sorted(ours.rglob("*.txt"))[:50]:
+    files = list(ours.rglob("*.txt"))
+    assert len(files) == FRAMES
+    for file in files:
         rows, their_rows = (
             np.array(each.read_text().split(), float).reshape(-1, 5) for each in (file, their_files[file.name])
         )
+        assert len(rows) >= len(their_rows) - MOST_CROWDS, file
         assert all(np.abs(their_rows - row).max(axis=1).min() < 1e-4 for row in rows), file
 
 

@@ -162,7 +162,7 @@ def test_a_configs_settings_carry_over_and_its_other_splits_stay_out(tmp_path):
         (["--group-by", "f("], 2, "is no regular expression"),
         (["--group-by", r"f\d"], 2, "write [0-9]"),
         (["--group-by", "f"], 1, "would be empty: the 10 frames make 1 groups"),
-        (["--group-by", "f\n"], 2, "has a control character"),
+        (["--group-by", "f\n"], 2, "has no line breaks"),
         (["--shards", 2], 2, "have no shards"),
         (["--header", "yes"], 2, "no options for a table's form"),
     ],
@@ -243,7 +243,9 @@ def test_darknets_lists_are_pooled_and_never_overwritten(tmp_path):
     for folder in source, tmp_path / "own":
         for name, numbers in ("train", range(7)), ("val", range(7, 10)):
             write(folder / f"{name}.txt", "".join(f"images/f{number}.jpg\n" for number in numbers))
-    assert "neither empty nor" in run("split", source, "-o", tmp_path / "own", status=1).stderr
+    assert (
+        "train.txt:1: 'images/f0.jpg' is no frame's id" in run("split", source, "-o", tmp_path / "own", status=1).stderr
+    )
     split(source, tmp_path / "split")
     run("build", tmp_path / "split/detrec.yaml")
     assert counts(tmp_path / "split/out/yolo_train")["frames_written"] == 8
@@ -267,3 +269,19 @@ def test_frames_without_labels_are_not_pooled_with_labelled_ones(tmp_path):
 def test_a_data_file_is_a_table(tmp_path):
     table = write(tmp_path / "iris.data", "a,b\n" + "1,2\n" * 10)
     assert split(table, tmp_path / "out")["splits"] == {"train": 8, "val": 1, "test": 1}
+
+
+def test_lists_outlast_their_config_and_a_source_split(tmp_path):
+    source, out = tmp_path / "set", tmp_path / "split"
+    for number in range(10):
+        add(add(source, f"frame00{number}"), f"frame00{number}", split="val")
+    split(source, out)
+    (out / "detrec.yaml").unlink()
+    assert split(source, out)["new_frames"] == 0
+    shutil.rmtree(source / "images/val")
+    shutil.rmtree(source / "labels/val")
+    for name, numbers in ("train", range(8)), ("val", [8]), ("test", [9]):
+        write(out / f"{name}.txt", "".join(f"train/frame00{number}\n" for number in numbers))
+    assert split(source, out)["new_frames"] == 0
+    (out / "detrec.yaml").unlink()
+    assert split(source, out)["new_frames"] == 0 and lists(out)["frame008"] == "val"

@@ -25,8 +25,9 @@ dr_status dr_gather_frame_names(const dr_folder_plan *folder, dr_names *names, d
     const dr_source_frame *frames = folder->split->frames.items;
     for (uint32_t i = 0; i < folder->split->frames.count; i++) DR_TRY(add_frame_name(names, frames[i].id, i, err));
     /* A frame loses its split's name when its namesake goes, and a list still has it. */
-    for (uint32_t i = 0; folder->frame_origins && i < folder->split->frames.count; i++) {
-        dr_frame_origin origin = folder->frame_origins[i];
+    for (uint32_t i = 0; folder->settings.is_pooled && i < folder->split->frames.count; i++) {
+        dr_frame_origin origin = {.split = folder->split->name, .id = frames[i].id};
+        if (folder->frame_origins) origin = folder->frame_origins[i];
         DR_TRY(add_frame_name(names, dr_path_format("%s/%s", origin.split, origin.id).text, i, err));
     }
     return DR_OK;

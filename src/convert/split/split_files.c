@@ -1,4 +1,4 @@
-/* Reads and writes the lists, and writes the config that builds from them. Lists only gain frames, and each appears
+/* Reads and writes the lists, and writes the config that builds from them. No frame changes its list, and each appears
  * whole, so a run that is killed leaves what the next can go on from. */
 #include "convert/split/split.h"
 
@@ -7,8 +7,8 @@
 #include "io/output.h"
 #include "text/text.h"
 
-/* A comment of the config, which goes on with the rule and a quote. */
-#define GROUPED_BY "# A later run keeps to --group-by '"
+/* The file that keeps the rule of that name for later runs. */
+#define GROUP_BY_NAME "group_by"
 
 static dr_path list_path(const dr_split_job *job, size_t split) {
     return dr_path_format("%s/%s.txt", job->folder, job->options.names[split]);
@@ -24,11 +24,6 @@ typedef struct {
     size_t gone;
 } list_reader;
 
-static dr_status fail_not_ours(const dr_split_job *job, dr_error *err) {
-    return dr_fail(err, DR_ERR_CONFLICT, "%s: is neither empty nor the folder of an earlier split; choose another",
-                   job->folder);
-}
-
 static dr_status check_folder(const list_reader *r, dr_arena *arena, dr_error *err) {
     const dr_split_job *job = r->job;
     dr_listing files;
@@ -36,7 +31,9 @@ static dr_status check_folder(const list_reader *r, dr_arena *arena, dr_error *e
     if (!job->folder[0]) return dr_fail(err, DR_ERR_ARGUMENT, "the output folder has no name");
     if (!dr_path_exists(job->folder)) return DR_OK;
     DR_TRY(dr_folder_is_empty(job->folder, &is_empty, err));
-    if (!is_empty && !r->has_config && !dr_is_file(list_path(job, 0).text)) return fail_not_ours(job, err);
+    if (!is_empty && !r->has_config && !dr_is_file(list_path(job, 0).text))
+        return dr_fail(err, DR_ERR_CONFLICT, "%s: is neither empty nor the folder of an earlier split; choose another",
+                       job->folder);
     DR_TRY(dr_folder_list(job->folder, DR_LIST_FILES, arena, &files, err));
     DR_EACH_OF(name, files.names, files.count) {
         bool is_named = !dr_ends_with_nocase(*name, ".txt");
@@ -85,7 +82,12 @@ static dr_status read_list(list_reader *r, uint32_t split, dr_error *err) {
         const uint32_t *frame = dr_find_listed(job->pool, &r->ids, line);
         uint32_t number;
         /* Without the config the lists may be the user's own, and to write them anew must lose nothing. */
-        if (!r->has_config && !dr_names_find(&r->ids, line, &number)) return fail_not_ours(job, err);
+        if (!r->has_config && !dr_names_value_of(&r->ids, dr_bytes_of(line)))
+            return dr_fail(err, DR_ERR_CONFLICT,
+                           "%s:%" PRIu32
+                           ": '%s' is no frame's id, and would be lost; remove the line if an earlier split "
+                           "wrote this list, or else choose another folder",
+                           path.text, lines.number, line);
         if (frame && job->splits[*frame] != DR_UNPLACED && job->splits[*frame] != split)
             return dr_fail(err, DR_ERR_DATA, "%s:%" PRIu32 ": '%s' is in %s.txt too", path.text, lines.number, line,
                            job->options.names[job->splits[*frame]]);
@@ -101,26 +103,23 @@ static dr_status read_list(list_reader *r, uint32_t split, dr_error *err) {
 }
 
 /* Or a run that forgot the flag would part the groups. */
-static dr_status recall_grouping(list_reader *r, const char *config, dr_error *err) {
+static dr_status recall_grouping(list_reader *r, dr_error *err) {
     dr_split_job *job = r->job;
-    DR_TRY(dr_text_load(config, &r->text, err));
-    dr_lines lines = {.rest = (char *)dr_buf_text(&r->text)};
-    for (const char *line; !job->options.group_by && (line = dr_lines_next(&lines));) {
-        if (!dr_starts_with(line, GROUPED_BY)) continue;
-        const char *rule = line + strlen(GROUPED_BY);
-        job->options.group_by = dr_arena_printf(&job->run.plan.arena, "%.*s", (int)strlen(rule) - 1, rule);
-    }
+    dr_path path = dr_path_join(job->folder, GROUP_BY_NAME);
+    if (job->options.group_by || !dr_is_file(path.text)) return DR_OK;
+    DR_TRY(dr_text_load(path.text, &r->text, err));
+    const char *rule = dr_buf_text(&r->text);
+    job->options.group_by = dr_arena_printf(&job->run.plan.arena, "%.*s", (int)strcspn(rule, "\r\n"), rule);
     return dr_arena_status(&job->run.plan.arena, err);
 }
 
 static dr_status read_lists(list_reader *r, dr_error *err) {
     dr_split_job *job = r->job;
     dr_plan *plan = &job->run.plan;
-    dr_path config = dr_path_join(job->folder, DR_SPLIT_CONFIG);
     size_t found = 0;
-    r->has_config = dr_is_file(config.text);
+    r->has_config = dr_is_file(dr_path_join(job->folder, DR_SPLIT_CONFIG).text);
     DR_TRY(check_folder(r, &plan->arena, err));
-    if (r->has_config) DR_TRY(recall_grouping(r, config.text, err));
+    DR_TRY(recall_grouping(r, err));
     DR_TRY(gather_ids(r, err));
     for (uint32_t split = 0; split < job->options.split_count; split++) DR_TRY(read_list(r, split, err));
     for (size_t i = 0; i < job->pool->frame_count; i++) {
@@ -195,9 +194,8 @@ static dr_status write_config(dr_split_job *job, dr_buf *out, dr_error *err) {
     const dr_dataset_plan *dataset = job->pool->dataset;
     dr_value *top;
     DR_TRY(dr_config_merge(job->config, &job->run.plan.arena, &top, err));
-    dr_buf_puts(out, "# Made by `detrec split`, which leaves it alone from now on.\n");
-    if (job->options.group_by) dr_buf_printf(out, GROUPED_BY "%s'\n", job->options.group_by);
-    dr_buf_printf(out, "version: %d\noutput: out\n", DR_CONFIG_VERSION);
+    dr_buf_printf(out, "# Made by `detrec split`, which leaves it alone from now on.\nversion: %d\noutput: out\n",
+                  DR_CONFIG_VERSION);
     write_members(top, "", out);
     dr_buf_puts(out, "datasets:\n  ");
     dr_yaml_write_text(dataset->settings->name, out);
@@ -234,6 +232,11 @@ static dr_status write_all(dr_split_job *job, dr_buf *text, dr_error *err) {
     dr_path config = dr_path_join(job->folder, DR_SPLIT_CONFIG);
     DR_TRY(dr_folder_make(job->folder, err));
     DR_TRY(dr_is_file(config.text) ? check_config(job, config.text, text, err) : write_config(job, text, err));
+    if (job->options.group_by) {
+        dr_buf_clear(text);
+        dr_buf_printf(text, "%s\n", job->options.group_by);
+        DR_TRY(dr_file_save(dr_path_join(job->folder, GROUP_BY_NAME).text, text, err));
+    }
     for (size_t split = 0; split < job->options.split_count; split++) {
         dr_buf_clear(text);
         for (size_t i = 0; i < job->pool->frame_count; i++)

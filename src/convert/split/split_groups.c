@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 
 #include "base/disjoint_sets.h"
-#include "base/utf8.h"
 #include "image/perceptual_hash.h"
 
 /* Joins a frame to the first that had this key. */
@@ -50,10 +49,7 @@ static dr_status join_by_pattern(const dr_split_job *job, dr_names *keys, dr_err
     const char *text = job->options.group_by;
     regex_t pattern;
     char cause[200];
-    dr_path printable; /* It goes into a comment of the config. */
-    dr_printable(text, printable.text, sizeof printable.text);
-    if (!dr_streq(text, printable.text))
-        return dr_fail(err, DR_ERR_ARGUMENT, "split: the pattern has a control character, or is too long");
+    if (strpbrk(text, "\r\n")) return dr_fail(err, DR_ERR_ARGUMENT, "split: a pattern has no line breaks");
     if (strstr(text, "\\d")) return dr_fail(err, DR_ERR_ARGUMENT, "split: a POSIX pattern has no \\d; write [0-9]");
     int failure = regcomp(&pattern, text, REG_EXTENDED);
     if (failure) {
