@@ -8,7 +8,7 @@ import detrec
 
 def test_a_dataset_is_split_exported_updated_and_reported_on(tmp_path):
     source = make_kitti(tmp_path / "set", [[("Car", 1, 2, 30, 20)]] * 10)
-    with pytest.warns(UserWarning, match="does not match 9 frames"):
+    with pytest.warns(UserWarning, match="does not match 9 of the frames"):
         sizes = detrec.split(
             source, tmp_path / "split", fractions={"train": 0.7, "val": 0.3}, stratify=True, group_by="9"
         )
