@@ -113,6 +113,8 @@ def test_a_pattern_keeps_its_groups_together_also_later(tmp_path):
     assert "does not match 1 of the frames, such as loose" in split(source, out)["warnings"][0]
     assert len({(name.split("_")[0], own) for name, own in lists(out).items()}) == 21
     assert "were placed before" in split(source, out, "--group-by", "[a-z]+")["warnings"][0]
+    write(out / "group_by", "")
+    assert split(source, out, "--ignore-duplicates")["groups"] == 81
 
 
 def test_drives_stay_together(tmp_path):
@@ -162,7 +164,8 @@ def test_a_configs_settings_carry_over_and_its_other_splits_stay_out(tmp_path):
         (["--group-by", "f("], 2, "is no regular expression"),
         (["--group-by", r"f\d"], 2, "write [0-9]"),
         (["--group-by", "f"], 1, "would be empty: the 10 frames make 1 groups"),
-        (["--group-by", "f\n"], 2, "has no line breaks"),
+        (["--group-by", "f\n"], 2, "is one line"),
+        (["--group-by", ""], 2, "not empty"),
         (["--shards", 2], 2, "have no shards"),
         (["--header", "yes"], 2, "no options for a table's form"),
     ],

@@ -1,5 +1,5 @@
-/* Reads and writes the lists, and writes the config that builds from them. No frame changes its list, and each appears
- * whole, so a run that is killed leaves what the next can go on from. */
+/* Reads and writes the lists, and writes the config that builds from them. No frame changes its list, and each list
+ * appears whole, so a run that is killed leaves what the next can go on from. */
 #include "convert/split/split.h"
 
 #include "base/utf8.h"
@@ -109,7 +109,8 @@ static dr_status recall_grouping(list_reader *r, dr_error *err) {
     if (job->options.group_by || !dr_is_file(path.text)) return DR_OK;
     DR_TRY(dr_text_load(path.text, &r->text, err));
     const char *rule = dr_buf_text(&r->text);
-    job->options.group_by = dr_arena_printf(&job->run.plan.arena, "%.*s", (int)strcspn(rule, "\r\n"), rule);
+    int length = (int)strcspn(rule, "\r\n");
+    if (length) job->options.group_by = dr_arena_printf(&job->run.plan.arena, "%.*s", length, rule);
     return dr_arena_status(&job->run.plan.arena, err);
 }
 

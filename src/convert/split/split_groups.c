@@ -49,7 +49,8 @@ static dr_status join_by_pattern(const dr_split_job *job, dr_names *keys, dr_err
     const char *text = job->options.group_by;
     regex_t pattern;
     char cause[200];
-    if (strpbrk(text, "\r\n")) return dr_fail(err, DR_ERR_ARGUMENT, "split: a pattern has no line breaks");
+    if (!text[0] || strpbrk(text, "\r\n"))
+        return dr_fail(err, DR_ERR_ARGUMENT, "split: a pattern is one line, and not empty");
     if (strstr(text, "\\d")) return dr_fail(err, DR_ERR_ARGUMENT, "split: a POSIX pattern has no \\d; write [0-9]");
     int failure = regcomp(&pattern, text, REG_EXTENDED);
     if (failure) {
