@@ -8,6 +8,7 @@
 #include "convert/open.h"
 #include "convert/split/placement.h"
 #include "source/split_words.h"
+#include "table/layout.h"
 #include "table/split.h"
 
 size_t dr_split_that_means(const dr_split_job *job, const char *meaning) {
@@ -236,10 +237,11 @@ dr_status dr_split(const char *path, const char *folder, const dr_split_options 
     if (report) *report = NULL;
     DR_TRY(dr_split_options_take(&job.options, options, err));
     if (!is_dataset(path, &job.options)) return dr_table_split(path, folder, options, style, report, err);
-    const dr_table_format *form = job.options.format;
     if (job.options.shards > 1)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a dataset, whose lists have no shards", path);
-    if (form && (form->encoding || form->first_line || form->separator || form->header || form->no_quotes))
+    dr_table_format form;
+    DR_TRY(dr_table_format_copy(&form, job.options.format, err));
+    if (form.encoding || form.first_line || form.separator || form.header || form.no_quotes)
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a dataset, which takes no options for a table's form", path);
     dr_status st = split_dataset(&job, path, style, &text, err);
     if (st == DR_OK && report) st = dr_buf_take_text(&text, report, err);
