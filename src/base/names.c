@@ -64,6 +64,17 @@ dr_status dr_names_add_bytes(dr_names *names, dr_bytes name, size_t value_size, 
     return add(names, BYTE_STRINGS, name, value_size, number, err);
 }
 
+dr_status dr_names_keep_first(dr_names *names, dr_bytes name, const void *value, size_t value_size, void **stored,
+                              dr_error *err) {
+    size_t known = names->list.count;
+    uint32_t number;
+    DR_TRY(dr_names_add_bytes(names, name, value_size, &number, err));
+    void *own = dr_name_value(names->list.items[number]);
+    if (number == known) memcpy(own, value, value_size);
+    if (stored) *stored = own;
+    return DR_OK;
+}
+
 bool dr_names_find(const dr_names *names, const char *name, uint32_t *number) {
     uint32_t slot = names->slot_count ? *slot_for(names, C_STRINGS, dr_bytes_of(name)) : 0;
     if (slot) *number = slot - 1;

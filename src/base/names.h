@@ -19,6 +19,9 @@ void dr_names_free(dr_names *names);
 /* The same for byte strings, which may hold NUL. One set holds either these or C strings. A new name gets `value_size`
  * zeroed bytes for the caller's use. They lie right behind it, which spares a lookup one cache miss. */
 dr_status dr_names_add_bytes(dr_names *names, dr_bytes name, size_t value_size, uint32_t *number, dr_error *err);
+/* The same, but a new name gets a copy of `value`. *stored, unless it is NULL, gets the value that the name now has. */
+dr_status dr_names_keep_first(dr_names *names, dr_bytes name, const void *value, size_t value_size, void **stored,
+                              dr_error *err);
 /* The name's number, or -1. */
 int64_t dr_names_find_bytes(const dr_names *names, dr_bytes name);
 /* Its value, or NULL if it is not there. */

@@ -217,14 +217,15 @@ static void release_pictures(dr_converter *c) {
     dr_decoder_release(&c->decoder);
 }
 
-static void note_repair(const dr_converter *c, const conversion *item, const char *reason, dr_converted *out) {
-    dr_counts_add(&out->counts, DR_FRAMES_REPAIRED, reason, 1);
+void dr_converted_note_repair(dr_converted *converted, const dr_source *source, const dr_source_frame *input,
+                              const char *reason, const char *detail) {
+    dr_counts_add(&converted->counts, DR_FRAMES_REPAIRED, reason, 1);
     dr_note note = {.what = "frame",
                     .action = "repaired",
                     .reason = reason,
-                    .frame = item->input->id,
-                    .where.file = image_name(item->input)};
-    dr_note_write(c->folder->dataset->source, &note, &out->notes);
+                    .frame = input->id,
+                    .where = {.file = image_name(input), .cause = detail}};
+    dr_note_write(source, &note, &converted->notes);
 }
 
 static dr_status account(const dr_converter *c, const conversion *item, const dr_fault *fault, dr_converted *out,
@@ -247,8 +248,8 @@ static dr_status account(const dr_converter *c, const conversion *item, const dr
         if (fault) note.where = *fault;
         dr_note_write(source, &note, &out->notes);
     } else {
-        if (item->repair) note_repair(c, item, item->repair, out);
-        if (item->header.orientation != 1) note_repair(c, item, "turned_upright", out);
+        if (item->repair) dr_converted_note_repair(out, source, input, item->repair, NULL);
+        if (item->header.orientation != 1) dr_converted_note_repair(out, source, input, "turned_upright", NULL);
     }
     dr_note_boxes(source, input, &c->frame, &out->notes);
     DR_TRY(dr_counts_status(&out->counts, err));

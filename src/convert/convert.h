@@ -60,4 +60,7 @@ dr_converter *dr_converters_make(const dr_plan *plan, const dr_folder_plan *fold
                                  dr_pixel_shelf *shelf);
 void dr_converters_free(dr_converter *converters, size_t count);
 void dr_converter_free(dr_converter *converter);
+/* Counts and notes a change to the frame as a whole. `detail` may be NULL. */
+void dr_converted_note_repair(dr_converted *converted, const dr_source *source, const dr_source_frame *input,
+                              const char *reason, const char *detail);
 void dr_converted_free(dr_converted *converted);

@@ -88,5 +88,12 @@ static inline void dr_box_set_pixels(dr_box *box, dr_area fractions, const size_
     box->right = fractions.right * (double)size[1];
 }
 
+/* The edges of a box that is in such fractions, in pixels. */
+static inline dr_area dr_box_pixel_edges(const dr_box *box, const size_t size[2]) {
+    dr_box pixels;
+    dr_box_set_pixels(&pixels, dr_box_edges(box), size);
+    return dr_box_edges(&pixels);
+}
+
 /* Cuts a box in pixels to `bounds`, noting `repair` unless the cut is too small to matter. False if nothing is left. */
 bool dr_box_clip(dr_box *box, dr_area bounds, dr_repair repair);

@@ -11,11 +11,10 @@
 
 typedef struct {
     const dr_frame_plan *plan;
-    double *first_pieces; /* NULL without tiles. */
-    bool wants_classes;
+    double *first_pieces;   /* NULL without tiles. */
     dr_names classes;       /* Each with a class_use. */
     DR_LIST(uint32_t) held; /* The classes of each frame in turn. */
-    size_t *held_ends;
+    size_t *held_ends;      /* NULL without `balance`. */
 } census;
 
 typedef struct {
@@ -54,7 +53,7 @@ static dr_status note_frame(void *context, size_t index, const dr_stored_frame *
         DR_TRY(count_windows(c, frame, &windows, err));
         c->first_pieces[index + 1] = c->first_pieces[index] + (double)windows;
     }
-    return c->wants_classes ? note_classes(c, index, frame, err) : DR_OK;
+    return c->held_ends ? note_classes(c, index, frame, err) : DR_OK;
 }
 
 /* ---- Rates */
@@ -67,7 +66,7 @@ static size_t first_piece_of(const dr_sampling *sampling, size_t record) {
 static void set_repeat_factors(const census *c, double threshold, const dr_sampling *sampling, double *rates) {
     for (size_t record = 0, i = 0; record < sampling->record_count; record++) {
         double factor = 1;
-        for (; c->wants_classes && i < c->held_ends[record]; i++) {
+        for (; c->held_ends && i < c->held_ends[record]; i++) {
             const class_use *use = dr_name_value(c->classes.list.items[c->held.items[i]]);
             factor = fmax(factor, sqrt(threshold * (double)sampling->record_count / (double)use->frames));
         }
@@ -133,17 +132,15 @@ static dr_status take_census(dr_frame_plan *plan, const dr_frameset *set, size_t
     dr_keys keys = {.map = plan->settings, .err = err};
     dr_key_real(&keys, "balance", 0, 1, &threshold);
     DR_TRY(dr_as_bad_argument(keys.status, err));
-    c->wants_classes = threshold > 0;
     if (tiling->size[0]) c->first_pieces = dr_arena_alloc(&plan->arena, count + 1, sizeof *c->first_pieces);
-    if (c->wants_classes) c->held_ends = calloc(count + 1, sizeof *c->held_ends);
-    if (plan->arena.failed || (c->wants_classes && !c->held_ends)) return dr_fail_nomem(err);
-    if (c->first_pieces || c->wants_classes) DR_TRY(dr_label_scan(set, threads, note_frame, c, err));
+    if (threshold > 0) c->held_ends = calloc(count + 1, sizeof *c->held_ends);
+    if (plan->arena.failed || (threshold > 0 && !c->held_ends)) return dr_fail_nomem(err);
+    if (c->first_pieces || c->held_ends) DR_TRY(dr_label_scan(set, threads, note_frame, c, err));
     if (count == 0) return DR_OK;
     *out = (dr_sampling){
         .first_pieces = c->first_pieces, .record_count = count, .fingerprint = XXH3_64bits(tiling, sizeof *tiling)};
     out->length = out->piece_count = first_piece_of(out, count);
-    return c->wants_classes || dr_frame_plan_has(plan, "weights") ? find_rates(plan, set, c, threshold, out, err)
-                                                                  : DR_OK;
+    return c->held_ends || dr_frame_plan_has(plan, "weights") ? find_rates(plan, set, c, threshold, out, err) : DR_OK;
 }
 
 dr_status dr_sampling_make(dr_frame_plan *plan, const dr_frameset *set, size_t threads, dr_sampling *out,

@@ -123,16 +123,15 @@ static void write_rotated_box(const dr_field_arrays *arrays, const dr_frame_row 
     const dr_vertex *corners = dr_shape_items(shape);
     dr_ring_point points[DR_MOST_CUT_CORNERS];
     bool has_place = true;
-    dr_box pixels;
-    dr_box_set_pixels(&pixels, dr_box_edges(box), row->size);
+    dr_area edges = dr_box_pixel_edges(box, row->size);
     for (size_t i = 0; i < DR_CORNER_COUNT; i++) has_place &= isfinite(corners[i].x + corners[i].y);
     for (size_t i = 0; i < DR_CORNER_COUNT; i++)
-        points[i] = (dr_ring_point){.at = has_place ? (dr_point){corners[i].x, corners[i].y}
-                                                    : dr_area_corner(dr_box_edges(&pixels), i)};
+        points[i] =
+            (dr_ring_point){.at = has_place ? (dr_point){corners[i].x, corners[i].y} : dr_area_corner(edges, i)};
     dr_rotated_box rotated = dr_rotated_box_around(points);
     if (dr_box_was_cropped(box) || row->is_composed || row->has_to_source) {
         /* The box is the bounds of what shows, so it cuts off all the rest. */
-        size_t count = dr_corners_cut_to(points, dr_box_edges(&pixels));
+        size_t count = dr_corners_cut_to(points, edges);
         if (count) rotated = dr_rotated_box_at(points, count, rotated.angle);
     }
     double angle = rotated.angle + (rotated.width < rotated.height ? M_PI / 2 : 0);

@@ -85,12 +85,6 @@ extern const dr_format_writer dr_coco_writer, dr_yolo_writer, dr_voc_writer, dr_
 /* A float32 fraction is good to about this many decimals of a pixel. */
 enum { DR_PIXEL_DECIMALS = 3 };
 
-static inline dr_area dr_written_pixels(const dr_written_frame *written, const dr_box *box) {
-    dr_box pixels;
-    dr_box_set_pixels(&pixels, dr_box_edges(box), written->frame->size);
-    return dr_box_edges(&pixels);
-}
-
 /* An object's values of an attribute that has that many, or NULL. */
 static inline const double *dr_written_attribute(const dr_written_frame *written, const dr_box *box, const char *name,
                                                  size_t width) {

@@ -261,10 +261,8 @@ static dr_status read_corners(const record_shapes *r, size_t box, const dr_box *
     const float *stated = corners->count ? (const float *)corners->values + box * COUNT : NULL;
     if (stated && !isnan(stated[0])) return add_points(r->reader, DR_SHAPE_CORNERS, stated, COUNT, err);
     if (!r->reader->fills_corners || !r->reader->wanted->has[DR_ORIENTED]) return DR_OK;
-    dr_box pixels;
     double numbers[COUNT];
-    dr_box_set_pixels(&pixels, dr_box_edges(fractions), r->size);
-    dr_corners_of(dr_box_edges(&pixels), 0, numbers);
+    dr_corners_of(dr_box_pixel_edges(fractions, r->size), 0, numbers);
     return as_status(dr_shape_add_points(&r->reader->bytes, DR_SHAPE_CORNERS, numbers, COUNT), err);
 }
 

@@ -281,16 +281,16 @@ static dr_status number_frames(dr_export_job *job, const dr_export_split *split,
 
 static dr_status name_all(dr_export_job *job, dr_names *taken, dr_error *err) {
     dr_plan *plan = &job->run.plan;
-    dr_status (*const of_the_set[])(dr_export_job *, dr_names *, dr_error *) = {name_classes, number_classes,
-                                                                                name_splits};
     job->names = dr_arena_alloc(&plan->arena, plan->folders.count, sizeof(dr_export_name *));
     for (size_t i = 0; job->names && i < plan->folders.count; i++)
         job->names[i] = dr_arena_alloc(&plan->arena, plan->folders.items[i].frame_count, sizeof(dr_export_name));
     DR_TRY(dr_arena_status(&plan->arena, err));
-    for (size_t i = 0; i < DR_COUNT(of_the_set); i++) {
-        DR_TRY(of_the_set[i](job, taken, err));
-        dr_names_free(taken);
-    }
+    DR_TRY(name_classes(job, taken, err));
+    dr_names_free(taken);
+    DR_TRY(number_classes(job, taken, err));
+    dr_names_free(taken);
+    DR_TRY(name_splits(job, taken, err));
+    dr_names_free(taken);
     if (job->writer->shares_folders) DR_TRY(name_files(job, NULL, taken, err));
     DR_EACH_OF(split, job->splits, job->set.split_count) {
         dr_names_free(taken);

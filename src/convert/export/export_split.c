@@ -6,7 +6,6 @@
 
 #include "base/words.h"
 #include "convert/convert.h"
-#include "convert/notes.h"
 #include "convert/sidecars.h"
 #include "source/format.h"
 
@@ -97,18 +96,6 @@ static dr_status make_frame(void *context, size_t position, size_t worker, size_
     return dr_convert(&w->converters[worker], position, &slot->converted, err);
 }
 
-/* `detail` may be NULL. */
-static void note_repair(const split_writer *w, const dr_source_frame *input, const char *reason, const char *detail,
-                        dr_converted *out) {
-    dr_note note = {.what = "frame",
-                    .action = "repaired",
-                    .reason = reason,
-                    .frame = input->id,
-                    .where = {.file = input->embedded ? input->labels : input->image, .cause = detail}};
-    dr_counts_add(&out->counts, DR_FRAMES_REPAIRED, reason, 1);
-    dr_note_write(w->folder->dataset->source, &note, &out->notes);
-}
-
 static dr_status write_text(dr_output *output, const dr_buf *text, dr_error *err) {
     DR_TRY(dr_buf_status(text, err));
     return text->size ? dr_output_write(output, text->data, text->size, err) : DR_OK;
@@ -127,10 +114,11 @@ static dr_status take_frame(void *context, size_t position, size_t number, dr_er
     split_writer *w = context;
     frame_slot *slot = &w->slots[number];
     const dr_source_frame *input = dr_planned_frame(w->folder, position);
+    const dr_source *source = w->folder->dataset->source;
     const char *stem = w->names[position].stem;
     if (slot->converted.counts.totals[DR_FRAMES_WRITTEN]) {
-        if (!dr_streq(stem, input->id)) note_repair(w, input, "renamed", stem, &slot->converted);
-        if (slot->is_recoded) note_repair(w, input, "made_jpeg", NULL, &slot->converted);
+        if (!dr_streq(stem, input->id)) dr_converted_note_repair(&slot->converted, source, input, "renamed", stem);
+        if (slot->is_recoded) dr_converted_note_repair(&slot->converted, source, input, "made_jpeg", NULL);
         for (size_t i = 0; i < DR_CHANGE_COUNT; i++) w->split->changes[i] += slot->texts.changes[i];
         DR_TRY(add_parts(w, slot->texts.parts, err));
     }

@@ -14,11 +14,7 @@ static dr_status add_unmatched(dr_folder_plan *folder, dr_unmatched unmatched, d
 }
 
 static dr_status add_frame_name(dr_names *names, const char *name, uint32_t index, dr_error *err) {
-    size_t known = names->list.count;
-    uint32_t number;
-    DR_TRY(dr_names_add_bytes(names, dr_bytes_of(name), sizeof index, &number, err));
-    if (number == known) *(uint32_t *)dr_name_value(names->list.items[number]) = index;
-    return DR_OK;
+    return dr_names_keep_first(names, dr_bytes_of(name), &index, sizeof index, NULL, err);
 }
 
 dr_status dr_gather_frame_names(const dr_folder_plan *folder, dr_names *names, dr_error *err) {

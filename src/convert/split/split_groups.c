@@ -9,12 +9,9 @@
 
 /* Joins a frame to the first that had this key. */
 static dr_status join_by_key(const dr_split_job *job, dr_names *keys, dr_bytes key, uint32_t frame, dr_error *err) {
-    size_t known = keys->list.count;
-    uint32_t number;
-    DR_TRY(dr_names_add_bytes(keys, key, sizeof frame, &number, err));
-    uint32_t *first = dr_name_value(keys->list.items[number]);
-    if (number == known) *first = frame;
-    dr_sets_join(job->parents, *first, frame);
+    void *first;
+    DR_TRY(dr_names_keep_first(keys, key, &frame, sizeof frame, &first, err));
+    dr_sets_join(job->parents, *(const uint32_t *)first, frame);
     return DR_OK;
 }
 

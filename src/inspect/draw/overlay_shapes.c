@@ -17,13 +17,12 @@ static dr_point scaled(dr_vertex vertex, dr_point scale) { return (dr_point){ver
 
 static void paint_corners(dr_image picture, const dr_vertex *corners, dr_point scale, uint32_t colour) {
     dr_ring_point points[DR_MOST_CUT_CORNERS];
-    dr_half_plane edges[4];
     for (size_t i = 0; i < DR_CORNER_COUNT; i++) {
         points[i] = (dr_ring_point){.at = scaled(corners[i], scale)};
         if (!isfinite(points[i].at.x + points[i].at.y)) return;
     }
-    dr_half_planes_of((dr_area){.bottom = (double)picture.height, .right = (double)picture.width}, edges);
-    size_t count = dr_corners_cut(points, edges);
+    size_t count =
+        dr_corners_cut_to(points, (dr_area){.bottom = (double)picture.height, .right = (double)picture.width});
     for (size_t i = 0; i < count; i++) {
         dr_point from = points[i].at, to = points[(i + 1) % count].at;
         size_t steps = (size_t)fmin(hypot(to.x - from.x, to.y - from.y), (double)(picture.height + picture.width));

@@ -105,7 +105,7 @@ static dr_status find_area(const dr_written_frame *written, const dr_box *box, d
 static dr_status write_annotation(const dr_written_frame *written, const dr_box *box, uint64_t id, dr_frame_texts *out,
                                   dr_error *err) {
     const dr_shape *shapes = dr_frame_shapes_of(written->frame, box);
-    dr_area edges = dr_written_pixels(written, box);
+    dr_area edges = dr_box_pixel_edges(box, written->frame->size);
     const double bbox[] = {edges.left, edges.top, edges.right - edges.left, edges.bottom - edges.top};
     double area;
     dr_json json = {.out = &out->parts[ANNOTATIONS]};

@@ -33,7 +33,7 @@ static dr_status write_frame(const dr_written_frame *written, dr_frame_texts *ou
     (void)err;
     dr_buf *text = &out->labels;
     DR_EACH_KEPT(box, written->frame) {
-        dr_area edges = dr_written_pixels(written, box);
+        dr_area edges = dr_box_pixel_edges(box, written->frame->size);
         const double numbers[] = {edges.left, edges.top, edges.right, edges.bottom};
         const double *occluded = dr_written_attribute(written, box, "occluded", 1);
         dr_buf_puts(text, written->set->classes[box->class_id]);

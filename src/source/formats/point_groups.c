@@ -16,13 +16,10 @@ static dr_bytes key_of(dr_point_groups *groups, const char *group, const char *l
 
 /* *out is NULL if the key is new. */
 static dr_status enter(dr_point_groups *groups, dr_bytes key, size_t box, group_entry **out, dr_error *err) {
-    uint32_t number;
     DR_TRY(dr_buf_status(&groups->key, err));
     *out = dr_names_value_of(&groups->objects, key);
     if (*out) return DR_OK;
-    DR_TRY(dr_names_add_bytes(&groups->objects, key, sizeof(group_entry), &number, err));
-    *(group_entry *)dr_name_value(groups->objects.list.items[number]) = (group_entry){.first_box = box};
-    return DR_OK;
+    return dr_names_keep_first(&groups->objects, key, &(group_entry){.first_box = box}, sizeof(group_entry), NULL, err);
 }
 
 dr_status dr_point_groups_add_object(dr_point_groups *groups, const dr_label_sheet *sheet, const char *group,

@@ -29,7 +29,7 @@ static void put_element(dr_buf *out, const char *indent, const char *tag, const 
 
 /* VOC's tools read whole pixels, from 1, with both ends included. */
 static void put_box(const dr_written_frame *written, const dr_box *box, dr_frame_texts *out) {
-    dr_area edges = dr_written_pixels(written, box);
+    dr_area edges = dr_box_pixel_edges(box, written->frame->size);
     const double low[] = {edges.left, edges.top}, high[] = {edges.right, edges.bottom};
     long first[2], last[2];
     bool is_rounded = false;

@@ -74,7 +74,7 @@ static size_t put_rings(row *r, const dr_shape *first, dr_buf *entries) {
 
 /* In one ring, parts that overlap would cancel out. And to pull a far vertex into the picture would turn its edges. */
 static bool needs_tracing(const dr_shape *first, const size_t size[2]) {
-    dr_area all = {.top = INFINITY, .left = INFINITY, .bottom = -INFINITY, .right = -INFINITY};
+    dr_area all = DR_NOWHERE;
     DR_EACH_SHAPE(shape, first) {
         if (shape->kind == DR_SHAPE_RUNS) return true;
         if (shape->kind != DR_SHAPE_RING) continue;
