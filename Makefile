@@ -10,6 +10,8 @@ compile = cmake -S . -B build/$(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF
 check = (cd build/$(1) && ctest --output-on-failure -j $(JOBS)) \
 	&& DETREC_BUILD=build/$(1) .venv/test/bin/pytest tests/cli $(IGNORE_$(1)) \
 	&& DETREC_BUILD=build/$(1) $(PRELOAD_$(1)) .venv/test/bin/python -m pytest --capture=sys tests/python $(IGNORE_$(1))
+check_remote = DETREC_BUILD=build/$(1) scripts/loopback-only.sh env $(PRELOAD_$(1)) \
+	.venv/remote/bin/python -m pytest --capture=sys tests/remote --ignore tests/remote/test_seaweedfs.py
 # TSan is slow, so it goes without the real data and these tests of parsers. ASan has both.
 IGNORE_tsan = $(patsubst %,--ignore-glob='*/test_%.py',layouts shapes keep bad_shapes box_csv cvat limits csv_tables csv_strict readings)
 # Python itself is not built with a sanitizer, so it is given the runtime. It keeps memory at exit on purpose.
@@ -19,7 +21,7 @@ PRELOAD_tsan = LD_PRELOAD=$$($(CC) -print-file-name=libtsan.so) OPENBLAS_NUM_THR
 WITH_PYTHON = -DDETREC_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/test/bin/python
 WITH_TESTS = -DDETREC_TESTS=ON $(WITH_PYTHON)
 
-.PHONY: all python wheel demo test test-tools interface sanitize fuzz interop ray browser lint format bench install clean
+.PHONY: all python wheel demo test test-tools interface sanitize fuzz interop ray remote-tools remote browser lint format bench install clean
 
 all:
 	@scripts/deps.sh build
@@ -53,11 +55,13 @@ test: test-tools
 interface: python
 	.venv/test/bin/python tests/interface.py
 
-sanitize: test-tools
+sanitize: test-tools remote-tools
 	@$(call compile,asan,$(WITH_TESTS) -DCMAKE_BUILD_TYPE=RelWithDebInfo '-DDETREC_SANITIZE=address;undefined;float-cast-overflow')
 	$(call check,asan)
+	$(call check_remote,asan)
 	@$(call compile,tsan,$(WITH_TESTS) -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDETREC_SANITIZE=thread)
 	unset DETREC_TEST_DATA && $(call check,tsan)
+	$(call check_remote,tsan)
 
 fuzz: test-tools
 	@scripts/deps.sh fuzz
@@ -70,11 +74,18 @@ interop: python
 	@scripts/venv.sh training
 	.venv/training/bin/pytest tests/training
 
-# In a network namespace with nothing but loopback, so that the cluster can reach no other address.
 ray: python
-	@scripts/deps.sh ray
+	@scripts/deps.sh namespace
 	@scripts/venv.sh ray
-	unshare --net --map-root-user sh -c 'ip link set lo up && .venv/ray/bin/pytest tests/cluster'
+	scripts/loopback-only.sh .venv/ray/bin/pytest tests/cluster
+
+remote-tools:
+	@scripts/deps.sh namespace
+	@scripts/venv.sh remote
+
+remote: python remote-tools
+	@scripts/seaweedfs.sh
+	scripts/loopback-only.sh .venv/remote/bin/pytest tests/remote
 
 browser: all test-tools
 	@scripts/deps.sh browser

@@ -59,7 +59,11 @@ static void expect(bool holds, const char *what) {
 }
 
 static void open_file(input *file, const char *path) {
-    expect(dr_file_open(path, &file->fd, &file->size, NULL) == DR_OK, "open a file");
+    dr_file *opened;
+    expect(dr_file_open(path, &opened, NULL) == DR_OK, "open a file");
+    file->fd = dup(dr_file_descriptor(opened));
+    file->size = dr_file_length(opened);
+    dr_file_close(opened);
 }
 
 static void read_file(worker *self, const input *file, size_t index) {

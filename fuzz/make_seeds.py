@@ -6,6 +6,7 @@ import json
 import shutil
 import struct
 import sys
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -207,6 +208,19 @@ def encoder_seeds():
         {"kind": "Columns", "label": "i", "columns": {"f": numbers, "s": words, "i": {}}},
     ):
         yield json.dumps({"format": "detrec.encoder", "version": 1, "encoder": encoder}).encode()
+
+
+def zip_seeds():
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        for is_wide in (False, True):
+            out = io.BytesIO()
+            with zipfile.ZipFile(out, "w") as archive:
+                for name, text in [("a/", ""), ("a/b.txt", "0 0.5 0.5 0.2 0.2\n" * 9), ("c\\é", "x"), ("./d", "")]:
+                    entry = zipfile.ZipInfo(name)
+                    entry.compress_type = method
+                    with archive.open(entry, "w", force_zip64=is_wide) as member:
+                        member.write(text.encode())
+            yield out.getvalue()
 
 
 def task_seeds():

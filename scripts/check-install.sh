@@ -22,6 +22,7 @@ assert shapes == [(4, 256, 832, 3)] * 3, shapes'
 done
 # The wheel came last. It must not lean on the libraries that happen to be installed here.
 ldd venv/lib/*/site-packages/detrec/_native.abi3.so | grep 'libisal.* => .*detrec\.libs'
+if ls venv/lib/*/site-packages/detrec.libs | grep -E 'libcrypto|libssl|libcurl|libgnutls'; then exit 1; fi
 
 # Python 3.12's headers let code leave out the references to None that 3.11 counts.
 if ! command -v micromamba >/dev/null 2>&1; then

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Checks for the system packages that a job needs: `deps.sh build`, `test`, `fuzz`, `interop`, `browser` or `bench`.
+# Checks for the system packages that a job needs: `deps.sh build`, `test`, `fuzz`, `interop`, `namespace`,
+# `browser` or `bench`.
 # Debian and Ubuntu get the missing ones installed; other systems get their names.
 set -eu
 missing=""
@@ -21,12 +22,15 @@ check() {
     library libwebp libwebp-dev
     library 'libtiff-4 >= 4.5' libtiff-dev
     library expat libexpat1-dev
+    library libzip libzip-dev
+    library libcurl libcurl4-openssl-dev
     [ "$1" != bench ] || [ -x /usr/bin/time ] || want time
     if [ "$1" = interop ] || [ "$1" = bench ]; then # Ultralytics' OpenCV links these.
         /sbin/ldconfig -p | grep -q 'libGL\.so\.1' || want libgl1
         /sbin/ldconfig -p | grep -q 'libglib-2\.0\.so' || want libglib2.0-0
     fi
-    [ "$1" != ray ] || { program ip iproute2; program unshare util-linux; }
+    case $1 in namespace | bench) program ip iproute2; program unshare util-linux ;; esac
+    [ "$1" != namespace ] || program openssl openssl
     [ "$1" != browser ] || program chromium chromium
     if [ "$1" = fuzz ]; then
         program "${CLANG:-clang}" clang

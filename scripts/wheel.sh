@@ -5,4 +5,5 @@ cd "$(dirname "$0")/.."
 PATH=$PWD/.venv/wheel/bin:$PATH
 rm -rf build/wheel dist
 pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build/wheel .
-auditwheel repair --wheel-dir dist build/wheel/*.whl
+# libzip links OpenSSL's libcrypto, which is better left to the system and its updates.
+auditwheel repair --exclude 'libcrypto.so*' --wheel-dir dist build/wheel/*.whl

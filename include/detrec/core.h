@@ -25,6 +25,10 @@ typedef enum dr_status {
     DR_ERR_CONFLICT = 9,  /* The output exists and is stale, foreign or in use. */
     DR_ERR_CALLBACK = 10, /* One of the caller's own functions failed. */
     DR_ERR_CHANGED = 11,  /* A file is no longer the one that was opened or planned with. Nothing skips this. */
+    /* Of URLs. Nothing skips these either. */
+    DR_ERR_MISSING_OBJECT = 12,
+    DR_ERR_REFUSED = 13, /* The server denies access, or the credentials cannot be had. */
+    DR_ERR_SERVER = 14,  /* It cannot be reached or trusted, keeps failing, or breaks the protocol. */
 } dr_status;
 
 /* A failing call fills this in; every `dr_error *` parameter may be NULL. The message names the file, the place and
@@ -79,7 +83,8 @@ DR_API void dr_set_image_memory(uint64_t bytes);
 DR_API uint64_t dr_memory_share(void);
 
 /* Lets the calls of this thread be cancelled where they have no `should_cancel` of their own to ask: while they read a
- * file from start to end, make an element, or wait for a pipe or for memory. It is asked often. NULL ends that. */
+ * file from start to end, make an element, or wait for a pipe, a server or memory. It is asked often. NULL ends that.
+ */
 DR_API void dr_set_thread_cancel(bool (*should_cancel)(void *data), void *data);
 
 /* Releases memory that a detrec call handed to the caller. Accepts NULL. */

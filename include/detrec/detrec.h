@@ -16,6 +16,7 @@
 #include <detrec/load.h>
 #include <detrec/parse.h>
 #include <detrec/record.h>
+#include <detrec/remote.h>
 #include <detrec/store.h>
 #include <detrec/store_writer.h>
 #include <detrec/table.h>

@@ -4,8 +4,10 @@ from detrec import _native, encode
 from detrec._batch import Batch
 from detrec._build import build, export
 from detrec._checks import index, info, repair, verify
+from detrec._credentials import set_credentials
 from detrec._dataset import AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY, Dataset
 from detrec._errors import (
+    AccessDeniedError,
     CancelledError,
     ConflictError,
     DataError,
@@ -14,9 +16,11 @@ from detrec._errors import (
     FileChangedError,
     FileError,
     InvalidArgumentError,
+    MissingObjectError,
     NotFoundError,
     OutOfMemoryError,
     OutOfRangeError,
+    ServerError,
     UnknownLengthError,
 )
 from detrec._explore import anchors, report, show
@@ -37,6 +41,7 @@ __all__ = [
     "AUTOTUNE",
     "INFINITE_CARDINALITY",
     "UNKNOWN_CARDINALITY",
+    "AccessDeniedError",
     "Batch",
     "Batches",
     "CancelledError",
@@ -52,12 +57,14 @@ __all__ = [
     "FixedLenSequenceFeature",
     "InvalidArgumentError",
     "Iterator",
+    "MissingObjectError",
     "NotFoundError",
     "OutOfMemoryError",
     "OutOfRangeError",
     "Ragged",
     "RawFeature",
     "Records",
+    "ServerError",
     "TFRecordDataset",
     "TFRecordWriter",
     "Table",
@@ -78,6 +85,7 @@ __all__ = [
     "open",
     "repair",
     "report",
+    "set_credentials",
     "set_image_memory",
     "set_seed",
     "show",

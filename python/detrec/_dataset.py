@@ -15,7 +15,7 @@ from detrec._errors import InvalidArgumentError, UnknownLengthError, make_error
 from detrec._features import Feature, to_requests
 from detrec._generator import Passes, signature_from
 from detrec._iterator import Iterator
-from detrec._paths import Paths, to_paths
+from detrec._paths import Paths, to_paths, without_secrets
 from detrec._recipe import Recipe, records_its_methods
 from detrec._seed import seeds_for
 from detrec._values import to_dtype
@@ -126,7 +126,8 @@ class Dataset:
         file_pattern: Paths, shuffle: bool | None = None, seed: int | None = None, name: str | None = None
     ) -> Dataset:
         """The paths that match, as bytes. They are shuffled unless `shuffle` is False."""
-        files = Dataset(_native.list_files(to_paths(file_pattern)), name or f"list_files({file_pattern!r:.200})")
+        described = name or f"list_files({without_secrets(file_pattern)!r:.200})"
+        files = Dataset(_native.list_files(to_paths(file_pattern)), described)
         return files.shuffle(len(files), seed) if shuffle or shuffle is None else files
 
     @staticmethod

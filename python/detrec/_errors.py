@@ -36,6 +36,18 @@ class FileChangedError(FileError, DataLossError):
     """A file is no longer the one that was opened or planned with. Nothing skips this."""
 
 
+class MissingObjectError(NotFoundError):
+    """There is nothing at that URL. Nothing skips this."""
+
+
+class AccessDeniedError(FileError, PermissionError):
+    """A server refuses access, or the credentials cannot be had. Nothing skips this."""
+
+
+class ServerError(FileError, ConnectionError):
+    """A server cannot be reached or trusted, keeps failing, or breaks the protocol. Nothing skips this."""
+
+
 class OutOfMemoryError(Error, MemoryError):
     """An allocation failed."""
 
@@ -52,7 +64,14 @@ class UnknownLengthError(Error, TypeError):
     """The dataset is endless, or only reading it would tell its length."""
 
 
-_CANCELLED, _CALLBACK, _CHANGED = 8, 10, 11
+_CANCELLED, _CALLBACK = 8, 10
+# These stay what they are when a function in the pipeline raises them.
+_NEVER_SKIPPED: dict[int, type[Error]] = {
+    11: FileChangedError,
+    12: MissingObjectError,
+    13: AccessDeniedError,
+    14: ServerError,
+}
 _BY_STATUS: dict[int, type[Error]] = {
     2: InvalidArgumentError,
     3: DataError,
@@ -62,7 +81,7 @@ _BY_STATUS: dict[int, type[Error]] = {
     7: OutOfMemoryError,
     _CANCELLED: CancelledError,
     9: ConflictError,
-    _CHANGED: FileChangedError,
+    **_NEVER_SKIPPED,
 }
 
 # The library carries a failure as a status and a message, so the message holds a number for the exception. Those read
@@ -81,8 +100,7 @@ def remember(exception: BaseException) -> tuple[int, bytes]:
     _under_way[number] = exception
     _under_way.pop(number - _MAX_UNDER_WAY, None)
     status = _CALLBACK if isinstance(exception, Exception) else _CANCELLED
-    if isinstance(exception, FileChangedError):
-        status = _CHANGED
+    status = next((kept for kept, kind in _NEVER_SKIPPED.items() if isinstance(exception, kind)), status)
     return status, f"{type(exception).__name__} in a function of the pipeline (#{number})".encode()
 
 
@@ -91,6 +109,6 @@ def forget_all() -> None:
 
 
 def make_error(status: int, message: bytes) -> BaseException:
-    numbered = re.search(rb"\(#(\d+)\)$", message) if status in (_CALLBACK, _CANCELLED, _CHANGED) else None
+    numbered = re.search(rb"\(#(\d+)\)$", message) if status in (_CALLBACK, _CANCELLED, *_NEVER_SKIPPED) else None
     original = _under_way.pop(int(numbered[1]), None) if numbered else None
     return _BY_STATUS.get(status, Error)(message.decode(errors="replace")) if original is None else original

@@ -18,7 +18,7 @@ from detrec._batch import Batch
 from detrec._dataset import AUTOTUNE, Dataset
 from detrec._errors import FileChangedError, OutOfRangeError
 from detrec._iterator import Iterator
-from detrec._paths import Path, Paths, to_path, to_paths
+from detrec._paths import Path, Paths, to_path, to_paths, without_secrets
 from detrec._recipe import recorded
 from detrec._values import TensorSpec, make_spec
 
@@ -167,7 +167,7 @@ def open(path: Path, *, check_crc: bool = True, max_record_bytes: int | None = N
     """
     limit = positive_or_default("max_record_bytes", max_record_bytes)
     catalog = _native.open_catalog(to_path(path), limit, check_crc)
-    return Records(catalog, _native.catalog_records(catalog), f"open({os.fsdecode(path)!r})")
+    return Records(catalog, _native.catalog_records(catalog), f"open({os.fsdecode(without_secrets(path))!r})")
 
 
 def _frame_settings(**settings: object) -> str:

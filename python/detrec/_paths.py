@@ -5,8 +5,11 @@ import contextvars
 import glob
 import os
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
+
+from detrec import _native
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Paths = Path | Iterable[Path]
@@ -37,6 +40,8 @@ def starting_in(folder: str | None) -> Iterator[None]:
 def to_path(path: Path) -> bytes:
     """The path or pattern of something to read."""
     name, folder = os.fsencode(path), os.fsencode(_start.get() or "")
+    if _native.is_url(name):
+        return _native.hide_secrets(name)
     is_pattern = glob.escape(name) != name and not os.path.lexists(os.path.join(folder, name))
     return os.path.join(glob.escape(folder) if is_pattern else folder, name)
 
@@ -45,3 +50,21 @@ def to_paths(paths: Paths) -> tuple[bytes, ...]:
     if isinstance(paths, np.ndarray):
         paths = paths.ravel().tolist()
     return tuple(map(to_path, [paths] if isinstance(paths, str | bytes | os.PathLike) else paths))
+
+
+def to_absolute(path: Path) -> bytes:
+    """A URL stays as it is."""
+    name = os.fsencode(path)
+    return _native.hide_secrets(name) if _native.is_url(name) else os.path.abspath(name)
+
+
+def without_secrets(value: Any) -> Any:
+    """An argument that holds paths, with the passwords and queries of its URLs hidden."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "OSU":
+        value = value.tolist()
+    if type(value) in (list, tuple, set, frozenset):
+        return type(value)(map(without_secrets, value))
+    if not isinstance(value, str | bytes) or not _native.is_url(os.fsencode(value)):
+        return value
+    name = _native.hide_secrets(os.fsencode(value))
+    return os.fsdecode(name) if isinstance(value, str) else name

@@ -11,6 +11,15 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+_OF_PATHS = {"path", "paths", "filenames", "file_pattern", "label_map"}
+
+
+@functools.cache
+def _first_parameter(function: Callable[..., Any]) -> str:
+    named = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
+    return next((name for name in inspect.signature(named).parameters if name != "self"), "")
+
+
 class Recipe(NamedTuple):
     function: Callable[..., Any]
     args: tuple[Any, ...]
@@ -22,6 +31,13 @@ class Recipe(NamedTuple):
 
     @classmethod
     def of(cls, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Self:
+        # No pickle may hold a URL's password or signed query.
+        first = _first_parameter(function)
+        if first in _OF_PATHS:
+            args = (*_paths.without_secrets(args[:1]), *args[1:])
+            kwargs = {
+                name: _paths.without_secrets(each) if name in _OF_PATHS else each for name, each in kwargs.items()
+            }
         return cls(function, args, kwargs, _seed.snapshot(), _paths.start())
 
     def follow(self) -> Any:

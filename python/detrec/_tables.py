@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -14,7 +16,7 @@ from detrec import _native
 from detrec._arguments import at_least, positive_or_default
 from detrec._csv_arguments import to_byte, to_csv_options, to_defaults, to_table_format, to_texts
 from detrec._dataset import Dataset
-from detrec._errors import InvalidArgumentError, NotFoundError
+from detrec._errors import AccessDeniedError, InvalidArgumentError, NotFoundError
 from detrec._files import _read
 from detrec._paths import Path, Paths, to_paths
 from detrec._reading import to_result
@@ -73,10 +75,36 @@ class Table(Dataset):
         return {name: spec.dtype for name, spec in self.element_spec.items()}
 
 
+def _is_table(path: bytes) -> bool:
+    return path.lower().endswith(_TABLE_ENDINGS) and os.path.basename(path)[:1] != b"."
+
+
+def _is_in_zip(path: bytes) -> bool:
+    return any(os.path.isfile(path[: ending.end()]) for ending in re.finditer(rb"(?i)\.zip(?=/|$)", path))
+
+
+def _matches(pattern: bytes) -> list[bytes]:
+    try:
+        return list(Dataset.list_files(pattern, shuffle=False))
+    except InvalidArgumentError:
+        return []
+
+
+def _find_off_disk(path: bytes) -> list[bytes]:
+    """Where nothing is found it gives the path itself, whose reader then names the cause."""
+    if glob.has_magic(path):
+        return _matches(path) or [path]
+    with contextlib.suppress(AccessDeniedError):  # A server need not give listings.
+        if not _is_table(path):
+            return list(filter(_is_table, _matches(os.path.join(path, b"*")))) or [path]
+    return [path]
+
+
 def _find_files(path: bytes) -> list[bytes]:
-    if os.path.isdir(path):
-        names = [name for name in os.listdir(path) if name.lower().endswith(_TABLE_ENDINGS) and name[:1] != b"."]
-        found = [os.path.join(path, name) for name in names]
+    if _native.is_url(path) or _is_in_zip(path):
+        found = _find_off_disk(path)
+    elif os.path.isdir(path):
+        found = [os.path.join(path, name) for name in os.listdir(path) if _is_table(name)]
     else:
         found = [path] if os.path.exists(path) else glob.glob(path, recursive=True)
     if not found:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from detrec import _native
 from detrec._arguments import positive_or_default, to_compression
 from detrec._errors import InvalidArgumentError
-from detrec._paths import Path
+from detrec._paths import Path, to_absolute
 from detrec._values import to_array
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class TFRecordWriter:
         self._closed = False
         self._process = os.getpid()
         self._lock = threading.Lock()
-        self._path = os.path.abspath(os.fsencode(path))
+        self._path = to_absolute(path)
         self._compression = to_compression(options)
         self._shard_size = positive_or_default("shard_size", shard_size)
         self._is_folder = shard_size is not None or os.fsencode(path).endswith(b"/") or os.path.isdir(path)

@@ -1,4 +1,7 @@
-"""Building and reading on a Ray cluster, whose nodes all see the data and the output under the same paths."""
+"""Building and reading on a Ray cluster, whose nodes all see the data and the output under the same paths.
+
+Records to read may also lie at a URL.
+"""
 
 import json
 import os
@@ -13,7 +16,7 @@ from detrec import _load, _native
 from detrec._arguments import at_least
 from detrec._build import Progress, event_handler, native_config, native_splits
 from detrec._errors import Error
-from detrec._paths import Path
+from detrec._paths import Path, to_absolute
 from detrec._progress import ProgressBar
 from detrec._values import Ragged, TensorSpec
 
@@ -121,7 +124,7 @@ def read(path: Path, *, check_crc: bool = True, max_record_bytes: int | None = N
     # No task could check a sidecar's total. Without one, opening all files would read through them here.
     whole_or_first = path if promised >= 0 else files[0]
     schema = _load.open(whole_or_first, check_crc=check_crc, max_record_bytes=max_record_bytes).schema
-    paths = [os.path.abspath(file) for file in files]
+    paths = [to_absolute(file) for file in files]
 
     def read_files(numbers: dict[str, Any]) -> Iterator[dict[str, Any]]:
         for number in numbers["id"]:

@@ -25,7 +25,7 @@ import detrec
 from detrec._arguments import at_least, one_of
 from detrec._batch import Batch, Origin, own_class_ids
 from detrec._load import Augment
-from detrec._paths import Paths, starting_in
+from detrec._paths import Paths, starting_in, without_secrets
 from detrec._styles import STYLES, field_list
 from detrec._tensors import to_tensor, to_tensor_rows
 
@@ -107,6 +107,8 @@ class _Share:
         style, labels = options.pop("style", None), options.pop("labels", None)
         if labels is not None and (one_of("labels", labels, ["source"]) or style is None):
             raise detrec.InvalidArgumentError("`labels` needs a `style`; without one, see `batches.class_ids`")
+        if "label_map" in options:
+            options["label_map"] = without_secrets(options["label_map"])
         self._options = options if style is None else _with_style(options, style)
         defaults: dict[str, Any] = {"channels_first": True, **(_distributed_share() or {})}
         self.batches = detrec.load(path, batch_size, **(defaults | self._options))
@@ -139,7 +141,7 @@ class Loader(_Share):
         self.pin_memory = pin_memory and _can_pin()
         if pin_memory and not self.pin_memory:
             warnings.warn("pin_memory is set, but there is no accelerator, so nothing is pinned", stacklevel=2)
-        self._path = path
+        self._path = without_secrets(path)
         self._latest: detrec.Iterator | None = None
         self._is_under_way = False
         self._open_passes = 0

@@ -4,7 +4,7 @@ struct imports imports;
 
 static PyMethodDef *const function_tables[] = {
     build_functions,  catalog_functions, iterator_functions, job_functions,     operation_functions, source_functions,
-    writer_functions, encoder_functions, table_functions,    explore_functions, check_functions};
+    writer_functions, encoder_functions, table_functions,    explore_functions, check_functions,     remote_functions};
 
 static bool import_all(void) {
     const struct {

@@ -19,7 +19,7 @@
 
 extern PyMethodDef build_functions[], catalog_functions[], iterator_functions[], job_functions[], operation_functions[],
     source_functions[], writer_functions[];
-extern PyMethodDef check_functions[], encoder_functions[], explore_functions[], table_functions[];
+extern PyMethodDef check_functions[], encoder_functions[], explore_functions[], remote_functions[], table_functions[];
 
 /* What the extension uses of NumPy and of the package, found when it is imported. */
 extern struct imports {

@@ -58,7 +58,8 @@ static PyObject *text_lines(PyObject *Py_UNUSED(module), PyObject *args) {
     dr_error err;
     if (!PyArg_ParseTuple(args, "O&IK", strings_arg, &paths, &compression, &limit)) return NULL;
     dr_text_options options = {sizeof options, limit, compression};
-    dr_status st = dr_dataset_text_lines(paths.items, paths.count, &options, &out, &err);
+    dr_status st;
+    WITHOUT_GIL(st = dr_dataset_text_lines(paths.items, paths.count, &options, &out, &err));
     free(paths.items);
     return dataset_or_raise(st, &out, &err);
 }
@@ -72,7 +73,8 @@ static PyObject *tfrecords(PyObject *Py_UNUSED(module), PyObject *args) {
     dr_error err;
     if (!PyArg_ParseTuple(args, "O&IKp", strings_arg, &paths, &compression, &limit, &check_crc)) return NULL;
     dr_reader_options options = {sizeof options, limit, compression, !check_crc};
-    dr_status st = dr_dataset_tfrecords(paths.items, paths.count, &options, &out, &err);
+    dr_status st;
+    WITHOUT_GIL(st = dr_dataset_tfrecords(paths.items, paths.count, &options, &out, &err));
     free(paths.items);
     return dataset_or_raise(st, &out, &err);
 }

@@ -44,7 +44,8 @@ static PyObject *csv(PyObject *Py_UNUSED(module), PyObject *args) {
     dr_error err;
     if (!PyArg_ParseTuple(args, "O&O&O&", strings_arg, &paths, element_arg, &defaults, csv_options_arg, &options))
         return NULL;
-    dr_status st = dr_dataset_csv(paths.items, paths.count, defaults, &options, &out, &err);
+    dr_status st;
+    WITHOUT_GIL(st = dr_dataset_csv(paths.items, paths.count, defaults, &options, &out, &err));
     free(paths.items);
     dr_element_free(defaults);
     return dataset_or_raise(st, &out, &err);

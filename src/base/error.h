@@ -26,3 +26,9 @@ void dr_error_advise(dr_error *err, const char *advice);
 /* Copies a caller's options, which start with their uint64_t size. Fields that an older caller lacks become 0, and a
  * newer caller's unknown fields must be 0. NULL gives all zeros. */
 dr_status dr_copy_options(void *ours, size_t our_size, const void *theirs, dr_error *err);
+
+/* Whether a failure ends the work even where the caller passes over what cannot be read. */
+static inline bool dr_is_fatal(dr_status status) {
+    return status == DR_ERR_CANCELLED || status == DR_ERR_NOMEM || status == DR_ERR_CHANGED ||
+           status == DR_ERR_MISSING_OBJECT || status == DR_ERR_REFUSED || status == DR_ERR_SERVER;
+}

@@ -9,6 +9,7 @@
 #include "io/output.h"
 
 dr_status dr_folders_check(const dr_plan *plan, dr_error *err) {
+    DR_TRY(dr_check_writable(plan->settings.output, err));
     for (size_t i = 0; i < plan->folders.count; i++) {
         dr_workspace space = dr_workspace_at(plan->settings.output, plan->folders.items[i].name);
         bool needs_build;

@@ -1,8 +1,6 @@
 /* Checks shards by their sizes, indexes by their sums, notes by their number, and the rest by writing it again. */
 #include "convert/folder_files.h"
 
-#include <unistd.h>
-
 #include "convert/notes.h"
 #include "convert/sidecars.h"
 #include "record/index.h"
@@ -36,19 +34,19 @@ dr_status dr_check_shard_index(const dr_shard_entry *shard, bool is_plain, const
 }
 
 static dr_status check_notes(const char *path, uint64_t expected, dr_error *err) {
-    int fd;
+    dr_file *file;
     uint8_t piece[32 << 10];
     uint64_t lines = 0;
     bool is_text = true;
     DR_TRY(require_file(path, err));
-    DR_TRY(dr_file_open(path, &fd, NULL, err));
+    DR_TRY(dr_file_open(path, &file, err));
     dr_status st = DR_OK;
     for (size_t got = sizeof piece; st == DR_OK && got == sizeof piece;) {
-        st = dr_file_read(fd, path, piece, sizeof piece, &got, err);
+        st = dr_file_read(file, piece, sizeof piece, &got, err);
         lines += dr_count_newlines((dr_bytes){.data = piece, .size = got});
         is_text &= !memchr(piece, 0, got);
     }
-    close(fd);
+    dr_file_close(file);
     return st != DR_OK || (is_text && lines == expected) ? st : fail_damaged(path, err);
 }
 

@@ -127,8 +127,8 @@ static dr_status find_best(const dr_source *survey, const char *path, const dr_s
 /* A source of no format, which has the inventory and the claims. */
 static dr_status make_survey(const char *path, const dr_source_options *options, size_t most_depth, dr_source **out,
                              dr_error *err) {
-    uint64_t size;
-    DR_TRY(dr_file_size(path, &size, err));
+    if (dr_is_url(path)) return dr_fail(err, DR_ERR_ARGUMENT, "%s: " DR_NO_DATASET_AT_URL, dr_hide_secrets(path));
+    DR_TRY(dr_path_stat(path, &(dr_path_info){0}, err));
     DR_TRY(dr_source_new(path, options, out, err));
     dr_inventory *inventory = (*out)->inventory = calloc(1, sizeof *inventory);
     if (!inventory) return dr_fail_nomem(err);

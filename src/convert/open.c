@@ -6,6 +6,7 @@
 #include "convert/formats.h"
 #include "convert/unwritten.h"
 #include "frameset/splits.h"
+#include "io/lookups.h"
 #include "store/record_files.h"
 
 bool dr_is_dataset_file(const char *path) {
@@ -18,6 +19,10 @@ bool dr_is_dataset_file(const char *path) {
 static bool is_plain_record_file(const char *path) { return dr_is_file(path) && !dr_is_dataset_file(path); }
 
 static dr_status is_dataset(const char *path, bool *out, dr_error *err) {
+    if (dr_is_url(path)) {
+        *out = !dr_has_manifest(path) && dr_is_dataset_file(path);
+        return DR_OK;
+    }
     bool has_records = !dr_is_dataset_file(path);
     if (dr_is_folder(path)) DR_TRY(dr_folder_has_records(path, true, &has_records, err));
     *out = !has_records;
@@ -130,8 +135,8 @@ static dr_status add_dataset(dr_frameset *set, const char *path, dr_error *err) 
 
 /* A build of such a folder reads the labels, and the records may be older than those. */
 static dr_status warn_of_labels_beside(dr_frameset *set, const char *path, dr_error *err) {
-    bool is_built = dr_is_file(dr_path_join(path, DR_MANIFEST_NAME).text);
-    const char *format = dr_is_folder(path) && !is_built ? dr_label_format_of(path) : NULL;
+    const char *format =
+        !dr_is_url(path) && dr_is_folder(path) && !dr_has_manifest(path) ? dr_label_format_of(path) : NULL;
     if (!format) return DR_OK;
     dr_path text = dr_path_format(
         "%s: its records are read, and not the %s dataset beside them; a config can name that", path, format);
@@ -143,7 +148,7 @@ static dr_status find_mixed_folders(dr_frameset *set, const char *path, dr_listi
     dr_listing files, folders;
     bool all_hold_records = true;
     *out = (dr_listing){0};
-    if (dr_path_exists(path)) return DR_OK;
+    if (dr_is_url(path) || dr_path_exists(path)) return DR_OK;
     DR_TRY(dr_pattern_expand(path, DR_LIST_FILES, &set->arena, &files, err));
     if (files.count) return DR_OK;
     DR_TRY(dr_pattern_expand(path, DR_LIST_FOLDERS, &set->arena, &folders, err));
@@ -199,13 +204,26 @@ static dr_status refuse_repeats(const dr_frameset *set, dr_error *err) {
     return st;
 }
 
+static dr_status fill_set(dr_frameset *set, dr_listing given, dr_error *err) {
+    dr_listing paths = {.names = dr_arena_alloc(&set->arena, given.count, sizeof *given.names), .count = given.count};
+    if (!paths.names) return dr_fail_nomem(err);
+    for (size_t i = 0; i < paths.count; i++) {
+        paths.names[i] = dr_hide_secrets(given.names[i]);
+        if (paths.count > 1) dr_expect_file(paths.names[i], DR_EXPECTED_HEAD_BYTES);
+    }
+    DR_TRY(set->options.keeps_paths_apart ? add_paths_apart(set, paths, err) : add_paths(set, paths, err));
+    return refuse_repeats(set, err);
+}
+
 dr_status dr_frameset_open(dr_listing paths, const dr_frameset_options *options, dr_frameset **out, dr_error *err) {
     *out = NULL;
     if (paths.count == 0) return dr_fail(err, DR_ERR_ARGUMENT, "the list of paths is empty");
     dr_frameset *set;
+    dr_lookups lookups;
+    dr_lookups_begin(&lookups, options->poll);
     dr_status st = dr_frameset_new(paths.names[0], options, &set, err);
-    if (st == DR_OK) st = options->keeps_paths_apart ? add_paths_apart(set, paths, err) : add_paths(set, paths, err);
-    if (st == DR_OK) st = refuse_repeats(set, err);
+    if (st == DR_OK) st = fill_set(set, paths, err);
+    st = dr_lookups_end(&lookups, st, err);
     if (st == DR_OK)
         *out = set;
     else

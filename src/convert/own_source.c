@@ -1,6 +1,8 @@
 /* Follows each file of the sources to the folders that it lies in, by its name and through its links. */
 #include "convert/own_source.h"
 
+#include <sys/stat.h>
+
 #include "source/format.h"
 #include "source/spool.h"
 

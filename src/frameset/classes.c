@@ -17,7 +17,10 @@ static dr_status find_label_map(const char *folder, dr_arena *arena, const char 
         *out = dr_arena_strdup(arena, usual.text);
         return dr_arena_status(arena, err);
     }
-    DR_TRY(dr_folder_list(folder, DR_LIST_FILES, arena, &files, err));
+    if (dr_is_url(folder) && dr_has_manifest(folder)) return DR_OK;
+    dr_status st = dr_folder_list(folder, DR_LIST_FILES, arena, &files, err);
+    /* Not every server gives a listing. */
+    if (st != DR_OK) return st == DR_ERR_REFUSED || st == DR_ERR_MISSING_OBJECT ? DR_OK : st;
     for (size_t i = 0; i < files.count; i++) {
         if (!dr_ends_with_nocase(files.names[i], ".pbtxt")) continue;
         if (*out)

@@ -13,7 +13,7 @@ dr_status dr_frameset_new(const char *path, const dr_frameset_options *options, 
     if (!set) return dr_fail_nomem(err);
     set->options = *options;
     set->options.reader.struct_size = sizeof set->options.reader;
-    set->path = dr_arena_strdup(&set->arena, path);
+    set->path = dr_arena_strdup(&set->arena, dr_hide_secrets(path));
     set->is_one_store = true;
     return dr_arena_status(&set->arena, err);
 }

@@ -1,6 +1,4 @@
 /* Finds the record files at a path, folder by folder, and adds those of the wanted split to a set. */
-#include <stdlib.h>
-
 #include "base/words.h"
 #include "frameset/splits.h"
 #include "store/record_files.h"
@@ -34,8 +32,8 @@ static bool is_unfinished(const char *name) {
 }
 
 static dr_status list_records(const char *folder, dr_arena *arena, dr_listing *files, bool *holds, dr_error *err) {
-    DR_TRY(dr_record_files_list(folder, arena, files, err));
-    *holds = files->count > 0 || has_file(folder, DR_MANIFEST_NAME) || dr_folder_is_marked(folder);
+    DR_TRY(dr_store_list_folder(folder, arena, files, err));
+    *holds = files->count > 0 || dr_has_manifest(folder) || dr_folder_is_marked(folder);
     return DR_OK;
 }
 
@@ -60,10 +58,8 @@ dr_status dr_folder_has_records(const char *folder, bool looks_below, bool *out,
     return st;
 }
 
-/* The same for `out`, `out/` and `.` within it, so that results do not depend on how the path was spelled. */
 static const char *last_name(search *s, const char *path) {
-    char real[sizeof(dr_path)];
-    return dr_arena_strdup(&s->arena, dr_path_name(dr_is_folder(path) && realpath(path, real) ? real : path));
+    return dr_arena_strdup(&s->arena, dr_path_own_name(path).text);
 }
 
 static dr_status name_splits(search *s, file_group *group, const char *folder, dr_error *err) {
@@ -91,7 +87,7 @@ static dr_status name_splits(search *s, file_group *group, const char *folder, d
 static size_t split_count(const file_group *group) { return group->has_sidecar ? 1 : DR_MAX(group->files.count, 1); }
 
 static dr_status add_group(search *s, file_group group, const char *folder, dr_error *err) {
-    group.has_sidecar = has_file(folder, DR_MANIFEST_NAME) || has_file(folder, DR_TFR_CONFIG_NAME);
+    group.has_sidecar = dr_has_manifest(folder) || has_file(folder, DR_TFR_CONFIG_NAME);
     group.splits = dr_arena_alloc(&s->arena, split_count(&group), sizeof *group.splits);
     file_group *slot = group.splits ? DR_PUSH(&s->groups) : NULL;
     if (!slot) return dr_fail_nomem(err);
@@ -110,7 +106,8 @@ static dr_status add_group(search *s, file_group group, const char *folder, dr_e
 static dr_status forgive(const search *s, const char *folder, dr_status st, const dr_error *cause, dr_error *err) {
     const dr_leniency *leniency = s->set->options.leniency;
     if (st == DR_OK) return DR_OK;
-    if (!leniency || st == DR_ERR_NOMEM || s->set->is_one_store) return dr_fail(err, st, "%s", cause->message);
+    if (!leniency || st == DR_ERR_NOMEM || st == DR_ERR_REFUSED || s->set->is_one_store)
+        return dr_fail(err, st, "%s", cause->message);
     leniency->tell(leniency->context, folder, cause->message);
     return DR_OK;
 }

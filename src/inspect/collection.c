@@ -4,13 +4,6 @@
 #include "base/words.h"
 #include "image/codec.h"
 
-/* The same for `out`, `out/` and `.` within it, so that outputs do not depend on how the path was spelled. */
-static const char *last_name(dr_collection *c) {
-    char real[sizeof(dr_path)];
-    const char *name = dr_path_name(dr_is_folder(c->path) && realpath(c->path, real) ? real : c->path);
-    return dr_arena_strdup(&c->arena, name);
-}
-
 /* Records without a sidecar have to be read before anything can be said of them. */
 static dr_status check_layout(const dr_frameset_part *part, dr_error *err) {
     if (!part->store->sidecar || dr_part_holds_frames(part)) return DR_OK;
@@ -30,8 +23,8 @@ static uint64_t stated_length(const dr_frameset *set) {
 }
 
 dr_status dr_collection_open(dr_collection *c, const char *path, const dr_records_options *options, dr_error *err) {
-    c->path = path;
-    c->name = last_name(c);
+    c->path = path = dr_hide_secrets(path);
+    c->name = dr_arena_strdup(&c->arena, dr_path_own_name(path).text);
     DR_TRY(dr_watch_start(&c->watch, options, err));
     DR_TRY(dr_inputs_open(path, &c->watch, NULL, c->surveys_shapes, &c->set, err));
     const dr_frameset *set = c->set;

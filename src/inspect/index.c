@@ -82,7 +82,7 @@ static dr_status index_next_file(indexer *x, const dr_shard_entry *listed, dr_er
 static dr_status index_store(indexer *x, const dr_store *store, dr_error *err) {
     const dr_shard_entry *listed = store->manifest.shards;
     uint64_t records_before = x->total_records;
-    dr_watch_expect(&x->watch, store->files);
+    dr_watch_expect(&x->watch, store->pins, store->files.count);
     x->bytes_behind = 0;
     for (size_t i = 0; i < store->files.count; i++) DR_TRY(index_next_file(x, listed ? &listed[i] : NULL, err));
     DR_TRY(dr_watch_advance(&x->watch, x->bytes_behind, err));

@@ -64,6 +64,7 @@ dr_status dr_inputs_open(const char *path, dr_watch *watch, const dr_leniency *l
 
 dr_status dr_inputs_open_records(const char *path, dr_watch *watch, dr_frameset **out, dr_error *err) {
     dr_frameset_options options = set_options(watch);
+    DR_TRY(dr_check_writable(path, err));
     DR_TRY(dr_frameset_new(path, &options, out, err));
     DR_TRY(dr_frameset_add_records(*out, (dr_listing){.names = &path, .count = 1}, err));
     plan_pass(*out, watch);
@@ -83,7 +84,8 @@ const char *dr_part_name(const dr_frameset_part *part) {
 dr_path dr_part_place(const dr_frameset_part *part) {
     const dr_store *store = part->store;
     if (store->is_unwritten) return dr_path_format("%s", store->files.names[0]);
-    bool is_pattern = store->files.count > 0 && !dr_path_exists(store->path);
+    bool is_pattern = store->files.count > 0 && !store->is_folder &&
+                      (dr_is_url(store->path) ? dr_has_wildcards(store->path) : !dr_path_exists(store->path));
     return is_pattern && !part->set->is_one_store ? dr_path_parent(store->files.names[0])
                                                   : dr_path_format("%s", store->path);
 }

@@ -114,15 +114,16 @@ static void write_text(const repairer *r, dr_buf *out) {
 }
 
 static dr_status run(repairer *r, dr_error *err) {
+    r->file = dr_hide_secrets(r->file);
     dr_listing input = {.names = &r->file, .count = 1};
     if (dr_is_folder(r->file))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: is a folder; repair takes one file, and verify tells which", r->file);
-    dr_watch_expect(&r->watch, input);
     r->salvage = (dr_salvage){.max_record_bytes = r->watch.options.max_record_bytes,
                               .unread_from = SIZE_MAX,
                               .poll = dr_watch_poll(&r->watch)};
     dr_pin *pin;
     DR_TRY(dr_pins_make(input.names, 1, &r->arena, &pin, err));
+    dr_watch_expect(&r->watch, pin, 1);
     DR_TRY(dr_salvage_open(&r->salvage, pin, err));
     dr_compression compression = r->salvage.window.compression;
     if (compression != DR_COMPRESSION_NONE) DR_TRY(dr_deflater_new(compression, &r->deflater, err));

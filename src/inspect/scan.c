@@ -18,11 +18,11 @@ void dr_store_plan(const dr_store *store, dr_watch *watch) {
     if (store->is_unwritten)
         watch->planned += unwritten_bytes(store);
     else
-        dr_watch_plan(watch, store->files);
+        dr_watch_plan(watch, store->pins, store->files.count);
 }
 
 void dr_store_expect(const dr_store *store, dr_watch *watch) {
-    dr_watch_expect(watch, store->is_unwritten ? (dr_listing){0} : store->files);
+    dr_watch_expect(watch, store->pins, store->is_unwritten ? 0 : store->files.count);
     if (store->is_unwritten) watch->total = unwritten_bytes(store);
 }
 

@@ -15,18 +15,17 @@ dr_status dr_watch_start(dr_watch *watch, const dr_records_options *options, dr_
     return DR_OK;
 }
 
-static uint64_t size_of(dr_listing files) {
-    uint64_t total = 0, size;
-    for (size_t i = 0; i < files.count; i++)
-        if (dr_file_size(files.names[i], &size, NULL) == DR_OK) total += size;
+static uint64_t size_of(const dr_pin *files, size_t count) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) total += files[i].stamp.size;
     return total;
 }
 
-void dr_watch_plan(dr_watch *watch, dr_listing files) { watch->planned += size_of(files); }
+void dr_watch_plan(dr_watch *watch, const dr_pin *files, size_t count) { watch->planned += size_of(files, count); }
 
-void dr_watch_expect(dr_watch *watch, dr_listing files) {
+void dr_watch_expect(dr_watch *watch, const dr_pin *files, size_t count) {
     watch->behind += watch->total;
-    watch->total = size_of(files);
+    watch->total = size_of(files, count);
     watch->done = 0;
 }
 

@@ -18,9 +18,9 @@ typedef struct dr_watch {
 
 dr_status dr_watch_start(dr_watch *watch, const dr_records_options *options, dr_error *err);
 /* For a call of several passes: announces one over these files. A file that is missing counts as empty. */
-void dr_watch_plan(dr_watch *watch, dr_listing files);
+void dr_watch_plan(dr_watch *watch, const dr_pin *files, size_t count);
 /* Starts a pass. */
-void dr_watch_expect(dr_watch *watch, dr_listing files);
+void dr_watch_expect(dr_watch *watch, const dr_pin *files, size_t count);
 /* Shows the progress and asks whether to go on. For the calling thread only. */
 dr_poll dr_watch_poll(dr_watch *watch);
 /* Sets `done`, and polls if it has moved. */

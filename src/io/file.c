@@ -1,146 +1,101 @@
-/* Reads that go on after a short count or a signal, relative paths, and sorted folder listings. */
+/* Hands each path to its file system, and resolves relative paths. */
 #include "io/file.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/poll.h"
 #include "base/words.h"
+#include "io/file_system.h"
+#include "io/zip/archive.h"
 
-bool dr_is_file(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+const dr_file_system *dr_file_system_of(const char **path, dr_path *scratch) {
+    if (dr_is_url(*path)) return &dr_remote;
+    return dr_leads_into_zip(path, scratch) ? &dr_zip : &dr_disk;
 }
 
-bool dr_is_folder(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+/* ---- Paths */
+
+dr_status dr_path_stat(const char *path, dr_path_info *out, dr_error *err) {
+    dr_path scratch;
+    const dr_file_system *system = dr_file_system_of(&path, &scratch);
+    return system->stat(path, true, out, err);
 }
 
-bool dr_path_exists(const char *path) {
-    struct stat info;
-    return lstat(path, &info) == 0;
+dr_status dr_file_stat(const char *path, dr_path_info *out, dr_error *err) {
+    dr_path scratch;
+    const dr_file_system *system = dr_file_system_of(&path, &scratch);
+    return system->stat(path, false, out, err);
 }
 
 dr_status dr_file_size(const char *path, uint64_t *size, dr_error *err) {
-    struct stat info;
-    if (stat(path, &info) != 0) return dr_fail_errno(err, path, "open");
-    *size = (uint64_t)info.st_size;
+    dr_path_info info;
+    DR_TRY(dr_file_stat(path, &info, err));
+    *size = info.stamp.size;
     return DR_OK;
 }
 
-static dr_status wait_for_input(int fd, dr_error *err) {
-    do DR_TRY(dr_thread_poll_check(err));
-    while (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, DR_POLL_MILLISECONDS) <= 0);
-    return DR_OK;
+bool dr_is_file(const char *path) {
+    dr_path_info info;
+    return dr_file_stat(path, &info, NULL) == DR_OK && info.kind == DR_PATH_FILE;
 }
 
-static dr_status check_kind(int fd, const char *path, mode_t mode, bool may_be_stream, dr_error *err) {
-    if (S_ISREG(mode)) return DR_OK;
-    if (S_ISDIR(mode)) return dr_fail(err, DR_ERR_IO, "%s: is a folder, not a file", path);
-    if (!may_be_stream) return dr_fail(err, DR_ERR_IO, "%s: is a pipe or a device, not a regular file", path);
-    /* A named pipe reads as empty until its writer has come. */
-    return wait_for_input(fd, err);
+bool dr_is_folder(const char *path) {
+    dr_path_info info;
+    return dr_path_stat(path, &info, NULL) == DR_OK && info.kind == DR_PATH_FOLDER;
 }
 
-static dr_status open_file(const char *path, bool may_be_stream, int *fd, struct stat *info, dr_error *err) {
-    /* Opening a named pipe would block. A regular file says EAGAIN only while a file server has a lease on it. */
-    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (*fd < 0 && errno == EAGAIN) *fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (*fd < 0) return dr_fail_errno(err, path, "open");
-    dr_status st = fstat(*fd, info) == 0 ? check_kind(*fd, path, info->st_mode, may_be_stream, err)
-                                         : dr_fail_errno(err, path, "open");
-    if (st == DR_OK) return st;
-    close(*fd);
-    *fd = -1;
-    return st;
+bool dr_path_exists(const char *path) {
+    dr_path scratch;
+    const dr_file_system *system = dr_file_system_of(&path, &scratch);
+    if (system == &dr_disk) return lstat(path, &(struct stat){0}) == 0;
+    return system->stat(path, true, &(dr_path_info){0}, NULL) == DR_OK;
 }
 
-/* Not all of /dev, since datasets lie in /dev/shm. */
-static bool is_named_as_stream(const char *path) {
-    bool is_device = dr_starts_with(path, "/dev/") && !strchr(path + strlen("/dev/"), '/');
-    return is_device || dr_starts_with(path, "/dev/fd/") || dr_starts_with(path, "/proc/");
+bool dr_same_file(const char *first, const char *second) {
+    dr_path_info a, b;
+    if (dr_is_url(first) || dr_is_url(second)) return dr_streq(first, second);
+    return dr_path_stat(first, &a, NULL) == DR_OK && dr_path_stat(second, &b, NULL) == DR_OK &&
+           memcmp(a.identity, b.identity, sizeof a.identity) == 0;
 }
 
-dr_status dr_file_open(const char *path, int *fd, uint64_t *size, dr_error *err) {
-    struct stat info;
-    DR_TRY(open_file(path, is_named_as_stream(path), fd, &info, err));
-    if (size) *size = S_ISREG(info.st_mode) ? (uint64_t)info.st_size : 0;
-    return DR_OK;
+bool dr_is_on_disk(const char *path) {
+    dr_path scratch;
+    return dr_file_system_of(&path, &scratch) == &dr_disk;
 }
 
-dr_status dr_file_open_stream(const char *path, int *fd, struct stat *info, dr_error *err) {
-    return open_file(path, true, fd, info, err);
+bool dr_is_denied(const char *path, int permissions) {
+    dr_path scratch;
+    return dr_file_system_of(&path, &scratch) == &dr_disk && access(path, permissions) != 0;
 }
 
-dr_status dr_file_read(int fd, const char *path, void *data, size_t size, size_t *got, dr_error *err) {
-    for (*got = 0; *got < size;) {
-        ssize_t count = read(fd, (uint8_t *)data + *got, size - *got);
-        if (count == 0) break;
-        if (count > 0)
-            *got += (size_t)count;
-        else if (errno == EAGAIN)
-            DR_TRY(wait_for_input(fd, err));
-        else if (errno != EINTR)
-            return dr_fail_errno(err, path, "read");
-    }
-    return DR_OK;
-}
-
-dr_status dr_file_read_at(int fd, const char *path, uint64_t offset, void *data, size_t size, size_t *got,
-                          dr_error *err) {
-    for (*got = 0; *got < size;) {
-        ssize_t count = pread(fd, (uint8_t *)data + *got, size - *got, (off_t)(offset + *got));
-        if (count == 0) break;
-        if (count < 0 && errno != EINTR) return dr_fail_errno(err, path, "read");
-        if (count > 0) *got += (size_t)count;
-    }
-    return DR_OK;
-}
-
-static dr_status read_to_end(int fd, const char *path, uint64_t size, uint64_t max_bytes, dr_buf *out, dr_error *err) {
-    enum { SMALLEST_PIECE_BYTES = 64 << 10 };
-    size_t wanted = size + 1, got; /* One byte more than expected, so that a short read shows the end. */
-    while (size <= max_bytes) {
-        if (!dr_buf_reserve(out, wanted)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
-        DR_TRY(dr_file_read(fd, path, out->data + out->size, wanted, &got, err));
-        out->size += got;
-        size = out->size;
-        if (got < wanted && size <= max_bytes) return DR_OK;
-        wanted = DR_MAX(size, SMALLEST_PIECE_BYTES);
-    }
-    return dr_fail(err, DR_ERR_DATA, "%s: the file is larger than the limit of %" PRIu64 " bytes", path, max_bytes);
-}
-
-dr_status dr_file_load(const char *path, uint64_t max_bytes, dr_buf *out, dr_error *err) {
-    int fd;
-    uint64_t size;
-    dr_buf_clear(out);
-    DR_TRY(dr_file_open(path, &fd, &size, err));
-    dr_status st = read_to_end(fd, path, size, max_bytes, out, err);
-    close(fd);
-    return st;
+dr_status dr_check_writable(const char *path, dr_error *err) {
+    if (dr_is_on_disk(path)) return DR_OK;
+    return dr_fail(err, DR_ERR_ARGUMENT, "%s: detrec does not write %s; write to a folder, and copy that",
+                   dr_hide_secrets(path), dr_is_url(path) ? "to a URL" : "into or over a zip archive");
 }
 
 dr_status dr_path_absolute(const char *path, dr_path *out, dr_error *err) {
     dr_path directory = {.text = ""};
-    if (path[0] && path[0] != '/' && !getcwd(directory.text, sizeof directory.text))
+    if (path[0] && path[0] != '/' && !dr_is_url(path) && !getcwd(directory.text, sizeof directory.text))
         return dr_fail_errno(err, path, "find the working folder");
     *out = dr_streq(path, ".") ? directory : dr_path_join(directory.text, path);
     return DR_OK;
 }
 
-/* An absolute path without links or dots in the part of it that exists. */
-static dr_path resolve(const char *path) {
+static dr_path resolve_on_disk(const char *path) {
     dr_path resolved;
     if (realpath(path, resolved.text)) return resolved;
     dr_path parent = dr_path_parent(path);
     if (dr_streq(parent.text, path)) return parent;
-    return dr_path_join(resolve(parent.text).text, dr_path_name(path));
+    return dr_path_join(resolve_on_disk(parent.text).text, dr_path_name(path));
+}
+
+/* An absolute path without links or dots in the part of it that exists. */
+static dr_path resolve(const char *path) {
+    dr_path scratch;
+    if (!dr_leads_into_zip(&path, &scratch)) return resolve_on_disk(path);
+    dr_zip_place place = dr_zip_place_of(path);
+    return dr_path_join(resolve_on_disk(place.archive.text).text, place.member.text);
 }
 
 dr_path dr_path_from(const char *folder, const char *path) {
@@ -157,62 +112,93 @@ dr_path dr_path_from(const char *folder, const char *path) {
     return to;
 }
 
-static bool entry_is_folder(DIR *folder, const struct dirent *entry) {
-    if (entry->d_type != DT_UNKNOWN && entry->d_type != DT_LNK) return entry->d_type == DT_DIR;
-    struct stat info;
-    return fstatat(dirfd(folder), entry->d_name, &info, 0) == 0 && S_ISDIR(info.st_mode);
+dr_path dr_path_own_name(const char *path) {
+    dr_path whole = !dr_is_url(path) && dr_is_folder(path) ? resolve(path) : dr_folder_path(path);
+    return dr_path_format("%s", dr_path_name(whole.text));
 }
 
-typedef DR_LIST(const char *) name_list;
+/* ---- Files */
 
-static dr_status read_entries(DIR *folder, const char *path, dr_listing *const wanted[2], dr_arena *arena,
-                              name_list names[2], dr_error *err) {
-    for (;;) {
-        errno = 0;
-        const struct dirent *entry = readdir(folder);
-        if (!entry) return errno ? dr_fail_errno(err, path, "list") : dr_arena_status(arena, err);
-        if (entry->d_name[0] == '.') continue;
-        dr_list_kind kind = entry_is_folder(folder, entry) ? DR_LIST_FOLDERS : DR_LIST_FILES;
-        if (!wanted[kind]) continue;
-        const char **name = DR_PUSH(&names[kind]);
-        if (!name) return dr_fail_nomem(err);
-        *name = dr_arena_strdup(arena, entry->d_name);
-    }
-}
-
-dr_status dr_folder_read(const char *path, dr_arena *arena, dr_listing *files, dr_listing *folders, dr_error *err) {
-    dr_listing *const wanted[] = {[DR_LIST_FILES] = files, [DR_LIST_FOLDERS] = folders};
-    name_list names[2] = {0};
-    DIR *folder = opendir(path);
-    dr_status st = folder ? read_entries(folder, path, wanted, arena, names, err) : dr_fail_errno(err, path, "list");
-    if (folder) closedir(folder);
-    for (size_t kind = 0; kind < 2; kind++) {
-        if (wanted[kind]) *wanted[kind] = (dr_listing){0};
-        if (wanted[kind] && st == DR_OK) {
-            dr_sort_words(names[kind].items, names[kind].count);
-            wanted[kind]->names = dr_arena_copy(arena, names[kind].items, names[kind].count, sizeof(char *));
-            st = wanted[kind]->names ? DR_OK : dr_fail_nomem(err);
-            if (st == DR_OK) wanted[kind]->count = names[kind].count;
-        }
-        free(names[kind].items);
-    }
+dr_status dr_file_open_as(const dr_pin *pin, bool may_be_stream, dr_file **out, dr_error *err) {
+    dr_path scratch;
+    const char *path = dr_hide_secrets(pin->path), *name = dr_hide_secrets(pin->name);
+    const dr_file_system *system = dr_file_system_of(&path, &scratch);
+    size_t path_size = strlen(path) + 1, name_size = strlen(name) + 1;
+    dr_file *file = calloc(1, system->file_size + path_size + name_size);
+    *out = NULL;
+    if (!file) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", name);
+    char *texts = (char *)file + system->file_size;
+    *file = (dr_file){.system = system, .pin = *pin, .fd = -1};
+    file->pin.path = memcpy(texts, path, path_size);
+    file->pin.name = memcpy(texts + path_size, name, name_size);
+    dr_status st = system->open(file, may_be_stream, err);
+    if (st == DR_OK)
+        *out = file;
+    else
+        dr_file_close(file);
     return st;
 }
 
-dr_status dr_folder_list(const char *path, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err) {
-    return dr_folder_read(path, arena, kind == DR_LIST_FILES ? out : NULL, kind == DR_LIST_FOLDERS ? out : NULL, err);
+/* Not all of /dev, since datasets lie in /dev/shm. */
+static bool is_named_as_stream(const char *path) {
+    bool is_device = dr_starts_with(path, "/dev/") && !strchr(path + strlen("/dev/"), '/');
+    return is_device || dr_starts_with(path, "/dev/fd/") || dr_starts_with(path, "/proc/");
 }
 
-dr_status dr_folder_is_empty(const char *path, bool *empty, dr_error *err) {
-    dr_arena arena = {0};
-    dr_listing files = {0}, folders = {0};
-    dr_status st = dr_folder_read(path, &arena, &files, &folders, err);
-    dr_arena_free(&arena);
-    *empty = files.count + folders.count == 0;
+dr_status dr_file_open(const char *path, dr_file **out, dr_error *err) {
+    dr_pin pin = dr_unpinned(path);
+    return dr_file_open_as(&pin, is_named_as_stream(path), out, err);
+}
+
+uint64_t dr_file_length(const dr_file *file) { return file->pin.stamp.size; }
+
+dr_status dr_file_read_at(dr_file *file, uint64_t offset, void *data, size_t size, size_t *got, dr_error *err) {
+    *got = 0;
+    return file->system->read(file, offset, data, size, got, err);
+}
+
+dr_status dr_file_read(dr_file *file, void *data, size_t size, size_t *got, dr_error *err) {
+    DR_TRY(dr_file_read_at(file, file->position, data, size, got, err));
+    file->position += *got;
+    return DR_OK;
+}
+
+bool dr_file_seeks_cheaply(const dr_file *file) { return file->seeks_cheaply; }
+
+int dr_file_descriptor(const dr_file *file) { return file->fd; }
+
+dr_status dr_file_stamp_now(const dr_file *file, dr_stamp *out, dr_error *err) {
+    *out = file->pin.stamp;
+    return file->system->stamp_now ? file->system->stamp_now(file, out, err) : DR_OK;
+}
+
+void dr_file_close(dr_file *file) {
+    if (!file) return;
+    file->system->close(file);
+    free(file);
+}
+
+static dr_status read_to_end(dr_file *file, uint64_t max_bytes, dr_buf *out, dr_error *err) {
+    enum { SMALLEST_PIECE_BYTES = 64 << 10 };
+    const char *path = file->pin.name;
+    uint64_t size = dr_file_length(file);
+    size_t wanted = size + 1, got; /* One byte more than expected, so that a short read shows the end. */
+    while (size <= max_bytes) {
+        if (!dr_buf_reserve(out, wanted)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
+        DR_TRY(dr_file_read(file, out->data + out->size, wanted, &got, err));
+        out->size += got;
+        size = out->size;
+        if (got < wanted && size <= max_bytes) return DR_OK;
+        wanted = DR_MAX(size, SMALLEST_PIECE_BYTES);
+    }
+    return dr_fail(err, DR_ERR_DATA, "%s: the file is larger than the limit of %" PRIu64 " bytes", path, max_bytes);
+}
+
+dr_status dr_file_load(const char *path, uint64_t max_bytes, dr_buf *out, dr_error *err) {
+    dr_file *file;
+    dr_buf_clear(out);
+    DR_TRY(dr_file_open(path, &file, err));
+    dr_status st = read_to_end(file, max_bytes, out, err);
+    dr_file_close(file);
     return st;
-}
-
-bool dr_same_file(const char *first, const char *second) {
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }

@@ -12,6 +12,7 @@
 #include "io/file.h"
 
 dr_status dr_folder_make(const char *path, dr_error *err) {
+    DR_TRY(dr_check_writable(path, err));
     dr_path partial = dr_path_format("%s", path);
     for (char *end = partial.text + (path[0] != 0);; end++) {
         char kept = *end;
@@ -63,16 +64,11 @@ dr_status dr_remove(const char *path, dr_error *err) {
                : dr_fail_errno(err, path, "remove");
 }
 
-dr_path dr_folder_path(const char *path) {
-    size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/') length--;
-    return dr_path_format("%.*s", (int)length, path);
-}
-
 bool dr_folder_is_marked(const char *path) { return dr_is_file(dr_path_join(path, DR_UNFINISHED_MARK).text); }
 
 dr_status dr_check_vacant(const char *path, dr_error *err) {
     enum { DOT_ENTRIES = 2 };
+    DR_TRY(dr_check_writable(path, err));
     if (!dr_path_exists(path) || dr_folder_is_marked(path)) return DR_OK;
     DIR *folder = opendir(path);
     if (folder) {

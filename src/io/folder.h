@@ -18,8 +18,6 @@ dr_status dr_folder_remove_temporaries(const char *path, dr_error *err);
 /* Removes a file, or a folder with all in it. Links are not followed, and a missing path is no error. */
 dr_status dr_remove(const char *path, dr_error *err);
 
-/* A folder's path without slashes at its end, so that a suffix makes it the name of a sibling. */
-dr_path dr_folder_path(const char *path);
 /* Whether it holds DR_UNFINISHED_MARK. */
 bool dr_folder_is_marked(const char *path);
 /* DR_ERR_CONFLICT unless there is nothing at `path`, a folder that has not even a hidden entry, or a marked one. */

@@ -23,6 +23,7 @@ dr_status dr_output_open(dr_output *output, const char *path, dr_error *err) {
 dr_status dr_output_open_via(dr_output *output, const char *path, const char *temporary_folder, dr_error *err) {
     dr_path final;
     *output = (dr_output){0};
+    DR_TRY(dr_check_writable(path, err));
     DR_TRY(dr_path_absolute(path, &final, err));
     output->path = strdup(final.text);
     if (!output->path) return dr_fail_nomem(err);
@@ -77,20 +78,20 @@ dr_status dr_output_write(dr_output *output, const void *data, size_t size, dr_e
     return DR_OK;
 }
 
-static dr_status copy_from(dr_output *output, int fd, const char *path, dr_error *err) {
+static dr_status copy_from(dr_output *output, dr_file *file, dr_error *err) {
     uint8_t piece[GATHER_BYTES / 8];
     for (size_t got = sizeof piece; got == sizeof piece;) {
-        DR_TRY(dr_file_read(fd, path, piece, sizeof piece, &got, err));
+        DR_TRY(dr_file_read(file, piece, sizeof piece, &got, err));
         DR_TRY(dr_output_write(output, piece, got, err));
     }
     return DR_OK;
 }
 
 dr_status dr_output_copy(dr_output *output, const char *path, dr_error *err) {
-    int fd;
-    DR_TRY(dr_file_open(path, &fd, NULL, err));
-    dr_status st = copy_from(output, fd, path, err);
-    close(fd);
+    dr_file *file;
+    DR_TRY(dr_file_open(path, &file, err));
+    dr_status st = copy_from(output, file, err);
+    dr_file_close(file);
     return st;
 }
 

@@ -1,6 +1,8 @@
 /* Paths as text. Nothing here touches the file system. */
 #pragma once
 
+#include <detrec/remote.h>
+
 #include "base/arena.h"
 
 /* A path by value. One that does not fit is left too long for the system to accept, so it cannot name another file. */
@@ -9,10 +11,15 @@ typedef struct dr_path {
 } dr_path;
 
 dr_path dr_path_format(const char *format, ...) DR_PRINTF(1, 2);
-/* `name` alone when it is absolute, or when `folder` is "" or ".". */
+/* The length of a URL's scheme and host, as in "s3://bucket"; 0 for any other path. */
+size_t dr_url_root_length(const char *path);
+/* `name` alone when it is absolute, or when `folder` is "" or ".". What a user's file states never becomes a URL that
+ * way, once it is joined to its folder. */
 dr_path dr_path_join(const char *folder, const char *name);
-/* The folder that holds `path`; "." for a bare name. */
+/* The folder that holds `path`; "." for a bare name. A URL's root is its own parent. */
 dr_path dr_path_parent(const char *path);
+/* A folder's path without slashes at its end, so that a suffix makes it the name of a sibling. */
+dr_path dr_folder_path(const char *path);
 /* A path from a user's file, with each backslash replaced by a slash. */
 dr_path dr_forward_slashes(const char *path);
 /* What follows the last slash. */

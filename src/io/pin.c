@@ -1,53 +1,57 @@
 /* Compares a file's size, times and inode with those that it had. */
 #include "io/pin.h"
 
-#include <unistd.h>
-
+#include "io/file_system.h"
 #include "io/folder.h"
+#include "io/lookups.h"
 
-static uint64_t nanoseconds(struct timespec time) {
-    return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
-}
-
-dr_stamp dr_stamp_of(const struct stat *info) {
-    if (!S_ISREG(info->st_mode) || info->st_size == 0) return (dr_stamp){0};
-    return (dr_stamp){.size = (uint64_t)info->st_size,
-                      .inode = info->st_ino,
-                      .modified = nanoseconds(info->st_mtim),
-                      .status_changed = nanoseconds(info->st_ctim)};
-}
-
-static dr_stamp stamp_at(const char *path) {
-    struct stat info;
-    return stat(path, &info) == 0 ? dr_stamp_of(&info) : (dr_stamp){0};
+/* All zero where there is no file. */
+static dr_path_info info_at(const char *path) {
+    dr_path_info info;
+    return dr_file_stat(path, &info, NULL) == DR_OK ? info : (dr_path_info){0};
 }
 
 /* A split's tables lie a level below its mark. */
 static dr_status check_finished(const char *file, dr_path *cleared, dr_error *err) {
     dr_path folder = dr_path_parent(file);
-    if (dr_streq(folder.text, cleared->text)) return DR_OK;
+    if (dr_is_url(file) || dr_streq(folder.text, cleared->text)) return DR_OK;
     *cleared = folder;
     if (!dr_folder_is_marked(folder.text) && !dr_folder_is_marked(dr_path_parent(folder.text).text)) return DR_OK;
     return dr_fail(err, DR_ERR_DATA, "%s: the folder is unfinished; run again what was writing it", folder.text);
 }
 
-dr_status dr_pins_make(const char *const *paths, size_t count, dr_arena *arena, dr_pin **out, dr_error *err) {
-    dr_pin *pins = dr_arena_alloc(arena, count, sizeof *pins);
+static dr_status fill_pins(const char *const *paths, size_t count, dr_arena *arena, dr_pin *pins, dr_error *err) {
     dr_path cleared = {.text = ""};
-    *out = pins;
-    for (size_t i = 0; pins && i < count; i++) {
+    for (size_t i = 0; i < count; i++) dr_expect_file(paths[i], DR_EXPECTED_HEAD_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = dr_hide_secrets(paths[i]);
         dr_path absolute;
-        DR_TRY(dr_path_absolute(paths[i], &absolute, err));
+        DR_TRY(dr_path_absolute(name, &absolute, err));
         DR_TRY(check_finished(absolute.text, &cleared, err));
-        pins[i] = dr_pin_copy(&(dr_pin){.name = paths[i], .path = absolute.text, .stamp = stamp_at(paths[i])}, arena);
+        dr_path_info info = info_at(name);
+        pins[i] = dr_pin_copy(
+            &(dr_pin){.name = name, .path = absolute.text, .stamp = info.stamp, .remote = info.remote}, arena);
     }
     return dr_arena_status(arena, err);
 }
 
+dr_status dr_pins_make(const char *const *paths, size_t count, dr_arena *arena, dr_pin **out, dr_error *err) {
+    dr_lookups lookups;
+    *out = dr_arena_alloc(arena, count, sizeof **out);
+    if (!*out) return dr_fail_nomem(err);
+    dr_lookups_begin(&lookups, (dr_poll){0});
+    return dr_lookups_end(&lookups, fill_pins(paths, count, arena, *out, err), err);
+}
+
 dr_pin dr_pin_copy(const dr_pin *pin, dr_arena *arena) {
-    const char *path = dr_arena_strdup(arena, pin->path);
-    const char *name = dr_streq(pin->name, path) ? path : dr_arena_strdup(arena, pin->name);
-    return (dr_pin){.name = name, .path = path, .stamp = pin->stamp};
+    dr_pin copy = *pin;
+    copy.path = dr_arena_strdup(arena, pin->path);
+    copy.name = dr_streq(pin->name, copy.path) ? copy.path : dr_arena_strdup(arena, pin->name);
+    return copy;
+}
+
+bool dr_pin_is_stream(const dr_pin *pin) {
+    return pin->stamp.size == 0 && !dr_is_url(pin->path) && info_at(pin->path).kind != DR_PATH_FILE;
 }
 
 bool dr_stamps_agree(dr_stamp then, dr_stamp now) {
@@ -61,19 +65,25 @@ static dr_status compare(const dr_pin *pin, dr_stamp now, dr_error *err) {
     return dr_fail(err, DR_ERR_CHANGED, "%s: " DR_FILE_CHANGED "; open it again", pin->name);
 }
 
-dr_status dr_pin_open(const dr_pin *pin, int *fd, struct stat *info, dr_error *err) {
-    DR_TRY(dr_file_open_stream(pin->path, fd, info, err));
-    dr_status st = compare(pin, dr_stamp_of(info), err);
+dr_status dr_pin_open(const dr_pin *pin, dr_file **out, dr_error *err) {
+    DR_TRY(dr_file_open_as(pin, true, out, err));
+    dr_status st = compare(pin, (*out)->pin.stamp, err);
     if (st == DR_OK) return st;
-    close(*fd);
-    *fd = -1;
+    dr_file_close(*out);
+    *out = NULL;
     return st;
 }
 
-dr_status dr_pin_check(const dr_pin *pin, int fd, dr_error *err) {
-    struct stat info;
-    if (pin->stamp.size == 0) return DR_OK;
-    return fstat(fd, &info) == 0 ? compare(pin, dr_stamp_of(&info), err) : dr_fail_errno(err, pin->name, "read");
+const dr_pin *dr_file_pin(const dr_file *file) { return &file->pin; }
+
+dr_status dr_file_check(const dr_file *file, dr_error *err) {
+    dr_stamp now;
+    if (file->pin.stamp.size == 0) return DR_OK;
+    DR_TRY(dr_file_stamp_now(file, &now, err));
+    return compare(&file->pin, now, err);
 }
 
-dr_status dr_pin_check_path(const dr_pin *pin, dr_error *err) { return compare(pin, stamp_at(pin->path), err); }
+dr_status dr_pin_check_path(const dr_pin *pin, dr_error *err) {
+    if (pin->stamp.size == 0) return DR_OK;
+    return pin->remote.site ? dr_remote_check(pin, err) : compare(pin, info_at(pin->path).stamp, err);
+}

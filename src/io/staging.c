@@ -11,6 +11,7 @@ static dr_path inside(const dr_staging *staging, const char *name) { return dr_p
 dr_status dr_staging_aim(dr_staging *staging, const char *folder, const char *mark, dr_error *err) {
     staging->final = dr_folder_path(folder);
     if (!*folder) return dr_fail(err, DR_ERR_ARGUMENT, "the output folder has no name");
+    DR_TRY(dr_check_writable(folder, err));
     if (!dr_path_exists(staging->final.text)) return DR_OK;
     staging->replaces = mark && dr_is_file(dr_path_join(folder, mark).text);
     if (!staging->replaces && dr_check_vacant(staging->final.text, NULL) != DR_OK)

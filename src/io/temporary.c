@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "base/random.h"
+#include "io/file.h"
 #include "io/folder.h"
 #include "io/lock.h"
 
@@ -105,4 +106,15 @@ void dr_temporary_discard(dr_temporary *temporary) {
     close(temporary->fd);
     free(temporary->path);
     *temporary = (dr_temporary){0};
+}
+
+dr_status dr_scratch_file_open(int *fd, dr_path *name, dr_error *err) {
+    /* /tmp is often memory, which a dataset would fill. */
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !folder[0]) folder = dr_is_folder("/var/tmp") ? "/var/tmp" : "/tmp";
+    *name = dr_path_join(folder, "detrec-spool-XXXXXX");
+    *fd = mkostemp(name->text, O_CLOEXEC);
+    if (*fd < 0) return dr_fail_errno(err, name->text, "create (TMPDIR picks another folder)");
+    unlink(name->text);
+    return DR_OK;
 }

@@ -23,3 +23,6 @@ dr_status dr_temporary_check_owner(const dr_temporary *temporary, const char *fi
 dr_status dr_temporary_commit(dr_temporary *temporary, const char *final, dr_error *err);
 /* Closes the file, and removes it if this process made it. */
 void dr_temporary_discard(dr_temporary *temporary);
+
+/* A file in TMPDIR that is gone once it is closed. `name` is for messages. */
+dr_status dr_scratch_file_open(int *fd, dr_path *name, dr_error *err);

@@ -40,7 +40,8 @@ static dr_status find_order(dr_epoch_reader *r, dr_error *err) {
     return DR_OK;
 }
 
-static dr_status open_epoch(dr_epoch_reader *r, uint64_t epoch, dr_scope *scope, dr_error *err) {
+dr_status dr_epoch_open(dr_epoch_reader *r, uint64_t epoch, dr_scope *scope, dr_error *err) {
+    if (r->is_open && r->epoch == epoch) return DR_OK;
     dr_epoch_close(r);
     r->epoch = epoch;
     if (r->shuffle || r->sampling->rates) DR_TRY(find_order(r, err));
@@ -125,7 +126,7 @@ static dr_status read_streamed(dr_epoch_reader *r, const dr_schedule *schedule, 
 dr_status dr_epoch_read(dr_epoch_reader *reader, const dr_schedule *schedule, dr_span span, dr_scope *scope,
                         dr_block *block, dr_error *err) {
     DR_TRY(dr_scope_check(scope, err));
-    if (!reader->is_open || reader->epoch != span.epoch) DR_TRY(open_epoch(reader, span.epoch, scope, err));
+    DR_TRY(dr_epoch_open(reader, span.epoch, scope, err));
     dr_block_clear(block);
 
     DR_TRY(reader->stream ? read_streamed(reader, schedule, span, block, err)

@@ -45,10 +45,12 @@ static inline uint64_t dr_epoch_length(const dr_catalog *catalog, const dr_sampl
     return dr_epoch_items(catalog, sampling) + catalog->damaged_shards;
 }
 
+/* Moves to an epoch, unless it is there. */
+dr_status dr_epoch_open(dr_epoch_reader *r, uint64_t epoch, dr_scope *scope, dr_error *err);
 /* Refills the block with this rank's rows of the step. Steps must come in order, but may leave gaps. */
 dr_status dr_epoch_read(dr_epoch_reader *reader, const dr_schedule *schedule, dr_span span, dr_scope *scope,
                         dr_block *block, dr_error *err);
-/* What lies at a position of the epoch that was read last. It must be one of the items, in a catalog of plain files. */
+/* What lies at a position of the epoch that is open. It must be one of the items, in a catalog of plain files. */
 dr_sample dr_epoch_sample(const dr_epoch_reader *reader, uint64_t position);
 /* Leaves it ready for another epoch. */
 void dr_epoch_close(dr_epoch_reader *reader);

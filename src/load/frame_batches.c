@@ -36,18 +36,16 @@ static dr_status choose_pictures(dr_frame_batches *b, uint64_t position, dr_row_
     else
         dr_frameset_locate(load->set, input->record, &sample.item);
     input->window_number = sample.window_number;
-    input->random = dr_random_make(dr_random_make(load->seed, b->epoch->epoch).state, sample.item);
-    input->tiles = (dr_tiles){.count = 1};
+    input->random = dr_row_random(b->epoch, sample.item);
+    uint64_t positions[DR_MOST_TILES];
+    size_t count = dr_partners_draw(recipe, b->epoch, position, world_size, &input->random, &input->tiles, positions);
     /* In order, a picture's windows follow one another, so their rows share it. */
     bool shares_whole = sample.window_number && !load->shuffle;
     if (!recipe->window && !shares_whole) return DR_OK;
     if (!b->partners.length) DR_TRY(dr_partners_open(&b->partners, (size_t)DR_MAX(recipe->window, 1), err));
     if (shares_whole) DR_TRY(dr_partners_line_up(&b->partners, b->epoch, position, world_size, err));
-    if (recipe->window) recipe->kind->count_tiles(recipe, &input->random, &input->tiles);
-    for (size_t i = 0; i < input->tiles.count + input->tiles.blended_count; i++) {
-        uint64_t chosen = i ? dr_partners_draw(&b->partners, b->epoch, position, world_size, &input->random) : position;
-        DR_TRY(dr_partners_take(&b->partners, b->epoch, chosen, world_size, &input->pictures[i], err));
-    }
+    for (size_t i = 0; i < count; i++)
+        DR_TRY(dr_partners_take(&b->partners, b->epoch, positions[i], world_size, &input->pictures[i], err));
     return DR_OK;
 }
 
@@ -178,8 +176,10 @@ dr_status dr_frame_batches_open(dr_frame_batches *batches, dr_stage *stage, dr_e
     batches->makers = calloc(DR_MAX(threads, 1), sizeof *batches->makers);
     if (!batches->makers) return dr_fail_nomem(err);
     batches->maker_count = DR_MAX(threads, 1);
-    for (size_t i = 0; i < batches->maker_count; i++)
+    for (size_t i = 0; i < batches->maker_count; i++) {
         batches->makers[i] = dr_frame_maker_make(dataset->load, batches->augment);
+        batches->makers[i].reader.stored.fetcher.prefetch = batches->prefetch;
+    }
     dr_workers_init(&batches->workers, &work, batches, stage, threads,
                     dr_depth_for_rows(threads, dataset->schedule.batch_size));
     return DR_OK;

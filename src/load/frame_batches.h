@@ -4,11 +4,12 @@
 #include "load/frame_maker.h"
 #include "pipeline/workers.h"
 
-/* Start from the first five members. Batches come from dr_workers_next(&workers). */
+/* Start from the first six members. Batches come from dr_workers_next(&workers). */
 typedef struct dr_frame_batches {
     dr_load_dataset *dataset;
     const dr_augment_options *augment;
     const dr_epoch_reader *epoch;
+    struct dr_prefetch *prefetch; /* May be NULL. */
     void *context;
     /* Reads the next step into the block through that reader, or gives DR_END. */
     dr_status (*gather)(void *context, dr_block *block, dr_span *span, dr_error *err);

@@ -3,6 +3,7 @@
 
 #include "base/ordered.h"
 #include "pipeline/records.h"
+#include "record/prefetch.h"
 
 typedef struct {
     dr_stored_frame frame;
@@ -14,7 +15,22 @@ typedef struct {
     scan_slot *slots;
     dr_label_visitor *visit;
     void *context;
+    dr_prefetch *prefetch; /* NULL unless some records lie at URLs. */
+    uint64_t planned;
 } scan;
+
+/* Before the frame of that index. */
+static dr_status read_ahead(scan *s, uint64_t index, dr_error *err) {
+    const dr_catalog *catalog = s->set->catalog;
+    if (!s->prefetch) return DR_OK;
+    dr_prefetch_expire(s->prefetch, index);
+    for (; s->planned < catalog->length && dr_prefetch_has_room(s->prefetch); s->planned++) {
+        dr_record record = dr_catalog_record(catalog, s->planned);
+        DR_TRY(dr_prefetch_add(s->prefetch, &record, s->planned, err));
+    }
+    dr_prefetch_start(s->prefetch, s->planned == catalog->length);
+    return DR_OK;
+}
 
 static dr_status read_frame(void *context, size_t index, size_t worker, size_t slot, dr_error *err) {
     (void)worker;
@@ -28,7 +44,8 @@ static dr_status read_frame(void *context, size_t index, size_t worker, size_t s
 }
 
 static dr_status visit_frame(void *context, size_t index, size_t slot, dr_error *err) {
-    const scan *s = context;
+    scan *s = context;
+    DR_TRY(read_ahead(s, index + 1, err));
     return s->visit(s->context, index, s->slots[slot].is_damaged ? NULL : &s->slots[slot].frame, err);
 }
 
@@ -36,9 +53,11 @@ dr_status dr_label_scan(const dr_frameset *set, size_t threads, dr_label_visitor
     size_t slot_count = dr_ordered_slots(threads);
     scan s = {.set = set, .slots = calloc(slot_count, sizeof *s.slots), .visit = visit, .context = context};
     if (!s.slots) return dr_fail_nomem(err);
+    dr_status st = set->catalog->any_remote ? dr_prefetch_new(&s.prefetch, err) : DR_OK;
     for (size_t i = 0; i < slot_count; i++) {
         s.slots[i].frame = dr_stored_frame_make();
         s.slots[i].frame.wants_labels_only = true;
+        s.slots[i].frame.fetcher.prefetch = s.prefetch;
     }
     dr_ordered_job job = {.count = set->catalog->length,
                           .threads = threads,
@@ -46,7 +65,9 @@ dr_status dr_label_scan(const dr_frameset *set, size_t threads, dr_label_visitor
                           .take = visit_frame,
                           .context = &s,
                           .poll = set->options.poll};
-    dr_status st = dr_ordered_run(&job, err);
+    if (st == DR_OK) st = read_ahead(&s, 0, err);
+    if (st == DR_OK) st = dr_ordered_run(&job, err);
+    dr_prefetch_free(s.prefetch);
     for (size_t i = 0; i < slot_count; i++) dr_stored_frame_free(&s.slots[i].frame);
     free(s.slots);
     return st;

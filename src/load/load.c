@@ -3,6 +3,7 @@
 
 #include "convert/open.h"
 #include "image/budget.h"
+#include "io/lookups.h"
 #include "load/aspect_order.h"
 #include "load/batch_arrays.h"
 #include "pipeline/ops/batch.h"
@@ -133,6 +134,7 @@ static dr_status open_set(dr_load *load, dr_listing paths, const dr_load_options
     DR_TRY(dr_frameset_open(paths, &opening, &load->set, err));
 
     dr_frameset *set = load->set;
+    for (size_t i = 0; i < set->parts.count; i++) dr_store_expect_fingerprint(set->parts.items[i]->store);
     DR_TRY(dr_frameset_index(set, err));
     if (set->catalog->damage && !load->skip_damaged)
         return dr_fail_load(dr_fail(err, DR_ERR_CORRUPT, "%s", set->catalog->damage), err);
@@ -175,8 +177,11 @@ static dr_status open_load(dr_listing paths, const dr_load_options *options, dr_
         .references = 1, .seed = options->seed, .shuffle = options->shuffle, .skip_damaged = options->skip_damaged};
     dr_canceller canceller = {.should_cancel = options->should_cancel, .data = options->context};
     if (!err) err = &unwanted;
+    dr_lookups lookups;
+    dr_lookups_begin(&lookups, dr_poll_of(&canceller));
     dr_status st = open_set(load, paths, options, dr_poll_of(&canceller), err);
     if (st == DR_OK) st = plan_rows(load, options, err);
+    st = dr_lookups_end(&lookups, st, err);
     if (st == DR_OK) st = make_dataset(load, options, &load->frames.augment, out, err);
     dr_load_free(load);
     return st;

@@ -8,12 +8,16 @@ typedef struct {
     dr_counts counts;
 } batch_context;
 
-dr_status dr_made_rows_open(dr_made_rows *rows, const dr_load *load, size_t threads, dr_error *err) {
+dr_status dr_made_rows_open(dr_made_rows *rows, const dr_load *load, size_t threads, struct dr_prefetch *prefetch,
+                            dr_error *err) {
     rows->load = load;
     rows->readers = calloc(threads + 1, sizeof *rows->readers);
     if (!rows->readers) return dr_fail_nomem(err);
     rows->reader_count = threads + 1;
-    for (size_t i = 0; i < rows->reader_count; i++) rows->readers[i] = dr_stored_frame_make();
+    for (size_t i = 0; i < rows->reader_count; i++) {
+        rows->readers[i] = dr_stored_frame_make();
+        rows->readers[i].fetcher.prefetch = prefetch;
+    }
     return DR_OK;
 }
 

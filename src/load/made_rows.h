@@ -12,7 +12,8 @@ typedef struct dr_made_rows {
     size_t reader_count;
 } dr_made_rows;
 
-dr_status dr_made_rows_open(dr_made_rows *rows, const dr_load *load, size_t threads, dr_error *err);
+dr_status dr_made_rows_open(dr_made_rows *rows, const dr_load *load, size_t threads, struct dr_prefetch *prefetch,
+                            dr_error *err);
 void dr_made_rows_close(dr_made_rows *rows);
 
 /* Gives the block the context that its rows need, which dr_made_rows_free_batch() ends. */

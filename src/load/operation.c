@@ -1,6 +1,7 @@
 /* A load as a source of the pipeline: one pass over its batches, and the place that a saved state holds. */
 #include "load/frame_batches.h"
 #include "load/made_rows.h"
+#include "load/read_ahead.h"
 #include "pipeline/state.h"
 
 #define STATE_KIND "load"
@@ -12,6 +13,7 @@ typedef struct {
     dr_batcher batcher;
     dr_made_rows rows;
     dr_epoch_reader reader;
+    dr_read_ahead ahead;
     /* The threads gather ahead of what was delivered. Neither is set until the pass has its epoch. */
     dr_cursor gathered, delivered;
     bool has_epoch;
@@ -35,7 +37,9 @@ void dr_load_seek(dr_stage *stage, uint64_t batch) {
 static dr_status gather_step(void *context, dr_block *block, dr_span *span, dr_error *err) {
     load_stage *s = context;
     const dr_schedule *schedule = &dataset_of(&s->base)->schedule;
+    dr_cursor before = s->gathered;
     if (!dr_schedule_next(schedule, &s->gathered, span)) return DR_END;
+    DR_TRY(dr_read_ahead_plan(&s->ahead, before, err));
     return dr_epoch_read(&s->reader, schedule, *span, s->base.workers->scope, block, err);
 }
 
@@ -56,7 +60,9 @@ static dr_status open_stored(load_stage *s, dr_error *err) {
     dr_load_dataset *d = dataset_of(&s->base);
     dr_load *load = d->load;
     bool is_probe = s->base.scope->pass->is_probe;
+    DR_TRY(dr_read_ahead_open(&s->ahead, d, &load->frames.augment, &s->reader, is_probe, err));
     dr_batcher_options options = {.parser = load->parser,
+                                  .prefetch = s->ahead.prefetch,
                                   .threads = is_probe ? 0 : d->threads,
                                   .usual_rows = (int64_t)d->schedule.batch_size,
                                   .pads = true,
@@ -69,7 +75,7 @@ static dr_status open_stored(load_stage *s, dr_error *err) {
         options.start_row = start_row;
         options.deliver = deliver;
         options.free_block_context = dr_made_rows_free_batch;
-        DR_TRY(dr_made_rows_open(&s->rows, load, options.threads, err));
+        DR_TRY(dr_made_rows_open(&s->rows, load, options.threads, s->ahead.prefetch, err));
     } else if (load->shuffle && !is_probe) {
         options.files = dr_open_files_new(load->set->catalog->shard_count);
     }
@@ -78,8 +84,15 @@ static dr_status open_stored(load_stage *s, dr_error *err) {
 
 static dr_status open_frames(load_stage *s, dr_error *err) {
     dr_load_dataset *d = dataset_of(&s->base);
-    s->frames = (dr_frame_batches){
-        .dataset = d, .augment = &d->augment->options, .epoch = &s->reader, .context = s, .gather = gather_step};
+    const dr_augment_options *augment = &d->augment->options;
+    if (!s->ahead.shared)
+        DR_TRY(dr_read_ahead_open(&s->ahead, d, augment, &s->reader, s->base.scope->pass->is_probe, err));
+    s->frames = (dr_frame_batches){.dataset = d,
+                                   .augment = augment,
+                                   .epoch = &s->reader,
+                                   .prefetch = s->ahead.prefetch,
+                                   .context = s,
+                                   .gather = gather_step};
     return dr_frame_batches_open(&s->frames, &s->base, err);
 }
 
@@ -105,7 +118,10 @@ static dr_status load_next(dr_stage *stage, dr_element **out, dr_error *err) {
     if (!s->has_epoch)
         move_to(s, start_of(atomic_fetch_add(&d->base.passes, pass->is_probe ? 0 : epochs_in_a_pass(d))));
     dr_status st = dr_workers_next(stage->workers, out, err);
-    if (st != DR_END && st != DR_ERR_CANCELLED) dr_schedule_next(&d->schedule, &s->delivered, &(dr_span){0});
+    if (st != DR_END && st != DR_ERR_CANCELLED) {
+        dr_schedule_next(&d->schedule, &s->delivered, &(dr_span){0});
+        dr_read_ahead_advance(&s->ahead);
+    }
     while (st == DR_OK && !pass->is_probe) {
         const char *warning = dr_load_next_warning(d->load);
         if (!warning) break;
@@ -170,6 +186,7 @@ static void load_close(dr_stage *stage) {
     dr_frame_batches_close(&s->frames);
     dr_made_rows_close(&s->rows);
     dr_epoch_close(&s->reader);
+    dr_read_ahead_close(&s->ahead);
     dr_open_files_free(s->batcher.options.files);
 }
 

@@ -33,19 +33,28 @@ typedef struct {
     uint64_t first, length;
 } partner_range;
 
-static partner_range range_for(const dr_partners *partners, const dr_epoch_reader *epoch, uint64_t position,
-                               uint64_t world_size) {
+static partner_range range_for(size_t window, const dr_epoch_reader *epoch, uint64_t position, uint64_t world_size) {
     uint64_t first_of_rank = position % world_size, turn = position / world_size;
     uint64_t frame_count = dr_epoch_items(epoch->catalog, epoch->sampling);
-    uint64_t length = DR_MIN(partners->length, (frame_count - first_of_rank - 1) / world_size + 1);
+    uint64_t length = DR_MIN(window, (frame_count - first_of_rank - 1) / world_size + 1);
     return (partner_range){.first = first_of_rank + (turn < length ? 0 : turn - length + 1) * world_size,
                            .length = length};
 }
 
-uint64_t dr_partners_draw(const dr_partners *partners, const dr_epoch_reader *epoch, uint64_t position,
-                          uint64_t world_size, dr_random *random) {
-    partner_range range = range_for(partners, epoch, position, world_size);
-    return range.first + dr_random_below(random, range.length) * world_size;
+dr_random dr_row_random(const dr_epoch_reader *epoch, uint64_t item) {
+    return dr_random_make(dr_random_make(epoch->seed, epoch->epoch).state, item);
+}
+
+size_t dr_partners_draw(const dr_recipe *recipe, const dr_epoch_reader *epoch, uint64_t position, uint64_t world_size,
+                        dr_random *random, dr_tiles *tiles, uint64_t positions[DR_MOST_TILES]) {
+    *tiles = (dr_tiles){.count = 1};
+    positions[0] = position;
+    if (!recipe->window) return 1;
+    recipe->kind->count_tiles(recipe, random, tiles);
+    partner_range range = range_for((size_t)recipe->window, epoch, position, world_size);
+    size_t count = tiles->count + tiles->blended_count;
+    for (size_t i = 1; i < count; i++) positions[i] = range.first + dr_random_below(random, range.length) * world_size;
+    return count;
 }
 
 static dr_status replace(dr_shared_picture **slot, dr_shared_picture fresh, dr_error *err) {
@@ -87,7 +96,7 @@ static dr_status enter(dr_partners *partners, const dr_epoch_reader *epoch, uint
 
 dr_status dr_partners_line_up(dr_partners *partners, const dr_epoch_reader *epoch, uint64_t position,
                               uint64_t world_size, dr_error *err) {
-    partner_range range = range_for(partners, epoch, position, world_size);
+    partner_range range = range_for(partners->length, epoch, position, world_size);
     for (uint64_t i = 0; i < range.length; i++)
         DR_TRY(enter(partners, epoch, range.first + i * world_size, world_size, err));
     return DR_OK;

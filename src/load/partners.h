@@ -20,9 +20,12 @@ typedef struct dr_partners {
 dr_status dr_partners_open(dr_partners *partners, size_t length, dr_error *err);
 void dr_partners_close(dr_partners *partners);
 
-/* The position of a partner for the frame at `position` of an epoch. */
-uint64_t dr_partners_draw(const dr_partners *partners, const dr_epoch_reader *epoch, uint64_t position,
-                          uint64_t world_size, dr_random *random);
+/* Where all draws for an item of the reader's epoch start. */
+dr_random dr_row_random(const dr_epoch_reader *epoch, uint64_t item);
+/* Draws the numbers of tiles for the frame at `position`, and the position of each one's picture, its own first. Gives
+ * how many those are. */
+size_t dr_partners_draw(const dr_recipe *recipe, const dr_epoch_reader *epoch, uint64_t position, uint64_t world_size,
+                        dr_random *random, dr_tiles *tiles, uint64_t positions[DR_MOST_TILES]);
 /* Enters all that could be, in their order, so that the windows of one picture share its decoding. None is read yet. */
 dr_status dr_partners_line_up(dr_partners *partners, const dr_epoch_reader *epoch, uint64_t position,
                               uint64_t world_size, dr_error *err);

@@ -191,22 +191,23 @@ static const dr_load_picture *offer(dr_picture_cache *cache, uint64_t index, con
     return picture;
 }
 
+const dr_load_picture *dr_picture_cached(const dr_load *load, uint64_t index, const dr_recipe *recipe) {
+    const dr_kept_picture *kept = index < load->cache.count ? load->cache.pictures[index] : NULL;
+    return kept && kept->base.halvings == halvings_for(load, recipe, kept->base.base.size) ? &kept->base : NULL;
+}
+
 dr_status dr_picture_read(dr_picture_reader *reader, const dr_record *record, const dr_recipe *recipe,
                           const dr_load_picture **out, dr_error *err) {
     dr_picture_cache *cache = &reader->load->cache;
     uint64_t index;
     const dr_frameset_part *part = dr_frameset_locate(reader->load->set, record, &index);
-    bool may_keep = index < cache->count;
-    const dr_kept_picture *kept = may_keep ? cache->pictures[index] : NULL;
-    if (kept && kept->base.halvings == halvings_for(reader->load, recipe, kept->base.base.size)) {
-        *out = &kept->base;
-        return DR_OK;
-    }
+    *out = dr_picture_cached(reader->load, index, recipe);
+    if (*out) return DR_OK;
     DR_TRY(read_labels(reader, part, record, err));
     reader->picture.index = index;
     if (!reader->stored.wants_labels_only) DR_TRY(read_pixels(reader, recipe, err));
     DR_TRY(count_and_warn(reader, err));
-    *out = may_keep && !kept ? offer(cache, index, &reader->picture) : &reader->picture;
+    *out = index < cache->count && !cache->pictures[index] ? offer(cache, index, &reader->picture) : &reader->picture;
     return DR_OK;
 }
 

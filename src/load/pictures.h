@@ -51,6 +51,8 @@ typedef struct dr_picture_reader {
 } dr_picture_reader;
 
 dr_picture_reader dr_picture_reader_make(struct dr_load *load);
+/* That of the cache, if it has one that suits the recipe; else NULL. */
+const dr_load_picture *dr_picture_cached(const struct dr_load *load, uint64_t index, const dr_recipe *recipe);
 /* Gives a picture of the cache, or the reader's own, which lasts until it reads again or is released. `recipe` may
  * allow fewer pixels. A failure names the record. */
 dr_status dr_picture_read(dr_picture_reader *reader, const dr_record *record, const dr_recipe *recipe,

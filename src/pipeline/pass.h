@@ -63,6 +63,4 @@ dr_poll dr_scope_poll(dr_scope *scope);
 dr_status dr_pass_warn(dr_pass *pass, const char *text, dr_error *err);
 
 /* Whether a failure is one element's, so that skipping it makes sense. */
-static inline bool dr_is_skippable(dr_status status) {
-    return status > DR_END && status != DR_ERR_CANCELLED && status != DR_ERR_NOMEM && status != DR_ERR_CHANGED;
-}
+static inline bool dr_is_skippable(dr_status status) { return status > DR_END && !dr_is_fatal(status); }

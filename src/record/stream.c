@@ -2,7 +2,6 @@
 #include "record/stream.h"
 
 #include <isa-l/igzip_lib.h>
-#include <unistd.h>
 
 #include "base/poll.h"
 #include "record/members.h"
@@ -17,10 +16,7 @@ enum {
 };
 
 struct dr_stream {
-    dr_pin file;
-    dr_arena arena;
-    int fd;
-    pid_t pipe_reader; /* 0 for a regular file. */
+    dr_file *file;
     uint64_t size;     /* 0 for a pipe. */
     uint64_t limit;    /* Where reading ends, if the file does not end first. */
     uint64_t position; /* In the file, of `end`. */
@@ -38,19 +34,12 @@ struct dr_stream {
 
 static size_t unread(const dr_stream *s) { return (size_t)(s->end - s->next); }
 
-static dr_status read_pipe(const dr_stream *s, uint8_t *data, size_t size, size_t *got, dr_error *err) {
-    if (s->pipe_reader == getpid()) return dr_file_read(s->fd, s->file.name, data, size, got, err);
-    return dr_fail(err, DR_ERR_ARGUMENT, "%s: this pipe is being read by the parent process", s->file.name);
-}
-
-/* By offset, since a forked process shares the descriptor's own. */
 static dr_status read_file(dr_stream *s, uint8_t *data, size_t size, size_t *got, dr_error *err) {
     size = DR_MIN(size, s->limit - s->position);
     if (s->position > 0) DR_TRY(dr_thread_poll_check(err));
-    DR_TRY(s->pipe_reader ? read_pipe(s, data, size, got, err)
-                          : dr_file_read_at(s->fd, s->file.name, s->position, data, size, got, err));
+    DR_TRY(dr_file_read_at(s->file, s->position, data, size, got, err));
     s->position += *got;
-    return dr_pin_check(&s->file, s->fd, err);
+    return dr_file_check(s->file, err);
 }
 
 static dr_status fill(dr_stream *s, size_t total, dr_error *err) {
@@ -65,14 +54,9 @@ static dr_status fill(dr_stream *s, size_t total, dr_error *err) {
 }
 
 static dr_status start(dr_stream *s, const dr_pin *file, dr_error *err) {
-    struct stat info;
-    DR_TRY(dr_pin_open(file, &s->fd, &info, err));
-    s->file = dr_pin_copy(file, &s->arena);
-    s->file.stamp = dr_stamp_of(&info);
-    s->size = s->file.stamp.size;
+    DR_TRY(dr_pin_open(file, &s->file, err));
+    s->size = dr_file_length(s->file);
     s->limit = UINT64_MAX;
-    if (!S_ISREG(info.st_mode)) s->pipe_reader = getpid();
-    DR_TRY(dr_arena_status(&s->arena, err));
     return fill(s, HEAD_BYTES, err);
 }
 
@@ -91,7 +75,7 @@ dr_status dr_stream_open(const dr_pin *file, dr_stream **out, dr_error *err) {
     return DR_OK;
 }
 
-const dr_pin *dr_stream_file(const dr_stream *stream) { return &stream->file; }
+const dr_pin *dr_stream_file(const dr_stream *stream) { return dr_file_pin(stream->file); }
 
 dr_bytes dr_stream_head(const dr_stream *stream) { return (dr_bytes){stream->next, unread(stream)}; }
 
@@ -229,7 +213,9 @@ dr_status dr_stream_resume(dr_stream *stream, dr_stream_gap *gap, dr_error *err)
     return DR_OK;
 }
 
-uint64_t dr_stream_seekable_size(const dr_stream *stream) { return stream->inflater ? 0 : stream->size; }
+uint64_t dr_stream_seekable_size(const dr_stream *stream) {
+    return stream->inflater || !dr_file_seeks_cheaply(stream->file) ? 0 : stream->size;
+}
 
 void dr_stream_seek(dr_stream *stream, uint64_t offset) {
     stream->next = stream->end;
@@ -241,10 +227,9 @@ void dr_stream_end_at(dr_stream *stream, uint64_t offset) { stream->limit = DR_M
 
 void dr_stream_free(dr_stream *stream) {
     if (!stream) return;
-    if (stream->fd >= 0) close(stream->fd);
+    dr_file_close(stream->file);
     dr_members_free(&stream->members);
     free(stream->inflater);
-    dr_arena_free(&stream->arena);
     free(stream);
 }
 

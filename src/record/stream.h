@@ -30,9 +30,9 @@ void dr_stream_use_threads(dr_stream *stream, size_t threads);
 uint64_t dr_stream_position(const dr_stream *stream);
 /* After DR_ERR_CORRUPT, goes on at the next gzip member. DR_END if there is none; `gap` is filled in either way. */
 dr_status dr_stream_resume(dr_stream *stream, dr_stream_gap *gap, dr_error *err);
-/* The size of a plain file that can be read at any offset; 0 for any other stream. */
+/* The size of a plain file that is as quick to read at any offset; 0 for any other stream. */
 uint64_t dr_stream_seekable_size(const dr_stream *stream);
-/* Only for such a file. */
+/* Not for a pipe. */
 void dr_stream_seek(dr_stream *stream, uint64_t offset);
 /* Reads nothing from that place in the file on, but for what it has read already. */
 void dr_stream_end_at(dr_stream *stream, uint64_t offset);

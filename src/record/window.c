@@ -1,7 +1,5 @@
-/* Reads a plain file at any offset, and slides a buffer along a compressed file or a pipe. */
+/* Reads a plain file at any offset, and slides a buffer along any other. */
 #include "record/window.h"
-
-#include <unistd.h>
 
 #include "io/file.h"
 #include "record/causes.h"
@@ -10,23 +8,23 @@
 enum { READ_AHEAD_BYTES = 128 << 10, DEFLATE_BEST_RATIO = 1032 };
 
 dr_status dr_window_open(dr_window *window, const dr_pin *file, dr_compression compression, dr_error *err) {
-    *window = (dr_window){.file = *file, .compression = compression, .fd = -1};
+    *window = (dr_window){.file = *file, .compression = compression};
     DR_TRY(dr_stream_open(file, &window->stream, err));
     window->file.stamp = dr_stream_file(window->stream)->stamp;
-    window->file_size = dr_stream_seekable_size(window->stream);
+    window->file_size = window->file.stamp.size;
     window->has_only_crlf = dr_has_only_crlf(dr_stream_head(window->stream));
     if (!compression) window->compression = dr_detect_compression(dr_stream_head(window->stream));
     DR_TRY(dr_stream_set_compression(window->stream, window->compression, err));
     if (!dr_stream_seekable_size(window->stream)) return DR_OK;
     dr_stream_free(window->stream);
     window->stream = NULL;
-    return dr_pin_open(&window->file, &window->fd, &(struct stat){0}, err);
+    return dr_pin_open(&window->file, &window->plain, err);
 }
 
 static dr_status read_plain(const dr_window *w, uint64_t offset, uint8_t *out, size_t size, dr_error *err) {
     size_t got;
-    DR_TRY(dr_file_read_at(w->fd, w->file.name, offset, out, size, &got, err));
-    DR_TRY(dr_pin_check(&w->file, w->fd, err));
+    DR_TRY(dr_file_read_at(w->plain, offset, out, size, &got, err));
+    DR_TRY(dr_file_check(w->plain, err));
     return got == size ? DR_OK : dr_fail(err, DR_ERR_IO, "%s: holds fewer bytes than its size says", w->file.name);
 }
 
@@ -101,7 +99,7 @@ dr_status dr_window_resume(dr_window *window, uint64_t lowest, dr_stream_gap *ga
 }
 
 void dr_window_close(dr_window *window) {
-    if (window->file.path && window->fd >= 0) close(window->fd);
+    dr_file_close(window->plain);
     dr_stream_free(window->stream);
     dr_buf_free(&window->bytes);
     *window = (dr_window){0};

@@ -1,5 +1,5 @@
-/* A record file's uncompressed bytes by their offset. A plain file gives any of them; a compressed file or a pipe gives
- * those from `keep` on, up to its end or to damage in the compression. */
+/* A record file's uncompressed bytes by their offset. A plain file gives any of them; a compressed file, a pipe or a
+ * URL gives those from `keep` on, up to its end or to damage in the compression. */
 #pragma once
 
 #include "record/stream.h"
@@ -14,7 +14,7 @@ typedef struct dr_window {
     dr_error damage;    /* The cause of that. */
 
     dr_stream *stream; /* NULL for a plain file. */
-    int fd;            /* Of a plain file, else -1. */
+    dr_file *plain;
     dr_buf bytes;
     uint64_t start; /* The offset of `bytes`. */
     bool ended;

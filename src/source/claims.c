@@ -20,14 +20,14 @@ enum { START_BYTES = 32 << 10 };
 static void read_start(dr_source *source, const char *file, char start[START_BYTES]) {
     dr_path path = dr_source_path(source, file);
     size_t size = 0, kept = 0;
-    int fd;
+    dr_file *opened;
     dr_error cause;
-    dr_status st = dr_file_open(path.text, &fd, NULL, &cause);
+    dr_status st = dr_file_open(path.text, &opened, &cause);
     if (st == DR_OK) {
-        st = dr_file_read(fd, path.text, start, START_BYTES - 1, &size, &cause);
-        close(fd);
+        st = dr_file_read(opened, start, START_BYTES - 1, &size, &cause);
+        dr_file_close(opened);
     }
-    if (st != DR_OK && dr_is_file(path.text) && access(path.text, R_OK) == 0) source->inventory->failure = cause;
+    if (st != DR_OK && dr_is_file(path.text) && !dr_is_denied(path.text, R_OK)) source->inventory->failure = cause;
     dr_bytes bytes = {(const uint8_t *)start, size};
     size_t first = dr_is_utf16(bytes) ? 2 : dr_bytes_start_with(bytes, DR_UTF8_BOM) ? DR_UTF8_BOM_BYTES : 0;
     for (size_t i = first; i < size; i++)

@@ -1,5 +1,4 @@
 /* Reads a frame's image from its own file, from inside another file, or from the spool. */
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "image/codec.h"
@@ -24,8 +23,7 @@ static dr_path absolute_path(const dr_source *source, const char *name) {
     return dr_path_join(source->directory, dr_source_path(source, name).text);
 }
 
-static dr_image_version version_of(const struct stat *info) {
-    dr_stamp stamp = dr_stamp_of(info);
+static dr_image_version version_of(dr_stamp stamp) {
     return (dr_image_version){
         .written = (uint32_t)XXH3_64bits_withSeed(&stamp.size, sizeof stamp.size, stamp.modified) | 1,
         .inode = (uint16_t)XXH3_64bits(&stamp.inode, sizeof stamp.inode),
@@ -39,19 +37,16 @@ static dr_stamp as_stamp(dr_image_version version) {
 
 dr_status dr_source_image_stamp(const dr_source *source, const dr_source_frame *frame, dr_image_stamp *out,
                                 dr_error *err) {
-    struct stat info;
     *out = (dr_image_stamp){0};
     if (frame->embedded) {
         *out = (dr_image_stamp){.size = frame->embedded->size, .content = frame->embedded->hash};
         return DR_OK;
     }
     dr_path path = dr_source_path(source, frame->image);
-    if (stat(path.text, &info) != 0) {
-        dr_status st = dr_fail_errno(err, path.text, "open");
-        return st == DR_ERR_NOT_FOUND ? DR_OK : st;
-    }
-    uint64_t size = (uint64_t)info.st_size;
-    *out = (dr_image_stamp){.size = size, .content = size, .version = version_of(&info)};
+    dr_path_info info;
+    dr_status st = dr_file_stat(path.text, &info, err);
+    if (st != DR_OK) return st == DR_ERR_NOT_FOUND ? DR_OK : st;
+    *out = (dr_image_stamp){.size = info.stamp.size, .content = info.stamp.size, .version = version_of(info.stamp)};
     return DR_OK;
 }
 
@@ -59,44 +54,46 @@ static dr_status fail_changed(const char *path, const char *how, dr_error *err) 
     return dr_fail(err, DR_ERR_CHANGED, "%s: the file has %s since the dataset was opened", path, how);
 }
 
-static dr_status read_range(int fd, const char *path, uint64_t offset, size_t size, dr_buf *out, dr_error *err) {
+static dr_status read_range(dr_file *file, const char *path, uint64_t offset, size_t size, dr_buf *out, dr_error *err) {
     if (!dr_buf_reset(out, size)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
     size_t got;
-    DR_TRY(dr_file_read_at(fd, path, offset, out->data, size, &got, err));
+    DR_TRY(dr_file_read_at(file, offset, out->data, size, &got, err));
     return got == size ? DR_OK : fail_changed(path, "changed", err);
 }
 
 /* Spares reading a large file whose first bytes already show too many pixels. */
-static dr_status check_pixels(const dr_source *source, int fd, const char *path, dr_buf *scratch, dr_error *err) {
+static dr_status check_pixels(const dr_source *source, dr_file *file, const char *path, dr_buf *scratch,
+                              dr_error *err) {
     dr_image_header header;
     int64_t limit = source->options.limits.image_pixels;
-    DR_TRY(read_range(fd, path, 0, LARGE_IMAGE_HEAD_BYTES, scratch, err));
+    DR_TRY(read_range(file, path, 0, LARGE_IMAGE_HEAD_BYTES, scratch, err));
     if (dr_image_read_header(dr_buf_bytes(scratch), INT64_MAX, &header, NULL) != DR_OK) return DR_OK;
     return dr_image_read_header(dr_buf_bytes(scratch), limit, &header, err);
 }
 
-static dr_status read_embedded(const dr_embedded_image *embedded, int fd, const char *path, size_t most, dr_buf *out,
-                               dr_error *err) {
-    DR_TRY(read_range(fd, path, embedded->offset, DR_MIN(embedded->size, most), out, err));
+static dr_status read_embedded(const dr_embedded_image *embedded, dr_file *file, const char *path, size_t most,
+                               dr_buf *out, dr_error *err) {
+    DR_TRY(read_range(file, path, embedded->offset, DR_MIN(embedded->size, most), out, err));
     bool is_other = out->size == embedded->size && XXH3_64bits(out->data, out->size) != embedded->hash;
     return is_other ? fail_changed(path, "changed", err) : DR_OK;
 }
 
-static dr_status read_own_file(const dr_source *source, int fd, const char *path, uint64_t size, size_t most,
-                               dr_buf *out, dr_error *err) {
+static dr_status read_own_file(const dr_source *source, dr_file *file, const char *path, size_t most, dr_buf *out,
+                               dr_error *err) {
+    uint64_t size = dr_file_length(file);
     if (size > (uint64_t)source->options.limits.record_bytes)
         return dr_fail(err, DR_ERR_DATA,
                        "an image of %" PRIu64 " bytes is over the limit of %" PRId64 " (limits.record_bytes)", size,
                        source->options.limits.record_bytes);
-    if (DR_MIN(size, most) > LARGE_IMAGE_BYTES) DR_TRY(check_pixels(source, fd, path, out, err));
-    return read_range(fd, path, 0, DR_MIN(size, most), out, err);
+    if (DR_MIN(size, most) > LARGE_IMAGE_BYTES) DR_TRY(check_pixels(source, file, path, out, err));
+    return read_range(file, path, 0, DR_MIN(size, most), out, err);
 }
 
 /* Comes after the read, so that it also covers a file that was rewritten during it. */
-static dr_status check_version(int fd, const char *path, dr_image_version version, dr_error *err) {
-    struct stat info;
-    if (fstat(fd, &info) != 0) return dr_fail_errno(err, path, "read");
-    if (dr_stamps_agree(as_stamp(version), as_stamp(version_of(&info)))) return DR_OK;
+static dr_status check_version(dr_file *file, const char *path, dr_image_version version, dr_error *err) {
+    dr_stamp now;
+    DR_TRY(dr_file_stamp_now(file, &now, err));
+    if (dr_stamps_agree(as_stamp(version), as_stamp(version_of(now)))) return DR_OK;
     return fail_changed(path, version.written ? "changed" : "appeared", err);
 }
 
@@ -108,16 +105,15 @@ dr_status dr_source_read_image(const dr_source *source, const dr_source_frame *f
         return dr_spool_read(&source->image_spool, embedded->offset, DR_MIN(embedded->size, most), out, err);
     }
     dr_path path = absolute_path(source, embedded ? embedded->file : frame->image);
-    int fd;
-    uint64_t size = 0;
-    dr_status st = dr_file_open(path.text, &fd, &size, err);
+    dr_file *file;
+    dr_status st = dr_file_open(path.text, &file, err);
     if (st == DR_ERR_NOT_FOUND)
         return embedded || version.written ? fail_changed(path.text, "gone missing", err)
                                            : dr_fail(err, DR_ERR_DATA, "the image is missing");
     DR_TRY(st);
-    st = embedded ? read_embedded(embedded, fd, path.text, most, out, err)
-                  : read_own_file(source, fd, path.text, size, most, out, err);
-    dr_status unchanged = embedded ? DR_OK : check_version(fd, path.text, version, err);
-    close(fd);
+    st = embedded ? read_embedded(embedded, file, path.text, most, out, err)
+                  : read_own_file(source, file, path.text, most, out, err);
+    dr_status unchanged = embedded ? DR_OK : check_version(file, path.text, version, err);
+    dr_file_close(file);
     return unchanged == DR_OK ? st : unchanged;
 }

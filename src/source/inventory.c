@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/words.h"
@@ -57,7 +58,7 @@ static dr_contents **slot_of(dr_inventory *inventory, dr_names *table, dr_bytes 
 static dr_contents *list(dr_inventory *inventory, const char *path, const char *full_path) {
     dr_contents *holds = dr_arena_alloc(&inventory->arena, 1, sizeof *holds);
     if (!holds || dr_poll_check(inventory->poll, &inventory->failure) != DR_OK) return &inventory->nothing;
-    *holds = (dr_contents){.path = path, .exists = true, .is_denied = access(full_path, R_OK | X_OK) != 0};
+    *holds = (dr_contents){.path = path, .exists = true, .is_denied = dr_is_denied(full_path, R_OK | X_OK)};
     if (!holds->is_denied)
         dr_folder_read(full_path, &inventory->arena, &holds->files, &holds->folders, &inventory->failure);
     size_t kept = 0;
@@ -70,16 +71,18 @@ static dr_contents *list(dr_inventory *inventory, const char *path, const char *
 }
 
 static dr_contents *find_contents(dr_inventory *inventory, const char *path) {
-    struct stat info;
+    dr_path_info info;
+    dr_error cause;
     dr_path full = dr_path_join(inventory->root, path);
-    if (stat(full.text, &info) != 0) {
-        /* A path from a label file may name anything. Only a failing disk is an error here. */
-        if (errno == EIO || errno == ENOMEM) dr_fail_errno(&inventory->failure, full.text, "list");
+    errno = 0;
+    if (dr_path_stat(full.text, &info, &cause) != DR_OK) {
+        /* A path from a label file may name anything. Only a failing disk or archive is an error here. */
+        if (errno == EIO || cause.status == DR_ERR_NOMEM || (cause.status == DR_ERR_IO && !dr_is_on_disk(full.text)))
+            inventory->failure = cause;
         return &inventory->nothing;
     }
-    const uint64_t identity[] = {info.st_dev, info.st_ino};
-    dr_bytes key = {(const uint8_t *)identity, sizeof identity};
-    dr_contents **slot = S_ISDIR(info.st_mode) ? slot_of(inventory, &inventory->by_identity, key) : NULL;
+    dr_bytes key = {.data = (const uint8_t *)info.identity, .size = sizeof info.identity};
+    dr_contents **slot = info.kind == DR_PATH_FOLDER ? slot_of(inventory, &inventory->by_identity, key) : NULL;
     if (slot && !*slot) *slot = list(inventory, path, full.text);
     return slot ? *slot : &inventory->nothing;
 }

@@ -1,23 +1,10 @@
 /* The file is made when it is first needed. */
 #include "source/spool.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
-#include "io/file.h"
+#include "io/disk.h"
 #include "io/output.h"
-
-static dr_status open_file(dr_spool *spool, dr_error *err) {
-    /* /tmp is often memory, which a dataset would fill. */
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !folder[0]) folder = dr_is_folder("/var/tmp") ? "/var/tmp" : "/tmp";
-    spool->name = dr_path_join(folder, "detrec-spool-XXXXXX");
-    spool->fd = mkostemp(spool->name.text, O_CLOEXEC);
-    if (spool->fd < 0) return dr_fail_errno(err, spool->name.text, "create (TMPDIR picks another folder)");
-    spool->has_file = true;
-    unlink(spool->name.text);
-    return DR_OK;
-}
 
 static dr_status write_out(dr_spool *spool, dr_bytes bytes, dr_error *err) {
     spool->written += bytes.size;
@@ -29,7 +16,8 @@ dr_status dr_spool_add(dr_spool *spool, dr_bytes bytes, dr_error *err) {
         dr_buf_append(&spool->held, bytes.data, bytes.size);
         return dr_buf_status(&spool->held, err);
     }
-    if (!spool->has_file) DR_TRY(open_file(spool, err));
+    if (!spool->has_file) DR_TRY(dr_scratch_file_open(&spool->fd, &spool->name, err));
+    spool->has_file = true;
     DR_TRY(write_out(spool, dr_buf_bytes(&spool->held), err));
     dr_buf_clear(&spool->held);
     return write_out(spool, bytes, err);
@@ -44,7 +32,7 @@ dr_status dr_spool_read(const dr_spool *spool, uint64_t offset, size_t size, dr_
         memcpy(to, spool->held.data + (offset - spool->written), size);
         return DR_OK;
     }
-    DR_TRY(dr_file_read_at(spool->fd, spool->name.text, offset, to, size, &got, err));
+    DR_TRY(dr_disk_read_at(spool->fd, spool->name.text, offset, to, size, &got, err));
     return got == size ? DR_OK : dr_fail(err, DR_ERR_IO, "%s: it is cut short", spool->name.text);
 }
 

@@ -2,6 +2,7 @@
 #include "store/catalog.h"
 
 #include "base/limits.h"
+#include "io/lookups.h"
 #include "store/sample.h"
 #include "tensor/dtype.h"
 
@@ -23,7 +24,7 @@ static dr_status scan_shard(dr_poll poll, dr_reader *reader, dr_shard *shard, dr
 static dr_status count_records(const dr_catalog *c, dr_poll poll, const dr_shard_entry *listed, dr_shard *shard,
                                dr_error *err) {
     dr_reader *reader;
-    if (dr_path_exists(shard->file->path) && !dr_is_file(shard->file->path))
+    if (dr_pin_is_stream(shard->file))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: only a regular file can be indexed; read it as a stream",
                        shard->file->name);
     DR_TRY(dr_reader_open_pinned(shard->file, &c->options, &reader, err));
@@ -47,6 +48,7 @@ static dr_status add_shard(dr_catalog *c, dr_poll poll, const dr_shard_entry *li
     shard->first = c->length;
     c->length += shard->records;
     c->any_compressed |= shard->is_compressed;
+    c->any_remote |= shard->file->remote.site != NULL;
     if (st == DR_ERR_CORRUPT) {
         c->damaged_shards++;
         if (!c->damage) c->damage = strdup(err->message);
@@ -128,6 +130,8 @@ static dr_status fill_catalog(dr_catalog *c, const dr_store *const *stores, size
     for (size_t i = 0; i < count; i++) files += stores[i]->files.count;
     c->shards = calloc(files + 1, sizeof *c->shards);
     if (!c->shards) return dr_fail_nomem(err);
+    for (size_t i = 0; i < count; i++)
+        if (stores[i]->manifest.compression <= DR_COMPRESSION_NONE) dr_store_expect_indexes(stores[i]);
     for (size_t i = 0; i < count; i++) DR_TRY(add_store(c, poll, stores[i], i, err));
     return find_schema(c, stores, count, err);
 }
@@ -139,7 +143,10 @@ dr_status dr_catalog_of_stores(const dr_store *const *stores, size_t count, cons
     *out = NULL;
     if (!catalog) return dr_fail_nomem(err);
     *catalog = (dr_catalog){.store = stores[0]};
-    dr_status st = fill_catalog(catalog, stores, count, options, poll, err ? err : &unwanted);
+    dr_lookups lookups;
+    dr_lookups_begin(&lookups, poll);
+    dr_status st =
+        dr_lookups_end(&lookups, fill_catalog(catalog, stores, count, options, poll, err ? err : &unwanted), err);
     if (st == DR_OK)
         *out = catalog;
     else
@@ -150,10 +157,14 @@ dr_status dr_catalog_of_stores(const dr_store *const *stores, size_t count, cons
 dr_status dr_catalog_open(const char *path, const dr_reader_options *options, bool (*should_cancel)(void *data),
                           void *data, dr_catalog **out, dr_error *err) {
     dr_store *store;
+    dr_lookups lookups;
     dr_canceller canceller = {.should_cancel = should_cancel, .data = data};
     *out = NULL;
-    DR_TRY(dr_store_open(path, &store, err));
-    dr_status st = dr_catalog_of_stores(&(const dr_store *){store}, 1, options, dr_poll_of(&canceller), out, err);
+    dr_lookups_begin(&lookups, dr_poll_of(&canceller));
+    dr_status st = dr_store_open(path, &store, err);
+    if (st == DR_OK)
+        st = dr_catalog_of_stores(&(const dr_store *){store}, 1, options, dr_poll_of(&canceller), out, err);
+    st = dr_lookups_end(&lookups, st, err);
     if (*out)
         (*out)->own_store = store;
     else

@@ -25,7 +25,7 @@ struct dr_catalog {
     size_t shard_count;
     dr_names paths; /* Numbered as the shards are. */
     uint64_t length;
-    bool any_compressed;
+    bool any_compressed, any_remote;
     /* Files that break off keep the records before the break. This is what was wrong with the first, or NULL. */
     char *damage;
     size_t damaged_shards;
@@ -49,3 +49,5 @@ const dr_shard *dr_catalog_shard_with(const dr_catalog *catalog, const dr_record
  * build's fingerprint, the count and sizes of the records, and both ends of each file. */
 dr_status dr_catalog_fingerprint(const dr_catalog *catalog, const dr_store *const *stores, uint64_t *out,
                                  dr_error *err);
+/* Asks a server now for what that will read; see io/lookups.h. */
+void dr_store_expect_fingerprint(const dr_store *store);

@@ -1,28 +1,32 @@
 /* The number by which a saved state knows its data. Saved states hold it, so what goes into it must not change. */
-#include <unistd.h>
-
 #include <xxhash.h>
 
+#include "io/lookups.h"
 #include "store/catalog.h"
 
 enum { END_BYTES = 4096 };
 
+static uint64_t last_bytes_offset(uint64_t size) { return size - DR_MIN(size, END_BYTES); }
+
 /* The end of a file has the checksum of its last record, which so counts in whole. */
-static dr_status mix_ends(const dr_pin *file, uint64_t *hash, dr_error *err) {
-    int fd;
-    struct stat info;
+static dr_status mix_ends(const dr_pin *pin, uint64_t *hash, dr_error *err) {
+    dr_file *file;
     uint8_t bytes[END_BYTES];
-    DR_TRY(dr_pin_open(file, &fd, &info, err));
-    uint64_t size = (uint64_t)info.st_size;
+    DR_TRY(dr_pin_open(pin, &file, err));
+    uint64_t size = dr_file_length(file);
     dr_status st = DR_OK;
     for (int end = 0; st == DR_OK && end < 2; end++) {
         size_t got;
-        st = dr_file_read_at(fd, file->name, end && size > END_BYTES ? size - END_BYTES : 0, bytes, sizeof bytes, &got,
-                             err);
+        st = dr_file_read_at(file, end ? last_bytes_offset(size) : 0, bytes, sizeof bytes, &got, err);
         *hash = XXH3_64bits_withSeed(bytes, got, *hash + size);
     }
-    close(fd);
+    dr_file_close(file);
     return st;
+}
+
+void dr_store_expect_fingerprint(const dr_store *store) {
+    for (const dr_pin *pin = store->pins; pin < store->pins + store->files.count; pin++)
+        dr_expect_range(pin, last_bytes_offset(pin->stamp.size), END_BYTES);
 }
 
 static uint64_t mix_value(const dr_value *value, uint64_t hash) {

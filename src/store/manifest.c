@@ -121,8 +121,9 @@ dr_status dr_shard_entry_check(const dr_shard_entry *shard, const char *folder, 
     dr_path path = dr_path_join(folder, shard->name);
     uint64_t size = 0;
     dr_status st = dr_file_size(path.text, &size, err);
-    if (st == DR_ERR_NOT_FOUND)
-        return dr_fail(err, DR_ERR_CORRUPT, "%s: listed in " DR_MANIFEST_NAME ", but missing", path.text);
+    if (dr_is_not_found(st))
+        return dr_fail(err, st == DR_ERR_NOT_FOUND ? DR_ERR_CORRUPT : st,
+                       "%s: listed in " DR_MANIFEST_NAME ", but missing", path.text);
     if (st == DR_OK && size != shard->bytes)
         return dr_fail(err, DR_ERR_CORRUPT, "%s: has %" PRIu64 " bytes, but " DR_MANIFEST_NAME " says %" PRIu64,
                        path.text, size, shard->bytes);

@@ -1,8 +1,6 @@
 /* Writers agree on no one ending: a.tfrecord, a.record-00000-of-00004, data_tfrecord-00000-of-00001.gz. */
 #include "store/record_files.h"
 
-#include <unistd.h>
-
 #include "base/words.h"
 #include "record/framing.h"
 #include "record/reader.h"
@@ -20,10 +18,10 @@ static bool marks_records(const char *text) {
 bool dr_starts_as_records(const char *path) {
     uint8_t head[DR_RECORD_HEADER];
     size_t size = 0;
-    int fd;
-    if (!dr_is_file(path) || dr_file_open(path, &fd, NULL, NULL) != DR_OK) return false;
-    dr_file_read(fd, path, head, sizeof head, &size, NULL);
-    close(fd);
+    dr_file *file;
+    if (!dr_is_file(path) || dr_file_open(path, &file, NULL) != DR_OK) return false;
+    dr_file_read(file, head, sizeof head, &size, NULL);
+    dr_file_close(file);
     return size == sizeof head &&
            (dr_record_header_valid(head) || dr_detect_compression((dr_bytes){head, size}) != DR_COMPRESSION_NONE);
 }

@@ -4,16 +4,13 @@
 
 static bool is_spent(const dr_sample_budget *budget) { return budget->records == 0 || budget->bytes == 0; }
 
-/* Damage and unreadable files are left for whoever reads the records to report. */
-static bool ends_sampling(dr_status st) { return st == DR_ERR_NOMEM || st == DR_ERR_CANCELLED || st == DR_ERR_CHANGED; }
-
 static dr_status sample_file(dr_reader *reader, dr_sample_budget *budget, dr_sample_visitor visit, void *context,
                              dr_error *err) {
     while (!is_spent(budget)) {
         dr_bytes payload = {0};
         dr_status st = dr_reader_next(reader, &payload, err);
         if (st == DR_END) break;
-        if (ends_sampling(st)) return st;
+        if (dr_is_fatal(st)) return st;
         budget->records--;
         budget->bytes -= DR_MIN(budget->bytes, payload.size);
         if (st == DR_OK) DR_TRY(visit(context, payload, err));
@@ -27,8 +24,8 @@ dr_status dr_store_sample(const dr_store *store, const dr_reader_options *option
     for (size_t i = 0; st == DR_OK && i < store->files.count && !is_spent(budget); i++) {
         dr_reader *reader = NULL;
         const dr_pin *file = &store->pins[i];
-        dr_status opened = dr_is_file(file->path) ? dr_reader_open_pinned(file, options, &reader, err) : DR_OK;
-        if (ends_sampling(opened)) return opened;
+        dr_status opened = dr_pin_is_stream(file) ? DR_OK : dr_reader_open_pinned(file, options, &reader, err);
+        if (dr_is_fatal(opened) && opened != DR_ERR_MISSING_OBJECT) return opened;
         if (reader) st = sample_file(reader, budget, visit, context, err);
         dr_reader_free(reader);
     }

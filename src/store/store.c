@@ -1,16 +1,17 @@
 /* Finds a path's files and their sidecar, and checks the one against the other. */
 #include "store/store.h"
 
-#include <glob.h>
-
 #include "base/names.h"
 #include "base/words.h"
+#include "io/lookups.h"
+#include "record/index.h"
+#include "store/label_map.h"
 #include "store/record_files.h"
 #include "store/tfr_config.h"
 
 /* Turns a failure that is about `file` into DR_OK where the caller wants to go on. */
 static dr_status forgive(const dr_store *store, const char *file, dr_status st, const dr_error *err) {
-    if (st == DR_OK || st == DR_ERR_NOMEM || !store->leniency) return st;
+    if (st == DR_OK || st == DR_ERR_NOMEM || st == DR_ERR_REFUSED || !store->leniency) return st;
     store->leniency->tell(store->leniency->context, file, err->message);
     return DR_OK;
 }
@@ -19,17 +20,22 @@ static dr_status fail_stray(const char *file, dr_error *err) {
     return dr_fail(err, DR_ERR_CORRUPT, "%s: is in the folder, but not listed in " DR_MANIFEST_NAME, file);
 }
 
-dr_status dr_pattern_expand(const char *pattern, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err) {
-    glob_t matches = {0};
-    if (glob(pattern, GLOB_NOSORT, NULL, &matches) == GLOB_NOSPACE) arena->failed = true;
-    *out = (dr_listing){.names = dr_arena_alloc(arena, matches.gl_pathc, sizeof *out->names)};
-    for (size_t i = 0; out->names && i < matches.gl_pathc; i++)
-        if (dr_is_folder(matches.gl_pathv[i]) == (kind == DR_LIST_FOLDERS))
-            out->names[out->count++] = dr_arena_strdup(arena, matches.gl_pathv[i]);
-    globfree(&matches);
-    DR_TRY(dr_arena_status(arena, err));
-    dr_sort_words(out->names, out->count);
-    return DR_OK;
+bool dr_has_manifest(const char *path) {
+    static const char *const sidecars[] = {DR_MANIFEST_NAME, DR_TFR_CONFIG_NAME, DR_LABEL_MAP_NAME};
+    for (size_t i = 0; dr_is_url(path) && i < DR_COUNT(sidecars); i++)
+        dr_expect_file(dr_path_join(path, sidecars[i]).text, DR_EXPECTED_SIDECAR_BYTES);
+    return dr_is_file(dr_path_join(path, DR_MANIFEST_NAME).text);
+}
+
+dr_status dr_store_list_folder(const char *folder, dr_arena *arena, dr_listing *out, dr_error *err) {
+    *out = (dr_listing){0};
+    return dr_is_url(folder) && dr_has_manifest(folder) ? DR_OK : dr_record_files_list(folder, arena, out, err);
+}
+
+void dr_store_expect_indexes(const dr_store *store) {
+    for (size_t i = 0; i < store->files.count; i++)
+        if (store->pins[i].remote.site)
+            dr_expect_file(dr_index_path(store->pins[i].name).text, DR_EXPECTED_SIDECAR_BYTES);
 }
 
 /* The folder that holds all the files, or "" if they lie in several. */
@@ -90,6 +96,7 @@ static dr_status use_manifest(dr_store *store, const char *folder, dr_error *err
         manifest->shards = matched;
         manifest->shard_count = store->files.count;
     }
+    for (size_t i = 0; i < store->files.count; i++) dr_expect_file(store->files.names[i], DR_EXPECTED_HEAD_BYTES);
     for (size_t i = 0; !store->leniency && i < manifest->shard_count; i++)
         DR_TRY(dr_shard_entry_check(&manifest->shards[i], folder, err));
     store->sidecar = manifest->document->file;
@@ -126,10 +133,11 @@ static dr_status use_sidecar(dr_store *store, const char *folder, dr_error *err)
     dr_path manifest = dr_path_join(folder, DR_MANIFEST_NAME), tfr_config = dr_path_join(folder, DR_TFR_CONFIG_NAME);
     const char *paths[] = {manifest.text, tfr_config.text};
     dr_pin *sidecars;
-    DR_TRY(dr_pins_make(paths, DR_COUNT(paths), &store->arena, &sidecars, err));
+    size_t count = dr_has_manifest(folder) && dr_is_url(folder) ? 1 : DR_COUNT(paths);
+    DR_TRY(dr_pins_make(paths, count, &store->arena, &sidecars, err));
     DR_TRY(read_sidecar(store, folder, err));
     DR_TRY(dr_store_pin_files(store, err));
-    for (size_t i = 0; i < DR_COUNT(paths); i++) DR_TRY(dr_pin_check_path(&sidecars[i], err));
+    for (size_t i = 0; i < count; i++) DR_TRY(dr_pin_check_path(&sidecars[i], err));
     return DR_OK;
 }
 
@@ -142,7 +150,7 @@ static dr_status check_finished(const char *folder, dr_error *err) {
 
 static dr_status open_folder(dr_store *store, dr_error *err) {
     const char *folder = store->path;
-    DR_TRY(dr_record_files_list(folder, &store->arena, &store->files, err));
+    DR_TRY(dr_store_list_folder(folder, &store->arena, &store->files, err));
     DR_TRY(use_sidecar(store, folder, err));
     if (store->manifest.document) return DR_OK;
     dr_status st = check_finished(folder, err);
@@ -162,8 +170,18 @@ static dr_status find_files(dr_store *store, dr_listing chosen, dr_error *err) {
     return dr_arena_status(&store->arena, err);
 }
 
+/* With the server's own answer. */
+static dr_status fail_no_object(const char *url, dr_error *err) {
+    if (dr_file_stat(dr_path_join(url, DR_MANIFEST_NAME).text, &(dr_path_info){0}, err) == DR_ERR_REFUSED)
+        return DR_ERR_REFUSED;
+    return dr_fail(err, DR_ERR_MISSING_OBJECT, "%s: there is no such object, and no folder with a " DR_MANIFEST_NAME,
+                   url);
+}
+
 static dr_status open_files(dr_store *store, dr_listing chosen, dr_error *err) {
     DR_TRY(find_files(store, chosen, err));
+    if (store->files.count == 0 && dr_is_url(store->path) && !dr_has_wildcards(store->path))
+        return fail_no_object(store->path, err);
     if (store->files.count == 0)
         return dr_fail(err, DR_ERR_NOT_FOUND, "%s: no such file or folder, and no file matches it as a pattern",
                        store->path);
@@ -182,13 +200,16 @@ dr_status dr_store_open_files(const char *path, dr_listing files, const dr_lenie
     *out = NULL;
     dr_store *store = calloc(1, sizeof *store);
     if (!store) return dr_fail_nomem(err);
-    store->path = dr_arena_strdup(&store->arena, path);
+    dr_lookups lookups;
+    dr_lookups_begin(&lookups, (dr_poll){0});
+    store->path = dr_arena_strdup(&store->arena, dr_hide_secrets(path));
     store->length = -1;
-    store->is_folder = files.count == 0 && dr_is_folder(path);
+    store->is_folder = files.count == 0 && (dr_has_manifest(store->path) || dr_is_folder(store->path));
     store->leniency = leniency;
     dr_status st = dr_arena_status(&store->arena, err);
     if (st == DR_OK) st = store->is_folder ? open_folder(store, err) : open_files(store, files, err);
     if (st == DR_OK) st = dr_arena_status(&store->arena, err);
+    st = dr_lookups_end(&lookups, st, err);
     if (st != DR_OK) {
         dr_store_free(store);
         return st;

@@ -33,8 +33,12 @@ dr_status dr_store_open_files(const char *path, dr_listing files, const dr_lenie
 static inline dr_status dr_store_pin_files(dr_store *store, dr_error *err) {
     return dr_pins_make(store->files.names, store->files.count, &store->arena, &store->pins, err);
 }
-/* The paths that match, sorted, in `arena`. */
-dr_status dr_pattern_expand(const char *pattern, dr_list_kind kind, dr_arena *arena, dr_listing *out, dr_error *err);
+/* Whether a path is a built folder. Ask this first of a URL: the answer shows it to be a folder without a listing. */
+bool dr_has_manifest(const char *path);
+/* The record files in a folder. A built one at a URL is not listed and so gives none, since its manifest names them. */
+dr_status dr_store_list_folder(const char *folder, dr_arena *arena, dr_listing *out, dr_error *err);
+/* Asks a server now for the shards' index files; see io/lookups.h. */
+void dr_store_expect_indexes(const dr_store *store);
 /* The accounts in detrec.json. NULL unless the store is the whole folder, since they would mislead beside a part of it.
  */
 const dr_value *dr_store_accounts(const dr_store *store);

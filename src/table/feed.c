@@ -27,7 +27,7 @@ dr_status dr_feed_open(dr_row_feed *feed, size_t file, dr_error *err) {
     feed->cursor.file = file;
     /* Reading far ahead in a pipe would hold back rows that have come. */
     feed->serial_rows =
-        feed->cores_taken && dr_is_file(feed->source->pins[file].path) ? ROWS_BEFORE_THREADS : UINT64_MAX;
+        feed->cores_taken && !dr_pin_is_stream(&feed->source->pins[file]) ? ROWS_BEFORE_THREADS : UINT64_MAX;
     dr_status st = feed->source->open(feed->source, &feed->cursor, err);
     if (st != DR_OK) dr_csv_close(&feed->cursor.reader);
     return st;

@@ -93,7 +93,7 @@ static dr_status map_file(dr_table *table, size_t index, const dr_table_options 
     dr_columns *columns = &table->base.columns;
     const char *path = table->base.pins[index].name;
     field_names fields;
-    if (dr_path_exists(path) && !dr_is_file(path))
+    if (dr_pin_is_stream(&table->base.pins[index]))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: is not a regular file, and a table is read more than once", path);
     dr_layout_hints hints = {.names = options->names, .name_count = options->name_count, .missing = table->missing};
     DR_TRY(dr_csv_layout_find(reader, &table->base.pins[index], &table->format, hints, &file->layout, err));

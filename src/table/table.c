@@ -1,6 +1,8 @@
 /* The row source for tables whose layout and types are guessed: sets one up, and converts its fields. */
 #include "table/table.h"
 
+#include "io/lookups.h"
+
 #include <math.h>
 
 #include "base/words.h"
@@ -137,8 +139,10 @@ static dr_status plan_plain_rows(dr_table *table, dr_error *err) {
     return dr_arena_status(&table->base.arena, err);
 }
 
-dr_status dr_table_source(const char *const *paths, size_t count, const dr_table_options *options, dr_row_source **out,
-                          dr_error *err) {
+enum { START_BYTES = 1 << 20, ALL_STARTS_BYTES = 32 << 20 };
+
+static dr_status open_table(const char *const *paths, size_t count, const dr_table_options *options,
+                            dr_row_source **out, dr_error *err) {
     dr_table_options given;
     dr_notation notation;
     *out = NULL;
@@ -160,8 +164,18 @@ dr_status dr_table_source(const char *const *paths, size_t count, const dr_table
     table->files = dr_arena_alloc(arena, count, sizeof *table->files);
     DR_TRY(dr_arena_status(arena, err));
     for (size_t i = 0; i < count; i++) table->files[i].notation = notation;
+    /* Each file's start is read several times. */
+    for (size_t i = 0; i < count; i++)
+        dr_expect_range(&table->base.pins[i], 0, DR_MAX(DR_MIN(ALL_STARTS_BYTES / count, START_BYTES), 1));
     DR_TRY(dr_table_find_columns(table, &given, err));
     DR_TRY(take_types(table, given.dtypes, err));
     DR_TRY(dr_table_guess(table, &given, err));
     return plan_plain_rows(table, err);
+}
+
+dr_status dr_table_source(const char *const *paths, size_t count, const dr_table_options *options, dr_row_source **out,
+                          dr_error *err) {
+    dr_lookups lookups;
+    dr_lookups_begin(&lookups, (dr_poll){0});
+    return dr_lookups_end(&lookups, open_table(paths, count, options, out, err), err);
 }

@@ -2,7 +2,6 @@
 #include "text/json_read.h"
 
 #include <setjmp.h>
-#include <unistd.h>
 #include <yajl/yajl_parse.h>
 
 #include "base/utf8.h"
@@ -360,7 +359,7 @@ static dr_status feed_without_bulk(json_reader *r, const uint8_t *data, size_t s
 }
 
 typedef struct {
-    int fd;
+    dr_file *input;
     dr_buf piece;
     bool ended;
 } open_file;
@@ -368,7 +367,7 @@ typedef struct {
 static dr_status read_more(json_reader *r, open_file *file, size_t size) {
     size_t got;
     if (!dr_buf_reserve(&file->piece, size)) return dr_fail_nomem(r->err);
-    DR_TRY(dr_file_read(file->fd, r->name, file->piece.data + file->piece.size, size, &got, r->err));
+    DR_TRY(dr_file_read(file->input, file->piece.data + file->piece.size, size, &got, r->err));
     file->piece.size += got;
     file->ended = got < size;
     return DR_OK;
@@ -430,9 +429,9 @@ static dr_status stream(const char *name, const dr_json_items *items, feeder fee
 
 dr_status dr_json_stream(const char *path, const dr_json_items *items, dr_error *err) {
     open_file file = {0};
-    DR_TRY(dr_file_open(path, &file.fd, NULL, err));
+    DR_TRY(dr_file_open(path, &file.input, err));
     dr_status st = stream(path, items, feed_file, &file, err);
-    close(file.fd);
+    dr_file_close(file.input);
     dr_buf_free(&file.piece);
     return st;
 }

@@ -1,8 +1,6 @@
 /* Loading text files within the limits. */
 #include "text/text.h"
 
-#include <unistd.h>
-
 #include "io/file.h"
 
 enum { PIECE_BYTES = 1 << 20 };
@@ -28,14 +26,15 @@ dr_status dr_text_read_document(const char *path, const dr_limits *limits, dr_bu
                    dr_document_bytes(limits));
 }
 
-static dr_status read_pieces(int fd, const char *path, uint64_t size, const dr_limits *limits, dr_buf *out,
-                             uint32_t *line, dr_error *err) {
+static dr_status read_pieces(dr_file *file, const char *path, const dr_limits *limits, dr_buf *out, uint32_t *line,
+                             dr_error *err) {
+    uint64_t size = dr_file_length(file);
     size_t piece = size ? DR_MIN(size + 1, PIECE_BYTES) : PIECE_BYTES, got = piece, unbroken = 0;
     while (DR_MAX(size, out->size) <= DR_MAX_TEXT_FILE_BYTES) {
         if (got < piece) return DR_OK;
         if (!dr_buf_reserve(out, piece)) return dr_fail(err, DR_ERR_NOMEM, "%s: no memory to read it", path);
         uint8_t *fresh = out->data + out->size;
-        DR_TRY(dr_file_read(fd, path, fresh, piece, &got, err));
+        DR_TRY(dr_file_read(file, fresh, piece, &got, err));
         out->size += got;
         unbroken = got < PIECE_BYTES || memchr(fresh, '\n', got) || memchr(fresh, '\r', got) ? 0 : unbroken + got;
         if (unbroken > (size_t)limits->line_bytes * (dr_is_utf16(dr_buf_bytes(out)) ? 2 : 1) + sizeof DR_UTF8_BOM) {
@@ -47,13 +46,12 @@ static dr_status read_pieces(int fd, const char *path, uint64_t size, const dr_l
 }
 
 dr_status dr_text_read_list(const char *path, const dr_limits *limits, dr_buf *out, uint32_t *line, dr_error *err) {
-    int fd;
-    uint64_t size;
+    dr_file *file;
     *line = 0;
     dr_buf_clear(out);
-    DR_TRY(dr_file_open(path, &fd, &size, err));
-    dr_status st = read_pieces(fd, path, size, limits, out, line, err);
-    close(fd);
+    DR_TRY(dr_file_open(path, &file, err));
+    dr_status st = read_pieces(file, path, limits, out, line, err);
+    dr_file_close(file);
     return st;
 }
 

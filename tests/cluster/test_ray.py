@@ -10,6 +10,7 @@ import painted
 import psutil
 import pytest
 import ray
+from file_server import FileServer
 from support import make_kitti, real_data, run, settings, tree
 
 import detrec
@@ -177,6 +178,15 @@ def test_read_takes_records_without_a_sidecar(source, tmp_path):
     local(source, tmp_path, {"shard_size": 30})
     (tmp_path / NAME / "detrec.json").unlink()
     assert_same_rows(tmp_path / NAME, "image/filename")
+
+
+def test_read_takes_a_url(source, tmp_path):
+    local(source, tmp_path, {"shard_size": 30})
+    server = FileServer(tmp_path)
+    try:
+        assert_same_rows(f"{server.url}/{NAME}", "image/filename")
+    finally:
+        server.stop()
 
 
 def test_read_names_damage(source, tmp_path):

@@ -2,6 +2,7 @@
 #include "convert/config/config.h"
 
 #include "base/limits.h"
+#include "base/words.h"
 #include "convert/config/preset.h"
 #include "convert/config/settings.h"
 #include "convert/formats.h"
@@ -93,6 +94,9 @@ dr_status dr_config_add_dataset(dr_config *config, const char *path, const char 
 
 dr_status dr_config_open(dr_config *config, const char *path, dr_error *err) {
     dr_status st = dr_config_add_dataset(config, path, NULL, err);
+    if (st == DR_ERR_DATA && dr_ends_with_nocase(path, ".zip") && dr_is_on_disk(path) && dr_is_file(path))
+        return dr_fail(err, DR_ERR_IO, "%s: is not a zip archive; a server's page may have been saved in its place",
+                       path);
     /* A file that is no dataset is a config, whatever its name. */
     return st == DR_ERR_DATA && !dr_is_folder(path) ? dr_config_load(config, path, err) : st;
 }
@@ -103,7 +107,7 @@ dr_status dr_config_use_preset(dr_config *config, const char *name, dr_error *er
 
 dr_status dr_config_set_output(dr_config *config, const char *path, dr_error *err) {
     if (!path[0]) return dr_fail(err, DR_ERR_ARGUMENT, "the output's path is empty");
-    config->output = dr_arena_strdup(&config->arena, path);
+    config->output = dr_arena_strdup(&config->arena, dr_hide_secrets(path));
     return dr_arena_status(&config->arena, err);
 }
 

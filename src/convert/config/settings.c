@@ -35,6 +35,7 @@ typedef struct {
 static const char *resolve_path(reader *r, const char *path) {
     const char *home = getenv("HOME");
     if (!path) return NULL;
+    if (dr_is_url(path)) return dr_hide_secrets(path);
     if (home && path[0] == '~' && path[1] == '/') return dr_arena_printf(r->arena, "%s%s", home, path + 1);
     return dr_arena_strdup(r->arena, dr_path_join(r->config->folder, path).text);
 }

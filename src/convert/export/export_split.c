@@ -51,6 +51,7 @@ static dr_status write_picture(const split_writer *w, const dr_finished_frame *f
         return dr_file_create(path.text, finished->image, err);
     const dr_source *source = w->folder->dataset->source;
     dr_path own = dr_path_join(source->directory, dr_source_path(source, input->image).text);
+    if (!dr_is_on_disk(own.text)) return dr_file_create(path.text, finished->image, err);
     if (!realpath(own.text, target.text)) return dr_fail_errno(err, own.text, "open");
     return symlink(target.text, path.text) == 0 ? DR_OK : dr_fail_errno(err, path.text, "link");
 }

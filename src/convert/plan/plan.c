@@ -50,6 +50,8 @@ static dr_status find_images(dr_plan *plan, const dr_dataset_settings *dataset, 
     if (!images.written || !dataset->path) return DR_OK;
     dr_path root = dr_is_file(dataset->path) ? dr_path_parent(dataset->path) : dr_path_format("%s", dataset->path);
     dr_path folder = dr_path_join(root.text, images.written);
+    if (dr_is_url(images.from_config))
+        return dr_fail(err, DR_ERR_ARGUMENT, "%s: " DR_NO_DATASET_AT_URL, images.from_config);
     if (!dr_is_folder(folder.text)) folder = dr_path_format("%s", images.from_config);
     if (!dr_is_folder(folder.text))
         return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s: `images` names no folder; tried %s and %s", dataset->name,

@@ -226,7 +226,8 @@ static dr_status split_dataset(dr_split_job *job, const char *path, dr_style sty
 
 /* A .csv or .data file may be either. */
 static bool is_dataset(const char *path, const dr_split_options *options) {
-    return dr_is_folder(path) || options->stratify || options->group_by || options->ignore_duplicates ||
+    return (!dr_is_url(path) && dr_is_folder(path)) || options->stratify || options->group_by ||
+           options->ignore_duplicates ||
            (dr_is_dataset_file(path) && !dr_ends_with_nocase(path, ".csv") && !dr_ends_with_nocase(path, ".data"));
 }
 
@@ -235,6 +236,8 @@ dr_status dr_split(const char *path, const char *folder, const dr_split_options 
     dr_split_job job = {.folder = folder};
     dr_buf text = {0};
     if (report) *report = NULL;
+    DR_TRY(dr_check_writable(folder, err));
+    path = dr_hide_secrets(path);
     DR_TRY(dr_split_options_take(&job.options, options, err));
     if (!is_dataset(path, &job.options)) return dr_table_split(path, folder, options, style, report, err);
     if (job.options.shards > 1)

@@ -7,6 +7,7 @@
 #include "inspect/info/overview.h"
 #include "inspect/inputs.h"
 #include "inspect/results.h"
+#include "io/lookups.h"
 #include "record/stream.h"
 #include "text/number.h"
 
@@ -225,7 +226,10 @@ dr_status dr_records_describe(const char *path, const dr_records_options *option
                               dr_error *err) {
     description d = {.style = style, .json.out = &d.text};
     dr_status st = dr_watch_start(&d.watch, options, err);
+    dr_lookups lookups;
+    dr_lookups_begin(&lookups, dr_watch_poll(&d.watch));
     if (st == DR_OK) st = describe(&d, path, err);
+    st = dr_lookups_end(&lookups, st, err);
     free(d.split_frames);
     dr_frameset_free(d.set);
     return dr_result_return(st, &d.text, report, err);

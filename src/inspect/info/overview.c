@@ -61,6 +61,7 @@ static dr_status read_records(dr_overview *o, dr_error *err) {
 /* Takes the sizes of the records from the index files. False unless they are all there, with a line for each record. */
 static bool read_indexes(dr_overview *o) {
     dr_extent sizes = {0};
+    dr_store_expect_indexes(o->store);
     for (size_t i = 0; i < o->store->files.count; i++) {
         uint64_t offset, size;
         if (dr_file_load(dr_index_path(o->store->files.names[i]).text, UINT32_MAX, &o->index, NULL) != DR_OK)
@@ -101,11 +102,8 @@ static dr_status add_part(dr_overview *o, const dr_frameset_part *part, dr_error
         dr_counts_merge(&o->counts, &part->maker->counts);
         return DR_OK;
     }
-    for (size_t i = 0; i < part->store->files.count; i++) {
-        uint64_t size = 0;
-        DR_TRY(dr_file_size(part->store->files.names[i], &size, err));
-        dr_extent_add(&o->file_bytes, size, 1);
-    }
+    for (size_t i = 0; i < part->store->files.count; i++)
+        dr_extent_add(&o->file_bytes, part->store->pins[i].stamp.size, 1);
     return DR_OK;
 }
 

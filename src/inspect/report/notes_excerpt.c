@@ -1,8 +1,6 @@
 /* Picks notes from a folder's notes.jsonl or from a dataset's frames, and writes them into the report. */
 #include "inspect/report/notes_excerpt.h"
 
-#include <stdio.h>
-
 #include "inspect/figures.h"
 #include "inspect/report/html.h"
 #include "io/file.h"
@@ -56,22 +54,38 @@ dr_status dr_notes_excerpt_add_lines(dr_notes_excerpt *e, dr_bytes lines, dr_err
     return DR_OK;
 }
 
+/* Only the start of a line that is too long is looked at. */
+static dr_status take_lines(dr_notes_excerpt *e, dr_file *file, dr_error *err) {
+    char text[LONGEST_LINE];
+    size_t held = 0, got;
+    for (bool is_tail = false;;) {
+        DR_TRY(dr_file_read(file, text + held, sizeof text - held, &got, err));
+        held += got;
+        if (held == 0) return DR_OK;
+        const char *last = memrchr(text, '\n', held), *first = memchr(text, '\n', held);
+        size_t end = last ? (size_t)(last + 1 - text) : held, start = !is_tail ? 0
+                                                                      : first  ? (size_t)(first - text)
+                                                                               : end;
+        DR_TRY(
+            dr_notes_excerpt_add_lines(e, (dr_bytes){.data = (const uint8_t *)text + start, .size = end - start}, err));
+        is_tail = !last;
+        held -= end;
+        memmove(text, text + end, held);
+    }
+}
+
 dr_status dr_notes_excerpt_add_file(dr_notes_excerpt *e, const char *path, dr_error *err) {
-    if (!dr_is_file(path)) {
+    dr_path_info info;
+    dr_file *file;
+    dr_status st = dr_file_stat(path, &info, err);
+    if (dr_is_fatal(st) && !dr_is_not_found(st)) return st;
+    if (st != DR_OK || info.kind != DR_PATH_FILE) {
         e->is_file_missing = true;
         return DR_OK;
     }
-    FILE *file = fopen(path, "re");
-    if (!file) return dr_fail_errno(err, path, "open");
-    char line[LONGEST_LINE];
-    dr_status st = DR_OK;
-    for (bool is_tail = false; st == DR_OK && fgets(line, sizeof line, file);) {
-        bool is_cut = strlen(line) == sizeof line - 1 && line[sizeof line - 2] != '\n';
-        if (!is_tail) st = take_line(e, line, err);
-        is_tail = is_cut;
-    }
-    if (st == DR_OK && ferror(file)) st = dr_fail_errno(err, path, "read");
-    fclose(file);
+    DR_TRY(dr_file_open(path, &file, err));
+    st = take_lines(e, file, err);
+    dr_file_close(file);
     return st;
 }
 

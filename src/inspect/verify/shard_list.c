@@ -8,15 +8,16 @@ dr_status dr_shard_check_start(dr_shard_check *check, dr_verification *run, size
     *check = (dr_shard_check){.next.file = &run->store->pins[file], .index = check->index};
     dr_path path = dr_index_path(check->next.file->name);
     /* Only our own folders must have an index, and only they have one for a compressed file. */
-    if (!run->store->manifest.document && (compression != DR_COMPRESSION_NONE || !dr_path_exists(path.text)))
-        return DR_OK;
+    bool must_have_one = run->store->manifest.document != NULL;
+    if (!must_have_one && compression != DR_COMPRESSION_NONE) return DR_OK;
     dr_error cause;
     dr_status st = dr_file_load(path.text, UINT32_MAX, &check->index, &cause);
-    if (st == DR_ERR_NOMEM) return dr_fail_nomem(err);
+    if (!must_have_one && (dr_is_not_found(st) || st == DR_ERR_REFUSED)) return DR_OK;
+    if (dr_is_fatal(st) && !dr_is_not_found(st)) return dr_fail(err, st, "%s", cause.message);
     if (st == DR_OK) check->index_rest = dr_buf_text(&check->index);
     if (st != DR_OK)
         dr_verify_fault_in(&run->job->faults, DR_FAULT_SIDECAR, path.text, "%s",
-                           st == DR_ERR_NOT_FOUND ? "the shard's index is missing" : cause.message);
+                           dr_is_not_found(st) ? "the shard's index is missing" : cause.message);
     return dr_buf_status(&check->index, err);
 }
 

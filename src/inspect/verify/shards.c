@@ -59,17 +59,16 @@ static dr_status open_file(shard_pass *p, piece_batch *batch, dr_error *err) {
     const dr_pin *file = &store->pins[p->file];
     const char *path = file->name;
     p->holds_examples = true;
-    dr_status st = store->sidecar || !dr_is_file(path) ? DR_OK : sample_file(p, file, err);
+    dr_status st = store->sidecar || file->stamp.size == 0 ? DR_OK : sample_file(p, file, err);
     if (st == DR_OK) st = dr_salvage_open(&p->salvage, file, err);
     p->is_open = st == DR_OK;
     if (p->is_open && p->salvage.window.stream)
         dr_stream_use_threads(p->salvage.window.stream, p->run->job->watch.options.threads);
-    batch->is_unreadable = st == DR_ERR_NOT_FOUND || st == DR_ERR_IO;
+    batch->is_unreadable = dr_is_not_found(st) || st == DR_ERR_IO;
     if (!batch->is_unreadable) return st;
     dr_salvage_close(&p->salvage);
-    uint64_t size = 0;
-    if (dr_file_size(path, &size, NULL) == DR_OK) p->bytes_behind += size;
-    if (st == DR_ERR_NOT_FOUND && store->manifest.document)
+    p->bytes_behind += file->stamp.size;
+    if (dr_is_not_found(st) && store->manifest.document)
         dr_verify_fault_in(&batch->faults, DR_FAULT_SIDECAR, path, "listed in " DR_MANIFEST_NAME ", but missing");
     else
         dr_verify_fault_in(&batch->faults, DR_FAULT_DAMAGE, path, "%s", err->message);

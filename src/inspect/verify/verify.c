@@ -3,6 +3,7 @@
 
 #include "inspect/results.h"
 #include "inspect/scan.h"
+#include "io/lookups.h"
 
 static void on_bad_sidecar(void *faults, const char *file, const char *message) {
     dr_verify_fault_in(faults, DR_FAULT_SIDECAR, file, "%s", message);
@@ -29,16 +30,23 @@ static dr_status check_records(dr_verification *run, dr_error *err) {
     return st;
 }
 
+/* A server that fails is then no fault of the sidecars'. */
+static dr_status check_files(dr_verification *run, dr_status (*check)(dr_verification *, dr_error *), dr_error *err) {
+    dr_lookups lookups;
+    dr_lookups_begin(&lookups, dr_watch_poll(&run->job->watch));
+    return dr_lookups_end(&lookups, check(run, err), err);
+}
+
 static dr_status verify_part(dr_verification *run, dr_error *err) {
     dr_watch *watch = &run->job->watch;
     dr_store_expect(run->store, watch);
     DR_TRY(dr_watch_advance(watch, 0, err));
-    DR_TRY(dr_verify_sidecars(run, err));
+    DR_TRY(check_files(run, dr_verify_sidecars, err));
     DR_TRY(check_records(run, err));
     DR_TRY(dr_watch_advance(watch, watch->done, err));
     if (run->part->maker) return DR_OK;
     run->bytes = watch->done;
-    return dr_verify_accounts(run, err);
+    return check_files(run, dr_verify_accounts, err);
 }
 
 static dr_status verify(dr_verify_job *job, const char *path, dr_error *err) {

@@ -16,17 +16,17 @@ static size_t count_dot_names(const char *path) {
 
 typedef DR_LIST(const char *) path_list;
 
-static void add_matches(const char *pattern, dr_arena *arena, path_list *paths) {
-    glob_t matches = {0};
-    if (glob(pattern, GLOB_NOSORT | GLOB_PERIOD, NULL, &matches) == GLOB_NOSPACE) arena->failed = true;
-    for (size_t i = 0; i < matches.gl_pathc; i++) {
+static dr_status add_matches(const char *pattern, dr_arena *arena, path_list *paths, dr_error *err) {
+    dr_listing matches;
+    DR_TRY(dr_pattern_match(pattern, GLOB_PERIOD, arena, &matches, err));
+    for (size_t i = 0; i < matches.count; i++) {
         /* GLOB_PERIOD lets a wildcard match hidden files, but "." and ".." as well. */
-        if (count_dot_names(matches.gl_pathv[i]) > count_dot_names(pattern)) continue;
+        if (count_dot_names(matches.names[i]) > count_dot_names(pattern)) continue;
         const char **path = DR_PUSH(paths);
-        if (path) *path = dr_arena_strdup(arena, matches.gl_pathv[i]);
-        arena->failed |= !path;
+        if (!path) return dr_fail_nomem(err);
+        *path = matches.names[i];
     }
-    globfree(&matches);
+    return DR_OK;
 }
 
 static dr_status to_dataset(const path_list *paths, dr_arena *arena, dr_dataset **out, dr_error *err) {
@@ -45,11 +45,11 @@ dr_status dr_dataset_list_files(const char *const *patterns, size_t count, dr_da
     dr_arena arena = {0};
     path_list paths = {0};
     *out = NULL;
-    for (size_t i = 0; i < count; i++) add_matches(patterns[i], &arena, &paths);
-    dr_status st = dr_arena_status(&arena, err);
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < count; i++) st = add_matches(patterns[i], &arena, &paths, err);
     if (st == DR_OK && paths.count == 0)
-        st = dr_fail(err, DR_ERR_ARGUMENT, "list_files: no file matches '%s'%s", count ? patterns[0] : "",
-                     count > 1 ? " or the other patterns" : "");
+        st = dr_fail(err, DR_ERR_ARGUMENT, "list_files: no file matches '%s'%s",
+                     count ? dr_hide_secrets(patterns[0]) : "", count > 1 ? " or the other patterns" : "");
     if (st == DR_OK) st = to_dataset(&paths, &arena, out, err);
     free(paths.items);
     dr_arena_free(&arena);

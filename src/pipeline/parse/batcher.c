@@ -218,6 +218,7 @@ dr_status dr_batcher_open(dr_batcher *batcher, dr_batcher_options options, dr_st
     for (size_t i = 0; i <= options.threads; i++) {
         dr_unpacker *unpacker = &batcher->unpackers[i].unpacker;
         unpacker->files = options.files;
+        unpacker->fetcher.prefetch = options.prefetch;
         unpacker->fetcher.defers_checks = true;
         unpacker->cpu = cpu;
         unpacker->to_float = dr_to_float_select(cpu, bypasses_cache);

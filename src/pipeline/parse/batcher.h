@@ -17,11 +17,12 @@ typedef struct dr_batcher_options {
     const dr_parser *parser;
     size_t threads;
     int64_t usual_rows;
-    bool pads;            /* Columns whose shapes differ are padded, and not refused. */
-    bool marks_valid;     /* The dict also gets DR_VALID_KEY. */
-    bool skip_damaged;    /* Needs `marks_valid`. */
-    bool has_slow_rows;   /* Each row is a task of its own, and evicts the batch from the CPU cache. */
-    dr_open_files *files; /* Borrowed. May be NULL. */
+    bool pads;                    /* Columns whose shapes differ are padded, and not refused. */
+    bool marks_valid;             /* The dict also gets DR_VALID_KEY. */
+    bool skip_damaged;            /* Needs `marks_valid`. */
+    bool has_slow_rows;           /* Each row is a task of its own, and evicts the batch from the CPU cache. */
+    dr_open_files *files;         /* Borrowed. May be NULL. */
+    struct dr_prefetch *prefetch; /* The same. */
 
     void *context;
     /* Gives the records of the next batch, at least one, or DR_END. Its input must be opened in workers.scope. Blocks

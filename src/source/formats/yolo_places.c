@@ -34,7 +34,7 @@ const char *dr_yolo_resolve(dr_source *source, const dr_yolo_set *set, const cha
         if (try_path(source, candidate.text, tried)) found = candidate.text;
     }
     if (found && found[0] != '/') return dr_arena_strdup(&source->arena, found);
-    if (!found) {
+    if (!found && !dr_is_url(path) && !(set->base && dr_is_url(set->base))) {
         candidate = dr_path_join(set->base ? set->base : "", path);
         found = dr_path_exists(candidate.text) ? candidate.text : dr_path_exists(path) ? path : NULL;
     }

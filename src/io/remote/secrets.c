@@ -1,0 +1,93 @@
+/* A secret leaves its URL at the door. So no message, report or pickle can hold it, and paths are joined as ever. */
+#include "io/remote/secrets.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "base/names.h"
+#include "base/random.h"
+#include "base/words.h"
+#include "io/path.h"
+
+#define TAG_START "hidden-"
+enum { TAG_LENGTH = sizeof TAG_START - 1 + 16 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static dr_names secrets, hidden_urls;
+static uint64_t salt; /* So that a tag does not help to guess a password. */
+
+static void take_lock(void) { pthread_mutex_lock(&lock); }
+void dr_sites_unlock(void) { pthread_mutex_unlock(&lock); }
+
+static void start(void) {
+    salt = dr_entropy();
+    pthread_atfork(take_lock, dr_sites_unlock, dr_sites_unlock);
+}
+
+void dr_sites_lock(void) {
+    pthread_once(&once, start);
+    take_lock();
+}
+
+/* Each part ends where the next starts. */
+typedef struct {
+    const char *scheme, *user, *host, *path, *query, *end;
+} url_parts;
+
+static url_parts split(const char *url) {
+    bool is_web = dr_lower(url[0]) == 'h';
+    url_parts parts = {.scheme = url, .user = strstr(url, "://") + strlen("://")};
+    size_t length = strcspn(parts.user, is_web ? "/?#" : "/");
+    /* No bucket has a colon, and a secret key may have a slash. */
+    const char *at = memrchr(parts.user, '@', !is_web && memchr(parts.user, ':', length) ? strlen(parts.user) : length);
+    parts.host = at ? at + 1 : parts.user;
+    parts.path = parts.host + strcspn(parts.host, is_web ? "/?#" : "/");
+    parts.query = parts.path + strcspn(parts.path, is_web ? "?#" : "");
+    parts.end = parts.query + strcspn(parts.query, "#");
+    return parts;
+}
+
+static const char *keep(const char *start, const char *end) {
+    return dr_arena_strndup(&secrets.arena, start, (size_t)(end - start));
+}
+
+static const char *hide_locked(url_parts p) {
+    bool has_query = p.end > p.query + 1;
+    char tag[TAG_LENGTH + 2] = "";
+    uint32_t number;
+    if (has_query || p.host > p.user) {
+        size_t covered = (size_t)((has_query ? p.end : p.path) - p.scheme);
+        snprintf(tag, sizeof tag, TAG_START "%016" PRIx64 "@", (uint64_t)XXH3_64bits_withSeed(p.scheme, covered, salt));
+        dr_bytes key = {.data = (const uint8_t *)tag, .size = TAG_LENGTH};
+        if (dr_names_add_bytes(&secrets, key, sizeof(dr_url_secret), &number, NULL) != DR_OK) return NULL;
+        dr_url_secret *secret = dr_name_value(secrets.list.items[number]);
+        if (!secret->user)
+            *secret = (dr_url_secret){.user = keep(p.user, p.host),
+                                      .query = has_query ? keep(p.query + 1, p.end) : "",
+                                      .path = has_query ? keep(p.path, p.query) : ""};
+    }
+    dr_path hidden =
+        dr_path_format("%.*s%s%.*s", (int)(p.user - p.scheme), p.scheme, tag, (int)(p.query - p.host), p.host);
+    bool is_kept = !secrets.arena.failed && dr_names_add(&hidden_urls, hidden.text, &number, NULL) == DR_OK;
+    return is_kept ? hidden_urls.list.items[number] : NULL;
+}
+
+const char *dr_hide_secrets(const char *path) {
+    if (!dr_is_url(path)) return path;
+    url_parts parts = split(path);
+    bool has_tag = parts.host - parts.user == TAG_LENGTH + 1 && dr_starts_with(parts.user, TAG_START);
+    if (has_tag || (parts.host == parts.user && !*parts.query)) return path;
+    dr_sites_lock();
+    const char *hidden = hide_locked(parts);
+    dr_sites_unlock();
+    return hidden ? hidden : "(a URL for which there was no memory)";
+}
+
+const dr_url_secret *dr_secret_of(dr_bytes tag) {
+    dr_sites_lock();
+    const dr_url_secret *secret = dr_names_value_of(&secrets, tag);
+    dr_sites_unlock();
+    return secret;
+}
