@@ -1,7 +1,8 @@
 """Shuffled COCO JPEGs to batches from 1,000 shards: on the disk, and from a server that takes 50 ms for each request.
 
 The server is that of the tests. It shares the cores with the reader, and runs in a network namespace that has only
-loopback. DALI shuffles through a buffer, has its index files on the disk, and gives no boxes.
+loopback. DALI shuffles through a buffer, has its index files on the disk, and gives no boxes. It reads its shards in
+order, so it gets the same records in four large ones, which suits it better.
 """
 
 import importlib
@@ -17,11 +18,12 @@ import harness
 import numpy as np
 
 SHARDS, SHARD_FRAMES, BATCH_SIZE, SIDE, DELAY = harness.scaled(1000), 4, 32, 416, 0.05
-FOLDER = "bucket/coco_train2017"
+FOLDER, PEER_FOLDER, PEER_SHARDS = "many/coco_train2017", "few/coco_train2017", 4
 LOCAL, REMOTE, PEER = "`detrec.load` from the disk", "`detrec.load` from S3", "DALI from S3, tuned"
 ENTRANTS = {
     LOCAL: ["detrec, disk"],
     REMOTE: ["detrec, S3"],
+    "The same over TLS": ["detrec, TLS"],
     PEER: [f"DALI, S3, {threads}" for threads in (harness.CORES, 16, 32, 64)],
     "DALI from the disk": [f"DALI, disk, {harness.CORES}"],
 }
@@ -39,8 +41,8 @@ def with_dali(root: str, scratch: Path, threads: int) -> Iterator[dict[str, Any]
 
     with Pipeline(BATCH_SIZE, threads, device_id=None, prefetch_queue_depth=4) as pipeline:
         parsed = fn.readers.tfrecord(
-            path=[f"{root}/{FOLDER}/{shard.name}" for shard in sorted((scratch / FOLDER).glob("*.tfrecord"))],
-            index_path=sorted(map(str, (scratch / FOLDER).glob("index/*.idx"))),
+            path=[f"{root}/{PEER_FOLDER}/{shard.name}" for shard in sorted((scratch / PEER_FOLDER).glob("*.tfrecord"))],
+            index_path=sorted(map(str, (scratch / PEER_FOLDER).glob("index/*.idx"))),
             features={"image/encoded": tfrecord.FixedLenFeature((), tfrecord.string, "")},
             random_shuffle=True,
             initial_fill=4 * BATCH_SIZE,
@@ -52,7 +54,9 @@ def with_dali(root: str, scratch: Path, threads: int) -> Iterator[dict[str, Any]
 
 def compete(way: str, scratch: Path) -> None:
     reader, place, *threads = way.split(", ")
-    root = "s3:/" if place == "S3" else str(scratch)
+    root = str(scratch) if place == "disk" else "s3:/"
+    if place != "disk":
+        os.environ["AWS_ENDPOINT_URL"] = (scratch / f"{place}.url").read_text()
     importlib.import_module("nvidia.dali" if threads else reader)
 
     def check() -> None:
@@ -64,18 +68,25 @@ def compete(way: str, scratch: Path) -> None:
     contest.report(lambda: with_detrec(root), BATCH_SIZE, check, seconds=3 * harness.SECONDS)
 
 
+def serve(scratch: Path, place: str, *certificate: str) -> subprocess.Popen[str]:
+    """The server ends when its input is closed."""
+    command = [sys.executable, str(harness.ROOT / "tests/file_server.py"), str(scratch), str(DELAY), *certificate]
+    server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    assert server.stdout
+    (scratch / f"{place}.url").write_text(server.stdout.readline().strip())
+    return server
+
+
 def main() -> None:
     from build_coco import repeat_coco
 
     with harness.scratch_folder() as scratch:
         source = repeat_coco(scratch / "coco", SHARDS * SHARD_FRAMES)
-        harness.run_detrec("build", source, "-o", scratch / "bucket", "--set", f"shard_size={SHARD_FRAMES}")
-        command = [sys.executable, str(harness.ROOT / "tests/file_server.py"), str(scratch), str(DELAY)]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-            assert server.stdout
-            os.environ["AWS_ENDPOINT_URL"] = server.stdout.readline().strip()
-            os.environ |= {"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_REGION": "us-east-1"}
-            os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "no_proxy": "*"}
+        for name, size in [("many", SHARD_FRAMES), ("few", SHARDS * SHARD_FRAMES // PEER_SHARDS)]:
+            harness.run_detrec("build", source, "-o", scratch / name, "--set", f"shard_size={size}")
+        os.environ |= {"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_REGION": "us-east-1"}
+        os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "AWS_CA_BUNDLE": f"{scratch}/own.pem", "no_proxy": "*"}
+        with serve(scratch, "S3"), serve(scratch, "TLS", os.environ["AWS_CA_BUNDLE"]):
             results = contest.run(__file__, ENTRANTS, scratch)
     title = f"{SHARDS * SHARD_FRAMES:,} frames in {SHARDS:,} shards"
     contest.show([title, "Frames/s", "Peak MB", "First batch, ms"], results)

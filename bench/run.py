@@ -1,6 +1,6 @@
 """Runs the benchmarks that docs/performance.md has a block for, or the named ones, and keeps their output.
 
-With --publish it runs nothing, and copies the kept output into those blocks.
+With --publish it runs nothing, and copies the kept output into those blocks, without its targets.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import harness
 
 PAGE, FIGURES = harness.ROOT / "docs/performance.md", harness.ROOT / "build/figures"
 BLOCK = re.compile(r"<!-- (\w+) -->.*?<!-- end -->", re.DOTALL)
+VERDICT = re.compile(r" \(target: [^)]*\)")
 
 
 def run(name: str) -> bool:
@@ -32,7 +33,7 @@ def refill(block: re.Match[str]) -> str:
     if not kept.exists():
         print(f"bench/{block[1]}.py has not run, so its figures stay")
         return block[0]
-    text = kept.read_text().strip()
+    text = VERDICT.sub("", kept.read_text()).strip()
     markdown = text if "|" in text else f"```text\n{text}\n```"
     return f"<!-- {block[1]} -->\n\n{markdown}\n\n<!-- end -->"
 

@@ -1,12 +1,14 @@
 """A small server on loopback that gives a folder over HTTP. Each subfolder is also a bucket, with S3's listing.
 
 It checks no signature, and can be told to be slow or to fail. As a script it serves FOLDER with DELAY seconds a
-request, and prints its URL.
+request, and prints its URL. With a third argument it speaks TLS, and writes its certificate there.
 """
 
 import asyncio
 import email.utils
 import os
+import ssl
+import subprocess
 import sys
 import threading
 import urllib.parse
@@ -45,6 +47,16 @@ class Response:
 def failure(status, code, **headers):
     body = f"<Error><Code>{code}</Code><Message>quotes-a-secret</Message></Error>".encode()
     return Response(status, {name.replace("_", "-"): value for name, value in headers.items()}, body)
+
+
+def make_tls(certificate, name="IP:127.0.0.1"):
+    """Writes a self-signed certificate there, and gives a server's context for it."""
+    making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test -addext"
+    command = [*making.split(), f"subjectAltName={name}", "-keyout", f"{certificate}.key", "-out", certificate]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, f"{certificate}.key")
+    return context
 
 
 class _Connection(asyncio.Protocol):
@@ -158,6 +170,8 @@ class FileServer:
 
 
 if __name__ == "__main__":
-    served = FileServer(sys.argv[1], float(sys.argv[2]), keeps_log=False)
+    served = FileServer(
+        sys.argv[1], float(sys.argv[2]), make_tls(sys.argv[3]) if sys.argv[3:] else None, keeps_log=False
+    )
     print(served.url, flush=True)
     sys.stdin.read()

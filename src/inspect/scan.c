@@ -1,6 +1,7 @@
 /* Reads a store's files from start to end, or counts through the records of an unwritten one. */
 #include "inspect/scan.h"
 
+#include "io/upcoming.h"
 #include "record/reader.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     dr_record_visitor visit;
     void *context;
     dr_reader *reader;
+    dr_upcoming upcoming;
     uint64_t records, bytes_behind;
 } walker;
 
@@ -29,7 +31,8 @@ void dr_store_expect(const dr_store *store, dr_watch *watch) {
 static dr_status walk_file(walker *w, size_t file, dr_error *err) {
     const dr_pin *pin = &w->store->pins[file];
     dr_walked_record walked = {.file = file};
-    DR_TRY(dr_watch_open(w->watch, pin, &w->reader, err));
+    dr_pin opening = dr_upcoming_pin(&w->upcoming, w->store->pins, w->store->files.count, file);
+    DR_TRY(dr_watch_open(w->watch, &opening, &w->reader, err));
     for (;; w->records++) {
         dr_status st = dr_reader_locate(w->reader, SIZE_MAX, &walked.record, err);
         if (st == DR_END) break;
@@ -64,5 +67,6 @@ dr_status dr_store_walk(const dr_store *store, dr_watch *watch, dr_record_visito
     DR_TRY(dr_watch_advance(watch, 0, err));
     dr_status st = store->is_unwritten ? walk_unwritten(&w, err) : walk_files(&w, err);
     dr_reader_free(w.reader);
+    dr_upcoming_free(&w.upcoming);
     return st;
 }

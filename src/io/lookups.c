@@ -10,22 +10,14 @@ dr_lookups *dr_current_lookups(void) { return current; }
 void dr_lookups_begin(dr_lookups *lookups, dr_poll poll) {
     lookups->poll = poll;
     lookups->sites = lookups->answers = (dr_names){0};
-    dr_lookups_resume(lookups);
-}
-
-void dr_lookups_resume(dr_lookups *lookups) {
     lookups->failure.status = DR_OK;
     if (!current) current = lookups;
 }
 
-void dr_lookups_leave(dr_lookups *lookups) {
-    if (current == lookups) current = NULL;
-}
-
 dr_status dr_lookups_end(dr_lookups *lookups, dr_status status, dr_error *err) {
-    const dr_error *failure = &(current ? current : lookups)->failure;
+    const dr_error *failure = &current->failure;
     if (failure->status != DR_OK) status = dr_fail(err, failure->status, "%s", failure->message);
-    dr_lookups_leave(lookups);
+    if (current == lookups) current = NULL;
     dr_answers_free(lookups);
     return status;
 }

@@ -17,10 +17,6 @@ typedef struct dr_lookups {
 void dr_lookups_begin(dr_lookups *lookups, dr_poll poll);
 /* Gives `status`, unless something has failed to answer. */
 dr_status dr_lookups_end(dr_lookups *lookups, dr_status status, dr_error *err);
-/* Takes them off this thread, and puts them back without their failure, so that what they expect can arrive in the
- * meantime. */
-void dr_lookups_leave(dr_lookups *lookups);
-void dr_lookups_resume(dr_lookups *lookups);
 
 enum { DR_EXPECTED_HEAD_BYTES = 4096, DR_EXPECTED_SIDECAR_BYTES = 4 << 20 };
 

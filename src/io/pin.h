@@ -8,6 +8,7 @@ typedef struct dr_pin {
     const char *path; /* Absolute. */
     dr_stamp stamp;
     dr_remote_version remote;
+    struct dr_request *start; /* Only in a pin from upcoming.h: its bytes, which are on their way. */
 } dr_pin;
 
 #define DR_FILE_CHANGED "the file has changed since it was opened"

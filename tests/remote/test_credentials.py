@@ -4,7 +4,6 @@ import datetime
 import json
 import pickle
 import re
-import ssl
 import subprocess
 import sys
 import time
@@ -14,7 +13,7 @@ import pytest
 from botocore.auth import S3SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
-from file_server import Response, failure
+from file_server import Response, failure, make_tls
 from same_batches import elements, load
 from support import run, write
 
@@ -239,19 +238,8 @@ def test_a_signed_query_reaches_only_its_own_url(data, server, tmp_path):
 
 
 def test_certificates_are_checked(data, serve, server, monkeypatch, tmp_path):
-    def serve_as(name):
-        key, certificate = tmp_path / f"{name[:2]}.key", tmp_path / f"{name[:2]}.pem"
-        making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test -addext"
-        subprocess.run(
-            [*making.split(), f"subjectAltName={name}", "-keyout", key, "-out", certificate],
-            check=True,
-            capture_output=True,
-        )
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(certificate, key)
-        return serve(tls=context), str(certificate)
-
-    (secure, certificate), (misnamed, other_certificate) = serve_as("IP:127.0.0.1"), serve_as("DNS:other.invalid")
+    certificate, other_certificate = str(tmp_path / "own.pem"), str(tmp_path / "other.pem")
+    secure, misnamed = serve(tls=make_tls(certificate)), serve(tls=make_tls(other_certificate, "DNS:other.invalid"))
     with pytest.raises(detrec.ServerError, match="certificate is not trusted"):
         detrec.open(f"{secure.url}/data/{BUILT}")
     monkeypatch.setenv("SSL_CERT_FILE", other_certificate)

@@ -11,7 +11,7 @@
 #include "base/words.h"
 #include "io/remote/sign.h"
 
-enum { MOST_REDIRECTS = 10, FIRST_CONTACT_RETRIES = 3, RECEIVE_BYTES = 64 << 10 };
+enum { MOST_REDIRECTS = 10, FIRST_CONTACT_RETRIES = 3, RECEIVE_BYTES = 32 << 10 };
 
 /* In seconds. AWS advises trying a silent request again after two. */
 static const double FIRST_DELAY = 0.1, LONGEST_DELAY = 15, LONGEST_ASKED_DELAY = 60, LONGEST_FAILING = 180;
@@ -52,12 +52,9 @@ void dr_redirects_free(dr_redirects *redirects) {
     for (size_t i = 0; i < DR_COUNT(redirects->slots); i++) free(redirects->slots[i].location);
 }
 
-static bool is_secure(const char *url) { return strncasecmp(url, "https://", strlen("https://")) == 0; }
-
 static void follow(dr_exchange *x, const char *location) {
-    const char *from = x->location ? x->location : x->request->site->endpoint;
-    bool may_be_plain = from[0] && !is_secure(from);
-    if (!is_secure(location) && !(may_be_plain && strncasecmp(location, "http://", strlen("http://")) == 0)) {
+    bool was_secure = x->location ? dr_url_is_secure(x->location) : dr_site_is_secure(x->request->site);
+    if (!dr_url_is_secure(location) && (was_secure || strncasecmp(location, "http://", strlen("http://")) != 0)) {
         dr_exchange_fail(x, DR_ERR_SERVER, "the server redirects to a URL that is not https");
     } else if (x->request->is_lookup && location[strcspn(location, "?") - 1] == '/') {
         dr_exchange_fail(x, DR_ERR_MISSING_OBJECT, "there is no such object, only a page of the server's");

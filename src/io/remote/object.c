@@ -37,9 +37,12 @@ static dr_status look_up(remote_file *f, dr_error *err) {
 static dr_status remote_open(dr_file *file, bool may_be_stream, dr_error *err) {
     (void)may_be_stream;
     dr_lookups own;
+    remote_file *f = (remote_file *)file;
+    if (file->pin.start) f->pieces[f->count++] = dr_request_retain(file->pin.start);
+    file->pin.start = NULL;
     if (file->pin.stamp.size) return DR_OK;
     dr_lookups_begin(&own, (dr_poll){0});
-    return dr_lookups_end(&own, look_up((remote_file *)file, err), err);
+    return dr_lookups_end(&own, look_up(f, err), err);
 }
 
 static size_t piece_bytes(const remote_file *f) {

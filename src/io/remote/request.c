@@ -79,7 +79,7 @@ static void destroy(dr_request *request) {
 /* False once it is time to end. */
 static bool take_requests(dr_transfers *own, double *busy_time) {
     pthread_mutex_lock(&lock);
-    while (first && dr_transfers_have_room(own)) {
+    while (first && dr_transfers_have_room(own, first)) {
         dr_request *request = first;
         unlink_request(request);
         request->state = DR_REQUEST_RUNNING;

@@ -155,6 +155,8 @@ dr_status dr_site_of(const char *url, dr_site **out, dr_error *err) {
     return st == DR_OK ? dr_site_renew(*out, DR_RENEW_AT_OPENING, err) : st;
 }
 
+bool dr_url_is_secure(const char *url) { return strncasecmp(url, "https://", strlen("https://")) == 0; }
+
 void dr_url_escape(const char *text, const char *kept, dr_buf *out) {
     for (; *text; text++) {
         if (strchr(UNRESERVED, *text) || strchr(kept, *text))

@@ -40,6 +40,10 @@ dr_status dr_site_of(const char *url, dr_site **out, dr_error *err);
 /* False unless the text can be a region's name. */
 bool dr_region_from(const char *text, dr_region *out);
 
+bool dr_url_is_secure(const char *url);
+static inline bool dr_site_is_secure(const dr_site *site) {
+    return !site->endpoint[0] || dr_url_is_secure(site->endpoint);
+}
 /* Appends the whole URL of what has this path below the site's root. */
 void dr_site_write_url(const dr_site *site, dr_region region, const char *path, dr_buf *out);
 /* Appends a text with all but letters, digits, "-._~" and the bytes of `kept` escaped. */

@@ -9,7 +9,8 @@
 
 #include "io/remote/exchange.h"
 
-enum { MOST_TRANSFERS = 256 };
+/* Beyond the second, the handshakes of more TLS connections cost more time than those save. */
+enum { MOST_TRANSFERS = 512, MOST_SECURE_TRANSFERS = 256 };
 static const double LOOK_SECONDS = 0.05; /* How often stalled and abandoned requests are looked for. */
 
 typedef struct {
@@ -54,7 +55,7 @@ static int set_timer(CURLM *multi, long milliseconds, void *transfers) {
 static size_t count_room(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return MOST_TRANSFERS;
-    return DR_MAX(DR_MIN(limit.rlim_cur / 4, MOST_TRANSFERS), 1);
+    return DR_MAX(DR_MIN(limit.rlim_cur / 3, MOST_TRANSFERS), 1);
 }
 
 dr_status dr_transfers_new(dr_transfers **out, dr_error *err) {
@@ -88,7 +89,10 @@ void dr_transfers_free(dr_transfers *t) {
     free(t);
 }
 
-bool dr_transfers_have_room(const dr_transfers *t) { return t->used < t->room; }
+bool dr_transfers_have_room(const dr_transfers *t, const dr_request *request) {
+    return t->used < (dr_site_is_secure(request->site) ? DR_MIN(t->room, MOST_SECURE_TRANSFERS) : t->room);
+}
+
 bool dr_transfers_are_idle(const dr_transfers *t) { return t->used == 0; }
 
 void dr_transfers_add(dr_transfers *t, dr_request *request) {

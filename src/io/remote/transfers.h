@@ -8,7 +8,7 @@ typedef struct dr_transfers dr_transfers;
 /* Any thread may make it, for the background thread to take over. */
 dr_status dr_transfers_new(dr_transfers **out, dr_error *err);
 void dr_transfers_free(dr_transfers *transfers); /* It must be idle. */
-bool dr_transfers_have_room(const dr_transfers *transfers);
+bool dr_transfers_have_room(const dr_transfers *transfers, const dr_request *request);
 bool dr_transfers_are_idle(const dr_transfers *transfers);
 /* It starts with the next dr_transfers_work(). */
 void dr_transfers_add(dr_transfers *transfers, dr_request *request);

@@ -1,7 +1,7 @@
 /* tfrecords: the records of TFRecord files, one file after another. */
 #include "pipeline/ops/tfrecords.h"
 
-#include "io/lookups.h"
+#include "io/upcoming.h"
 #include "pipeline/ops/files.h"
 #include "pipeline/records.h"
 #include "record/reader.h"
@@ -17,39 +17,15 @@ typedef struct {
     size_t opened; /* Files so far. */
     dr_reader *reader;
     const dr_pin *file;
-    bool cut_short;         /* The file's damage was reported, so its count need not be. */
-    dr_lookups small_files; /* At URLs, those before `expected` have been asked for. */
-    size_t expected;
+    bool cut_short; /* The file's damage was reported, so its count need not be. */
+    dr_upcoming upcoming;
 } tfrecords_stage;
-
-/* A large file is read ahead by itself. Small ones would each wait for the server. */
-static void expect_small_files(tfrecords_stage *s, const dr_files_dataset *files) {
-    enum { SMALL_BYTES = 4 << 20, MOST_BYTES = 32 << 20, MOST_FILES = 128 };
-    uint64_t bytes = 0;
-    dr_lookups_end(&s->small_files, DR_OK, NULL);
-    dr_lookups_begin(&s->small_files, (dr_poll){0});
-    for (s->expected = s->opened; s->expected < DR_MIN(files->count, s->opened + MOST_FILES); s->expected++) {
-        const dr_pin *file = &files->pins[s->expected];
-        bytes += file->stamp.size;
-        if (file->stamp.size > SMALL_BYTES || bytes > MOST_BYTES) break;
-        dr_expect_range(file, 0, file->stamp.size);
-    }
-}
-
-static dr_status open_reader(tfrecords_stage *s, const tfrecords_dataset *d, dr_error *err) {
-    const dr_pin *file = &d->files.pins[s->opened];
-    if (file->remote.site && s->opened >= s->expected) expect_small_files(s, &d->files);
-    s->opened++;
-    dr_lookups_resume(&s->small_files);
-    dr_status st = dr_reader_open_pinned(file, &d->options, &s->reader, err);
-    dr_lookups_leave(&s->small_files);
-    return st;
-}
 
 static dr_status open_next_file(tfrecords_stage *s, const tfrecords_dataset *d, dr_error *err) {
     if (s->opened == d->files.count) return DR_END;
     s->cut_short = false;
-    DR_TRY(open_reader(s, d, err));
+    dr_pin file = dr_upcoming_pin(&s->upcoming, d->files.pins, d->files.count, s->opened++);
+    DR_TRY(dr_reader_open_pinned(&file, &d->options, &s->reader, err));
     dr_status st = dr_pass_keep_file(s->base.scope->pass, dr_reader_file(s->reader), &s->file, err);
     if (st == DR_OK) return st;
     dr_reader_free(s->reader);
@@ -81,7 +57,7 @@ static dr_status tfrecords_next_record(dr_stage *stage, dr_record *out, dr_error
 static void tfrecords_close(dr_stage *stage) {
     tfrecords_stage *s = (tfrecords_stage *)stage;
     dr_reader_free(s->reader);
-    dr_lookups_end(&s->small_files, DR_OK, NULL);
+    dr_upcoming_free(&s->upcoming);
 }
 
 static const dr_operation tfrecords_operation = {
