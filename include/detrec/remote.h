@@ -19,6 +19,11 @@ typedef dr_status (*dr_credentials_fn)(void *data, const char *root, dr_credenti
 /* Sets that function for this process. NULL removes it. `data` must last as long as anything is read. */
 DR_API void dr_set_credentials(dr_credentials_fn get, void *data);
 
+/* Looks up the URLs among these paths side by side, and calls `open`. That can then make a dataset of each in turn
+ * without waiting for the server each time. */
+DR_API dr_status dr_open_together(const char *const *paths, size_t count, dr_status (*open)(void *data, dr_error *err),
+                                  void *data, dr_error *err);
+
 /* Whether a path starts with one of the four schemes. */
 DR_API bool dr_is_url(const char *path);
 /* A URL's password and query are replaced by a tag, as in https://hidden-0123456789abcdef@example.org/a.tfrecord. That

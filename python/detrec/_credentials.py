@@ -28,19 +28,21 @@ def set_credentials(function: Callable[[str], Mapping[str, Any] | None] | None) 
     """Sets the function that gives this process its credentials for URLs. None removes it.
 
     It gets a bucket or a host, such as "s3://bucket", and returns a dict: `access_key`, `secret_key` and perhaps
-    `token` for s3://, or `token` alone for the others. `expires` is a datetime, or seconds since 1970. With None, the
+    `token` for s3://, or `token` alone for the others. `expires` is a datetime (in UTC if it has no zone), or seconds since 1970. With None, the
     environment and AWS's files are used.
 
     Any thread may call it: when data is opened, before the credentials expire, and after a refusal.
     """
-    if function is not None and not callable(function):
+    if function is None:
+        return _native.set_credentials(None)
+    if not callable(function):
         raise InvalidArgumentError(f"expected a function or None, not a {type(function).__name__}")
 
     def ask(root: bytes) -> tuple[str, str, str, int]:
         name = os.fsdecode(root)
         try:
-            return _to_native(function(name) if function else None)
+            return _to_native(function(name))
         except Exception as error:
-            raise AccessDeniedError(f"{name}: the function for credentials raised {type(error).__name__}") from error
+            raise AccessDeniedError(f"{name}: asking for credentials failed with {type(error).__name__}") from error
 
-    _native.set_credentials(ask if function else None)
+    _native.set_credentials(ask)

@@ -37,7 +37,7 @@ def _read(
     if num_parallel_reads is None or not paths:
         return Dataset(reader(paths), f"read({described})")
     # Now, so that each reader keeps the file that is there now.
-    readers = [Dataset(reader((path,)), "read()") for path in paths]
+    readers = _native.open_together(paths, lambda: [Dataset(reader((path,)), "read()") for path in paths])
     numbers = Dataset.range(len(paths), name=f"files({described})")
     return numbers.interleave(lambda number: readers[number], cycle, 1, num_parallel_reads, name="read()")
 

@@ -3,13 +3,16 @@
 import contextlib
 import contextvars
 import glob
+import operator
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from detrec import _native
+from detrec._errors import InvalidArgumentError
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Paths = Path | Iterable[Path]
@@ -42,6 +45,8 @@ def to_path(path: Path) -> bytes:
     name, folder = os.fsencode(path), os.fsencode(_start.get() or "")
     if _native.is_url(name):
         return _native.hide_secrets(name)
+    if re.match(rb"(https?|s3|gs):/", name) and not os.path.lexists(name.partition(b"/")[0]):
+        raise InvalidArgumentError("a URL has lost one of its two slashes, as in a pathlib.Path; give it as a str")
     is_pattern = glob.escape(name) != name and not os.path.lexists(os.path.join(folder, name))
     return os.path.join(glob.escape(folder) if is_pattern else folder, name)
 
@@ -60,11 +65,12 @@ def to_absolute(path: Path) -> bytes:
 
 def without_secrets(value: Any) -> Any:
     """An argument that holds paths, with the passwords and queries of its URLs hidden."""
-    if isinstance(value, np.ndarray) and value.dtype.kind in "OSU":
-        value = value.tolist()
-    if type(value) in (list, tuple, set, frozenset):
-        return type(value)(map(without_secrets, value))
-    if not isinstance(value, str | bytes) or not _native.is_url(os.fsencode(value)):
+    if isinstance(value, str | bytes | os.PathLike):
+        name = os.fsencode(value)
+        hidden = _native.hide_secrets(name) if _native.is_url(name) else name
+        return value if hidden == name else os.fsdecode(hidden)
+    if not isinstance(value, Collection):
         return value
-    name = _native.hide_secrets(os.fsencode(value))
-    return os.fsdecode(name) if isinstance(value, str) else name
+    given = value.ravel().tolist() if isinstance(value, np.ndarray) else list(value)
+    paths = list(map(without_secrets, given))
+    return value if all(map(operator.is_, paths, given)) else paths

@@ -6,6 +6,7 @@ import contextlib
 import glob
 import os
 import re
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -80,7 +81,8 @@ def _is_table(path: bytes) -> bool:
 
 
 def _is_in_zip(path: bytes) -> bool:
-    return any(os.path.isfile(path[: ending.end()]) for ending in re.finditer(rb"(?i)\.zip(?=/|$)", path))
+    archives = (path[: ending.end()] for ending in re.finditer(rb"(?i)\.zip(?=/|$)", path))
+    return any(os.path.isfile(each) and (each != path or zipfile.is_zipfile(os.fsdecode(each))) for each in archives)
 
 
 def _matches(pattern: bytes) -> list[bytes]:
@@ -91,13 +93,17 @@ def _matches(pattern: bytes) -> list[bytes]:
 
 
 def _find_off_disk(path: bytes) -> list[bytes]:
-    """Where nothing is found it gives the path itself, whose reader then names the cause."""
-    if glob.has_magic(path):
-        return _matches(path) or [path]
+    """Where nothing is found at a URL it gives that itself, whose reader then names the cause."""
+    if b"**" in path:
+        raise InvalidArgumentError(f"{os.fsdecode(path)}: ** works only on a disk; write a * for each folder")
+    is_url = _native.is_url(path)
+    if is_url and not glob.has_magic(path) and _is_table(path):
+        return [path]
+    found = _matches(path)
     with contextlib.suppress(AccessDeniedError):  # A server need not give listings.
-        if not _is_table(path):
-            return list(filter(_is_table, _matches(os.path.join(path, b"*")))) or [path]
-    return [path]
+        if found == [path] and (inside := _matches(os.path.join(path, b"*"))):
+            return list(filter(_is_table, inside))
+    return found or [path] * is_url
 
 
 def _find_files(path: bytes) -> list[bytes]:

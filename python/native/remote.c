@@ -37,7 +37,32 @@ static PyObject *set_credentials(PyObject *Py_UNUSED(module), PyObject *function
     return Py_NewRef(Py_None);
 }
 
+typedef struct {
+    PyObject *function, *result;
+} opening;
+
+static dr_status call_opening(void *context, dr_error *err) {
+    opening *o = context;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    o->result = PyObject_CallNoArgs(o->function);
+    dr_status st = o->result ? DR_OK : failure_from_exception(err);
+    PyGILState_Release(gil);
+    return st;
+}
+
+static PyObject *open_together(PyObject *Py_UNUSED(module), PyObject *args) {
+    string_list paths;
+    opening o = {0};
+    dr_error err;
+    dr_status st;
+    if (!PyArg_ParseTuple(args, "O&O", strings_arg, &paths, &o.function)) return NULL;
+    WITHOUT_GIL(st = dr_open_together(paths.items, paths.count, call_opening, &o, &err));
+    free(paths.items);
+    return st == DR_OK ? o.result : raise_error(st, &err);
+}
+
 PyMethodDef remote_functions[] = {
+    {"open_together", open_together, METH_VARARGS},
     {"is_url", is_url, METH_VARARGS},
     {"hide_secrets", hide_secrets, METH_VARARGS},
     {"set_credentials", set_credentials, METH_O},

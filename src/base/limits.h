@@ -25,6 +25,9 @@ typedef struct dr_limits {
 #define DR_TOO_DEEP "nested deeper than the limit of %" PRId64 " (limits.depth)"
 #define DR_TOO_MANY_BOXES "more boxes in one frame than the limit of %" PRId64 " (limits.boxes)"
 
+/* No deflate stream gives more bytes than this for each of its own. */
+#define DR_DEFLATE_BEST_RATIO 1032
+
 /* Decoders and resizing take memory for a few rows or columns before they have read any pixel. */
 #define DR_MOST_SIDE 1000000
 

@@ -6,7 +6,7 @@
 /* How the message goes on after the path, where no format fits. */
 #define DR_NO_ANNOTATIONS "no annotations found"
 /* And where it is a URL. */
-#define DR_NO_DATASET_AT_URL "only records and tables are read from a URL; download a dataset or a config, or its zip"
+#define DR_NO_DATASET_AT_URL "a dataset, a config and the source of a build or an export cannot be a URL; download it"
 
 /* `path` is a folder, or the main file of a format that has one. A NULL format is found from the files. */
 dr_status dr_source_open(const char *path, const char *format, const dr_source_options *options, dr_source **out,

@@ -20,7 +20,7 @@ static bool is_plain_record_file(const char *path) { return dr_is_file(path) && 
 
 static dr_status is_dataset(const char *path, bool *out, dr_error *err) {
     if (dr_is_url(path)) {
-        *out = !dr_has_manifest(path) && dr_is_dataset_file(path);
+        *out = dr_ends_with_nocase(path, ".zip") || (!dr_has_manifest(path) && dr_is_dataset_file(path));
         return DR_OK;
     }
     bool has_records = !dr_is_dataset_file(path);

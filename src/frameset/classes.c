@@ -10,7 +10,8 @@
 #define AMBIGUOUS UINT32_MAX
 
 /* Leaves *out NULL if the folder has none. */
-static dr_status find_label_map(const char *folder, dr_arena *arena, const char **out, dr_error *err) {
+static dr_status find_label_map(const char *folder, dr_classes *classes, const char **out, dr_error *err) {
+    dr_arena *arena = &classes->arena;
     dr_listing files;
     dr_path usual = dr_path_join(folder, DR_LABEL_MAP_NAME);
     if (dr_is_file(usual.text)) {
@@ -18,9 +19,10 @@ static dr_status find_label_map(const char *folder, dr_arena *arena, const char 
         return dr_arena_status(arena, err);
     }
     if (dr_is_url(folder) && dr_has_manifest(folder)) return DR_OK;
-    dr_status st = dr_folder_list(folder, DR_LIST_FILES, arena, &files, err);
-    /* Not every server gives a listing. */
-    if (st != DR_OK) return st == DR_ERR_REFUSED || st == DR_ERR_MISSING_OBJECT ? DR_OK : st;
+    dr_error cause;
+    dr_status st = dr_folder_list(folder, DR_LIST_FILES, arena, &files, &cause);
+    classes->is_unlisted |= st == DR_ERR_REFUSED;
+    if (st != DR_OK && st != DR_ERR_REFUSED) return dr_fail(err, st, "%s", cause.message);
     for (size_t i = 0; i < files.count; i++) {
         if (!dr_ends_with_nocase(files.names[i], ".pbtxt")) continue;
         if (*out)
@@ -34,7 +36,7 @@ static dr_status find_label_map(const char *folder, dr_arena *arena, const char 
 static dr_status load_labels_in(const char *folder, const dr_encoded_keys *keys, const dr_limits *limits,
                                 dr_classes *out, dr_error *err) {
     const char *path = NULL;
-    DR_TRY(find_label_map(folder, &out->arena, &path, err));
+    DR_TRY(find_label_map(folder, out, &path, err));
     if (path) return dr_label_map_load(path, limits, &out->arena, &out->labels, &out->label_count, err);
     if (!keys || !keys->class_file) return DR_OK;
     dr_path list = dr_path_join(folder, keys->class_file);

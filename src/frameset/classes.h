@@ -17,6 +17,7 @@ typedef struct dr_classes {
     dr_names aliases;
     DR_LIST(uint32_t) alias_classes;
     dr_arena arena;
+    bool is_unlisted; /* A server gave no listing, so a label map may have been missed. */
 } dr_classes;
 
 /* Where to look for the names. */

@@ -12,7 +12,7 @@
 
 typedef struct {
     dr_file base;
-    pid_t pipe_reader;
+    pid_t pipe_reader; /* 0 for a regular file. */
 } disk_file;
 
 static uint64_t nanoseconds(struct timespec time) {
@@ -78,24 +78,21 @@ static dr_status disk_open(dr_file *file, bool may_be_stream, dr_error *err) {
     if (S_ISREG(info.st_mode)) return DR_OK;
     if (S_ISDIR(info.st_mode)) return dr_fail(err, DR_ERR_IO, "%s: is a folder, not a file", path);
     if (!may_be_stream) return dr_fail(err, DR_ERR_IO, "%s: is a pipe or a device, not a regular file", path);
-    file->is_stream = true;
     ((disk_file *)file)->pipe_reader = getpid();
     /* A named pipe reads as empty until its writer has come. */
     return wait_for_input(file->fd, err);
 }
 
-static dr_status read_pipe(const dr_file *file, uint8_t *data, size_t size, size_t *got, dr_error *err) {
-    if (((const disk_file *)file)->pipe_reader != getpid())
-        return dr_fail(err, DR_ERR_ARGUMENT, "%s: this pipe is being read by the parent process", file->pin.name);
+dr_status dr_pipe_read(int fd, const char *path, void *data, size_t size, size_t *got, dr_error *err) {
     for (*got = 0; *got < size;) {
-        ssize_t count = read(file->fd, data + *got, size - *got);
+        ssize_t count = read(fd, (uint8_t *)data + *got, size - *got);
         if (count == 0) break;
         if (count > 0)
             *got += (size_t)count;
         else if (errno == EAGAIN)
-            DR_TRY(wait_for_input(file->fd, err));
+            DR_TRY(wait_for_input(fd, err));
         else if (errno != EINTR)
-            return dr_fail_errno(err, file->pin.name, "read");
+            return dr_fail_errno(err, path, "read");
     }
     return DR_OK;
 }
@@ -113,8 +110,10 @@ dr_status dr_disk_read_at(int fd, const char *path, uint64_t offset, void *data,
 
 /* By offset, since a forked process shares the descriptor's own. */
 static dr_status disk_read(dr_file *file, uint64_t offset, uint8_t *data, size_t size, size_t *got, dr_error *err) {
-    return file->is_stream ? read_pipe(file, data, size, got, err)
-                           : dr_disk_read_at(file->fd, file->pin.name, offset, data, size, got, err);
+    pid_t pipe_reader = ((const disk_file *)file)->pipe_reader;
+    if (!pipe_reader) return dr_disk_read_at(file->fd, file->pin.name, offset, data, size, got, err);
+    if (pipe_reader == getpid()) return dr_pipe_read(file->fd, file->pin.name, data, size, got, err);
+    return dr_fail(err, DR_ERR_ARGUMENT, "%s: this pipe is being read by the parent process", file->pin.name);
 }
 
 static dr_status disk_stamp_now(const dr_file *file, dr_stamp *out, dr_error *err) {

@@ -90,8 +90,7 @@ static dr_path resolve_on_disk(const char *path) {
     return dr_path_join(resolve_on_disk(parent.text).text, dr_path_name(path));
 }
 
-/* An absolute path without links or dots in the part of it that exists. */
-static dr_path resolve(const char *path) {
+dr_path dr_path_resolve(const char *path) {
     dr_path scratch;
     if (!dr_leads_into_zip(&path, &scratch)) return resolve_on_disk(path);
     dr_zip_place place = dr_zip_place_of(path);
@@ -100,9 +99,9 @@ static dr_path resolve(const char *path) {
 
 dr_path dr_path_from(const char *folder, const char *path) {
     dr_path to =
-        dr_is_folder(path) ? resolve(path) : dr_path_join(resolve(dr_path_parent(path).text).text, dr_path_name(path));
+        dr_is_folder(path) ? dr_path_resolve(path) : dr_path_join(dr_path_resolve(dr_path_parent(path).text).text, dr_path_name(path));
     dr_path up = dr_path_format(".");
-    for (dr_path from = resolve(folder); from.text[0] == '/'; from = dr_path_parent(from.text)) {
+    for (dr_path from = dr_path_resolve(folder); from.text[0] == '/'; from = dr_path_parent(from.text)) {
         size_t length = from.text[1] ? strlen(from.text) : 0;
         bool is_prefix = strncmp(to.text, from.text, length) == 0;
         if (is_prefix && to.text[length] == 0) return up;
@@ -113,7 +112,7 @@ dr_path dr_path_from(const char *folder, const char *path) {
 }
 
 dr_path dr_path_own_name(const char *path) {
-    dr_path whole = !dr_is_url(path) && dr_is_folder(path) ? resolve(path) : dr_folder_path(path);
+    dr_path whole = !dr_is_url(path) && dr_is_folder(path) ? dr_path_resolve(path) : dr_folder_path(path);
     return dr_path_format("%s", dr_path_name(whole.text));
 }
 

@@ -52,6 +52,8 @@ dr_status dr_check_writable(const char *path, dr_error *err);
 
 /* The same path, safe from a change of the working folder. */
 dr_status dr_path_absolute(const char *path, dr_path *out, dr_error *err);
+/* An absolute path without links or dots in the part of it that exists. */
+dr_path dr_path_resolve(const char *path);
 /* `path`, which need not exist, relative to the existing `folder`. Links are resolved only up to the last name. */
 dr_path dr_path_from(const char *folder, const char *path);
 /* Its last name, which is the same for `out`, `out/` and `.` within it. */

@@ -25,7 +25,7 @@ struct dr_file {
     dr_pin pin;
     uint64_t position; /* For dr_file_read(). */
     int fd;            /* -1 unless it lies on a disk. */
-    bool is_stream, seeks_cheaply;
+    bool seeks_cheaply;
 };
 
 extern const dr_file_system dr_disk, dr_zip, dr_remote;

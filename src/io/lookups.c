@@ -22,7 +22,22 @@ dr_status dr_lookups_end(dr_lookups *lookups, dr_status status, dr_error *err) {
     return status;
 }
 
-dr_status dr_lookups_fail(dr_status status, const dr_error *cause, dr_error *err) {
+dr_status dr_lookups_poll(dr_error *err) {
+    DR_TRY(dr_thread_poll_check(err));
+    return current ? dr_poll_check(current->poll, err) : DR_OK;
+}
+
+void dr_lookups_note(dr_status status, const dr_error *cause) {
     if (current && current->failure.status == DR_OK) dr_error_set(&current->failure, status, "%s", cause->message);
-    return dr_fail(err, status, "%s", cause->message);
+}
+
+dr_status dr_open_together(const char *const *paths, size_t count, dr_status (*open)(void *data, dr_error *err), void *data,
+                           dr_error *err) {
+    dr_lookups lookups;
+    dr_lookups_begin(&lookups, (dr_poll){0});
+    for (size_t i = 0; i < count; i++) dr_expect_file(paths[i], DR_EXPECTED_HEAD_BYTES);
+    dr_status st = open(data, err);
+    /* Each call within has reported for itself. */
+    dr_lookups_end(&lookups, DR_OK, NULL);
+    return st;
 }

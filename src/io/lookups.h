@@ -29,5 +29,12 @@ void dr_expect_range(const dr_pin *pin, uint64_t offset, size_t size);
 
 /* Those of this thread, or NULL. */
 dr_lookups *dr_current_lookups(void);
-/* Makes them fail with this, unless they have failed already. Gives `status`. */
-dr_status dr_lookups_fail(dr_status status, const dr_error *cause, dr_error *err);
+/* Asks the thread's poll, and theirs. */
+dr_status dr_lookups_poll(dr_error *err);
+/* Makes them fail with this, unless they have failed already. */
+void dr_lookups_note(dr_status status, const dr_error *cause);
+/* That, and dr_fail(). */
+static inline dr_status dr_lookups_fail(dr_status status, const dr_error *cause, dr_error *err) {
+    dr_lookups_note(status, cause);
+    return dr_fail(err, status, "%s", cause->message);
+}

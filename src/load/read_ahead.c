@@ -65,8 +65,10 @@ static dr_status plan_step(dr_read_ahead *ahead, dr_span span, dr_error *err) {
     return DR_OK;
 }
 
-static bool wants_another_step(const dr_read_ahead *ahead) {
+static bool wants_another_step(const dr_read_ahead *ahead, uint64_t epoch) {
     if (ahead->planned_steps < ahead->gathered_steps) return true;
+    /* The cache may have those records by then. */
+    if (ahead->dataset->load->cache.count && ahead->cursor.epoch > epoch) return false;
     uint64_t rows_ahead = (ahead->planned_steps - ahead->gathered_steps) * ahead->dataset->schedule.batch_size;
     return !ahead->is_probe && rows_ahead < MOST_ROWS_AHEAD && dr_prefetch_has_room(ahead->prefetch);
 }
@@ -75,7 +77,7 @@ dr_status dr_read_ahead_plan(dr_read_ahead *ahead, dr_cursor next, dr_error *err
     if (!ahead->prefetch) return DR_OK;
     if (ahead->gathered_steps++ == 0) ahead->cursor = next;
     bool has_ended = false;
-    while (!has_ended && wants_another_step(ahead)) {
+    while (!has_ended && wants_another_step(ahead, next.epoch)) {
         dr_span span;
         has_ended = !dr_schedule_next(&ahead->dataset->schedule, &ahead->cursor, &span);
         dr_status st = has_ended ? DR_OK : plan_step(ahead, span, err);

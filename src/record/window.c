@@ -1,11 +1,12 @@
 /* Reads a plain file at any offset, and slides a buffer along any other. */
 #include "record/window.h"
 
+#include "base/limits.h"
 #include "io/file.h"
 #include "record/causes.h"
 #include "record/reader.h"
 
-enum { READ_AHEAD_BYTES = 128 << 10, DEFLATE_BEST_RATIO = 1032 };
+enum { READ_AHEAD_BYTES = 128 << 10 };
 
 dr_status dr_window_open(dr_window *window, const dr_pin *file, dr_compression compression, dr_error *err) {
     *window = (dr_window){.file = *file, .compression = compression};
@@ -90,7 +91,7 @@ dr_status dr_window_resume(dr_window *window, uint64_t lowest, dr_stream_gap *ga
     uint64_t stated_end = end - gap->output + gap->stated_output;
     /* If all that the member gave was sound, then it is the trailer that cannot be believed. */
     bool plausible = st == DR_OK && (end > lowest || gap->output == 0) && stated_end >= lowest &&
-                     gap->stated_output / DEFLATE_BEST_RATIO < gap->end - gap->start;
+                     gap->stated_output / DR_DEFLATE_BEST_RATIO < gap->end - gap->start;
     window->keep = window->start = plausible ? stated_end : end;
     window->bytes.size = 0;
     window->is_broken = false;

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "io/lookups.h"
+#include "io/upcoming.h"
 #include "store/sample.h"
 #include "tensor/dtype.h"
 
@@ -20,8 +21,25 @@ static dr_status scan_shard(dr_poll poll, dr_reader *reader, dr_shard *shard, dr
     return st == DR_END ? DR_OK : st;
 }
 
+/* One store's shards, as they are counted. */
+typedef struct {
+    const dr_store *store;
+    dr_poll poll;
+    dr_upcoming upcoming; /* Used only for those that have to be read. */
+} counter;
+
+static dr_status scan_file(const dr_catalog *c, counter *n, dr_shard *shard, dr_error *err) {
+    const dr_store *store = n->store;
+    dr_pin file = dr_upcoming_pin(&n->upcoming, store->pins, store->files.count, (size_t)(shard->file - store->pins));
+    dr_reader *reader;
+    DR_TRY(dr_reader_open_pinned(&file, &c->options, &reader, err));
+    dr_status st = scan_shard(n->poll, reader, shard, err);
+    dr_reader_free(reader);
+    return st;
+}
+
 /* `listed` is what detrec.json says of the shard, or NULL. */
-static dr_status count_records(const dr_catalog *c, dr_poll poll, const dr_shard_entry *listed, dr_shard *shard,
+static dr_status count_records(const dr_catalog *c, counter *n, const dr_shard_entry *listed, dr_shard *shard,
                                dr_error *err) {
     dr_reader *reader;
     if (dr_pin_is_stream(shard->file))
@@ -29,22 +47,22 @@ static dr_status count_records(const dr_catalog *c, dr_poll poll, const dr_shard
                        shard->file->name);
     DR_TRY(dr_reader_open_pinned(shard->file, &c->options, &reader, err));
     shard->is_compressed = dr_reader_compression(reader) != DR_COMPRESSION_NONE;
+    dr_reader_free(reader);
     dr_status st = DR_OK;
     if (shard->is_compressed && listed)
         shard->records = listed->records; /* Counting would inflate it all, so this is checked as it is read. */
     else if (shard->is_compressed || !dr_offsets_load(shard->file->name, c->options.max_record_bytes, &shard->offsets))
-        st = scan_shard(poll, reader, shard, err);
-    dr_reader_free(reader);
+        st = scan_file(c, n, shard, err);
     if (!shard->is_compressed) shard->records = shard->offsets.ends.count;
     return st;
 }
 
-static dr_status add_shard(dr_catalog *c, dr_poll poll, const dr_shard_entry *listed, dr_shard *shard, dr_error *err) {
+static dr_status add_shard(dr_catalog *c, counter *n, const dr_shard_entry *listed, dr_shard *shard, dr_error *err) {
     uint32_t number;
     DR_TRY(dr_names_add(&c->paths, shard->file->name, &number, err));
 
     if (listed && shard->is_unwritten) shard->records = listed->records;
-    dr_status st = shard->is_unwritten ? DR_OK : count_records(c, poll, listed, shard, err);
+    dr_status st = shard->is_unwritten ? DR_OK : count_records(c, n, listed, shard, err);
     shard->first = c->length;
     c->length += shard->records;
     c->any_compressed |= shard->is_compressed;
@@ -62,11 +80,15 @@ static dr_status add_shard(dr_catalog *c, dr_poll poll, const dr_shard_entry *li
 
 static dr_status add_store(dr_catalog *c, dr_poll poll, const dr_store *store, size_t number, dr_error *err) {
     uint64_t first = c->length;
-    for (size_t i = 0; i < store->files.count; i++) {
+    counter n = {.store = store, .poll = poll};
+    dr_status st = DR_OK;
+    for (size_t i = 0; st == DR_OK && i < store->files.count; i++) {
         dr_shard *shard = &c->shards[c->shard_count++];
         *shard = (dr_shard){.file = &store->pins[i], .store = number, .is_unwritten = store->is_unwritten};
-        DR_TRY(add_shard(c, poll, store->manifest.document ? &store->manifest.shards[i] : NULL, shard, err));
+        st = add_shard(c, &n, store->manifest.document ? &store->manifest.shards[i] : NULL, shard, err);
     }
+    dr_upcoming_free(&n.upcoming);
+    DR_TRY(st);
     return c->damage ? DR_OK : dr_store_check_length(store, c->length - first, err);
 }
 

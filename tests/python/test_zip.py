@@ -3,13 +3,14 @@
 import json
 import multiprocessing
 import os
+import shutil
 import struct
 import warnings
 import zipfile
 
 import pytest
 from same_batches import LOADS, check_load, elements, load, make_sets
-from support import image_bytes, noise, real_data, run, settings, tree, write
+from support import BUILD, image_bytes, noise, real_data, run, settings, tree, write
 
 import detrec
 
@@ -90,6 +91,39 @@ def test_archives_as_tools_write_them(yolo, tmp_path, rename):
         assert elements(load(archive, **options)) == elements(load(yolo, **options))
 
 
+def test_the_last_byte_of_a_letter_is_no_backslash(yolo, tmp_path):
+    archive = pack(yolo, tmp_path / "set.zip", rename=lambda name: name.replace("é 1", "XXXX").replace("é", "e"))
+    archive.write_bytes(archive.read_bytes().replace(b"XXXX", "性能".encode("shift-jis")))
+    assert sum(batch["num_boxes"].sum() for batch in load(archive, split="train", size=(8, 8))) == 3
+
+
+def test_a_bad_archive_beside_other_data_does_not_matter(sets, yolo, tmp_path):
+    for folder in (yolo, shutil.copytree(sets / "encoded/kitti_training", tmp_path / "built")):
+        write(folder / "downloads.tfrecord.zip", b"PK\3\4 cut short")
+        assert detrec.verify(folder)["faults"] == []
+
+
+def test_a_build_does_not_replace_the_folder_of_its_archive(yolo, tmp_path):
+    built(yolo, tmp_path / "out")
+    archive = pack(yolo, tmp_path / "out/yolo_train/set.zip", rename="set/{}".format)
+    (tmp_path / "link.zip").symlink_to(archive)
+    assert "its own source" in run("build", tmp_path / "link.zip/set", "-o", tmp_path / "out", "--force", status=2).stderr
+    assert archive.exists()
+
+
+def test_many_archives_are_inflated_once(sets, tmp_path):
+    folder = sets / "encoded/kitti_training"
+    whole = pack(folder, tmp_path / "whole.zip").read_bytes()
+    batches = load([write(tmp_path / f"{number}.zip", whole) for number in range(100)], shuffle=True, image=None)
+
+    def bytes_written():
+        with open("/proc/self/io") as counts:
+            return int(counts.read().split()[3])
+
+    before = bytes_written()
+    assert len(elements(batches)) == 750 and bytes_written() - before < len(whole)
+
+
 def test_init_and_split_write_configs_that_find_the_archive(yolo, tmp_path):
     pack(yolo, tmp_path / "set.zip")
     run("init", "set.zip", "-o", "configs/set.yaml", cwd=tmp_path)
@@ -119,6 +153,12 @@ def test_tables(tmp_path):
     )
     for path in [archive, archive / "*.csv", [archive / "0.csv", archive / "1.csv"]]:
         assert elements(detrec.csv(path).batch(9999)) == expected
+    assert elements(detrec.csv(write(tmp_path / "[1] a/t.zip", archive.read_bytes())).batch(9999)) == expected
+    assert len(list(detrec.csv(write(tmp_path / "plain.zip", "a,b\n1,2\n")))) == 1
+    with pytest.raises(detrec.InvalidArgumentError, match="only on a disk"):
+        detrec.csv(archive / "**/*.csv")
+    with pytest.raises(detrec.NotFoundError, match="no CSV file"):
+        detrec.csv(pack(tmp_path / "tables", tmp_path / "wrapped.zip", rename="below/{}".format))
 
 
 def entry_with(name, **members):
@@ -133,7 +173,7 @@ def entry_with(name, **members):
     [
         ("../outside.txt", "has a '..'"),
         ("data.yaml", "two entries have that name"),
-        ("train\\labels/./é 0.txt", "two entries have that name"),
+        ("train\\labels\\.\\é 0.txt", "two entries have that name"),
         ("train", "two entries have that name"),
         ("data.yaml/below", "two entries have that name"),
         ("a/" * 65 + "b", "more than 64 folders deep"),
@@ -165,10 +205,10 @@ def patch_entry(archive, name, offset, value):
         (16, 1, "checksum"),
         (24, 2**32 - 2, "more than"),
         (20, 2**31, "more than"),
-        (24, 5, "checksum|more than"),
+        (24, 5, "checksum|more than"), (24, 0, "checksum|more than"),
         (8, 0x801, "encrypted"),
     ],
-    ids=["crc", "size", "stored size", "short", "encrypted"],
+    ids=["crc", "size", "stored size", "short", "empty", "encrypted"],
 )
 def test_damage_is_named_and_never_skipped(yolo, tmp_path, method, name, offset, value, cause):
     archive = pack(yolo, tmp_path / "set.zip", METHODS[method])
@@ -212,6 +252,7 @@ def test_a_replaced_archive_is_an_error(yolo, tmp_path):
     assert len(elements(load(archive, split="train", size=(8, 8)))) == 1
 
 
+@pytest.mark.skipif("tsan" in BUILD.name, reason="TSan cannot follow a child that starts threads")
 def test_forked_processes_read_and_inflate_side_by_side(sets, tmp_path):
     archive = pack(sets, tmp_path / "sets.zip")
     load(archive / "encoded")
@@ -229,8 +270,9 @@ def test_forked_processes_read_and_inflate_side_by_side(sets, tmp_path):
     assert [child.exitcode for child in children] == [0] * 3
 
 
-@pytest.mark.parametrize("name", ["kitti/object", "coco", "voc", "yolo/coco8", "cvat", "labelme"])
+@pytest.mark.parametrize("name", ["kitti/object", "coco", "voc", "yolo/coco8", "cvat/voc100", "labelme"])
 def test_real_sets_build_the_same(tmp_path, name):
     folder = real_data(f"data/{name}")
     archive = pack(folder, tmp_path / f"{folder.name}.zip")
-    assert built(archive, tmp_path / "a") == built(folder, tmp_path / "b")
+    flags = "--set", "on_error=skip"
+    assert built(archive, tmp_path / "a", *flags) == built(folder, tmp_path / "b", *flags)

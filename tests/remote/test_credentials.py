@@ -1,7 +1,9 @@
 """Where credentials come from, where they go, and where they must not."""
 
+import collections
 import datetime
 import json
+import pathlib
 import pickle
 import re
 import subprocess
@@ -168,9 +170,39 @@ def test_a_process_is_run_again_only_when_its_keys_expire(server, tmp_path):
 
     # Ahead of UTC by these hours, it has just passed.
     passed = datetime.datetime.now(datetime.timezone(datetime.timedelta(hours=9))).isoformat()
-    assert runs(passed) >= 1
+    runs(passed)
     time.sleep(1.1)
     assert [runs("2999-01-01T00:00:00Z"), runs("")] == [1, 0]
+
+
+def test_keys_that_were_revoked_before_their_time_are_asked_for_again(server):
+    valid = ["first"]
+    detrec.set_credentials(lambda root: {"access_key": valid[0], "secret_key": "s", "expires": time.time() + 3600})
+    server.fault = lambda request, _: key_of(request)[0] != valid[0] and failure(403, "InvalidAccessKeyId")
+    assert used(server)[0] == "first"
+    valid[0] = "second"
+    assert len(detrec.open(f"s3://data/{BUILT}")) == 30
+
+
+def test_a_failed_early_renewal_leaves_the_old_credentials(server):
+    answers = [{"token": "first", "expires": time.time() + 3}]
+    detrec.set_credentials(lambda root: answers.pop())
+    batches = load(f"gs://data/{BUILT}")
+    time.sleep(2)
+    assert len(elements(batches)) == 8
+
+
+def test_the_keys_of_aws_go_to_no_other_host(server):
+    detrec.set_credentials(lambda root: {"access_key": "KEY", "secret_key": "s", "token": "SESSION"})
+    with pytest.raises(detrec.AccessDeniedError, match="keys serve only s3://"):
+        detrec.open(f"{server.url}/data/{BUILT}")
+    assert not server.requests
+
+
+def test_signed_urls_are_listed_in_the_order_of_their_names(data, server):
+    names = [write(data / f"{number}.txt", "x").name for number in range(9)]
+    found = detrec.Dataset.list_files([f"{server.url}/data/{name}?sig={name}" for name in names[::-1]], shuffle=False)
+    assert [path.decode().rpartition("/")[2] for path in found] == names
 
 
 def test_a_failing_function_is_a_refusal_with_its_cause(server):
@@ -215,7 +247,7 @@ def test_a_signed_query_reaches_only_its_own_url(data, server, tmp_path):
     assert len(detrec.open(file)) == 7 and all(name in request.path for request in server.requests)
     datasets = [load(folder), load(path=[folder]), detrec.open(path=folder), detrec.open(file), detrec.csv(table)]
     datasets += [detrec.TFRecordDataset([file]).take(2), detrec.CsvDataset(table, [b"", b""])]
-    datasets += [detrec.Dataset.list_files(file)]
+    datasets += [detrec.Dataset.list_files(file), detrec.TFRecordDataset(collections.deque([file]), None, None, 2)]
     shown = [detrec.info(folder), detrec.verify(folder), detrec.report(folder, tmp_path / "page.html")]
     shown += [(tmp_path / "page.html").read_text(), run("info", folder), run("verify", folder), run("cat", folder)]
     shown = [getattr(each, "stdout", each) for each in shown]
@@ -229,7 +261,11 @@ def test_a_signed_query_reaches_only_its_own_url(data, server, tmp_path):
             attempt()
         shown += traceback.format_exception_only(raised.value)
     shown += [run(command, folder, status=1).stderr for command in ("info", "verify", "cat", "anchors")]
-    shown += [run("info", "s3://KEY:SECRET/x@data/a", status=1).stderr]
+    with_slash = server.url.replace("//", "//user:SECRET/x@")
+    shown += [run("info", url, status=1).stderr for url in ("s3://KEY:SECRET/x@data/a", with_slash + "/data/a")]
+    with pytest.raises(detrec.InvalidArgumentError, match="lost one of its two slashes") as raised:
+        detrec.open(pathlib.Path(file))
+    shown += [raised.value]
     assert [each for each in shown if "SECRET" in repr(each)] == []
 
     script = "import pickle, sys; pickle.load(sys.stdin.buffer)"

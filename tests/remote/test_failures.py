@@ -12,7 +12,7 @@ import time
 import pytest
 from file_server import Response, failure
 from same_batches import elements, load
-from support import COMMAND, run, write
+from support import BUILD, COMMAND, run, write
 
 import detrec
 
@@ -208,13 +208,39 @@ def test_another_range_than_was_asked_for_is_an_error(data, server):
 
 def test_a_redirect_is_kept_until_it_expires(data, server, serve):
     store, key = serve(), ["first"]
-    server.fault = lambda request, _: Response(302, {"Location": f"{store.url}{request.target}?key={key[0]}"})
+    server.fault = lambda request, _: Response(
+        302, {"Location": f"{store.url}{request.target}?key={key[0]}"}, b"Found. " * 300
+    )
     store.fault = lambda request, _: request.query["key"] != key[0] and failure(403, "AccessDenied")
     batches, expected = load(f"{server.url}/data/{BUILT}"), elements(load(data / BUILT))
     server.requests.clear()
     assert elements(batches) == expected and not server.requests
     key[0] = "second"
     assert elements(batches) == expected and server.requests
+
+
+def test_only_a_redirect_that_adds_a_slash_means_a_folder(data, server):
+    write(data / "a.txt", "line")
+    whole = Response(200, {}, b"line")
+    server.fault = lambda request, _: whole if "/?" in request.target else Response(302, {"Location": "/get/?id=5"})
+    assert list(detrec.TextLineDataset(f"{server.url}/a.txt")) == [b"line"]
+    server.fault = lambda request, _: whole if request.path[-1] == "/" else Response(301, {"Location": "/a%20b/"})
+    with pytest.raises(detrec.MissingObjectError):
+        list(detrec.TextLineDataset(f"{server.url}/a b"))
+
+
+def test_a_file_is_not_empty_because_a_range_is_refused(server):
+    server.fault = lambda *_: failure(416, "InvalidRange", Content_Range="bytes */8")
+    with pytest.raises(detrec.ServerError, match="HTTP 416"):
+        detrec.TextLineDataset("s3://data/a.txt")
+
+
+def test_a_sidecar_is_not_missing_because_a_token_has_expired(data, server):
+    server.fault = lambda request, _: request.path.endswith("detrec.json") and failure(400, "ExpiredToken")
+    with pytest.raises(detrec.AccessDeniedError, match="ExpiredToken"):
+        detrec.open(shard_url(data, "s3://data"))
+    server.fault = lambda request, _: request.path.endswith("notes.jsonl") and failure(403, "AccessDenied")
+    assert "refuses access" in run("verify", f"s3://data/{BUILT}", status=1).stdout
 
 
 def test_redirects_that_lead_nowhere(data, server):
@@ -235,15 +261,25 @@ def in_child(function):
     return result
 
 
+def wait_for(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.mark.skipif("tsan" in BUILD.name, reason="TSan cannot follow a child that starts threads")
 def test_a_fork_goes_on_with_requests_under_way(data, server):
     files = sorted((data / BUILT).glob("*.tfrecord"))
     batches = load(f"s3://data/{BUILT}", shuffle=True, epochs=3)
     records = detrec.TFRecordDataset([f"s3://data/{BUILT}/{file.name}" for file in files])
     expected = elements(load(data / BUILT, shuffle=True, epochs=3)), list(detrec.TFRecordDataset(files))
-    # The later shards are still awaited when the fork comes.
-    server.fault = lambda request, response: request.path.endswith("4.tfrecord") and cut(response, stalls=True)
+    # A later shard is still awaited when the fork comes.
+    stalled = []
+    server.fault = lambda request, response: is_shard(request) and (stalled.append(1) or cut(response, stalls=True))
     with iter(records) as stream:
         next(stream)
+        wait_for(lambda: stalled)
         server.fault = None
         with iter(batches) as iterator:
             next(iterator)
@@ -253,6 +289,22 @@ def test_a_fork_goes_on_with_requests_under_way(data, server):
     assert in_child(lambda: len(detrec.open(f"s3://data/{BUILT}"))) == 30
 
 
+def check_interrupted(call):
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    started = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        call()
+    assert time.monotonic() - started < 10  # Each would otherwise take a minute or more.
+
+
+def test_ctrl_c_ends_an_endless_listing_and_a_slow_credential_process(server, tmp_path):
+    page = "<ListBucketResult><IsTruncated>true</IsTruncated><NextContinuationToken>{}</NextContinuationToken></ListBucketResult>"
+    server.listing = lambda request: Response(200, {}, page.format(len(server.requests)).encode())
+    check_interrupted(lambda: detrec.open("s3://data/foreign"))
+    write(tmp_path / "home/.aws/config", "[default]\ncredential_process = exec sleep 60\n")
+    check_interrupted(lambda: detrec.open("s3://data/foreign"))
+
+
 def test_ctrl_c_ends_a_wait(data, server):
     url = f"s3://data/{BUILT}"
     batches, records = load(url, shuffle=True), detrec.open(url)
@@ -260,14 +312,9 @@ def test_ctrl_c_ends_a_wait(data, server):
     calls = [lambda: elements(batches), lambda: elements(records), lambda: records[3], lambda: load(url)]
     calls += [lambda: detrec.verify(url), lambda: detrec.csv(url + "/a.csv"), lambda: detrec.TFRecordDataset(url)]
     for call in calls:
-        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-        started = time.monotonic()
-        with pytest.raises(KeyboardInterrupt):
-            call()
-        assert time.monotonic() - started < 10  # The retries alone would take minutes.
+        check_interrupted(call)
     server.requests.clear()
     with subprocess.Popen([COMMAND, "verify", url], stderr=subprocess.PIPE) as command:
-        while not server.requests:
-            time.sleep(0.01)
+        wait_for(lambda: server.requests)
         command.send_signal(signal.SIGINT)
         assert command.wait(10) == -signal.SIGINT

@@ -116,6 +116,32 @@ def test_folders_and_patterns_are_listed_page_by_page(data, server, scheme, keep
     assert list(found) == [f"{scheme}://data/foreign/{file.name}".encode() for file in shards(folder)]
 
 
+def test_named_files_load_where_nothing_can_be_listed(data, server):
+    files = shards(make_foreign(data))
+    urls = [f"{server.url}/data/foreign/{file.name}" for file in files]
+    with pytest.warns(UserWarning, match="cannot be listed"):
+        assert len(elements(load(urls, size=(32, 96)))) == 8
+    (data / "foreign/a & b.pbtxt").rename(data / "foreign/label_map.pbtxt")
+    check_load(urls, files, size=(32, 96), shuffle=True)
+
+
+def test_many_files_are_opened_and_read_side_by_side(data, server):
+    write_arrays(data / "rows", 40, 9000, 1)
+    for sidecar in [*(data / "rows/index").iterdir(), data / "rows/detrec.json"]:
+        sidecar.unlink()
+    urls, server.delay = [f"s3://data/rows/{file.name}" for file in shards(data / "rows")], 0.1
+
+    def most_waiting(call):
+        server.most_waiting = 0
+        call()
+        return server.most_waiting
+
+    opened = detrec.TFRecordDataset(urls), detrec.TextLineDataset(urls)
+    calls = [lambda: detrec.TFRecordDataset(urls, num_parallel_reads=4), lambda: detrec.Dataset.list_files(urls)]
+    calls += [lambda: list(opened[0]), lambda: list(opened[1])]
+    assert min(map(most_waiting, calls)) >= 20
+
+
 def test_an_empty_page_does_not_end_a_listing(data, server):
     make_foreign(data)
     page = "<ListBucketResult><IsTruncated>true</IsTruncated>{}</ListBucketResult>"
@@ -203,7 +229,8 @@ def test_writing_and_datasets_stay_local(sets, server, tmp_path):
         with pytest.raises(detrec.InvalidArgumentError, match="does not write to a URL"):
             detrec.TFRecordWriter(path).write({"a": 1})
     said = run("build", f"{server.url}/data/set.zip?key=SECRET", "-o", "out", status=2, cwd=tmp_path).stderr
-    assert "only records and tables" in said and "SECRET" not in said
+    assert "cannot be a URL" in said and "SECRET" not in said
+    assert "cannot be a URL" in run("info", "s3://data/set.zip", status=2).stderr
     assert not server.requests and [path.name for path in tmp_path.iterdir()] == ["served"]
 
 

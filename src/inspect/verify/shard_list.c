@@ -10,6 +10,7 @@ dr_status dr_shard_check_start(dr_shard_check *check, dr_verification *run, size
     /* Only our own folders must have an index, and only they have one for a compressed file. */
     bool must_have_one = run->store->manifest.document != NULL;
     if (!must_have_one && compression != DR_COMPRESSION_NONE) return DR_OK;
+    if (!must_have_one && !dr_is_url(path.text) && !dr_path_exists(path.text)) return DR_OK;
     dr_error cause;
     dr_status st = dr_file_load(path.text, UINT32_MAX, &check->index, &cause);
     if (!must_have_one && (dr_is_not_found(st) || st == DR_ERR_REFUSED)) return DR_OK;

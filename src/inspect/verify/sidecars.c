@@ -13,8 +13,12 @@ static dr_path beside_manifest(const dr_store *store, const char *name) {
 }
 
 static bool require(dr_verification *run, const char *path) {
-    if (!dr_is_file(path)) FAULT(run, path, "is missing");
-    return dr_is_file(path);
+    dr_path_info info;
+    dr_error cause;
+    dr_status st = dr_file_stat(path, &info, &cause);
+    if (st == DR_OK && info.kind == DR_PATH_FILE) return true;
+    FAULT(run, path, "%s", st == DR_ERR_REFUSED ? cause.message : "is missing");
+    return false;
 }
 
 static bool has_layout(const dr_store *store, const char *layout) {

@@ -24,7 +24,8 @@ static dr_bytes key_of(const char *url) {
 static dr_status answer_for(const char *url, answer **out, dr_error *err) {
     dr_lookups *lookups = dr_current_lookups();
     uint32_t number;
-    if (lookups->failure.status != DR_OK) return dr_fail(err, lookups->failure.status, "%s", lookups->failure.message);
+    dr_status st = lookups->failure.status;
+    if (st != DR_OK) return dr_fail(err, st, "%s", lookups->failure.message);
     DR_TRY(dr_names_add_bytes(&lookups->answers, key_of(url), sizeof **out, &number, err));
     *out = dr_name_value(lookups->answers.list.items[number]);
     return DR_OK;
@@ -90,7 +91,8 @@ static dr_status look_up_file(const char *url, answer *a, dr_path_info *out, dr_
     dr_error cause;
     dr_status st = dr_request_wait(a->lookup, &cause);
     /* Only a listing tells a file that is refused from one that is missing. */
-    bool may_be_missing = st == DR_ERR_REFUSED && !parent->is_listed;
+    bool may_be_missing = st == DR_ERR_REFUSED && dr_current_lookups()->failure.status == DR_OK &&
+ !parent->is_listed && dr_request_may_have_missed(a->lookup);
     if (st == DR_ERR_MISSING_OBJECT || may_be_missing) return dr_fail(err, st, "%s", cause.message);
     if (st != DR_OK) return dr_lookups_fail(st, &cause, err);
     a->is_found = parent->is_folder = true;

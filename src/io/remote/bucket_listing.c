@@ -4,6 +4,7 @@
 #include <expat.h>
 
 #include "base/words.h"
+#include "io/lookups.h"
 #include "io/remote/request.h"
 
 typedef struct {
@@ -98,6 +99,7 @@ static dr_status read_next_page(dr_site *site, const char *url, dr_listing_page 
     write_query(page, query);
     const char *text = dr_buf_text(query);
     DR_TRY(dr_buf_status(query, err));
+    DR_TRY(dr_lookups_poll(err));
     DR_TRY(dr_request_listing(site, url, text, &request, err));
     dr_status st = dr_request_wait(request, err);
     if (st == DR_OK) {

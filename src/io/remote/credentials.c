@@ -1,12 +1,18 @@
 /* Finds a site's credentials: from the user's function, the environment, or a profile. It asks no server for them. */
-#include <stdio.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 #include <yajl/yajl_tree.h>
 
+#include "io/disk.h"
 #include "io/lookups.h"
 #include "io/remote/site.h"
 
-enum { RENEWAL_SECONDS = 300, MOST_OUTPUT_BYTES = 64 << 10 };
+enum { RENEWAL_SECONDS = 300, RETRY_SECONDS = 5, MOST_OUTPUT_BYTES = 64 << 10 };
 
 typedef struct {
     dr_credentials_fn get;
@@ -48,14 +54,40 @@ static int64_t read_time(const char *text) {
     return timegm(&time) - offset;
 }
 
+/* Gives the end of a pipe from its output. */
+static dr_status start_process(const char *command, pid_t *process, int *output, dr_error *err) {
+    int ends[2];
+    posix_spawn_file_actions_t actions;
+    if (pipe2(ends, O_CLOEXEC) != 0) return dr_fail_errno(err, "credential_process", "start");
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    int cause = posix_spawn(process, "/bin/sh", &actions, NULL, (char *[]){"sh", "-c", (char *)command, NULL}, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    *output = ends[0];
+    fcntl(*output, F_SETFL, O_NONBLOCK);
+    if (cause == 0) return DR_OK;
+    close(*output);
+    return dr_fail(err, DR_ERR_REFUSED, "credential_process: cannot start: %s", strerror(cause));
+}
+
+/* `output` has room for the most. Unlike popen(), this lets the thread's poll end the wait. */
+static dr_status read_process(const char *command, char *output, dr_error *err) {
+    pid_t process = 0;
+    int fd = -1, outcome = 0;
+    DR_TRY(start_process(command, &process, &fd, err));
+    dr_status st = dr_pipe_read(fd, "credential_process", output, MOST_OUTPUT_BYTES, &(size_t){0}, err);
+    close(fd);
+    if (st != DR_OK) kill(process, SIGKILL);
+    while (waitpid(process, &outcome, 0) < 0 && errno == EINTR) continue;
+    return st != DR_OK || outcome == 0 ? st : dr_fail(err, DR_ERR_REFUSED, "the profile's credential_process has failed");
+}
+
 static dr_status run_process(const char *command, dr_arena *arena, dr_credentials *out, dr_error *err) {
     char *output = dr_arena_alloc(arena, MOST_OUTPUT_BYTES + 1, 1);
     if (!output) return dr_fail_nomem(err);
-    FILE *process = popen(command, "re");
-    if (!process) return dr_fail_errno(err, "credential_process", "start");
-    size_t size = fread(output, 1, MOST_OUTPUT_BYTES, process);
-    if (pclose(process) > 0) return dr_fail(err, DR_ERR_REFUSED, "the profile's credential_process has failed");
-    yajl_val map = size ? yajl_tree_parse(output, NULL, 0) : NULL;
+    DR_TRY(read_process(command, output, err));
+    yajl_val map = yajl_tree_parse(output, NULL, 0);
     if (map) {
         take_keys((dr_aws_keys){.access_key = member_text(map, "AccessKeyId"),
                                 .secret_key = member_text(map, "SecretAccessKey"),
@@ -99,8 +131,9 @@ static dr_status find(const dr_site *site, callback own, dr_credentials *out, dr
                        "a key or token is too long, or has a space, a line end or a letter beyond ASCII");
     if (site->kind == DR_SITE_S3 && !is_empty(out) && !(out->access_key[0] && out->secret_key[0]))
         return dr_fail(err, DR_ERR_REFUSED, "the credentials need both an access key and a secret key");
-    if (site->kind != DR_SITE_S3 && !is_empty(out) && !out->token[0])
-        return dr_fail(err, DR_ERR_REFUSED, "the credentials need a token, since keys serve only s3://");
+    /* The token beside them would be AWS's, and go to a stranger. */
+    if (site->kind != DR_SITE_S3 && (out->access_key[0] || out->secret_key[0]))
+        return dr_fail(err, DR_ERR_REFUSED, "keys serve only s3://; give a token alone, or nothing");
     return DR_OK;
 }
 
@@ -123,20 +156,28 @@ static void install(dr_site *site, dr_credentials *fresh, uint64_t callback_vers
     free(site->credentials);
     site->credentials = fresh;
     site->callback_version = callback_version;
+    site->are_fresh = true;
     site->renewal_time = now + DR_MAX(wait, 1);
     dr_sites_unlock();
+}
+
+/* Needs the lock. */
+static bool is_due(const dr_site *site, dr_renewal occasion, int64_t now) {
+    bool has_expiry = site->credentials && site->credentials->expires;
+    if (now >= site->renewal_time || occasion == DR_RENEW_NOW) return true;
+    if (occasion == DR_RENEW_AT_OPENING) return !has_expiry || users.version != site->callback_version;
+    return occasion == DR_RENEW_UNLESS_FRESH && !site->are_fresh;
 }
 
 dr_status dr_site_renew(dr_site *site, dr_renewal occasion, dr_error *err) {
     int64_t now = time(NULL);
     dr_sites_lock();
     callback own = users;
-    bool has_expiry = site->credentials && site->credentials->expires;
-    bool is_due = now >= site->renewal_time || occasion == DR_RENEW_AFTER_REFUSAL ||
-                  (occasion == DR_RENEW_AT_OPENING && (!has_expiry || own.version != site->callback_version));
-    if (is_due) site->renewal_time = now + 1; /* Other threads go on with the old ones. */
+    bool renews = is_due(site, occasion, now);
+    if (renews) site->renewal_time = now + RETRY_SECONDS; /* Other threads go on with the old ones. */
+    if (occasion == DR_RENEW_AT_OPENING) site->are_fresh = false;
     dr_sites_unlock();
-    if (!is_due) return DR_OK;
+    if (!renews) return DR_OK;
 
     dr_error cause = {0};
     dr_credentials *fresh = calloc(1, sizeof *fresh);
@@ -147,6 +188,8 @@ dr_status dr_site_renew(dr_site *site, dr_renewal occasion, dr_error *err) {
     }
     free(fresh);
     if (st != DR_ERR_NOMEM && st != DR_ERR_CANCELLED) st = DR_ERR_REFUSED;
+    /* The old ones may well still serve. If they do not, a refusal brings this failure to light. */
+    if (st == DR_ERR_REFUSED && occasion == DR_RENEW_IF_DUE) return DR_OK;
     dr_error_prefix(&cause, "%s", site->root);
     return dr_lookups_fail(st, &cause, err);
 }

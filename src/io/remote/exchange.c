@@ -5,8 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 #include <strings.h>
-#include <xxhash.h>
 
+#include "base/names.h"
 #include "base/random.h"
 #include "base/words.h"
 #include "io/remote/sign.h"
@@ -25,38 +25,46 @@ double dr_monotonic_seconds(void) {
 
 /* ---- Redirects */
 
-static uint64_t key_of(const dr_request *request) {
-    return XXH3_64bits_withSeed(request->url, strlen(request->url), (uintptr_t)request->site);
-}
+/* Where files were redirected to, since asking again for every range may be slow or rate-limited. */
+static dr_names locations;
 
-static struct dr_redirect *redirect_of(const dr_exchange *x) {
-    return &x->redirects->slots[key_of(x->request) % DR_COUNT(x->redirects->slots)];
+/* NULL unless it is known or `adds`. */
+static char **location_of(const dr_request *request, bool adds) {
+    dr_path name = dr_path_format("%p %s", (const void *)request->site, request->url);
+    uint32_t number;
+    if (adds) dr_names_add_bytes(&locations, dr_bytes_of(name.text), sizeof(char *), &number, NULL);
+    return dr_names_value_of(&locations, dr_bytes_of(name.text));
 }
 
 /* Notes where the request has ended up, which may be where it began. */
 static void remember_location(const dr_exchange *x) {
-    struct dr_redirect *known = redirect_of(x);
-    if (x->is_location_old || x->request->listing || (!x->location && known->key != key_of(x->request))) return;
-    free(known->location);
-    *known = (struct dr_redirect){.key = key_of(x->request), .location = x->location ? strdup(x->location) : NULL};
+    char **known = x->is_location_old || x->request->listing ? NULL : location_of(x->request, x->location != NULL);
+    if (!known) return;
+    free(*known);
+    *known = x->location ? strdup(x->location) : NULL;
 }
 
 static void recall_location(dr_exchange *x) {
-    const struct dr_redirect *known = redirect_of(x);
-    if (x->request->is_lookup || x->request->listing || !known->location || known->key != key_of(x->request)) return;
-    x->location = strdup(known->location);
+    char *const *known = x->request->version.is_redirected ? location_of(x->request, false) : NULL;
+    x->location = known && *known ? strdup(*known) : NULL;
     x->is_location_old = x->location != NULL;
 }
 
-void dr_redirects_free(dr_redirects *redirects) {
-    for (size_t i = 0; i < DR_COUNT(redirects->slots); i++) free(redirects->slots[i].location);
+/* As web servers answer for a folder. */
+static bool adds_a_slash(const dr_request *request, const char *location) {
+    dr_buf ending = {0};
+    dr_url_escape(request->url + dr_url_root_length(request->url), DR_WEB_PATH_MARKS, &ending);
+    dr_buf_puts(&ending, "/");
+    bool adds = dr_ends_with_nocase(dr_path_format("%.*s", (int)strcspn(location, "?"), location).text, dr_buf_text(&ending));
+    dr_buf_free(&ending);
+    return adds;
 }
 
 static void follow(dr_exchange *x, const char *location) {
     bool was_secure = x->location ? dr_url_is_secure(x->location) : dr_site_is_secure(x->request->site);
     if (!dr_url_is_secure(location) && (was_secure || strncasecmp(location, "http://", strlen("http://")) != 0)) {
         dr_exchange_fail(x, DR_ERR_SERVER, "the server redirects to a URL that is not https");
-    } else if (x->request->is_lookup && location[strcspn(location, "?") - 1] == '/') {
+    } else if (x->request->is_lookup && adds_a_slash(x->request, location)) {
         dr_exchange_fail(x, DR_ERR_MISSING_OBJECT, "there is no such object, only a page of the server's");
     } else {
         free(x->location);
@@ -101,6 +109,7 @@ static void write_request(dr_exchange *x, dr_buf *url, dr_buf *headers) {
         dr_buf_printf(headers, "If-Match: %s%c", request->version.etag, 0);
     dr_sites_lock();
     x->region = site->region;
+    x->usual_silence = fmax(FIRST_SILENCE, 2 * site->first_byte_seconds);
     write_url(x, url);
     request->credentials_version = site->credentials_version;
     x->was_signed = site->credentials != NULL;
@@ -124,9 +133,18 @@ static bool list_headers(dr_exchange *x, const dr_buf *headers) {
     return true;
 }
 
-static int close_on_exec(void *unused, curl_socket_t socket, curlsocktype purpose) {
-    (void)unused;
+static int note_resolving(void *resolver, void *reserved, void *exchange) {
+    (void)resolver;
+    (void)reserved;
+    ((dr_exchange *)exchange)->is_resolving = true;
+    return 0;
+}
+
+static int note_socket(void *exchange, curl_socket_t socket, curlsocktype purpose) {
     (void)purpose;
+    dr_exchange *x = exchange;
+    if (x->is_resolving) x->last_progress = dr_monotonic_seconds();
+    x->is_resolving = false;
     fcntl(socket, F_SETFD, FD_CLOEXEC);
     return CURL_SOCKOPT_OK;
 }
@@ -151,7 +169,10 @@ static bool set_options(dr_exchange *x, const char *url) {
     /* A connection for each request, since a store limits the rate of each. */
     dr_curl.easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     dr_curl.easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
-    dr_curl.easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, close_on_exec);
+    dr_curl.easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, note_socket);
+    dr_curl.easy_setopt(easy, CURLOPT_SOCKOPTDATA, x);
+    dr_curl.easy_setopt(easy, CURLOPT_RESOLVER_START_FUNCTION, note_resolving);
+    dr_curl.easy_setopt(easy, CURLOPT_RESOLVER_START_DATA, x);
     dr_curl.easy_setopt(easy, CURLOPT_HTTPHEADER, x->headers);
     dr_curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, dr_response_take_header);
     dr_curl.easy_setopt(easy, CURLOPT_HEADERDATA, x);
@@ -166,7 +187,9 @@ bool dr_exchange_start_try(dr_exchange *x) {
     dr_buf url = {0}, headers = {0};
     if (x->last_progress == 0) recall_location(x);
     x->response = (dr_response){0};
-    x->last_progress = dr_monotonic_seconds();
+    x->last_progress = x->start_time = dr_monotonic_seconds();
+    x->first_byte_seconds = 0;
+    x->is_resolving = false;
     write_request(x, &url, &headers);
     const char *text = dr_buf_text(&url);
     bool is_ready = x->easy && !url.failed && !headers.failed && list_headers(x, &headers) && set_options(x, text);
@@ -177,7 +200,8 @@ bool dr_exchange_start_try(dr_exchange *x) {
 }
 
 bool dr_exchange_has_stalled(const dr_exchange *x, double now) {
-    return now - x->last_progress > fmin(ldexp(FIRST_SILENCE, (int)x->failures), LONGEST_SILENCE);
+    /* Ending a try while its name is resolved would hold up all others until that is done. */
+    return !x->is_resolving && now - x->last_progress > fmin(ldexp(x->usual_silence, (int)x->failures), LONGEST_SILENCE);
 }
 
 /* ---- Failures */
@@ -214,6 +238,12 @@ static bool may_pass(CURLcode result) {
     return true;
 }
 
+/* Hugging Face says it in a RateLimit header. */
+static double asked_delay(const dr_response *r) {
+    const char *reset = r->status == 429 ? strstr(r->rate_limit, ";t=") : NULL;
+    return (double)strtol(reset && !r->retry_after[0] ? reset + strlen(";t=") : r->retry_after, NULL, 10);
+}
+
 static void back_off(dr_exchange *x, const char *verdict, cause why, bool has_answered, double *delay) {
     const dr_site *site = x->request->site;
     double now = dr_monotonic_seconds();
@@ -227,7 +257,7 @@ static void back_off(dr_exchange *x, const char *verdict, cause why, bool has_an
     }
     dr_random jitter = {.state = dr_entropy()};
     *delay = fmin(ldexp(FIRST_DELAY, (int)x->failures++), LONGEST_DELAY) * dr_random_between(&jitter, 0.5, 1);
-    *delay = fmax(*delay, fmin((double)strtol(x->response.retry_after, NULL, 10), LONGEST_ASKED_DELAY));
+    *delay = fmax(*delay, fmin(asked_delay(&x->response), LONGEST_ASKED_DELAY));
 }
 
 static void fail_for_status(dr_exchange *x) {
@@ -256,6 +286,7 @@ static bool learn(dr_exchange *x, bool *has_moved) {
                  !dr_streq(region.text, x->region.text);
     dr_sites_lock();
     if (*has_moved) site->region = region;
+    if (r->status != 0) site->first_byte_seconds = x->first_byte_seconds;
     bool has_answered = site->has_answered |= r->status != 0;
     dr_sites_unlock();
     return has_answered;
@@ -274,7 +305,7 @@ static void handle_failure(dr_exchange *x, CURLcode result, bool has_answered, b
                          result == CURLE_PEER_FAILED_VERIFICATION ? "the server's certificate is not trusted"
                                                                   : "cannot connect",
                          transport_cause(result).text);
-    } else if (r->status == 0 || r->wants_body) {
+    } else if (r->status == 0 || r->wants_body || (r->status / 100 == 3 && result != CURLE_OK)) {
         /* A server may give less than the range, and then needs no rest. */
         if (result != CURLE_OK || !r->has_added)
             back_off(x, r->status ? "keeps failing" : "does not answer", transport_cause(result), has_answered, delay);

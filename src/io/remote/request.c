@@ -17,6 +17,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* Guards all below, an
 static pthread_cond_t has_finished = PTHREAD_COND_INITIALIZER;
 static dr_request *first, *last;
 static dr_transfers *transfers; /* NULL while there is no thread. */
+static pthread_t thread;
+static bool is_joinable;
 static uint64_t forks;
 
 static void take_locks(void) {
@@ -34,15 +36,20 @@ static void restart_in_child(void) {
     has_finished = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     first = last = NULL;
     transfers = NULL;
+    is_joinable = false;
     forks++;
     give_locks();
 }
 
 /* Runs before the TLS library's own clean-up. */
 static void stop_at_exit(void) {
-    pthread_mutex_lock(&curl_lock);
+    take_locks();
+    bool joins = is_joinable;
     is_exiting = true;
-    pthread_mutex_unlock(&curl_lock);
+    is_joinable = false;
+    if (transfers) dr_transfers_wake(transfers);
+    give_locks();
+    if (joins) pthread_join(thread, NULL);
 }
 
 static void watch_the_process(void) {
@@ -106,13 +113,13 @@ static void *work(void *own) {
 }
 
 static dr_status start_thread(dr_error *err) {
-    pthread_t thread;
+    /* One that has gone idle needs this lock no more. */
+    if (is_joinable) pthread_join(thread, NULL);
+    is_joinable = false;
     DR_TRY(dr_transfers_new(&transfers, err));
     dr_status st = dr_thread_start(&thread, work, transfers, err);
-    if (st == DR_OK) {
-        pthread_detach(thread);
-        return DR_OK;
-    }
+    is_joinable = st == DR_OK;
+    if (st == DR_OK) return st;
     dr_transfers_free(transfers);
     transfers = NULL;
     return st;
@@ -181,7 +188,6 @@ dr_status dr_request_listing(dr_site *site, const char *url, const char *query, 
 
 /* Needs the lock, and lets go of it while it waits. */
 static dr_status wait_until_done(dr_request *request, dr_error *err) {
-    const dr_lookups *lookups = dr_current_lookups();
     dr_status st = DR_OK;
     while (st == DR_OK && request->state != DR_REQUEST_DONE) {
         if (request->forks != forks) DR_TRY(enqueue(request, err));
@@ -193,8 +199,7 @@ static dr_status wait_until_done(dr_request *request, dr_error *err) {
         dr_cond_wait_a_while(&has_finished, &lock);
         if (request->state == DR_REQUEST_DONE) break;
         pthread_mutex_unlock(&lock);
-        st = dr_thread_poll_check(err);
-        if (st == DR_OK && lookups) st = dr_poll_check(lookups->poll, err);
+        st = dr_lookups_poll(err);
         pthread_mutex_lock(&lock);
     }
     return st;
@@ -210,12 +215,11 @@ static uint64_t credentials_version(const dr_site *site) {
 /* After a refusal, and with the lock likewise. DR_END unless there are other credentials to try. */
 static dr_status try_other_credentials(dr_request *request, dr_error *err) {
     uint64_t refused = request->credentials_version;
-    /* S3 also says 403 of a missing file, to whoever may not list. */
-    bool may_be_missing = request->is_lookup && request->http_status == 403;
+    dr_renewal occasion = dr_request_may_have_missed(request) ? DR_RENEW_UNLESS_FRESH : DR_RENEW_NOW;
     if (request->renewals == MOST_RENEWALS) return DR_END;
     pthread_mutex_unlock(&lock);
-    bool asks = !may_be_missing && credentials_version(request->site) == refused;
-    dr_status st = asks ? dr_site_renew(request->site, DR_RENEW_AFTER_REFUSAL, err) : DR_OK;
+    bool asks = credentials_version(request->site) == refused;
+    dr_status st = asks ? dr_site_renew(request->site, occasion, err) : DR_OK;
     bool has_others = credentials_version(request->site) != refused;
     pthread_mutex_lock(&lock);
     DR_TRY(st);

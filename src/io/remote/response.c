@@ -6,6 +6,8 @@
 #include "base/words.h"
 #include "io/remote/exchange.h"
 
+enum { PROGRESS_BYTES = 1024, MOST_UNWANTED_BYTES = 1 << 20 };
+
 #define UNKNOWN UINT64_MAX
 #define FIELD(header, member) {.name = (header), .text = r->member, .size = sizeof r->member}
 
@@ -14,6 +16,7 @@ size_t dr_response_take_header(const char *line, size_t one, size_t size, void *
     dr_exchange *x = exchange;
     dr_response *r = &x->response;
     x->last_progress = dr_monotonic_seconds();
+    if (!x->first_byte_seconds) x->first_byte_seconds = x->last_progress - x->start_time;
     if (r->is_judged) return size;
     /* A proxy's answer may have come first. */
     if (dr_bytes_start_with((dr_bytes){.data = (const uint8_t *)line, .size = size}, "HTTP/")) *r = (dr_response){0};
@@ -26,7 +29,7 @@ size_t dr_response_take_header(const char *line, size_t one, size_t size, void *
                   FIELD("x-goog-generation:", generation),
                   FIELD("content-range:", range),
                   FIELD("content-length:", length),
-                  FIELD("retry-after:", retry_after),
+                  FIELD("retry-after:", retry_after), FIELD("ratelimit:", rate_limit),
                   FIELD("x-amz-bucket-region:", region)};
     for (size_t i = 0; i < DR_COUNT(fields); i++) {
         size_t start = strlen(fields[i].name), end = size;
@@ -127,16 +130,17 @@ size_t dr_response_take_body(const char *data, size_t one, size_t size, void *ex
     dr_exchange *x = exchange;
     dr_response *r = &x->response;
     dr_buf *body = &x->request->body;
-    x->last_progress = dr_monotonic_seconds();
+    /* A trickle counts as silence. */
+    if ((r->received + size) / PROGRESS_BYTES > r->received / PROGRESS_BYTES) x->last_progress = dr_monotonic_seconds();
     judge(x);
+    r->received += size;
     if (x->error.status != DR_OK) return 0;
     if (!r->wants_body) {
         size_t kept = DR_MIN(size, sizeof r->start - 1 - r->start_size);
         memcpy(r->start + r->start_size, data, kept);
         r->start_size += kept;
-        return kept;
+        return r->received < MOST_UNWANTED_BYTES ? size : 0;
     }
-    r->received += size;
     if (r->end == UNKNOWN && r->received > DR_MOST_UNRANGED_BYTES) {
         dr_exchange_fail(x, DR_ERR_SERVER, "the server sends more than %d bytes without saying how many",
                          DR_MOST_UNRANGED_BYTES);
@@ -155,7 +159,8 @@ bool dr_response_finish(dr_exchange *x, CURLcode result) {
     const dr_response *r = &x->response;
     if (result == CURLE_OK) judge(x);
     /* No range fits an empty file. */
-    if (r->status == 416 && !request->listing) return pin_or_compare(x, 0);
+    bool is_empty = r->status == 416 && (!r->range[0] || dr_ends_with_nocase(r->range, "/0") || request->is_pinned);
+    if (is_empty && !request->listing) return pin_or_compare(x, 0);
     if (!r->wants_body || x->error.status != DR_OK) return false;
     if (r->end == UNKNOWN) return result == CURLE_OK && (request->listing || pin_or_compare(x, r->received));
     return request->body.size == DR_MIN(request->size, request->stamp.size - request->offset);

@@ -40,8 +40,11 @@ static url_parts split(const char *url) {
     bool is_web = dr_lower(url[0]) == 'h';
     url_parts parts = {.scheme = url, .user = strstr(url, "://") + strlen("://")};
     size_t length = strcspn(parts.user, is_web ? "/?#" : "/");
-    /* No bucket has a colon, and a secret key may have a slash. */
-    const char *at = memrchr(parts.user, '@', !is_web && memchr(parts.user, ':', length) ? strlen(parts.user) : length);
+    /* A colon that no port follows starts a password, which may have a slash. */
+    const char *colon = memrchr(parts.user, ':', length), *end = parts.user + length;
+    bool is_cut = colon && parts.user[0] != '[' && !memchr(parts.user, '@', length) &&
+                  (!is_web || colon + 1 + strspn(colon + 1, "0123456789") < end);
+    const char *at = memrchr(parts.user, '@', is_cut ? strlen(parts.user) : length);
     parts.host = at ? at + 1 : parts.user;
     parts.path = parts.host + strcspn(parts.host, is_web ? "/?#" : "/");
     parts.query = parts.path + strcspn(parts.path, is_web ? "?#" : "");
@@ -74,11 +77,14 @@ static const char *hide_locked(url_parts p) {
     return is_kept ? hidden_urls.list.items[number] : NULL;
 }
 
+static bool has_tag(url_parts parts) {
+    return parts.host - parts.user == TAG_LENGTH + 1 && dr_starts_with(parts.user, TAG_START);
+}
+
 const char *dr_hide_secrets(const char *path) {
     if (!dr_is_url(path)) return path;
     url_parts parts = split(path);
-    bool has_tag = parts.host - parts.user == TAG_LENGTH + 1 && dr_starts_with(parts.user, TAG_START);
-    if (has_tag || (parts.host == parts.user && !*parts.query)) return path;
+    if (has_tag(parts) || (parts.host == parts.user && !*parts.query)) return path;
     dr_sites_lock();
     const char *hidden = hide_locked(parts);
     dr_sites_unlock();
@@ -90,4 +96,17 @@ const dr_url_secret *dr_secret_of(dr_bytes tag) {
     const dr_url_secret *secret = dr_names_value_of(&secrets, tag);
     dr_sites_unlock();
     return secret;
+}
+
+static dr_path as_given(const char *path) {
+    url_parts p = dr_is_url(path) ? split(path) : (url_parts){0};
+    const dr_url_secret *secret =
+        p.user && has_tag(p) ? dr_secret_of((dr_bytes){.data = (const uint8_t *)p.user, .size = TAG_LENGTH}) : NULL;
+    if (!secret) return dr_path_format("%s", path);
+    return dr_path_format("%.*s%s?%s", (int)(p.user - p.scheme), p.scheme, p.host, secret->query);
+}
+
+int dr_compare_paths(const void *first, const void *second) {
+    const char *a = *(const char *const *)first, *b = *(const char *const *)second;
+    return dr_is_url(a) || dr_is_url(b) ? strcmp(as_given(a).text, as_given(b).text) : strcmp(a, b);
 }

@@ -176,6 +176,5 @@ void dr_site_write_url(const dr_site *site, dr_region region, const char *path, 
         dr_buf_printf(out, "https://s3.%s.%s/%s", region.text, domain, site->name);
     else
         dr_buf_printf(out, "https://%s.s3.%s.%s", site->name, region.text, domain);
-    /* A key is taken as it is spelled, and the path of a web URL as escaped already. */
-    dr_url_escape(path, site->kind == DR_SITE_WEB ? "/%!$&'()*+,;=:@" : "/", out);
+    dr_url_escape(path, site->kind == DR_SITE_WEB ? DR_WEB_PATH_MARKS : "/", out);
 }

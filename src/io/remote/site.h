@@ -29,9 +29,11 @@ typedef struct dr_site {
     /* dr_sites_lock() guards the rest. */
     dr_region region;
     bool has_answered;
+    double first_byte_seconds; /* Of its last answer. */
     dr_credentials *credentials; /* NULL if there are none. */
     uint64_t credentials_version;
     uint64_t callback_version;
+    bool are_fresh; /* They were looked for at the last opening, or since. */
     int64_t renewal_time; /* 0 until the credentials have been looked for. */
 } dr_site;
 
@@ -46,11 +48,13 @@ static inline bool dr_site_is_secure(const dr_site *site) {
 }
 /* Appends the whole URL of what has this path below the site's root. */
 void dr_site_write_url(const dr_site *site, dr_region region, const char *path, dr_buf *out);
+/* The path of a web URL is taken as escaped already. */
+#define DR_WEB_PATH_MARKS "/%!$&'()*+,;=:@"
 /* Appends a text with all but letters, digits, "-._~" and the bytes of `kept` escaped. */
 void dr_url_escape(const char *text, const char *kept, dr_buf *out);
 
 /* ---- credentials.c. These may call the user's function, so no lock may be held. */
 
-typedef enum dr_renewal { DR_RENEW_IF_DUE, DR_RENEW_AT_OPENING, DR_RENEW_AFTER_REFUSAL } dr_renewal;
+typedef enum dr_renewal { DR_RENEW_IF_DUE, DR_RENEW_AT_OPENING, DR_RENEW_UNLESS_FRESH, DR_RENEW_NOW } dr_renewal;
 /* Looks for the credentials again if there is reason to. Their version counts on if they are others. */
 dr_status dr_site_renew(dr_site *site, dr_renewal occasion, dr_error *err);

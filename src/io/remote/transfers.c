@@ -27,7 +27,6 @@ struct dr_transfers {
     struct epoll_event events[MOST_TRANSFERS];
     size_t room, used;
     slot slots[MOST_TRANSFERS];
-    dr_redirects redirects;
 };
 
 static int watch_socket(CURL *easy, curl_socket_t socket, int what, void *transfers, void *unused) {
@@ -85,7 +84,6 @@ void dr_transfers_free(dr_transfers *t) {
     dr_curl.multi_cleanup(t->multi);
     if (t->epoll >= 0) close(t->epoll);
     if (t->waker >= 0) close(t->waker);
-    dr_redirects_free(&t->redirects);
     free(t);
 }
 
@@ -98,7 +96,7 @@ bool dr_transfers_are_idle(const dr_transfers *t) { return t->used == 0; }
 void dr_transfers_add(dr_transfers *t, dr_request *request) {
     slot *s = t->slots;
     while (s->exchange.request) s++;
-    *s = (slot){.exchange = {.request = request, .easy = s->exchange.easy, .redirects = &t->redirects}};
+    *s = (slot){.exchange = {.request = request, .easy = s->exchange.easy}};
     t->used++;
     t->slots_due = 0;
 }
@@ -140,7 +138,7 @@ static void look_at_slots(dr_transfers *t, double now) {
     t->slots_due = now + LOOK_SECONDS;
     for (slot *s = t->slots; s < t->slots + t->room; s++) {
         if (!s->exchange.request) continue;
-        if (s->exchange.request->references == 0) {
+        if (s->exchange.request->references == 0 && !(s->is_running && s->exchange.is_resolving)) {
             stop_try(t, s);
             finish(t, s);
         } else if (s->is_running) {

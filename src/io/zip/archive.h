@@ -1,4 +1,4 @@
-/* A zip archive as a tree of names. libzip reads its directory, and the process keeps the latest archives open. */
+/* A zip archive as a tree of names. libzip reads its directory, and the process keeps that for the next reader. */
 #pragma once
 
 #include "base/names.h"
@@ -7,6 +7,9 @@
 /* Whether a path is a zip archive or lies in one. One that leaves its archive through `..` is spelled anew, in
  * `scratch`. */
 bool dr_leads_into_zip(const char **path, dr_path *scratch);
+
+/* The length of the first part of a path that is an archive, or 0. */
+size_t dr_zip_archive_length(const char *path);
 
 typedef struct dr_zip_place {
     dr_path archive;
@@ -29,26 +32,26 @@ typedef struct dr_zip_entry {
     uint32_t crc;
     struct dr_zip_entry *first_child, *next;
     uint64_t index;         /* libzip's. */
-    dr_zip_extent inflated; /* Its `fd` is -1 until the member has been inflated into a temporary file. */
+    /* NULL until the member has been inflated into a temporary file. */
+    struct dr_zip_spool *spool;
+    uint64_t spool_offset;
 } dr_zip_entry;
 
 /* Threads share it. It counts its references. */
 typedef struct dr_zip_archive dr_zip_archive;
 
-/* DR_ERR_IO if it is damaged, or has an entry that cannot be read or could mean two things. */
-dr_status dr_zip_archive_open(const char *path, dr_zip_archive **out, dr_error *err);
+/* For the archive's own file, which stays the caller's. DR_ERR_IO if it is damaged, or has an entry that cannot be read
+ * or could mean two things. */
+dr_status dr_zip_archive_of(int fd, const char *path, dr_path_info *info, dr_zip_archive **out, dr_error *err);
 void dr_zip_archive_release(dr_zip_archive *archive); /* Accepts NULL. */
-/* Of the archive's own file, as it was opened. */
-const dr_path_info *dr_zip_archive_info(const dr_zip_archive *archive);
-int dr_zip_archive_descriptor(const dr_zip_archive *archive);
 /* NULL if there is none. */
 dr_zip_entry *dr_zip_find(const dr_zip_archive *archive, const char *member);
 /* Where a member's stored bytes start in the archive. `path` names it in a message. */
-dr_status dr_zip_locate(dr_zip_archive *archive, const dr_zip_entry *entry, const char *path, uint64_t *offset,
+dr_status dr_zip_locate(dr_zip_archive *archive, int fd, const dr_zip_entry *entry, const char *path, uint64_t *offset,
                         dr_error *err);
 
 /* Writes all of a member to a file. */
 typedef dr_status (*dr_zip_inflate_fn)(void *context, int fd, const char *path, dr_error *err);
 /* Where the member lies inflated in a temporary file. The first to ask makes that with `inflate`. */
-dr_status dr_zip_inflated(dr_zip_archive *archive, dr_zip_entry *entry, dr_zip_inflate_fn inflate, void *context,
+dr_status dr_zip_inflated(dr_zip_entry *entry, dr_zip_inflate_fn inflate, void *context,
                           dr_zip_extent *out, dr_error *err);

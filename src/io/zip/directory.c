@@ -5,9 +5,11 @@
 #include <limits.h>
 #include <zip.h>
 
+#include "base/limits.h"
+#include "base/utf8.h"
 #include "io/disk.h"
 
-enum { MOST_DEPTH = 64, DEFLATE_BEST_RATIO = 1032 };
+enum { MOST_DEPTH = 64 };
 
 static zip_int64_t read_on(dr_zip_directory *d, void *data, zip_uint64_t size) {
     size_t got;
@@ -59,7 +61,7 @@ static dr_zip_entry *enter(dr_zip_directory *d, dr_zip_entry *parent, const char
     *is_new = !entry->name;
     if (!*is_new) return entry;
     *entry =
-        (dr_zip_entry){.name = d->entries.list.items[number], .number = number, .is_folder = true, .inflated.fd = -1};
+        (dr_zip_entry){.name = d->entries.list.items[number], .number = number, .is_folder = true};
     if (parent) entry->next = parent->first_child;
     if (parent) parent->first_child = entry;
     return entry;
@@ -67,15 +69,24 @@ static dr_zip_entry *enter(dr_zip_directory *d, dr_zip_entry *parent, const char
 
 #define REFUSE(...) dr_fail(err, DR_ERR_IO, __VA_ARGS__)
 
-/* Enters the folders on a name's way too. Some tools on Windows write backslashes. */
+/* Some tools on Windows part names with backslashes alone. In Shift-JIS, GBK and Big5 that byte also ends letters. */
+static dr_path with_slashes(const char *name, const char *raw) {
+    dr_path path = dr_path_format("%s", name);
+    bool is_utf8 = raw && dr_utf8_valid(dr_bytes_of(raw));
+    for (char *c = strchr(name, '/') ? NULL : strchr(path.text, '\\'); c; c = strchr(c + 1, '\\'))
+        if (is_utf8 || c == path.text || (uint8_t)c[-1] < 0x80) *c = '/';
+    return path;
+}
+
+/* Enters the folders on a name's way too. */
 static dr_status enter_name(dr_zip_directory *d, const char *name, dr_zip_entry **out, dr_error *err) {
     size_t length = strlen(name), depth = 0;
     if (length >= PATH_MAX) return REFUSE("its name is longer than %d bytes", PATH_MAX - 1);
-    bool is_folder = length == 0 || strchr("/\\", name[length - 1]), is_new;
+    bool is_folder = length == 0 || name[length - 1] == '/', is_new;
     dr_path path = {.text = ""};
     dr_zip_entry *entry = enter(d, NULL, "", &is_new);
-    for (name += strspn(name, "/\\"); entry && entry->is_folder && *name; name += strspn(name, "/\\")) {
-        dr_path part = dr_path_format("%.*s", (int)strcspn(name, "/\\"), name);
+    for (name += strspn(name, "/"); entry && entry->is_folder && *name; name += strspn(name, "/")) {
+        dr_path part = dr_path_format("%.*s", (int)strcspn(name, "/"), name);
         name += strlen(part.text);
         if (dr_streq(part.text, ".")) continue;
         if (dr_streq(part.text, "..")) return REFUSE("its name has a '..'");
@@ -100,7 +111,7 @@ static bool is_link(dr_zip_directory *d, uint64_t index) {
 /* `room` is what the entries so far leave of the archive. Entries that share their bytes could unpack without end. */
 static dr_status add_entry(dr_zip_directory *d, const zip_stat_t *stated, uint64_t *room, dr_error *err) {
     dr_zip_entry *entry;
-    DR_TRY(enter_name(d, stated->name, &entry, err));
+    DR_TRY(enter_name(d, with_slashes(stated->name, zip_get_name(d->zip, stated->index, ZIP_FL_ENC_RAW)).text, &entry, err));
     if (entry->is_folder) return DR_OK;
     if (is_link(d, stated->index)) return REFUSE("it is a link; unpack the archive");
     if (stated->encryption_method != ZIP_EM_NONE) return REFUSE("it is encrypted; unpack the archive");
@@ -109,8 +120,9 @@ static dr_status add_entry(dr_zip_directory *d, const zip_stat_t *stated, uint64
                       stated->comp_method);
     entry->is_deflated = stated->comp_method == ZIP_CM_DEFLATE;
     bool fits =
-        entry->is_deflated ? stated->size / DEFLATE_BEST_RATIO <= stated->comp_size : stated->size == stated->comp_size;
+        entry->is_deflated ? stated->size / DR_DEFLATE_BEST_RATIO <= stated->comp_size : stated->size == stated->comp_size;
     if (!fits || stated->comp_size > *room) return REFUSE("its stated size is more than the archive can hold");
+    if (stated->size == 0 && stated->crc != 0) return REFUSE("it is said to be empty, and fails its checksum");
     *room -= stated->comp_size;
     entry->size = stated->size;
     entry->stored_size = stated->comp_size;

@@ -5,7 +5,7 @@
 
 /* Start from the first two members. It must stay where it is. */
 typedef struct dr_zip_directory {
-    int fd;
+    int fd; /* Of whoever uses it. */
     uint64_t size;
     dr_names entries; /* By path, each with its dr_zip_entry. The root's is "". */
     struct zip *zip;

@@ -16,8 +16,7 @@ static bool starts_as_zip(const char *path) {
     return is_zip;
 }
 
-/* The length of the part that is an archive, or 0. */
-static size_t archive_length(const char *path) {
+size_t dr_zip_archive_length(const char *path) {
     for (const char *end = path; (end = strcasestr(end, ENDING));) {
         end += strlen(ENDING);
         if (*end && *end != '/') continue;
@@ -54,7 +53,7 @@ static const char *tidy(const char *below, dr_path *member) {
 }
 
 bool dr_leads_into_zip(const char **path, dr_path *scratch) {
-    for (size_t length; (length = archive_length(*path));) {
+    for (size_t length; (length = dr_zip_archive_length(*path));) {
         dr_path member, real, archive = dr_path_format("%.*s", (int)length, *path);
         const char *beyond = tidy(*path + length, &member);
         if (!beyond) return true;
@@ -67,7 +66,7 @@ bool dr_leads_into_zip(const char **path, dr_path *scratch) {
 }
 
 dr_zip_place dr_zip_place_of(const char *path) {
-    size_t length = archive_length(path);
+    size_t length = dr_zip_archive_length(path);
     dr_zip_place place;
     place.archive = dr_path_format("%.*s", (int)(length ? length : strlen(path)), path);
     tidy(length ? path + length : "", &place.member);

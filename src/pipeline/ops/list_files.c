@@ -1,7 +1,8 @@
 /* list_files: the sorted paths that match glob patterns. */
 #include <glob.h>
 
-#include "base/words.h"
+#include "io/lookups.h"
+#include "io/remote/secrets.h"
 #include "pipeline/operation.h"
 
 static size_t count_dot_names(const char *path) {
@@ -32,7 +33,7 @@ static dr_status add_matches(const char *pattern, dr_arena *arena, path_list *pa
 static dr_status to_dataset(const path_list *paths, dr_arena *arena, dr_dataset **out, dr_error *err) {
     dr_bytes *strings = dr_arena_alloc(arena, paths->count, sizeof *strings);
     if (!strings) return dr_fail_nomem(err);
-    dr_sort_words(paths->items, paths->count);
+    qsort((void *)paths->items, paths->count, sizeof *paths->items, dr_compare_paths);
     for (size_t i = 0; i < paths->count; i++) strings[i] = dr_bytes_of(paths->items[i]);
     dr_element *all;
     DR_TRY(dr_element_new_array(DR_BYTES, 1, (int64_t[]){(int64_t)paths->count}, strings, &all, err));
@@ -45,8 +46,13 @@ dr_status dr_dataset_list_files(const char *const *patterns, size_t count, dr_da
     dr_arena arena = {0};
     path_list paths = {0};
     *out = NULL;
+    dr_lookups lookups;
+    dr_lookups_begin(&lookups, (dr_poll){0});
+    for (size_t i = 0; i < count; i++)
+        if (!dr_has_wildcards(dr_hide_secrets(patterns[i]))) dr_expect_file(patterns[i], 1);
     dr_status st = DR_OK;
     for (size_t i = 0; st == DR_OK && i < count; i++) st = add_matches(patterns[i], &arena, &paths, err);
+    st = dr_lookups_end(&lookups, st, err);
     if (st == DR_OK && paths.count == 0)
         st = dr_fail(err, DR_ERR_ARGUMENT, "list_files: no file matches '%s'%s",
                      count ? dr_hide_secrets(patterns[0]) : "", count > 1 ? " or the other patterns" : "");

@@ -1,5 +1,6 @@
 /* text_lines: the lines of text files, plain or compressed, without their line ends. */
 #include "base/limits.h"
+#include "io/upcoming.h"
 #include "pipeline/ops/files.h"
 #include "record/stream.h"
 #include "text/text.h"
@@ -14,16 +15,19 @@ typedef struct {
 typedef struct {
     dr_stage base;
     size_t opened; /* Files so far. */
+    dr_upcoming upcoming;
     dr_stream *stream;
     dr_buf window;
     size_t consumed;
     uint64_t line;
 } lines_stage;
 
-static dr_status open_file(lines_stage *s, const dr_pin *file, dr_compression compression, dr_error *err) {
+static dr_status open_next_file(lines_stage *s, const lines_dataset *d, dr_error *err) {
+    dr_pin file = dr_upcoming_pin(&s->upcoming, d->files.pins, d->files.count, s->opened++);
+    dr_compression compression = d->options.compression;
     s->consumed = s->line = 0;
     if (!dr_buf_reset(&s->window, 0)) return dr_fail_nomem(err);
-    DR_TRY(dr_stream_open(file, &s->stream, err));
+    DR_TRY(dr_stream_open(&file, &s->stream, err));
     /* Plain text can pass for zlib: "x^" does. */
     if (!compression && dr_compression_from_magic(dr_stream_head(s->stream)) == DR_COMPRESSION_GZIP)
         compression = DR_COMPRESSION_GZIP;
@@ -79,7 +83,7 @@ static dr_status lines_next(dr_stage *stage, dr_element **out, dr_error *err) {
     const lines_dataset *d = (const lines_dataset *)stage->dataset;
     while (s->stream || s->opened < d->files.count) {
         dr_bytes line;
-        dr_status st = s->stream ? DR_OK : open_file(s, &d->files.pins[s->opened++], d->options.compression, err);
+        dr_status st = s->stream ? DR_OK : open_next_file(s, d, err);
         if (st == DR_OK) st = read_line(s, d->options.max_line_bytes, &line, err);
         if (st == DR_OK) return dr_scalar_new(DR_BYTES, &line, out, err);
         dr_stream_free(s->stream);
@@ -94,6 +98,7 @@ static dr_status lines_next(dr_stage *stage, dr_element **out, dr_error *err) {
 static void lines_close(dr_stage *stage) {
     dr_stream_free(((lines_stage *)stage)->stream);
     dr_buf_free(&((lines_stage *)stage)->window);
+    dr_upcoming_free(&((lines_stage *)stage)->upcoming);
 }
 
 static const dr_operation lines_operation = {
