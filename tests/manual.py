@@ -12,8 +12,11 @@ from support import BUILD, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # The pages that need a framework, and the folder of tests that has it. tests/python takes the rest.
-ELSEWHERE = {"moving.md": "interop", "keras.md": "interop", "clusters.md": "cluster"}
-ELSEWHERE |= dict.fromkeys(["training.md", "ultralytics.md", "torchvision.md", "huggingface.md"], "training")
+ELSEWHERE = {"migrate-from-tf-data.md": "interop", "train-with-keras.md": "interop", "build-on-clusters.md": "cluster"}
+ELSEWHERE |= dict.fromkeys(
+    ["load-batches.md", "train-with-ultralytics.md", "train-with-torchvision.md", "train-with-hugging-face.md"],
+    "training",
+)
 ENVIRONMENT = os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}
 
 

@@ -1,4 +1,4 @@
-/* Building folders of TFRecords from datasets. docs/config.md has the keys. */
+/* Building folders of TFRecords from datasets. docs/configure-builds.md has the keys. */
 #ifndef DETREC_BUILD_H
 #define DETREC_BUILD_H
 

@@ -10,8 +10,8 @@ typedef struct dr_encoder dr_encoder;
 /* On success the caller ends each *out with the dr_..._free() of its type, or dr_free(); on failure it is NULL. */
 
 /* `settings` is a dict, which is copied. Its "kind" is Normalization, StringLookup, IntegerLookup, CategoryEncoding,
- * TextVectorization, Embedding or Columns, and its other keys are those of the saved form in docs/tables.md, as bool,
- * int64, float32 or bytes arrays. */
+ * TextVectorization, Embedding or Columns, and its other keys are those of the saved form in
+ * docs/read-csv-tables.md, as bool, int64, float32 or bytes arrays. */
 DR_API dr_status dr_encoder_new(const dr_element *settings, dr_encoder **out, dr_error *err);
 /* A copy of the settings, with what was learnt. dr_encoder_new() makes the same encoder from it. */
 DR_API dr_status dr_encoder_settings(const dr_encoder *encoder, dr_element **out, dr_error *err);

@@ -1,4 +1,4 @@
-/* Pictures, a report and anchors from detection records, ours or anybody's. docs/looking.md tells more.
+/* Pictures, a report and anchors from detection records, ours or anybody's. docs/inspect-datasets.md tells more.
  *
  * `path` is a folder of records, a file, a pattern, a folder whose subfolders or files are splits, or a dataset or a
  * config, of which nothing is built. Damaged framing is DR_ERR_CORRUPT. A record that is whole but makes no sense is

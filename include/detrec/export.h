@@ -1,4 +1,5 @@
-/* Writing datasets in other formats, and splitting them. docs/export.md and docs/splits.md tell more. */
+/* Writing datasets in other formats, and splitting them.
+ * docs/export-datasets.md and docs/split-datasets.md tell more. */
 #ifndef DETREC_EXPORT_H
 #define DETREC_EXPORT_H
 

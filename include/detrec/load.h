@@ -49,7 +49,7 @@ typedef struct dr_load_options {
     int64_t worker, worker_count;
     /* NULL, or a JSON map with any of the config's size, fit, crop, interpolation, channels, max_boxes, overflow,
      * min_visible, empty_frames, targets, exif and limits, and with augment, label_map, boxes, crowds, normalize, fill,
-     * rect, cache, fields, mask_stride and flip_idx. docs/batches.md has their values. It is not retained. */
+     * rect, cache, fields, mask_stride and flip_idx. docs/format-batches.md has their values. It is not retained. */
     const char *frames;
 
     /* The rest is for dr_load_open(). */

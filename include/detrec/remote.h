@@ -1,4 +1,5 @@
-/* Records and tables at https://, http://, s3:// and gs:// URLs. docs/storage.md tells what is read, and how. */
+/* Records and tables at https://, http://, s3:// and gs:// URLs.
+ * docs/read-zips-and-buckets.md tells what is read, and how. */
 #ifndef DETREC_REMOTE_H
 #define DETREC_REMOTE_H
 

@@ -1,4 +1,5 @@
-/* The features that hold objects' shapes and attributes in the encoded layout. docs/shapes.md describes them. */
+/* The features that hold objects' shapes and attributes in the encoded layout.
+ * docs/use-masks-and-keypoints.md describes them. */
 #pragma once
 
 #include "frame/frame.h"

@@ -72,4 +72,4 @@ def test_the_man_page_has_every_command_and_flag(prefix):
     for name in command_interface():
         _, command, *flag = name.split()
         assert "".join(flag) in sections[command], name
-    assert (prefix / "share/doc/detrec/docs/config.md").is_file()
+    assert (prefix / "share/doc/detrec/docs/configure-builds.md").is_file()
