@@ -1,5 +1,6 @@
 """Runs the examples of the README and the manual. As a script, it runs one page's in the working directory."""
 
+import importlib.util
 import os
 import re
 import shlex
@@ -30,6 +31,8 @@ def blocks(page):
 def pages_for(folder):
     """Those with anything to run."""
     pages = [page for page in PAGES if ELSEWHERE.get(page.name, "python") == folder]
+    if folder == "training":
+        pages.append(ROOT / "README.md")  # tests/python runs it too, without the block that trains.
     return [page for page in pages if any(language in RUNNERS for language, _, _ in blocks(page))]
 
 
@@ -64,6 +67,8 @@ def run_shell(text, place, names):
 
 
 def run_python(text, place, names):
+    if place[0].endswith("README.md") and "ultralytics" in text and not importlib.util.find_spec("ultralytics"):
+        return
     exec(compile("\n" * (place[1] - 1) + text, place[0], "exec"), names)
 
 
