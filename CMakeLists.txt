@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(detrec VERSION 0.3.0 LANGUAGES C DESCRIPTION "Object-detection datasets to TFRecords, without TensorFlow")
+project(detrec VERSION 0.3.0 LANGUAGES C DESCRIPTION "The data layer for training object detectors")
 
 option(DETREC_TESTS "Build the unit tests" OFF)
 option(DETREC_PYTHON "Build the Python extension" OFF)

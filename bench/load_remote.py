@@ -99,5 +99,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     if not sys.argv[1:]:
-        os.execv(script := str(harness.ROOT / "scripts/loopback-only.sh"), [script, sys.executable, __file__, "confined"])
+        os.execv(
+            script := str(harness.ROOT / "scripts/loopback-only.sh"), [script, sys.executable, __file__, "confined"]
+        )
     compete(sys.argv[1], Path(sys.argv[2])) if sys.argv[2:] else main()

@@ -15,7 +15,9 @@ static const cli_command *const commands[] = {&cli_init,   &cli_build,   &cli_ex
 enum { COMMAND_COUNT = sizeof commands / sizeof(const cli_command *) };
 
 static void print_overview(FILE *out) {
-    fputs("usage: detrec COMMAND [flags]\n\nObject-detection datasets to TFRecords, without TensorFlow.\n\n", out);
+    fputs("usage: detrec COMMAND [flags]\n\nPrepares object-detection datasets and TFRecords for training. It reads "
+          "folders and zips, and records at URLs.\n\n",
+          out);
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         fprintf(out, "  %-7s %-15s %.*s\n", commands[i]->name, commands[i]->operand,
                 (int)strcspn(commands[i]->summary, "\n"), commands[i]->summary);

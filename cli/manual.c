@@ -27,12 +27,14 @@ static void print_flags(const cli_flag *flags, size_t most) {
 
 void cli_print_manual(const cli_command *const *commands, size_t count) {
     printf(".TH DETREC 1 \"\" \"detrec %s\"\n.SH NAME\n", dr_version());
-    puts("detrec \\- object-detection datasets to TFRecords, without TensorFlow");
+    puts("detrec \\- prepare object-detection datasets and TFRecords for training");
     print_line(".SH SYNOPSIS\n.B detrec\n", "COMMAND [flags]");
     print_line(
         ".SH DESCRIPTION\n",
         "Turns KITTI, COCO, Pascal VOC, YOLO, Cityscapes, CVAT, LabelMe, DOTA and CSV datasets into TFRecords, and "
-        "checks, repairs and draws anybody's.\nResults go to standard output, and progress "
+        "checks, repairs and draws anybody's. It also splits and exports datasets.\nA path to read may lead into a zip "
+        "archive, and records may lie at an https://, http://, s3:// or gs:// URL.\nResults go to standard output, and "
+        "progress "
         "and warnings to standard error.\nEvery command takes these flags:");
     print_flags(cli_common_flags, CLI_COMMON_FLAG_COUNT);
     puts(".SH COMMANDS");
@@ -49,7 +51,10 @@ void cli_print_manual(const cli_command *const *commands, size_t count) {
     puts(".SH ENVIRONMENT");
     print_entry("NO_COLOR", "Turns colour off.");
     print_entry("DETREC_SIMD", "0 picks the portable code paths, which give the same bytes.");
-    print_entry("TMPDIR", "Where images from compressed records wait during a build.");
+    print_entry("TMPDIR",
+                "Where images from compressed records wait during a build, and where a zip's shards are inflated.");
+    print_entry("AWS_*, GOOGLE_OAUTH_ACCESS_TOKEN",
+                "Credentials and endpoints for URLs; see read-zips-and-buckets.md in the manual.");
     puts(".SH EXAMPLES\n.nf");
     print_line("",
                "detrec build path/to/dataset -o out\ndetrec verify out/coco_train\ndetrec report out -o report.html");

@@ -64,7 +64,9 @@ static dr_status run(const cli_arguments *arguments, dr_error *err) {
     if (!folder) return cli_usage_error(err, "split needs a folder to write: -o DIR");
     display screen = {.name = cli_value(arguments, "--quiet") ? NULL : folder, .progress.unit = "rows"};
     struct stat info;
-    if (strstr(arguments->operand, ".yaml") || (strstr(arguments->operand, ".zip") && !strstr(arguments->operand, ".csv")) || (stat(arguments->operand, &info) == 0 && S_ISDIR(info.st_mode)))
+    if (strstr(arguments->operand, ".yaml") ||
+        (strstr(arguments->operand, ".zip") && !strstr(arguments->operand, ".csv")) ||
+        (stat(arguments->operand, &info) == 0 && S_ISDIR(info.st_mode)))
         screen.progress.unit = "pictures";
     const char *names[MAX_SPLITS];
     double fractions[MAX_SPLITS];

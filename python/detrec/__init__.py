@@ -1,4 +1,4 @@
-"""TFRecords and tf.data-style pipelines, without TensorFlow."""
+"""The data layer for training object detectors: datasets, augmented batches, TFRecords and tf.data-style pipelines."""
 
 from detrec import _native, encode
 from detrec._batch import Batch

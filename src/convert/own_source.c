@@ -21,7 +21,8 @@ static bool has_ancestor(dr_path path, const char *folder) {
 static dr_status refuse_within(const char *path, const char *folder, const char *blamed, dr_error *err) {
     dr_path named;
     DR_TRY(dr_path_absolute(path, &named, err));
-    if (!has_ancestor(named, folder) && !(dr_path_exists(path) && has_ancestor(dr_path_resolve(path), folder))) return DR_OK;
+    if (!has_ancestor(named, folder) && !(dr_path_exists(path) && has_ancestor(dr_path_resolve(path), folder)))
+        return DR_OK;
     return dr_fail(err, DR_ERR_ARGUMENT,
                    "%s: the build would replace this folder, and with it its own source %s; choose another output",
                    folder, blamed);

@@ -99,8 +99,10 @@ static dr_status find_classes(dr_frameset *set, dr_frameset_part *part, const ch
 
     const dr_names *names = &part->classes.names;
     if (part->classes.is_unlisted && part->keys && names->list.count == 0) {
-        dr_path text = dr_path_format("%s: its folder cannot be listed, so a label map is found only as " DR_LABEL_MAP_NAME
-                                      "; `label_map` names another", part->store->path);
+        dr_path text =
+            dr_path_format("%s: its folder cannot be listed, so a label map is found only as " DR_LABEL_MAP_NAME
+                           "; `label_map` names another",
+                           part->store->path);
         DR_TRY(dr_frameset_warn(set, text.text, err));
     }
     part->class_numbers = dr_arena_alloc(&set->arena, names->list.count, sizeof *part->class_numbers);

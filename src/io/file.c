@@ -98,8 +98,8 @@ dr_path dr_path_resolve(const char *path) {
 }
 
 dr_path dr_path_from(const char *folder, const char *path) {
-    dr_path to =
-        dr_is_folder(path) ? dr_path_resolve(path) : dr_path_join(dr_path_resolve(dr_path_parent(path).text).text, dr_path_name(path));
+    dr_path to = dr_is_folder(path) ? dr_path_resolve(path)
+                                    : dr_path_join(dr_path_resolve(dr_path_parent(path).text).text, dr_path_name(path));
     dr_path up = dr_path_format(".");
     for (dr_path from = dr_path_resolve(folder); from.text[0] == '/'; from = dr_path_parent(from.text)) {
         size_t length = from.text[1] ? strlen(from.text) : 0;

@@ -31,8 +31,8 @@ void dr_lookups_note(dr_status status, const dr_error *cause) {
     if (current && current->failure.status == DR_OK) dr_error_set(&current->failure, status, "%s", cause->message);
 }
 
-dr_status dr_open_together(const char *const *paths, size_t count, dr_status (*open)(void *data, dr_error *err), void *data,
-                           dr_error *err) {
+dr_status dr_open_together(const char *const *paths, size_t count, dr_status (*open)(void *data, dr_error *err),
+                           void *data, dr_error *err) {
     dr_lookups lookups;
     dr_lookups_begin(&lookups, (dr_poll){0});
     for (size_t i = 0; i < count; i++) dr_expect_file(paths[i], DR_EXPECTED_HEAD_BYTES);

@@ -107,7 +107,9 @@ def test_a_build_does_not_replace_the_folder_of_its_archive(yolo, tmp_path):
     built(yolo, tmp_path / "out")
     archive = pack(yolo, tmp_path / "out/yolo_train/set.zip", rename="set/{}".format)
     (tmp_path / "link.zip").symlink_to(archive)
-    assert "its own source" in run("build", tmp_path / "link.zip/set", "-o", tmp_path / "out", "--force", status=2).stderr
+    assert (
+        "its own source" in run("build", tmp_path / "link.zip/set", "-o", tmp_path / "out", "--force", status=2).stderr
+    )
     assert archive.exists()
 
 
@@ -205,7 +207,8 @@ def patch_entry(archive, name, offset, value):
         (16, 1, "checksum"),
         (24, 2**32 - 2, "more than"),
         (20, 2**31, "more than"),
-        (24, 5, "checksum|more than"), (24, 0, "checksum|more than"),
+        (24, 5, "checksum|more than"),
+        (24, 0, "checksum|more than"),
         (8, 0x801, "encrypted"),
     ],
     ids=["crc", "size", "stored size", "short", "empty", "encrypted"],

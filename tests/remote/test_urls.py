@@ -188,7 +188,7 @@ def test_many_requests_are_in_flight_with_one_thread(data, server):
 @pytest.mark.parametrize(("name", "most"), [("recipe", 60), ("mosaic", 120)])
 def test_the_partners_of_mosaics_are_fetched_ahead(server, name, most):
     server.delay = 0.2
-    batches = load(f"s3://data/{BUILT}", threads=1, **LOADS[name])
+    batches = load(f"s3://data/{BUILT}", threads=1, **(LOADS[name] | {"cache": None}))
     server.requests.clear()
     with iter(batches) as iterator:
         next(iterator)

@@ -95,8 +95,7 @@ dr_status dr_config_add_dataset(dr_config *config, const char *path, const char 
 dr_status dr_config_open(dr_config *config, const char *path, dr_error *err) {
     dr_status st = dr_config_add_dataset(config, path, NULL, err);
     if (st == DR_ERR_DATA && dr_ends_with_nocase(path, ".zip") && dr_is_on_disk(path) && dr_is_file(path))
-        return dr_fail(err, DR_ERR_IO, "%s: is not a zip archive, or only one part of a split one",
-                       path);
+        return dr_fail(err, DR_ERR_IO, "%s: is not a zip archive, or only one part of a split one", path);
     /* A file that is no dataset is a config, whatever its name. */
     return st == DR_ERR_DATA && !dr_is_folder(path) ? dr_config_load(config, path, err) : st;
 }

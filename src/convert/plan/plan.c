@@ -53,7 +53,8 @@ static dr_status find_images(dr_plan *plan, const dr_dataset_settings *dataset, 
     if (dr_is_url(images.from_config))
         return dr_fail(err, DR_ERR_ARGUMENT, "%s: " DR_NO_DATASET_AT_URL, images.from_config);
     if (!dr_is_folder(folder.text)) folder = dr_path_format("%s", images.from_config);
-    if (!dr_is_on_disk(folder.text) && dr_path_stat(folder.text, &(dr_path_info){0}, err) == DR_ERR_IO) return DR_ERR_IO;
+    if (!dr_is_on_disk(folder.text) && dr_path_stat(folder.text, &(dr_path_info){0}, err) == DR_ERR_IO)
+        return DR_ERR_IO;
     if (!dr_is_folder(folder.text))
         return dr_fail(err, DR_ERR_ARGUMENT, "datasets.%s: `images` names no folder; tried %s and %s", dataset->name,
                        dr_path_join(root.text, images.written).text, folder.text);

@@ -91,8 +91,8 @@ static dr_status look_up_file(const char *url, answer *a, dr_path_info *out, dr_
     dr_error cause;
     dr_status st = dr_request_wait(a->lookup, &cause);
     /* Only a listing tells a file that is refused from one that is missing. */
-    bool may_be_missing = st == DR_ERR_REFUSED && dr_current_lookups()->failure.status == DR_OK &&
- !parent->is_listed && dr_request_may_have_missed(a->lookup);
+    bool may_be_missing = st == DR_ERR_REFUSED && dr_current_lookups()->failure.status == DR_OK && !parent->is_listed &&
+                          dr_request_may_have_missed(a->lookup);
     if (st == DR_ERR_MISSING_OBJECT || may_be_missing) return dr_fail(err, st, "%s", cause.message);
     if (st != DR_OK) return dr_lookups_fail(st, &cause, err);
     a->is_found = parent->is_folder = true;

@@ -80,7 +80,8 @@ static dr_status read_process(const char *command, char *output, dr_error *err) 
     close(fd);
     if (st != DR_OK) kill(process, SIGKILL);
     while (waitpid(process, &outcome, 0) < 0 && errno == EINTR) continue;
-    return st != DR_OK || outcome == 0 ? st : dr_fail(err, DR_ERR_REFUSED, "the profile's credential_process has failed");
+    return st != DR_OK || outcome == 0 ? st
+                                       : dr_fail(err, DR_ERR_REFUSED, "the profile's credential_process has failed");
 }
 
 static dr_status run_process(const char *command, dr_arena *arena, dr_credentials *out, dr_error *err) {

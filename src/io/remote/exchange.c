@@ -55,7 +55,8 @@ static bool adds_a_slash(const dr_request *request, const char *location) {
     dr_buf ending = {0};
     dr_url_escape(request->url + dr_url_root_length(request->url), DR_WEB_PATH_MARKS, &ending);
     dr_buf_puts(&ending, "/");
-    bool adds = dr_ends_with_nocase(dr_path_format("%.*s", (int)strcspn(location, "?"), location).text, dr_buf_text(&ending));
+    bool adds =
+        dr_ends_with_nocase(dr_path_format("%.*s", (int)strcspn(location, "?"), location).text, dr_buf_text(&ending));
     dr_buf_free(&ending);
     return adds;
 }
@@ -201,7 +202,8 @@ bool dr_exchange_start_try(dr_exchange *x) {
 
 bool dr_exchange_has_stalled(const dr_exchange *x, double now) {
     /* Ending a try while its name is resolved would hold up all others until that is done. */
-    return !x->is_resolving && now - x->last_progress > fmin(ldexp(x->usual_silence, (int)x->failures), LONGEST_SILENCE);
+    return !x->is_resolving &&
+           now - x->last_progress > fmin(ldexp(x->usual_silence, (int)x->failures), LONGEST_SILENCE);
 }
 
 /* ---- Failures */

@@ -6,7 +6,8 @@
 
 typedef struct dr_response {
     long status;
-    char etag[256], last_modified[64], generation[32], range[96], length[32], retry_after[16], rate_limit[96], region[40];
+    char etag[256], last_modified[64], generation[32], range[96], length[32], retry_after[16], rate_limit[96],
+        region[40];
     char start[1024]; /* Of the body of a failure. */
     size_t start_size;
     bool is_judged, wants_body, has_added;

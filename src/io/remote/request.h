@@ -48,7 +48,8 @@ dr_status dr_request_range(const dr_pin *pin, uint64_t offset, size_t size, dr_r
 dr_status dr_request_listing(dr_site *site, const char *url, const char *query, dr_request **out, dr_error *err);
 /* The thread's poll, and that of its lookups, end the wait. No lock may be held. */
 dr_status dr_request_wait(dr_request *request, dr_error *err);
-/* Of one that was refused. S3 says 403 of a missing file to whoever may not list, and a signature may be for one file. */
+/* Of one that was refused. S3 says 403 of a missing file to whoever may not list, and a signature may be for one file.
+ */
 static inline bool dr_request_may_have_missed(const dr_request *request) {
     return request->is_lookup && (request->http_status == 403 || request->site->secret.query[0]);
 }

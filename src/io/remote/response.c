@@ -29,7 +29,8 @@ size_t dr_response_take_header(const char *line, size_t one, size_t size, void *
                   FIELD("x-goog-generation:", generation),
                   FIELD("content-range:", range),
                   FIELD("content-length:", length),
-                  FIELD("retry-after:", retry_after), FIELD("ratelimit:", rate_limit),
+                  FIELD("retry-after:", retry_after),
+                  FIELD("ratelimit:", rate_limit),
                   FIELD("x-amz-bucket-region:", region)};
     for (size_t i = 0; i < DR_COUNT(fields); i++) {
         size_t start = strlen(fields[i].name), end = size;

@@ -29,11 +29,11 @@ typedef struct dr_site {
     /* dr_sites_lock() guards the rest. */
     dr_region region;
     bool has_answered;
-    double first_byte_seconds; /* Of its last answer. */
+    double first_byte_seconds;   /* Of its last answer. */
     dr_credentials *credentials; /* NULL if there are none. */
     uint64_t credentials_version;
     uint64_t callback_version;
-    bool are_fresh; /* They were looked for at the last opening, or since. */
+    bool are_fresh;       /* They were looked for at the last opening, or since. */
     int64_t renewal_time; /* 0 until the credentials have been looked for. */
 } dr_site;
 

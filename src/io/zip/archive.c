@@ -66,7 +66,9 @@ void dr_zip_archive_release(dr_zip_archive *archive) {
     give_lock();
 }
 
-static size_t weight_of(const dr_zip_archive *archive) { return archive->directory.entries.list.count + ARCHIVE_WEIGHT; }
+static size_t weight_of(const dr_zip_archive *archive) {
+    return archive->directory.entries.list.count + ARCHIVE_WEIGHT;
+}
 
 static void forget_locked(dr_zip_archive **place) {
     if (!*place) return;
@@ -101,7 +103,8 @@ static dr_status find_locked(int fd, const char *path, const dr_path_info *info,
     }
     dr_zip_archive *archive = malloc(sizeof *archive);
     if (!archive) return dr_fail_nomem(err);
-    *archive = (dr_zip_archive){.references = 1, .stamp = info->stamp, .directory = {.fd = fd, .size = info->stamp.size}};
+    *archive =
+        (dr_zip_archive){.references = 1, .stamp = info->stamp, .directory = {.fd = fd, .size = info->stamp.size}};
     dr_status st = dr_zip_directory_read(&archive->directory, path, err);
     if (st == DR_OK) st = keep_locked(archive, identity, err);
     if (st == DR_OK)
@@ -180,7 +183,8 @@ static bool find_inflated(const dr_zip_entry *entry, dr_zip_extent *out) {
     return is_there;
 }
 
-dr_status dr_zip_inflated(dr_zip_entry *entry, dr_zip_inflate_fn inflate, void *context, dr_zip_extent *out, dr_error *err) {
+dr_status dr_zip_inflated(dr_zip_entry *entry, dr_zip_inflate_fn inflate, void *context, dr_zip_extent *out,
+                          dr_error *err) {
     if (find_inflated(entry, out)) return DR_OK;
     pthread_mutex_lock(&inflating);
     dr_status st = find_inflated(entry, out) ? DR_OK : inflate_into_spool(entry, inflate, context, err);

@@ -31,7 +31,7 @@ typedef struct dr_zip_entry {
     uint64_t size, stored_size;
     uint32_t crc;
     struct dr_zip_entry *first_child, *next;
-    uint64_t index;         /* libzip's. */
+    uint64_t index; /* libzip's. */
     /* NULL until the member has been inflated into a temporary file. */
     struct dr_zip_spool *spool;
     uint64_t spool_offset;
@@ -53,5 +53,5 @@ dr_status dr_zip_locate(dr_zip_archive *archive, int fd, const dr_zip_entry *ent
 /* Writes all of a member to a file. */
 typedef dr_status (*dr_zip_inflate_fn)(void *context, int fd, const char *path, dr_error *err);
 /* Where the member lies inflated in a temporary file. The first to ask makes that with `inflate`. */
-dr_status dr_zip_inflated(dr_zip_entry *entry, dr_zip_inflate_fn inflate, void *context,
-                          dr_zip_extent *out, dr_error *err);
+dr_status dr_zip_inflated(dr_zip_entry *entry, dr_zip_inflate_fn inflate, void *context, dr_zip_extent *out,
+                          dr_error *err);

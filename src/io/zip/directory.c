@@ -60,8 +60,7 @@ static dr_zip_entry *enter(dr_zip_directory *d, dr_zip_entry *parent, const char
     dr_zip_entry *entry = dr_name_value(d->entries.list.items[number]);
     *is_new = !entry->name;
     if (!*is_new) return entry;
-    *entry =
-        (dr_zip_entry){.name = d->entries.list.items[number], .number = number, .is_folder = true};
+    *entry = (dr_zip_entry){.name = d->entries.list.items[number], .number = number, .is_folder = true};
     if (parent) entry->next = parent->first_child;
     if (parent) parent->first_child = entry;
     return entry;
@@ -111,7 +110,8 @@ static bool is_link(dr_zip_directory *d, uint64_t index) {
 /* `room` is what the entries so far leave of the archive. Entries that share their bytes could unpack without end. */
 static dr_status add_entry(dr_zip_directory *d, const zip_stat_t *stated, uint64_t *room, dr_error *err) {
     dr_zip_entry *entry;
-    DR_TRY(enter_name(d, with_slashes(stated->name, zip_get_name(d->zip, stated->index, ZIP_FL_ENC_RAW)).text, &entry, err));
+    DR_TRY(enter_name(d, with_slashes(stated->name, zip_get_name(d->zip, stated->index, ZIP_FL_ENC_RAW)).text, &entry,
+                      err));
     if (entry->is_folder) return DR_OK;
     if (is_link(d, stated->index)) return REFUSE("it is a link; unpack the archive");
     if (stated->encryption_method != ZIP_EM_NONE) return REFUSE("it is encrypted; unpack the archive");
@@ -119,8 +119,8 @@ static dr_status add_entry(dr_zip_directory *d, const zip_stat_t *stated, uint64
         return REFUSE("it is compressed by method %d, and only deflate is read; unpack the archive",
                       stated->comp_method);
     entry->is_deflated = stated->comp_method == ZIP_CM_DEFLATE;
-    bool fits =
-        entry->is_deflated ? stated->size / DR_DEFLATE_BEST_RATIO <= stated->comp_size : stated->size == stated->comp_size;
+    bool fits = entry->is_deflated ? stated->size / DR_DEFLATE_BEST_RATIO <= stated->comp_size
+                                   : stated->size == stated->comp_size;
     if (!fits || stated->comp_size > *room) return REFUSE("its stated size is more than the archive can hold");
     if (stated->size == 0 && stated->crc != 0) return REFUSE("it is said to be empty, and fails its checksum");
     *room -= stated->comp_size;

@@ -82,7 +82,8 @@ static dr_status member_list(const char *path, dr_entry_visitor visit, void *con
     dr_status st = find_entry(path, &own, err);
     if (st == DR_OK && !own.entry->is_folder)
         st = dr_fail(err, DR_ERR_NOT_FOUND, "%s: cannot list: %s", path, strerror(ENOTDIR));
-    for (const dr_zip_entry *entry = st == DR_OK ? own.entry->first_child : NULL; entry && st == DR_OK; entry = entry->next)
+    for (const dr_zip_entry *entry = st == DR_OK ? own.entry->first_child : NULL; entry && st == DR_OK;
+         entry = entry->next)
         st = visit(context, dr_path_name(entry->name), entry->is_folder ? DR_LIST_FOLDERS : DR_LIST_FILES, err);
     close_entry(&own);
     return st;
@@ -98,7 +99,9 @@ static dr_status member_open(dr_file *file, bool may_be_stream, dr_error *err) {
     file->pin.stamp = stamp_of(m->own.entry, m->own.info.stamp);
     file->seeks_cheaply = !m->own.entry->is_deflated;
     m->stored.fd = m->own.fd;
-    return m->own.entry->size ? dr_zip_locate(m->own.archive, m->own.fd, m->own.entry, file->pin.path, &m->stored.offset, err) : DR_OK;
+    return m->own.entry->size
+               ? dr_zip_locate(m->own.archive, m->own.fd, m->own.entry, file->pin.path, &m->stored.offset, err)
+               : DR_OK;
 }
 
 static dr_status member_stamp_now(const dr_file *file, dr_stamp *out, dr_error *err) {
@@ -153,10 +156,11 @@ static dr_status inflate_on(member_file *m, uint8_t *data, size_t size, dr_error
 
 static dr_status read_on(member_file *m, uint8_t *data, size_t size, dr_error *err) {
     DR_TRY(m->own.entry->is_deflated ? inflate_on(m, data, size, err)
-                                 : read_extent(m, m->stored, m->checked, data, size, err));
+                                     : read_extent(m, m->stored, m->checked, data, size, err));
     m->crc = crc32_gzip_refl(m->checked ? m->crc : 0, data, size);
     m->checked += size;
-    return m->checked < m->own.entry->size || m->crc == m->own.entry->crc ? DR_OK : fail_damaged(m, "fails its checksum", err);
+    return m->checked < m->own.entry->size || m->crc == m->own.entry->crc ? DR_OK
+                                                                          : fail_damaged(m, "fails its checksum", err);
 }
 
 static dr_status inflate_whole(void *context, int fd, const char *path, dr_error *err) {
