@@ -99,7 +99,7 @@ static dr_aws_profile choose(const ini_file *credentials, const ini_file *config
                    either(find(credentials, profile, "", "endpoint_url"), find(config, profile, "", "endpoint_url"))),
         .process = "",
         .keys = keys_in(credentials, profile)};
-    if (out.keys.access_key[0]) return out;
+    if (out.keys.access_key[0] || out.keys.secret_key[0]) return out;
     out.process =
         either(find(credentials, profile, "", "credential_process"), find(config, profile, "", "credential_process"));
     out.keys = keys_in(config, profile);
