@@ -10,7 +10,7 @@ from detrec import _native
 from detrec._arguments import at_least, positive_or_default, to_plain
 from detrec._errors import InvalidArgumentError
 from detrec._frames import to_native_frame
-from detrec._paths import Path
+from detrec._paths import Path, to_name
 
 Progress = Callable[[str, int, int], object]
 
@@ -95,10 +95,10 @@ def native_config(
     config: Path | Mapping[str, Any] | None, output: Path | None, preset: str | None, settings: Mapping[str, Any] | None
 ) -> "_native.ConfigHandle":
     return _native.config(
-        b"" if config is None or isinstance(config, Mapping) else os.fsencode(config),
+        b"" if config is None or isinstance(config, Mapping) else to_name(config),
         _to_yaml(config) if isinstance(config, Mapping) else "",
         preset or "",
-        b"" if output is None else os.fsencode(output),
+        b"" if output is None else to_name(output),
         tuple(f"{key}={_to_yaml(value)}".encode() for key, value in (settings or {}).items()),
     )
 

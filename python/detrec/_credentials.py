@@ -28,8 +28,8 @@ def set_credentials(function: Callable[[str], Mapping[str, Any] | None] | None) 
     """Sets the function that gives this process its credentials for URLs. None removes it.
 
     It gets a bucket or a host, such as "s3://bucket", and returns a dict: `access_key`, `secret_key` and perhaps
-    `token` for s3://, or `token` alone for the others. `expires` is a datetime (in UTC if it has no zone), or seconds since 1970. With None, the
-    environment and AWS's files are used.
+    `token` for s3://, or `token` alone for the others. `expires` is a datetime (in UTC if it has no zone), or
+    seconds since 1970. With None, the environment and AWS's files are used.
 
     Any thread may call it: when data is opened, before the credentials expire, and after a refusal.
     """

@@ -40,13 +40,19 @@ def starting_in(folder: str | None) -> Iterator[None]:
         _start.reset(token)
 
 
+def to_name(path: Path) -> bytes:
+    """A path as it is given, or a URL without its secrets."""
+    name = os.fsencode(path)
+    if re.match(rb"(https?|s3|gs):/[^/]", name) and not os.path.lexists(name.partition(b"/")[0]):
+        raise InvalidArgumentError("a URL has lost one of its two slashes, as in a pathlib.Path; give it as a str")
+    return _native.hide_secrets(name) if _native.is_url(name) else name
+
+
 def to_path(path: Path) -> bytes:
     """The path or pattern of something to read."""
-    name, folder = os.fsencode(path), os.fsencode(_start.get() or "")
+    name, folder = to_name(path), os.fsencode(_start.get() or "")
     if _native.is_url(name):
-        return _native.hide_secrets(name)
-    if re.match(rb"(https?|s3|gs):/", name) and not os.path.lexists(name.partition(b"/")[0]):
-        raise InvalidArgumentError("a URL has lost one of its two slashes, as in a pathlib.Path; give it as a str")
+        return name
     is_pattern = glob.escape(name) != name and not os.path.lexists(os.path.join(folder, name))
     return os.path.join(glob.escape(folder) if is_pattern else folder, name)
 
@@ -59,8 +65,8 @@ def to_paths(paths: Paths) -> tuple[bytes, ...]:
 
 def to_absolute(path: Path) -> bytes:
     """A URL stays as it is."""
-    name = os.fsencode(path)
-    return _native.hide_secrets(name) if _native.is_url(name) else os.path.abspath(name)
+    name = to_name(path)
+    return name if _native.is_url(name) else os.path.abspath(name)
 
 
 def without_secrets(value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from detrec._arguments import one_of, positive_or_default
 from detrec._errors import InvalidArgumentError
-from detrec._paths import Path, Paths, to_paths
+from detrec._paths import Path, Paths, to_name, to_paths
 
 Exif = Literal["apply", "ignore"] | None
 Progress = Callable[[int, int], object] | None
@@ -31,7 +31,7 @@ def to_reading(
     return (
         paths,
         os.fsencode(split or ""),
-        os.fsencode(label_map or ""),
+        to_name(label_map or ""),
         exif is not None and one_of("exif", exif, ["apply", "ignore"]) == 1,
         positive_or_default("max_record_bytes", max_record_bytes),
         positive_or_default("max_image_pixels", max_image_pixels),

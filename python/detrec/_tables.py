@@ -6,7 +6,6 @@ import contextlib
 import glob
 import os
 import re
-import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -19,7 +18,7 @@ from detrec._csv_arguments import to_byte, to_csv_options, to_defaults, to_table
 from detrec._dataset import Dataset
 from detrec._errors import AccessDeniedError, InvalidArgumentError, NotFoundError
 from detrec._files import _read
-from detrec._paths import Path, Paths, to_paths
+from detrec._paths import Path, Paths, to_name, to_paths
 from detrec._reading import to_result
 from detrec._values import TensorSpec
 
@@ -81,8 +80,11 @@ def _is_table(path: bytes) -> bool:
 
 
 def _is_in_zip(path: bytes) -> bool:
-    archives = (path[: ending.end()] for ending in re.finditer(rb"(?i)\.zip(?=/|$)", path))
-    return any(os.path.isfile(each) and (each != path or zipfile.is_zipfile(os.fsdecode(each))) for each in archives)
+    for ending in re.finditer(rb"(?i)\.zip(?=/|$)", path):
+        if os.path.isfile(archive := path[: ending.end()]):
+            with open(archive, "rb") as file:
+                return file.read(2) == b"PK"
+    return False
 
 
 def _matches(pattern: bytes) -> list[bytes]:
@@ -93,17 +95,16 @@ def _matches(pattern: bytes) -> list[bytes]:
 
 
 def _find_off_disk(path: bytes) -> list[bytes]:
-    """Where nothing is found at a URL it gives that itself, whose reader then names the cause."""
+    """Where nothing matches it gives the path itself, whose reader then names the cause."""
     if b"**" in path:
         raise InvalidArgumentError(f"{os.fsdecode(path)}: ** works only on a disk; write a * for each folder")
-    is_url = _native.is_url(path)
-    if is_url and not glob.has_magic(path) and _is_table(path):
+    if _native.is_url(path) and not glob.has_magic(path) and _is_table(path):
         return [path]
     found = _matches(path)
     with contextlib.suppress(AccessDeniedError):  # A server need not give listings.
         if found == [path] and (inside := _matches(os.path.join(path, b"*"))):
             return list(filter(_is_table, inside))
-    return found or [path] * is_url
+    return found or [path]
 
 
 def _find_files(path: bytes) -> list[bytes]:
@@ -189,7 +190,7 @@ def split(
     `folder`/<split>/part-00000.csv and so on, and takes `shards` and the others.
     """
     report = _native.split(
-        os.fsencode(path),
+        to_name(path),
         os.fsencode(folder),
         to_table_format(separator, header, skip_rows, encoding, quotes, max_record_bytes),
         to_texts(fractions),

@@ -16,7 +16,7 @@ from detrec import _load, _native
 from detrec._arguments import at_least
 from detrec._build import Progress, event_handler, native_config, native_splits
 from detrec._errors import Error
-from detrec._paths import Path, to_absolute
+from detrec._paths import Path, to_absolute, to_name
 from detrec._progress import ProgressBar
 from detrec._values import Ragged, TensorSpec
 
@@ -120,7 +120,7 @@ def read(path: Path, *, check_crc: bool = True, max_record_bytes: int | None = N
     A feature whose length varies becomes an Arrow list.
     """
     options = {"check_crc": check_crc, "max_record_bytes": max_record_bytes}
-    files, promised = _native.list_store(os.fsencode(path))
+    files, promised = _native.list_store(to_name(path))
     # No task could check a sidecar's total. Without one, opening all files would read through them here.
     whole_or_first = path if promised >= 0 else files[0]
     schema = _load.open(whole_or_first, check_crc=check_crc, max_record_bytes=max_record_bytes).schema

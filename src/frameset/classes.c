@@ -21,8 +21,9 @@ static dr_status find_label_map(const char *folder, dr_classes *classes, const c
     if (dr_is_url(folder) && dr_has_manifest(folder)) return DR_OK;
     dr_error cause;
     dr_status st = dr_folder_list(folder, DR_LIST_FILES, arena, &files, &cause);
-    classes->is_unlisted |= st == DR_ERR_REFUSED;
-    if (st != DR_OK && st != DR_ERR_REFUSED) return dr_fail(err, st, "%s", cause.message);
+    bool is_unlisted = st == DR_ERR_REFUSED || st == DR_ERR_MISSING_OBJECT;
+    classes->is_unlisted |= is_unlisted;
+    if (st != DR_OK && !is_unlisted) return dr_fail(err, st, "%s", cause.message);
     for (size_t i = 0; i < files.count; i++) {
         if (!dr_ends_with_nocase(files.names[i], ".pbtxt")) continue;
         if (*out)

@@ -26,11 +26,16 @@ typedef struct {
     const dr_store *store;
     dr_poll poll;
     dr_upcoming upcoming; /* Used only for those that have to be read. */
+    size_t scanned_end;
 } counter;
 
 static dr_status scan_file(const dr_catalog *c, counter *n, dr_shard *shard, dr_error *err) {
     const dr_store *store = n->store;
-    dr_pin file = dr_upcoming_pin(&n->upcoming, store->pins, store->files.count, (size_t)(shard->file - store->pins));
+    size_t number = (size_t)(shard->file - store->pins);
+    /* One shard without an index says nothing of the next. */
+    bool is_second = number > 0 && number == n->scanned_end;
+    dr_pin file = is_second ? dr_upcoming_pin(&n->upcoming, store->pins, store->files.count, number) : *shard->file;
+    n->scanned_end = number + 1;
     dr_reader *reader;
     DR_TRY(dr_reader_open_pinned(&file, &c->options, &reader, err));
     dr_status st = scan_shard(n->poll, reader, shard, err);

@@ -10,7 +10,7 @@ import zipfile
 
 import pytest
 from same_batches import LOADS, check_load, elements, load, make_sets
-from support import BUILD, image_bytes, noise, real_data, run, settings, tree, write
+from support import SANITIZED, image_bytes, noise, real_data, run, settings, tree, write
 
 import detrec
 
@@ -156,6 +156,8 @@ def test_tables(tmp_path):
     for path in [archive, archive / "*.csv", [archive / "0.csv", archive / "1.csv"]]:
         assert elements(detrec.csv(path).batch(9999)) == expected
     assert elements(detrec.csv(write(tmp_path / "[1] a/t.zip", archive.read_bytes())).batch(9999)) == expected
+    odd = pack(tmp_path / "tables", tmp_path / "odd.zip", rename="[1]{}".format)
+    assert elements(detrec.csv([odd / "[1]0.csv", odd / "[1]1.csv"]).batch(9999)) == expected
     assert len(list(detrec.csv(write(tmp_path / "plain.zip", "a,b\n1,2\n")))) == 1
     with pytest.raises(detrec.InvalidArgumentError, match="only on a disk"):
         detrec.csv(archive / "**/*.csv")
@@ -175,7 +177,7 @@ def entry_with(name, **members):
     [
         ("../outside.txt", "has a '..'"),
         ("data.yaml", "two entries have that name"),
-        ("train\\labels\\.\\é 0.txt", "two entries have that name"),
+        ("train\\labels/./é 0.txt", "two entries have that name"),
         ("train", "two entries have that name"),
         ("data.yaml/below", "two entries have that name"),
         ("a/" * 65 + "b", "more than 64 folders deep"),
@@ -225,8 +227,10 @@ def test_what_is_no_whole_archive(yolo, tmp_path):
     for contents, cause in [(whole[:-30], "as after a cut download"), (b"<html>", "is not a zip archive")]:
         path = write(tmp_path / "bad.zip", contents)
         assert cause in run("build", path, "-o", tmp_path / "out", status=1).stderr
-    with pytest.raises(detrec.FileError, match="cut download"):
-        detrec.open(write(tmp_path / "cut.zip", whole[:-30]) / "train")
+    cut = write(tmp_path / "cut.zip", whole[:-30])
+    for read in [lambda: detrec.open(cut / "train"), lambda: detrec.csv(cut)]:
+        with pytest.raises(detrec.FileError, match="cut download"):
+            read()
 
 
 def test_other_things_may_be_called_zip(tmp_path):
@@ -255,7 +259,7 @@ def test_a_replaced_archive_is_an_error(yolo, tmp_path):
     assert len(elements(load(archive, split="train", size=(8, 8)))) == 1
 
 
-@pytest.mark.skipif("tsan" in BUILD.name, reason="TSan cannot follow a child that starts threads")
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer's own locks do not survive a fork beside threads")
 def test_forked_processes_read_and_inflate_side_by_side(sets, tmp_path):
     archive = pack(sets, tmp_path / "sets.zip")
     load(archive / "encoded")

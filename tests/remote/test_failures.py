@@ -12,7 +12,7 @@ import time
 import pytest
 from file_server import Response, failure
 from same_batches import elements, load
-from support import BUILD, COMMAND, run, write
+from support import COMMAND, SANITIZED, run, write
 
 import detrec
 
@@ -268,7 +268,7 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
-@pytest.mark.skipif("tsan" in BUILD.name, reason="TSan cannot follow a child that starts threads")
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer's own locks do not survive a fork beside threads")
 def test_a_fork_goes_on_with_requests_under_way(data, server):
     files = sorted((data / BUILT).glob("*.tfrecord"))
     batches = load(f"s3://data/{BUILT}", shuffle=True, epochs=3)
@@ -290,15 +290,19 @@ def test_a_fork_goes_on_with_requests_under_way(data, server):
 
 
 def check_interrupted(call):
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-    started = time.monotonic()
-    with pytest.raises(KeyboardInterrupt):
-        call()
+    timer, started = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)), time.monotonic()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            timer.start()
+            call()
+    finally:
+        timer.cancel()
     assert time.monotonic() - started < 10  # Each would otherwise take a minute or more.
 
 
 def test_ctrl_c_ends_an_endless_listing_and_a_slow_credential_process(server, tmp_path):
-    page = "<ListBucketResult><IsTruncated>true</IsTruncated><NextContinuationToken>{}</NextContinuationToken></ListBucketResult>"
+    token = "<NextContinuationToken>{}</NextContinuationToken>"
+    page = f"<ListBucketResult><IsTruncated>true</IsTruncated>{token}</ListBucketResult>"
     server.listing = lambda request: Response(200, {}, page.format(len(server.requests)).encode())
     check_interrupted(lambda: detrec.open("s3://data/foreign"))
     write(tmp_path / "home/.aws/config", "[default]\ncredential_process = exec sleep 60\n")

@@ -140,6 +140,10 @@ def test_many_files_are_opened_and_read_side_by_side(data, server):
     calls = [lambda: detrec.TFRecordDataset(urls, num_parallel_reads=4), lambda: detrec.Dataset.list_files(urls)]
     calls += [lambda: list(opened[0]), lambda: list(opened[1])]
     assert min(map(most_waiting, calls)) >= 20
+    waiting_in_scans = []
+    server.fault = lambda request, _: request.headers.get("if-match") and waiting_in_scans.append(server.waiting)
+    detrec.open("s3://data/rows")
+    assert max(waiting_in_scans) >= 20
 
 
 def test_an_empty_page_does_not_end_a_listing(data, server):

@@ -170,6 +170,16 @@ static bool is_due(const dr_site *site, dr_renewal occasion, int64_t now) {
     return occasion == DR_RENEW_UNLESS_FRESH && !site->are_fresh;
 }
 
+/* After a failed renewal the old credentials may well still serve. If not, a refusal brings the failure to light. */
+static bool can_go_on(dr_site *site, dr_renewal occasion) {
+    int64_t now = time(NULL);
+    dr_sites_lock();
+    site->renewal_time = now + RETRY_SECONDS;
+    bool are_valid = site->credentials && site->credentials->expires > now && site->callback_version == users.version;
+    dr_sites_unlock();
+    return occasion == DR_RENEW_IF_DUE || (occasion == DR_RENEW_AT_OPENING && are_valid);
+}
+
 dr_status dr_site_renew(dr_site *site, dr_renewal occasion, dr_error *err) {
     int64_t now = time(NULL);
     dr_sites_lock();
@@ -189,8 +199,7 @@ dr_status dr_site_renew(dr_site *site, dr_renewal occasion, dr_error *err) {
     }
     free(fresh);
     if (st != DR_ERR_NOMEM && st != DR_ERR_CANCELLED) st = DR_ERR_REFUSED;
-    /* The old ones may well still serve. If they do not, a refusal brings this failure to light. */
-    if (st == DR_ERR_REFUSED && occasion == DR_RENEW_IF_DUE) return DR_OK;
+    if (st == DR_ERR_REFUSED && can_go_on(site, occasion)) return DR_OK;
     dr_error_prefix(&cause, "%s", site->root);
     return dr_lookups_fail(st, &cause, err);
 }

@@ -201,9 +201,9 @@ bool dr_exchange_start_try(dr_exchange *x) {
 }
 
 bool dr_exchange_has_stalled(const dr_exchange *x, double now) {
-    /* Ending a try while its name is resolved would hold up all others until that is done. */
-    return !x->is_resolving &&
-           now - x->last_progress > fmin(ldexp(x->usual_silence, (int)x->failures), LONGEST_SILENCE);
+    /* Ending a try while its name is resolved holds up all others until that is done. */
+    double patience = x->is_resolving ? LONGEST_SILENCE : ldexp(x->usual_silence, (int)x->failures);
+    return now - x->last_progress > fmin(patience, LONGEST_SILENCE);
 }
 
 /* ---- Failures */

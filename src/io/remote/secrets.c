@@ -44,7 +44,7 @@ static url_parts split(const char *url) {
     const char *colon = memrchr(parts.user, ':', length), *end = parts.user + length;
     bool is_cut = colon && parts.user[0] != '[' && !memchr(parts.user, '@', length) &&
                   (!is_web || colon + 1 + strspn(colon + 1, "0123456789") < end);
-    const char *at = memrchr(parts.user, '@', is_cut ? strlen(parts.user) : length);
+    const char *at = memrchr(parts.user, '@', is_cut ? strcspn(parts.user, is_web ? "?" : "") : length);
     parts.host = at ? at + 1 : parts.user;
     parts.path = parts.host + strcspn(parts.host, is_web ? "/?#" : "/");
     parts.query = parts.path + strcspn(parts.path, is_web ? "?#" : "");

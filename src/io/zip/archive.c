@@ -1,5 +1,5 @@
 /* The directories that the process keeps, and the temporary file of inflated members. None holds its archive open, so
- * any number of archives can be read by turns. */
+ * thousands of archives can be read by turns. */
 #include "io/zip/archive.h"
 
 #include <pthread.h>
@@ -165,6 +165,8 @@ static dr_status inflate_into_spool(dr_zip_entry *entry, dr_zip_inflate_fn infla
     DR_TRY(retain_spool(&s, err));
     uint64_t offset = (uint64_t)lseek(s->fd, 0, SEEK_END);
     dr_status st = inflate(context, s->fd, "a temporary file (TMPDIR picks another folder)", err);
+    /* The disk may be full. */
+    if (st != DR_OK && ftruncate(s->fd, (off_t)offset) != 0) dr_error_advise(err, "its temporary file stays");
     take_lock();
     entry->spool_offset = offset;
     if (st == DR_OK)

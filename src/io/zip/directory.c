@@ -68,11 +68,11 @@ static dr_zip_entry *enter(dr_zip_directory *d, dr_zip_entry *parent, const char
 
 #define REFUSE(...) dr_fail(err, DR_ERR_IO, __VA_ARGS__)
 
-/* Some tools on Windows part names with backslashes alone. In Shift-JIS, GBK and Big5 that byte also ends letters. */
+/* Some tools on Windows write backslashes. In Shift-JIS, GBK and Big5 that byte also ends letters. */
 static dr_path with_slashes(const char *name, const char *raw) {
     dr_path path = dr_path_format("%s", name);
     bool is_utf8 = raw && dr_utf8_valid(dr_bytes_of(raw));
-    for (char *c = strchr(name, '/') ? NULL : strchr(path.text, '\\'); c; c = strchr(c + 1, '\\'))
+    for (char *c = !is_utf8 && strchr(name, '/') ? NULL : strchr(path.text, '\\'); c; c = strchr(c + 1, '\\'))
         if (is_utf8 || c == path.text || (uint8_t)c[-1] < 0x80) *c = '/';
     return path;
 }
