@@ -32,6 +32,12 @@ def environment(monkeypatch, tmp_path):
     detrec.set_credentials(None)
 
 
+@pytest.fixture
+def shell(monkeypatch):
+    """For a credential_process, whose shell does not start with TSan's runtime preloaded."""
+    monkeypatch.delenv("LD_PRELOAD", raising=False)
+
+
 @pytest.fixture(scope="session")
 def sets(tmp_path_factory):
     return make_sets(tmp_path_factory.mktemp("sets"))

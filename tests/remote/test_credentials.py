@@ -67,6 +67,7 @@ def test_signatures_equal_those_of_botocore(data, server, monkeypatch, token):
         assert signed.get("x-amz-security-token", "") == token
 
 
+@pytest.mark.usefixtures("shell")
 def test_the_order_of_the_sources(server, monkeypatch, tmp_path):
     assert used(server) is None
     config = "[default]\nregion = eu-north-1\naws_access_key_id = CONFIG\naws_secret_access_key = s\n"
@@ -158,6 +159,7 @@ def test_tokens_are_renewed_before_they_expire_and_after_a_refusal(data, server)
     assert {request.headers["authorization"] for request in server.requests} == {"Bearer third"}
 
 
+@pytest.mark.usefixtures("shell")
 def test_a_process_is_run_again_only_when_its_keys_expire(server, tmp_path):
     log = tmp_path / "log"
     write(tmp_path / "home/.aws/config", f"[default]\ncredential_process = echo >> {log}; cat {tmp_path}/keys\n")

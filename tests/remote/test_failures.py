@@ -300,6 +300,7 @@ def check_interrupted(call):
     assert time.monotonic() - started < 10  # Each would otherwise take a minute or more.
 
 
+@pytest.mark.usefixtures("shell")
 def test_ctrl_c_ends_an_endless_listing_and_a_slow_credential_process(server, tmp_path):
     token = "<NextContinuationToken>{}</NextContinuationToken>"
     page = f"<ListBucketResult><IsTruncated>true</IsTruncated>{token}</ListBucketResult>"
