@@ -33,9 +33,9 @@ void cli_print_manual(const cli_command *const *commands, size_t count) {
         ".SH DESCRIPTION\n",
         "Turns KITTI, COCO, Pascal VOC, YOLO, Cityscapes, CVAT, LabelMe, DOTA and CSV datasets into TFRecords, and "
         "checks, repairs and draws anybody's. It also splits and exports datasets.\nA path to read may lead into a zip "
-        "archive, and records may lie at an https://, http://, s3:// or gs:// URL.\nResults go to standard output, and "
-        "progress "
-        "and warnings to standard error.\nEvery command takes these flags:");
+        "archive, and records may lie at an https://, http://, s3:// or gs:// URL.\n"
+        "Results go to standard output, and progress and warnings to standard error.\nEvery command takes these "
+        "flags:");
     print_flags(cli_common_flags, CLI_COMMON_FLAG_COUNT);
     puts(".SH COMMANDS");
     for (size_t i = 0; i < count; i++) {

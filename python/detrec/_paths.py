@@ -45,7 +45,7 @@ def to_name(path: Path) -> bytes:
     name = os.fsencode(path)
     if re.match(rb"(https?|s3|gs):/[^/]", name) and not os.path.lexists(name.partition(b"/")[0]):
         raise InvalidArgumentError("a URL has lost one of its two slashes, as in a pathlib.Path; give it as a str")
-    return _native.hide_secrets(name) if _native.is_url(name) else name
+    return _native.hide_secrets(name)
 
 
 def to_path(path: Path) -> bytes:
@@ -73,7 +73,7 @@ def without_secrets(value: Any) -> Any:
     """An argument that holds paths, with the passwords and queries of its URLs hidden."""
     if isinstance(value, str | bytes | os.PathLike):
         name = os.fsencode(value)
-        hidden = _native.hide_secrets(name) if _native.is_url(name) else name
+        hidden = _native.hide_secrets(name)
         return value if hidden == name else os.fsdecode(hidden)
     if not isinstance(value, Collection):
         return value

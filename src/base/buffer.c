@@ -55,6 +55,12 @@ void dr_buf_printf(dr_buf *buf, const char *format, ...) {
     }
 }
 
+void dr_buf_hex(dr_buf *buf, dr_bytes bytes) {
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < bytes.size; i++)
+        dr_buf_append(buf, (char[]){digits[bytes.data[i] >> 4], digits[bytes.data[i] & 15]}, 2);
+}
+
 const char *dr_buf_text(dr_buf *buf) {
     if (!dr_buf_reserve(buf, 0)) return "";
     buf->data[buf->size] = 0; /* In the slack at worst. */

@@ -22,6 +22,8 @@ void *dr_buf_reset(dr_buf *buf, size_t size);
 void dr_buf_append(dr_buf *buf, const void *data, size_t size);
 void dr_buf_puts(dr_buf *buf, const char *text);
 void dr_buf_printf(dr_buf *buf, const char *format, ...) DR_PRINTF(2, 3);
+/* Two lower-case digits for each byte. */
+void dr_buf_hex(dr_buf *buf, dr_bytes bytes);
 /* The contents as a C string, valid until the next change; "" after a failure. */
 const char *dr_buf_text(dr_buf *buf);
 /* Hands the contents to the caller as a C string to free, and empties the buffer. */

@@ -3,6 +3,9 @@
 
 #include "base/buffer.h"
 
+#define DR_UTF8_BOM "\xef\xbb\xbf"
+enum { DR_UTF8_BOM_BYTES = sizeof DR_UTF8_BOM - 1 };
+
 /* The length of the character at the start of `size` (at least 1) bytes, or 0 if they are not valid UTF-8. */
 size_t dr_utf8_decode(const uint8_t *bytes, size_t size, uint32_t *code_point);
 bool dr_utf8_valid(dr_bytes text);

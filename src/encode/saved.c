@@ -18,7 +18,7 @@ static void write_string(dr_json *json, const char *key, dr_bytes text) {
         return;
     }
     dr_buf hex = {0};
-    for (size_t i = 0; i < text.size; i++) dr_buf_printf(&hex, "%02x", text.data[i]);
+    dr_buf_hex(&hex, text);
     dr_json_map(json, key);
     dr_json_bytes(json, "hex", dr_buf_bytes(&hex));
     dr_json_close(json);

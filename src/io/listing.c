@@ -115,9 +115,13 @@ static dr_status match(matches m, const char *pattern, int flags, dr_listing *ou
     *out = (dr_listing){0};
     pattern = dr_hide_secrets(pattern);
     dr_lookups_begin(&lookups, (dr_poll){0});
-    bool is_on_disk = dr_is_on_disk(pattern);
-    size_t settled = is_on_disk || dr_is_url(pattern) ? dr_url_root_length(pattern) : dr_zip_archive_length(pattern);
-    dr_status st = is_on_disk ? match_on_disk(&m, pattern, flags, err) : match_by_listing(&m, pattern, settled, err);
+    dr_status st;
+    if (dr_is_on_disk(pattern))
+        st = match_on_disk(&m, pattern, flags, err);
+    else if (dr_is_url(pattern))
+        st = match_by_listing(&m, pattern, dr_url_root_length(pattern), err);
+    else
+        st = match_by_listing(&m, pattern, dr_zip_archive_length(pattern), err);
     if (st == DR_OK) st = sort_into(&m.found, m.arena, out, err);
     free((void *)m.found.items);
     return dr_lookups_end(&lookups, st, err);

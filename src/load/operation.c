@@ -85,8 +85,7 @@ static dr_status open_stored(load_stage *s, dr_error *err) {
 static dr_status open_frames(load_stage *s, dr_error *err) {
     dr_load_dataset *d = dataset_of(&s->base);
     const dr_augment_options *augment = &d->augment->options;
-    if (!s->ahead.shared)
-        DR_TRY(dr_read_ahead_open(&s->ahead, d, augment, &s->reader, s->base.scope->pass->is_probe, err));
+    DR_TRY(dr_read_ahead_open(&s->ahead, d, augment, &s->reader, s->base.scope->pass->is_probe, err));
     s->frames = (dr_frame_batches){.dataset = d,
                                    .augment = augment,
                                    .epoch = &s->reader,

@@ -8,6 +8,7 @@ enum { MOST_ROWS_AHEAD = 1 << 16 };
 
 dr_status dr_read_ahead_open(dr_read_ahead *ahead, const dr_load_dataset *dataset, const dr_augment_options *augment,
                              const dr_epoch_reader *epoch, bool is_probe, dr_error *err) {
+    if (ahead->shared) return DR_OK; /* The stage tries again after a failure to start. */
     if (!epoch->catalog->any_remote || epoch->catalog->any_compressed) return DR_OK;
     *ahead = (dr_read_ahead){.dataset = dataset, .augment = augment, .is_probe = is_probe, .epoch = *epoch};
     ahead->shared = calloc((size_t)augment->recipe.window + 1, sizeof *ahead->shared);
@@ -77,11 +78,12 @@ dr_status dr_read_ahead_plan(dr_read_ahead *ahead, dr_cursor next, dr_error *err
     if (!ahead->prefetch) return DR_OK;
     if (ahead->gathered_steps++ == 0) ahead->cursor = next;
     bool has_ended = false;
-    while (!has_ended && wants_another_step(ahead, next.epoch)) {
+    while (wants_another_step(ahead, next.epoch)) {
         dr_span span;
         has_ended = !dr_schedule_next(&ahead->dataset->schedule, &ahead->cursor, &span);
-        dr_status st = has_ended ? DR_OK : plan_step(ahead, span, err);
-        ahead->planned_steps += !has_ended;
+        if (has_ended) break;
+        dr_status st = plan_step(ahead, span, err);
+        ahead->planned_steps++;
         DR_TRY(st);
     }
     /* That leaves the order for the probe's own reader. */

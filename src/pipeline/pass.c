@@ -1,13 +1,11 @@
 /* Cancellation of a pass, and the files and warnings that it keeps for its stages. */
 #include "pipeline/pass.h"
 
-#include <time.h>
+#include "base/clock.h"
 
 static bool caller_cancels(dr_pass *pass) {
     if (!pass->options.should_cancel) return false;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    int64_t now = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    int64_t now = (int64_t)(dr_monotonic_seconds() * 1000);
     if (now - pass->last_poll < DR_POLL_MILLISECONDS) return false;
     pass->last_poll = now;
     pass->is_interrupted |= pass->options.should_cancel(pass->options.data);

@@ -3,11 +3,9 @@
 
 #include "base/buffer.h"
 #include "base/limits.h"
+#include "base/utf8.h"
 
 #define DR_MAX_TEXT_FILE_BYTES ((uint64_t)1 << 30)
-
-#define DR_UTF8_BOM "\xef\xbb\xbf"
-enum { DR_UTF8_BOM_BYTES = sizeof DR_UTF8_BOM - 1 };
 
 static inline bool dr_is_utf16(dr_bytes text) {
     return dr_bytes_start_with(text, "\xff\xfe") || dr_bytes_start_with(text, "\xfe\xff");

@@ -63,9 +63,8 @@ static dr_status take_lines(dr_notes_excerpt *e, dr_file *file, dr_error *err) {
         held += got;
         if (held == 0) return DR_OK;
         const char *last = memrchr(text, '\n', held), *first = memchr(text, '\n', held);
-        size_t end = last ? (size_t)(last + 1 - text) : held, start = !is_tail ? 0
-                                                                      : first  ? (size_t)(first - text)
-                                                                               : end;
+        size_t end = last ? (size_t)(last + 1 - text) : held, start = 0;
+        if (is_tail) start = first ? (size_t)(first - text) : end;
         DR_TRY(
             dr_notes_excerpt_add_lines(e, (dr_bytes){.data = (const uint8_t *)text + start, .size = end - start}, err));
         is_tail = !last;

@@ -47,9 +47,11 @@ static dr_status site_for(const char *url, dr_site **out, dr_error *err) {
     dr_names *sites = &dr_current_lookups()->sites;
     dr_bytes root = {.data = (const uint8_t *)url, .size = dr_url_root_length(url)};
     dr_site *const *known = dr_names_value_of(sites, root);
+    if (known) {
+        *out = *known;
+        return DR_OK;
+    }
     dr_error cause;
-    if (known) *out = *known;
-    if (known) return DR_OK;
     dr_status st = dr_site_of(url, out, &cause);
     if (st != DR_OK) return dr_lookups_fail(st, &cause, err);
     return dr_names_keep_first(sites, root, (const void *)out, sizeof(dr_site *), NULL, err);

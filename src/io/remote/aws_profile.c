@@ -1,6 +1,7 @@
 /* The files are INI, with one level of indented keys below a key that has no value. */
 #include "io/remote/aws_profile.h"
 
+#include "base/utf8.h"
 #include "base/words.h"
 #include "io/file.h"
 
@@ -32,7 +33,7 @@ static const char *section_name(dr_arena *arena, const char *start, const char *
 static dr_status parse(ini_file *ini, const char *text, dr_error *err) {
     const char *section = "", *parent = "";
     size_t parent_indent = 0;
-    if (dr_starts_with(text, "\xef\xbb\xbf")) text += 3;
+    if (dr_starts_with(text, DR_UTF8_BOM)) text += DR_UTF8_BOM_BYTES;
     for (const char *line = text, *end; *line; line = end + strspn(end, "\r\n")) {
         end = line + strcspn(line, "\r\n");
         size_t indent = strspn(line, " \t");

@@ -17,12 +17,6 @@ enum { MOST_REDIRECTS = 10, FIRST_CONTACT_RETRIES = 3, RECEIVE_BYTES = 32 << 10 
 static const double FIRST_DELAY = 0.1, LONGEST_DELAY = 15, LONGEST_ASKED_DELAY = 60, LONGEST_FAILING = 180;
 static const double FIRST_SILENCE = 2, LONGEST_SILENCE = 30;
 
-double dr_monotonic_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 /* ---- Redirects */
 
 /* Where files were redirected to, since asking again for every range may be slow or rate-limited. */

@@ -1,6 +1,7 @@
 /* One request's tries: what is sent, and what the answers mean. Only the background thread uses it. */
 #pragma once
 
+#include "base/clock.h"
 #include "io/remote/libcurl.h"
 #include "io/remote/request.h"
 
@@ -37,8 +38,6 @@ bool dr_exchange_has_stalled(const dr_exchange *x, double now);
 /* True if the request is over. Otherwise it is to be tried again after *delay seconds. */
 bool dr_exchange_end_try(dr_exchange *x, CURLcode result, double *delay);
 void dr_exchange_free(dr_exchange *x);
-
-double dr_monotonic_seconds(void);
 
 /* ---- response.c: libcurl's callbacks, whose context is the exchange. */
 

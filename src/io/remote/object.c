@@ -113,8 +113,10 @@ static dr_status remote_read(dr_file *file, uint64_t offset, uint8_t *data, size
     if (offset >= file->pin.stamp.size) return DR_OK;
     size = DR_MIN(size, file->pin.stamp.size - offset);
     dr_status st = copy_range(f, offset, data, size, &cause);
-    if (st == DR_OK) *got = size;
-    if (st == DR_OK) return DR_OK;
+    if (st == DR_OK) {
+        *got = size;
+        return DR_OK;
+    }
     drop_first(f, f->count); /* So that another read asks again. */
     return st == DR_ERR_CANCELLED ? dr_fail(err, st, "%s", cause.message) : dr_lookups_fail(st, &cause, err);
 }

@@ -9,14 +9,12 @@
 #define ALGORITHM "AWS4-HMAC-SHA256"
 #define EMPTY_BODY_HASH "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
-static void put_hex(dr_sha256 digest, dr_buf *out) {
-    static const char digits[] = "0123456789abcdef";
-    for (size_t i = 0; i < sizeof digest.bytes; i++)
-        dr_buf_append(out, (char[]){digits[digest.bytes[i] >> 4], digits[digest.bytes[i] & 15]}, 2);
+static dr_bytes bytes_of(const dr_sha256 *digest) {
+    return (dr_bytes){.data = digest->bytes, .size = sizeof digest->bytes};
 }
 
 static dr_sha256 sign_with(dr_sha256 key, const char *text) {
-    return dr_hmac_sha256((dr_bytes){.data = key.bytes, .size = sizeof key.bytes}, dr_bytes_of(text));
+    return dr_hmac_sha256(bytes_of(&key), dr_bytes_of(text));
 }
 
 void dr_sign_s3(const char *url, const dr_credentials *credentials, dr_region region, time_t now, dr_buf *headers) {
@@ -47,11 +45,12 @@ void dr_sign_s3(const char *url, const dr_credentials *credentials, dr_region re
 
     text.size = 0;
     dr_buf_printf(&text, ALGORITHM "\n%s\n%s/%s/s3/aws4_request\n", moment, day, region.text);
-    put_hex(request, &text);
+    dr_buf_hex(&text, bytes_of(&request));
+    dr_sha256 signature = sign_with(key, dr_buf_text(&text));
     dr_buf_printf(headers,
                   "Authorization: " ALGORITHM " Credential=%s/%s/%s/s3/aws4_request, SignedHeaders=%s, Signature=",
                   credentials->access_key, day, region.text, names);
-    put_hex(sign_with(key, dr_buf_text(&text)), headers);
+    dr_buf_hex(headers, bytes_of(&signature));
     dr_buf_append(headers, "", 1);
     headers->failed |= text.failed;
     dr_buf_free(&text);

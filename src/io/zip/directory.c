@@ -61,8 +61,10 @@ static dr_zip_entry *enter(dr_zip_directory *d, dr_zip_entry *parent, const char
     *is_new = !entry->name;
     if (!*is_new) return entry;
     *entry = (dr_zip_entry){.name = d->entries.list.items[number], .number = number, .is_folder = true};
-    if (parent) entry->next = parent->first_child;
-    if (parent) parent->first_child = entry;
+    if (parent) {
+        entry->next = parent->first_child;
+        parent->first_child = entry;
+    }
     return entry;
 }
 
