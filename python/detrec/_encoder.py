@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from detrec import _native
 from detrec._dataset import Dataset
 from detrec._errors import DataError, InvalidArgumentError
-from detrec._paths import Path
+from detrec._paths import Path, to_name
 from detrec._values import Ragged, to_array
 
 if TYPE_CHECKING:
@@ -67,9 +67,10 @@ class Encoder:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        encoder = from_handle(_native.load_encoder(os.fsencode(path)))
+        name = to_name(path)
+        encoder = from_handle(_native.load_encoder(name))
         if not isinstance(encoder, cls):
-            raise DataError(f"{os.fsdecode(path)}: holds a {type(encoder).__name__}, not a {cls.__name__}")
+            raise DataError(f"{os.fsdecode(name)}: holds a {type(encoder).__name__}, not a {cls.__name__}")
         return encoder
 
     def __getstate__(self) -> dict[str, Any]:

@@ -81,9 +81,13 @@ def _is_table(path: bytes) -> bool:
 
 def _is_in_zip(path: bytes) -> bool:
     for ending in re.finditer(rb"(?i)\.zip(?=/|$)", path):
-        if os.path.isfile(archive := path[: ending.end()]):
-            with open(archive, "rb") as file:
-                return file.read(2) == b"PK"
+        if not os.path.isfile(archive := path[: ending.end()]):
+            continue
+        if archive != path:
+            return True
+        # The reader names the cause of a file that cannot be opened.
+        with contextlib.suppress(OSError), open(archive, "rb") as file:
+            return file.read(2) == b"PK"
     return False
 
 

@@ -164,6 +164,7 @@ dr_status dr_encoder_load(const char *path, dr_encoder **out, dr_error *err) {
     dr_arena arena = {0};
     dr_element *settings = NULL;
     *out = NULL;
+    path = dr_hide_secrets(path);
     dr_status st = read_file(path, &arena, &settings, err);
     if (st == DR_OK) st = dr_encoder_new(settings, out, err);
     dr_element_free(settings);

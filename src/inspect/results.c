@@ -19,6 +19,7 @@ static dr_status check_path(const char *path, dr_listing inputs, bool may_replac
 }
 
 dr_status dr_result_check_ending(const char *path, const char *ending, dr_error *err) {
+    DR_TRY(dr_check_writable(path, err));
     return dr_ends_with_nocase(path, ending)
                ? DR_OK
                : dr_fail(err, DR_ERR_ARGUMENT, "%s: the output's name must end in %s", path, ending);

@@ -231,6 +231,8 @@ def test_what_is_no_whole_archive(yolo, tmp_path):
     for read in [lambda: detrec.open(cut / "train"), lambda: detrec.csv(cut)]:
         with pytest.raises(detrec.FileError, match="cut download"):
             read()
+    with pytest.raises(detrec.FileError, match="not a whole zip archive"):
+        detrec.csv(write(tmp_path / "page.zip", b"<html>") / "a.csv")
 
 
 def test_other_things_may_be_called_zip(tmp_path):

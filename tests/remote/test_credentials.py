@@ -293,3 +293,30 @@ def test_certificates_are_checked(data, serve, server, monkeypatch, tmp_path):
     with pytest.raises(detrec.ServerError, match="not https"):
         detrec.open(f"{secure.url}/data/{BUILT}")
     assert not server.requests
+
+
+@pytest.mark.parametrize("password", ["SECRET/SECRET", "SECRET?SECRET", "SECRET#SECRET", "SECRET/x@SECRET?SECRET"])
+def test_a_url_whose_password_reads_as_a_bad_port_is_hidden_whole(server, password):
+    for url in [server.url.replace("//", f"//user:{password}@") + "/data/a", f"{server.url}x/a?{password}@SECRET"]:
+        with pytest.raises(detrec.AccessDeniedError, match="not percent-escaped") as raised:
+            detrec.open(url)
+        assert "SECRET" not in str(raised.value) + run("info", url, status=1).stderr
+    assert not server.requests
+
+
+def test_an_encoder_at_a_signed_url(data, server):
+    url = f"{server.url}/data/encoder.json?sig=SECRET"
+    detrec.encode.CategoryEncoding(3).save(data / "encoder.json")
+    assert isinstance(detrec.encode.CategoryEncoding.load(url), detrec.encode.CategoryEncoding)
+    for text, cause in [((data / "encoder.json").read_text(), "holds a"), ("{}", "is not an encoder"), ("{", "json")]:
+        write(data / "encoder.json", text)
+        with pytest.raises(detrec.DataError, match=cause) as raised:
+            detrec.encode.StringLookup.load(url)
+        assert "SECRET" not in str(raised.value)
+
+
+def test_what_is_no_file_counts_as_no_profile(server, monkeypatch, tmp_path):
+    (tmp_path / "home/.aws/config").mkdir(parents=True)  # As Docker leaves it for a mount without a source.
+    (tmp_path / "home/.aws/credentials").symlink_to("nowhere")
+    set_keys(monkeypatch, "KEY")
+    assert used(server)[0] == "KEY"

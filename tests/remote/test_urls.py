@@ -229,6 +229,10 @@ def test_writing_and_datasets_stay_local(sets, server, tmp_path):
         ("report", sets / BUILT, "-o", "s3://data/page.html"),
     ]:
         assert "does not write to a URL" in run(*command, status=2, cwd=tmp_path).stderr
+    for draw in [detrec.show, detrec.report]:
+        with pytest.raises(detrec.InvalidArgumentError, match="does not write to a URL") as raised:
+            draw(sets / BUILT, f"{server.url}/page?key=SECRET")
+        assert "SECRET" not in str(raised.value)
     for path in ["s3://data/new.tfrecord", "s3://data/new/"]:
         with pytest.raises(detrec.InvalidArgumentError, match="does not write to a URL"):
             detrec.TFRecordWriter(path).write({"a": 1})

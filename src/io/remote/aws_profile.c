@@ -59,8 +59,7 @@ static dr_status parse(ini_file *ini, const char *text, dr_error *err) {
 
 static dr_status load(ini_file *ini, const char *path, dr_error *err) {
     dr_buf text = {0};
-    dr_status st =
-        dr_is_on_disk(path) && dr_path_exists(path) ? dr_file_load(path, MOST_FILE_BYTES, &text, err) : DR_OK;
+    dr_status st = dr_is_on_disk(path) && dr_is_file(path) ? dr_file_load(path, MOST_FILE_BYTES, &text, err) : DR_OK;
     if (st == DR_OK && text.size && memchr(text.data, 0, text.size))
         st = dr_fail(err, DR_ERR_DATA, "%s: is UTF-16, or no text at all; save it as UTF-8", path);
     if (st == DR_OK) st = parse(ini, dr_buf_text(&text), err);

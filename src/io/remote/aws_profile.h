@@ -19,5 +19,5 @@ typedef struct dr_aws_profile {
     dr_aws_keys keys;    /* Unless there is such a command. */
 } dr_aws_profile;
 
-/* The texts lie in `arena`. A file that is missing or out of reach counts as empty. */
+/* The texts lie in `arena`. What is missing, out of reach or no regular file counts as empty. */
 dr_status dr_aws_profile_read(dr_aws_files files, dr_arena *arena, dr_aws_profile *out, dr_error *err);

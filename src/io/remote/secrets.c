@@ -44,8 +44,10 @@ static url_parts split(const char *url) {
     const char *colon = memrchr(parts.user, ':', length), *end = parts.user + length;
     bool is_cut = colon && parts.user[0] != '[' && !memchr(parts.user, '@', length) &&
                   (!is_web || colon + 1 + strspn(colon + 1, "0123456789") < end);
-    const char *at = memrchr(parts.user, '@', is_cut ? strcspn(parts.user, is_web ? "?" : "") : length);
+    const char *at = memrchr(parts.user, '@', is_cut ? strlen(parts.user) : length);
     parts.host = at ? at + 1 : parts.user;
+    /* That @ may as well lie in a query, so nothing of such a URL is safe to show. Its port is bad anyway. */
+    if (at && is_cut && is_web) parts.host += strlen(parts.host);
     parts.path = parts.host + strcspn(parts.host, is_web ? "/?#" : "/");
     parts.query = parts.path + strcspn(parts.path, is_web ? "?#" : "");
     parts.end = parts.query + strcspn(parts.query, "#");

@@ -86,6 +86,9 @@ static dr_status read_web_settings(dr_site *site, dr_error *err) {
                            "its password or query stayed in the process that opened it; open the URL here again");
         site->secret = *secret;
         site->name = at + 1;
+        if (!site->name[0])
+            return dr_fail(err, DR_ERR_DATA,
+                           "the URL has a bad host or port, or a password that is not percent-escaped");
     }
     site->endpoint =
         dr_arena_printf(&site->arena, "%.*s%s%s", (int)(tag - site->root), site->root, site->secret.user, site->name);
